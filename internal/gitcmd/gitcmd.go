@@ -1,0 +1,149 @@
+// Package gitcmd is the only code that starts the git program.
+package gitcmd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Git says where and how git runs. The zero value runs in the current directory.
+type Git struct {
+	// Dir is the directory that git starts in.
+	Dir string
+	// Env holds further NAME=value pairs.
+	Env []string
+	// Config holds key=value pairs, each passed with -c.
+	Config []string
+	// Stdin is the child's input; nil is an empty one.
+	Stdin io.Reader
+	// OwnGroup keeps a terminal's Ctrl-C, or a kill of our process group, from stopping git halfway.
+	OwnGroup bool
+}
+
+// In returns a runner for the user's code in dir: hooks and signing apply.
+func In(dir string) Git { return Git{Dir: dir} }
+
+// State returns a runner for state refs in the repository at gitDir: no hooks, and synced writes.
+func State(gitDir string) Git {
+	return Git{
+		Dir:      gitDir,
+		Env:      []string{"GIT_DIR=" + gitDir},
+		Config:   []string{"core.hooksPath=" + os.DevNull, "core.fsync=committed,reference", "gc.auto=0", "maintenance.auto=false"},
+		OwnGroup: true,
+	}
+}
+
+// WithEnv returns g with further NAME=value pairs.
+func (g Git) WithEnv(pairs ...string) Git {
+	g.Env = slices.Concat(g.Env, pairs)
+	return g
+}
+
+// WithConfig returns g with further key=value settings.
+func (g Git) WithConfig(pairs ...string) Git {
+	g.Config = slices.Concat(g.Config, pairs)
+	return g
+}
+
+// WithInput returns g reading text as its input, for one run.
+func (g Git) WithInput(text string) Git {
+	g.Stdin = strings.NewReader(text)
+	return g
+}
+
+// Error reports a git run that did not exit with 0.
+type Error struct {
+	Args   []string
+	Code   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s: exit status %d", e.Args[0], e.Code)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], e.Stderr)
+}
+
+// ExitCode returns git's exit code in err: 0 for nil, and -1 if git did not run to its end.
+func ExitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if failed, ok := errors.AsType[*Error](err); ok {
+		return failed.Code
+	}
+	return -1
+}
+
+// Command prepares git for a caller that streams its input or output.
+func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
+	full := make([]string, 0, 2*len(g.Config)+len(args))
+	for _, pair := range g.Config {
+		full = append(full, "-c", pair)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(full, args...)...)
+	cmd.Dir = g.Dir
+	cmd.Env = append(Environ(), g.Env...)
+	cmd.Stdin = g.Stdin
+	configure(cmd, g.OwnGroup)
+	return cmd
+}
+
+// Output runs git and returns its standard output, also when it fails with an *Error.
+func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := g.Command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if err == nil {
+		return stdout.Bytes(), nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return stdout.Bytes(), &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	return nil, fmt.Errorf("run git %s: %w", args[0], err)
+}
+
+// Run runs git and discards its output.
+func (g Git) Run(ctx context.Context, args ...string) error {
+	_, err := g.Output(ctx, args...)
+	return err
+}
+
+// Line runs git and returns its output without the final newline.
+func (g Git) Line(ctx context.Context, args ...string) (string, error) {
+	out, err := g.Output(ctx, args...)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Fields runs git and splits its output at NUL bytes, for commands given -z.
+func (g Git) Fields(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.Output(ctx, args...)
+	if len(out) == 0 {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), err
+}
+
+// Environ returns our environment without the variables that tie git to one worktree. Git sets them for its hooks,
+// and a child that inherited them would act on the hook's worktree instead of the one it was started in.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		switch name, _, _ := strings.Cut(pair, "="); name {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE",
+			"GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE":
+			return true
+		}
+		return false
+	})
+}

@@ -1,0 +1,14 @@
+package gitcmd
+
+import (
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+func configure(cmd *exec.Cmd, ownGroup bool) {
+	if ownGroup {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+	}
+	cmd.WaitDelay = 5 * time.Second
+}
