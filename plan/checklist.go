@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Kind says what a checklist item asks for.
+type Kind string
+
+// The kinds of checklist item.
+const (
+	KindTask       Kind = "task"
+	KindTest       Kind = "test"
+	KindCheckpoint Kind = "checkpoint"
+)
+
+// ItemState says how far a checklist item has come.
+type ItemState string
+
+// The states of a checklist item.
+const (
+	Open       ItemState = "open"
+	InProgress ItemState = "in_progress"
+	Completed  ItemState = "completed"
+	Deferred   ItemState = "deferred"
+)
+
+// ItemStates lists every state of a checklist item.
+func ItemStates() []ItemState { return []ItemState{Open, InProgress, Completed, Deferred} }
+
+// ErrNeedsReason refuses to defer an item, or to hold or reject a task, without saying why.
+var ErrNeedsReason = errors.New("a reason is needed")
+
+// Item is one line of a checklist.
+type Item struct {
+	ID     string    `yaml:"id"`
+	Kind   Kind      `yaml:"kind"`
+	State  ItemState `yaml:"state"`
+	Reason string    `yaml:"reason,omitempty"`
+	// At is when State last changed.
+	At   time.Time `yaml:"at,omitempty"`
+	Text string    `yaml:"text"`
+}
+
+// Set changes the item's state, and reports whether that changed anything. Only Deferred needs a reason.
+func (i *Item) Set(state ItemState, reason string, now time.Time) (bool, error) {
+	if state == Deferred && strings.TrimSpace(reason) == "" {
+		return false, ErrNeedsReason
+	}
+	if i.State == state && i.Reason == reason {
+		return false, nil
+	}
+	i.State, i.Reason, i.At = state, reason, now
+	return true, nil
+}
+
+// Checklist is a task's items, in the order of its document.
+type Checklist []Item
+
+// Identify gives each item an id made from its kind, its text and its occurrence among equal items. An item thus
+// keeps its id when others come and go, and gets the same one in every clone.
+func (c Checklist) Identify() {
+	taken := make(map[string]bool, len(c))
+	next := make(map[Item]int, len(c))
+	for i := range c {
+		key := Item{Kind: c[i].Kind, Text: c[i].Text}
+		for c[i].ID = ""; c[i].ID == "" || taken[c[i].ID]; next[key]++ {
+			c[i].ID = itemID(key, next[key])
+		}
+		taken[c[i].ID] = true
+	}
+}
+
+func itemID(item Item, occurrence int) string {
+	const letters, digits = "abcdefghjkmnpqrstuvwxyz", "0123456789"
+	sum := fnv.New64a()
+	_, _ = fmt.Fprintf(sum, "%d\x00%s\x00%s", occurrence, item.Kind, item.Text)
+	n := sum.Sum64()
+	var id []byte
+	// Letters and digits alternate, so that no id is a word or a number. Ids grow where a checklist outgrows them.
+	for i := range 4 + 2*(occurrence/64) {
+		alphabet := [2]string{letters, digits}[i%2]
+		id = append(id, alphabet[n%uint64(len(alphabet))])
+		if n /= uint64(len(alphabet)); i == 11 {
+			break
+		}
+	}
+	return string(id)
+}
+
+// Find returns the item with this id, or nil.
+func (c Checklist) Find(id string) *Item {
+	if i := slices.IndexFunc(c, func(item Item) bool { return strings.EqualFold(item.ID, id) }); i >= 0 {
+		return &c[i]
+	}
+	return nil
+}
+
+// Unfinished returns the items that are open or in progress.
+func (c Checklist) Unfinished() Checklist {
+	return slices.DeleteFunc(slices.Clone(c), func(item Item) bool { return item.State == Completed || item.State == Deferred })
+}

@@ -1,0 +1,148 @@
+package plan
+
+import "slices"
+
+// Graph keeps the derived part of a plan's nodes true. A change visits only the nodes that it affects, so its cost
+// does not grow with the plan.
+type Graph struct {
+	Nodes Nodes
+	// UnblockOnDone makes a dependency count as met once it is done, without waiting for it to be verified.
+	UnblockOnDone bool
+}
+
+// Met reports whether the tasks that depend on n may start, as far as n goes.
+func (g *Graph) Met(n *Node) bool {
+	if n == nil {
+		return false
+	}
+	status := n.Status()
+	return status.Closed() || g.UnblockOnDone && status == Done && !n.Unlanded
+}
+
+// BlockedBy returns the tasks that n waits for: unmet dependencies, its own and inherited, held ancestors, and
+// unfinished children.
+func (g *Graph) BlockedBy(n *Node) []string {
+	var ids []string
+	seen := map[string]bool{}
+	add := func(candidates ...string) {
+		for _, id := range candidates {
+			if !seen[id] && !g.Met(g.Nodes.Get(id)) {
+				seen[id] = true
+				ids = append(ids, id)
+			}
+		}
+	}
+	visited := map[*Node]bool{}
+	for at := n; at != nil && !visited[at]; at = g.parent(at) {
+		visited[at] = true
+		if at != n && held(at) {
+			add(at.ID)
+		}
+		add(at.DependsOn...)
+	}
+	add(n.Children...)
+	return ids
+}
+
+// Progressed applies a change of a task that left its links alone, and returns the tasks that this made ready.
+func (g *Graph) Progressed(t *Task) []*Node {
+	n := g.Nodes.Get(t.ID)
+	wasMet, was := g.Met(n), *n
+	derived := n.Derived
+	*n = *t.Node()
+	n.Derived = derived
+	g.derive(n)
+	if (was.Stored == Cancelled) != (n.Stored == Cancelled) {
+		g.lengthen([]string{n.ID})
+	}
+	if g.Met(n) == wasMet && n.Status() == was.Status() && held(n) == held(&was) {
+		return nil
+	}
+	return g.settle(g.followers(n, held(n) != held(&was), g.Met(n) != wasMet))
+}
+
+// followers returns the tasks that a change of n may affect.
+func (g *Graph) followers(n *Node, gateChanged, metChanged bool) []string {
+	var ids []string
+	if n.Parent != "" {
+		ids = append(ids, n.Parent)
+	}
+	if gateChanged {
+		ids = append(ids, n.Children...)
+	}
+	if metChanged {
+		ids = append(ids, n.Dependents...)
+	}
+	return ids
+}
+
+// settle derives the readiness of the queued tasks and of those that follow from them. It returns the ones that
+// became ready, in file order.
+func (g *Graph) settle(queue []string) []*Node {
+	before := map[*Node]Status{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		n := g.Nodes.Get(queue[0])
+		if n == nil {
+			continue
+		}
+		wasMet, was := g.Met(n), *n
+		if _, seen := before[n]; !seen {
+			before[n] = n.Status()
+		}
+		if g.derive(n); n.Gated != was.Gated || n.Closure != was.Closure {
+			queue = append(queue, g.followers(n, n.Gated != was.Gated, g.Met(n) != wasMet)...)
+		}
+	}
+	var ready []*Node
+	for n, was := range before {
+		if was != Ready && n.Status() == Ready {
+			ready = append(ready, n)
+		}
+	}
+	slices.SortFunc(ready, FileOrder)
+	return ready
+}
+
+// derive works out n's readiness from its neighbours.
+func (g *Graph) derive(n *Node) {
+	g.deriveGate(n)
+	g.deriveClosure(n)
+}
+
+func (g *Graph) deriveGate(n *Node) {
+	parent := g.parent(n)
+	n.Gated = n.Broken || parent != nil && (parent.Gated || held(parent)) || !g.all(n.DependsOn, g.Met)
+}
+
+func (g *Graph) deriveClosure(n *Node) {
+	childrenMet := g.all(n.Children, g.Met)
+	n.Waits, n.Closure = n.Gated || !childrenMet, ""
+	switch {
+	case len(n.Children) == 0 || !childrenMet || n.OwnWork || n.Broken || n.Stored != Ready:
+	case g.all(n.Children, func(c *Node) bool { return c.Status() == Cancelled }):
+		n.Closure = Cancelled
+	case g.all(n.Children, func(c *Node) bool { return c.Status().Closed() }):
+		n.Closure = Verified
+	default:
+		n.Closure = Done
+	}
+}
+
+// all tests the last ids first: they tend to finish last, so the answer comes without loading the rest.
+func (g *Graph) all(ids []string, test func(*Node) bool) bool {
+	for _, id := range slices.Backward(ids) {
+		if n := g.Nodes.Get(id); n == nil || !test(n) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *Graph) parent(n *Node) *Node {
+	if n.Parent == "" {
+		return nil
+	}
+	return g.Nodes.Get(n.Parent)
+}
+
+func held(n *Node) bool { return n.Stored == Blocked || n.Stored == Todo }

@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+)
+
+// StatusError refuses a change that the task's status does not allow.
+type StatusError struct {
+	Task   string
+	Status Status
+}
+
+func (e *StatusError) Error() string { return fmt.Sprintf("%s is %s", e.Task, e.Status) }
+
+// OpenItemsError refuses to finish a task whose checklist is not finished.
+type OpenItemsError struct {
+	Task  string
+	Items Checklist
+}
+
+func (e *OpenItemsError) Error() string {
+	return fmt.Sprintf("%s has %d unfinished checklist items", e.Task, len(e.Items))
+}
+
+func (t *Task) wrongStatus() error { return &StatusError{Task: t.ID, Status: t.Progress.Status} }
+
+// CanFinish says why Finish would refuse: a *StatusError or an *OpenItemsError.
+func (t *Task) CanFinish() error {
+	if t.Progress.Status != Ready {
+		return t.wrongStatus()
+	}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		return &OpenItemsError{Task: t.ID, Items: open}
+	}
+	return nil
+}
+
+// Finish marks the task done at a code commit, which may be empty, and ends its lease. The caller has fenced it.
+func (t *Task) Finish(by Stamp, commit string) error {
+	if err := t.CanFinish(); err != nil {
+		return err
+	}
+	p := &t.Progress
+	p.Release()
+	p.Status, p.Reason, p.Done, p.Commit = Done, "", &by, commit
+	return nil
+}
+
+// Verify accepts a task that is done.
+func (t *Task) Verify(by Stamp) error {
+	if t.Progress.Status != Done {
+		return t.wrongStatus()
+	}
+	t.Progress.Status, t.Progress.Verified = Verified, &by
+	return nil
+}
+
+// Reject returns a task that is done to ready.
+func (t *Task) Reject(reason string) error {
+	if strings.TrimSpace(reason) == "" {
+		return ErrNeedsReason
+	}
+	if t.Progress.Status != Done {
+		return t.wrongStatus()
+	}
+	t.Reopen(reason)
+	return nil
+}
+
+// Reopen makes a task ready, from any other status. Its checklist and its unlanded branch stay.
+func (t *Task) Reopen(reason string) {
+	p := &t.Progress
+	if p.Status == Ready {
+		return
+	}
+	p.Status, p.Reason, p.Done, p.Verified, p.Commit = Ready, reason, nil, nil, ""
+	p.Epoch++
+}
+
+// Hold keeps an unfinished task from being claimed, as Blocked with a reason or as Todo, and revokes its lease.
+func (t *Task) Hold(status Status, reason string) error {
+	p := &t.Progress
+	if status == Blocked && strings.TrimSpace(reason) == "" {
+		return ErrNeedsReason
+	}
+	if p.Status == Done || p.Status.Closed() {
+		return t.wrongStatus()
+	}
+	p.Revoke()
+	p.Status, p.Reason = status, reason
+	return nil
+}
+
+// Cancel closes a task that is not verified, and revokes its lease.
+func (t *Task) Cancel(reason string) error {
+	p := &t.Progress
+	if p.Status.Closed() {
+		return t.wrongStatus()
+	}
+	p.Revoke()
+	p.Status, p.Reason = Cancelled, reason
+	return nil
+}

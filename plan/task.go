@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"time"
+
+	"lodestar/lease"
+)
+
+// Status says how far a task has come.
+type Status string
+
+// The statuses. Claimed is only ever derived. Blocked is stored for a task that is held, and derived for one that
+// waits for others.
+const (
+	Todo      Status = "todo"
+	Ready     Status = "ready"
+	Claimed   Status = "claimed"
+	Blocked   Status = "blocked"
+	Done      Status = "done"
+	Verified  Status = "verified"
+	Cancelled Status = "cancelled"
+)
+
+// Statuses lists every status in the order of work.
+func Statuses() []Status { return []Status{Todo, Ready, Claimed, Blocked, Done, Verified, Cancelled} }
+
+// Closed reports whether nothing more will happen to a task in this status.
+func (s Status) Closed() bool { return s == Verified || s == Cancelled }
+
+// DefaultPriority is the priority of a task that states none. Lower goes first.
+const DefaultPriority = 100
+
+// Task is one unit of work: what a plan document calls a step.
+type Task struct {
+	ID  string `yaml:"id"`
+	UID string `yaml:"uid"`
+	// SourceID is the id in the imported file, where that was not a valid id.
+	SourceID string `yaml:"source_id,omitempty"`
+	Title    string `yaml:"title"`
+	// Origin names the file that defines the task; it is empty if none does.
+	Origin    string   `yaml:"origin,omitempty"`
+	Order     int      `yaml:"order"`
+	Priority  int      `yaml:"priority"`
+	Parent    string   `yaml:"parent,omitempty"`
+	DependsOn []string `yaml:"depends_on,omitempty"`
+	Labels    []string `yaml:"labels,omitempty"`
+	// Locks are globs of the paths that the task means to change.
+	Locks []string `yaml:"locks,omitempty"`
+
+	Progress  Progress   `yaml:"progress"`
+	Savepoint *Savepoint `yaml:"savepoint,omitempty"`
+	Checklist Checklist  `yaml:"checklist,omitempty"`
+
+	// Acceptance is for whoever verifies the task.
+	Acceptance    []string `yaml:"acceptance,omitempty"`
+	CommitMessage string   `yaml:"commit_message,omitempty"`
+	References    string   `yaml:"references,omitempty"`
+	Artifacts     string   `yaml:"artifacts,omitempty"`
+	Rollback      string   `yaml:"rollback,omitempty"`
+	Description   string   `yaml:"description,omitempty"`
+
+	// Line and DependsLine place the task and its dependencies in the file that it was just read from.
+	Line        int `yaml:"-"`
+	DependsLine int `yaml:"-"`
+}
+
+// Progress is a task's status with its lease and its code. It changes as one unit.
+type Progress struct {
+	Status Status `yaml:"status"`
+	// Reason says why the task was held, rejected, reopened or cancelled.
+	Reason string `yaml:"reason,omitempty"`
+	// Epoch rises when finished work is taken back, so that the decision outranks a stale clone's "done".
+	Epoch      int `yaml:"epoch,omitempty"`
+	lease.Slot `yaml:",inline"`
+
+	Done     *Stamp `yaml:"done,omitempty"`
+	Verified *Stamp `yaml:"verified,omitempty"`
+	// Commit is the code commit recorded when the task was done.
+	Commit string `yaml:"commit,omitempty"`
+	// Branch is the task's own branch, until it lands; Former are those of earlier holders.
+	Branch string   `yaml:"branch,omitempty"`
+	Former []string `yaml:"former,omitempty"`
+	// Move is a landing in progress, and Landed the commit that it put on the plan's branch.
+	Move   *Move  `yaml:"move,omitempty"`
+	Landed string `yaml:"landed,omitempty"`
+}
+
+// Stamp says who did something, and when.
+type Stamp struct {
+	By string    `yaml:"by,omitempty"`
+	At time.Time `yaml:"at"`
+}
+
+// Savepoint is what a holder leaves for whoever continues.
+type Savepoint struct {
+	Summary    string `yaml:"summary"`
+	NextAction string `yaml:"next_action,omitempty"`
+	Stamp      `yaml:",inline"`
+}
+
+// Move is the recorded intent to move a branch from Old to New, which holds the work up to Source.
+type Move struct {
+	Op     string `yaml:"op"`
+	Old    string `yaml:"old"`
+	New    string `yaml:"new"`
+	Source string `yaml:"source"`
+}
