@@ -1,0 +1,142 @@
+package gitstore
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lodestar/gitstore/internal/cache"
+	"lodestar/gitstore/internal/disk"
+	"lodestar/gitstore/internal/gitconfig"
+	"lodestar/gitstore/internal/odb"
+	"lodestar/gitstore/internal/reffile"
+	"lodestar/internal/gitcmd"
+)
+
+// Hash is an object id in lower-case hex. The empty Hash means none.
+type Hash string
+
+func hashOf(id odb.ID) Hash { return Hash(id.String()) }
+
+// Store is an open repository. It is safe for concurrent use, and caches nothing that can go stale.
+type Store struct {
+	layout
+	traits
+	policy  disk.Policy
+	files   reffile.Dir
+	backend backend
+	trees   *cache.Cache[odb.ID, tree]
+	// queueWait bounds the wait for other writers of ours, and lockWait that for a lock file of git's.
+	queueWait, lockWait time.Duration
+}
+
+// Open finds the repository that holds dir, as git would, and writes nothing.
+//
+// An empty dir means the current directory, and only then are GIT_DIR, GIT_COMMON_DIR and GIT_WORK_TREE honoured. A
+// repository that belongs to another user is opened only if git's safe.directory allows it.
+func Open(dir string) (*Store, error) {
+	found, err := discover(dir)
+	if err != nil {
+		return nil, err
+	}
+	config, err := found.config()
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		layout:    found.withWorkTree(config),
+		trees:     cache.New[odb.ID, tree](8 << 20),
+		queueWait: 30 * time.Second,
+		lockWait:  3 * time.Second,
+	}
+	if s.traits, err = readTraits(config); err != nil {
+		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
+	}
+	s.policy.Sync = strings.TrimSpace(config.Value("core.fsync")) != "none"
+	if s.policy.Sharing, err = disk.ParseSharing(config.Value("core.sharedRepository")); err != nil {
+		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
+	}
+	s.files = reffile.Dir{Common: s.commonDir, Own: s.gitDir, Format: s.format}
+	if s.needsGit || os.Getenv("LODESTAR_BACKEND") == "git" {
+		s.backend = newGitBackend(s)
+	} else {
+		s.backend = &nativeBackend{store: s, objects: odb.Open(s.objectDir())}
+	}
+	return s, nil
+}
+
+// Close releases the store's files and processes. Watches and locks end by their own means.
+func (s *Store) Close() error { return s.backend.close() }
+
+// CommonDir returns the absolute path of the git directory that all worktrees share.
+func (s *Store) CommonDir() string { return s.commonDir }
+
+// GitDir returns the absolute path of this worktree's own git directory.
+func (s *Store) GitDir() string { return s.gitDir }
+
+// WorkTree returns the absolute path of this worktree's root, or "" in a bare repository.
+func (s *Store) WorkTree() string { return s.workTree }
+
+// LocalDir returns the directory for local, disposable files. It may not exist yet. The store uses the names "locks",
+// "staged" and "packing" in it.
+func (s *Store) LocalDir() string { return filepath.Join(s.commonDir, "lodestar") }
+
+// Backend returns "native" or "git".
+func (s *Store) Backend() string { return s.backend.name() }
+
+// Config returns the present value of a key in the repository's own configuration, with its includes and this
+// worktree's settings. A key without a value reads as "true". A file that has become unreadable has no keys.
+func (s *Store) Config(key string) (string, bool) {
+	config, _ := s.config()
+	return config.Get(key)
+}
+
+func (s *Store) objectDir() string { return filepath.Join(s.commonDir, "objects") }
+
+// git returns a runner that sees objects as the native back end does, and syncs all that it writes.
+func (s *Store) git(dir string) gitcmd.Git {
+	// Left out of "committed" is the .idx, without which a pack is invisible.
+	fsync := "core.fsync=committed,reference,pack-metadata"
+	if !s.policy.Sync {
+		fsync = "core.fsync=none"
+	}
+	return gitcmd.State(dir).WithEnv("GIT_NO_REPLACE_OBJECTS=1").WithConfig(fsync, "core.fsyncMethod=fsync")
+}
+
+// traits are the facts of a repository's format that decide how it is accessed.
+type traits struct {
+	format                      odb.Format
+	reftable, partial, precious bool
+	needsGit                    bool
+}
+
+func readTraits(config gitconfig.Config) (traits, error) {
+	t := traits{format: odb.SHA1}
+	for _, s := range config {
+		switch {
+		case s.Key == "core.repositoryformatversion":
+			t.needsGit = t.needsGit || s.Value != "0" && s.Value != "1"
+		case s.Key == "extensions.objectformat" && s.Value == "sha256":
+			t.format = odb.SHA256
+		case s.Key == "extensions.objectformat" && s.Value != "sha1":
+			return t, fmt.Errorf("unknown object format %q", s.Value)
+		case s.Key == "extensions.refstorage" && s.Value != "files":
+			t.reftable = true
+		case s.Key == "extensions.preciousobjects":
+			t.precious = gitconfig.True(s.Value)
+		case s.Key == "extensions.partialclone",
+			strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".promisor") && gitconfig.True(s.Value):
+			t.partial = true
+		case strings.HasPrefix(s.Key, "extensions."):
+			switch s.Key[len("extensions."):] {
+			case "noop", "noop-v1", "objectformat", "refstorage", "relativeworktrees", "worktreeconfig":
+			default:
+				t.needsGit = true
+			}
+		}
+	}
+	t.needsGit = t.needsGit || t.format != odb.SHA1 || t.reftable || t.partial
+	return t, nil
+}
