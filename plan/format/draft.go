@@ -1,0 +1,148 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+
+	"lodestar/plan"
+)
+
+// The codes of the warnings.
+const (
+	codeNearStep        = "near_step"
+	codeDependencyProse = "dependency_prose"
+	codeStrayCheckboxes = "stray_checkboxes"
+	codeStrayDependency = "stray_dependency"
+	codeNoDependencies  = "no_dependencies"
+	codeUnclosedBlock   = "unclosed_block"
+	codeDroppedLink     = "dropped_link"
+	codeIgnoredTag      = "ignored_tag"
+	codeUnknownKey      = "unknown_key"
+	codeUnknownValue    = "unknown_value"
+	codeDuplicateKey    = "duplicate_key"
+	codeMissingTitle    = "missing_title"
+	codeNotWork         = "not_work"
+)
+
+// maxLinks bounds the dependencies that ranges and groups expand to, which can grow with the square of a file.
+const maxLinks = 10 * plan.MaxTasks
+
+// draft is a document being read. Until finish, tasks have the ids and links that the file gave them.
+type draft struct {
+	Document
+	// implied holds, by task position, the dependencies that follow from order and are not stated.
+	implied map[int][]string
+	links   int
+	// err is the first failure. Readers carry on cheaply past it, so that they need not check every step.
+	err error
+}
+
+func (d *draft) fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+func (d *draft) warn(line int, task, code, format string, args ...any) {
+	if task != "" {
+		task = plan.MapID(task)
+	}
+	d.Diagnostics = append(d.Diagnostics, plan.Diagnostic{
+		Severity: plan.Warning, Code: code, Line: line, Task: task, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+func newTask(id string, line int) plan.Task {
+	return plan.Task{ID: id, Line: line, Priority: plan.DefaultPriority, Progress: plan.Progress{Status: plan.Ready}}
+}
+
+// fits reports whether reading may go on to a plan of this many tasks.
+func (d *draft) fits(tasks int) bool {
+	if tasks > plan.MaxTasks {
+		d.fail(fmt.Errorf("the plan is %w: it has more than %d tasks", plan.ErrTooLarge, plan.MaxTasks))
+	}
+	return d.err == nil
+}
+
+// affords reports whether reading may go on with this many more expanded dependencies.
+func (d *draft) affords(links int) bool {
+	if d.links += links; d.links > maxLinks {
+		d.fail(fmt.Errorf("the plan is %w: it has more than %d dependencies", plan.ErrTooLarge, maxLinks))
+	}
+	return d.err == nil
+}
+
+func (d *draft) add(t plan.Task) {
+	if len(t.ID) > plan.MaxIDBytes {
+		d.fail(fmt.Errorf("line %d: %w", t.Line, plan.CheckID(t.ID)))
+	}
+	if d.fits(len(d.Tasks) + 1) {
+		d.Tasks = append(d.Tasks, t)
+	}
+}
+
+func (d *draft) finish(opts Options) (*Document, error) {
+	if d.err != nil {
+		return nil, d.err
+	}
+	d.dropDeadlocks(d.resolveLinks())
+	if opts.Sequential {
+		d.followSiblings()
+	}
+	for i := range d.Tasks {
+		t := &d.Tasks[i]
+		if t.Title == "" {
+			d.warn(t.Line, t.ID, codeMissingTitle, "%s has no title, so its id stands for one", t.ID)
+			t.Title = t.ID
+		}
+		t.Order, t.Labels, t.Locks = i+1, distinct(t.Labels), distinct(t.Locks)
+		t.Checklist.Identify()
+	}
+	d.addImplied()
+	d.mapIDs()
+	d.Diagnostics = append(d.Diagnostics, plan.Check(d.Tasks)...)
+	plan.SortDiagnostics(d.Diagnostics)
+	return &d.Document, nil
+}
+
+func (d *draft) mapIDs() {
+	for i := range d.Tasks {
+		t := &d.Tasks[i]
+		if id := plan.MapID(t.ID); id != t.ID {
+			t.ID, t.SourceID = id, t.ID
+		}
+		if t.Parent != "" {
+			t.Parent = plan.MapID(t.Parent)
+		}
+		for j, dep := range t.DependsOn {
+			t.DependsOn[j] = plan.MapID(dep)
+		}
+	}
+}
+
+// distinct removes empty and repeated values in place, and returns nil if none is left.
+func distinct(values []string) []string {
+	seen := map[string]bool{"": true}
+	kept := values[:0]
+	for _, value := range values {
+		if !seen[value] {
+			seen[value] = true
+			kept = append(kept, value)
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string { return strings.Join(distinct(texts), "\n\n") }
+
+// count words a number of things, such as "2 checkboxes".
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

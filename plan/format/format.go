@@ -1,0 +1,111 @@
+// Package format reads plan files into tasks, and writes tasks as a spec.yaml.
+//
+// It reads Markdown plans (tugplans), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
+// tasks.json, and tells them apart by content. What it cannot carry over, it reports with a line number.
+package format
+
+import (
+	"errors"
+	"fmt"
+
+	"lodestar/internal/textfile"
+	"lodestar/plan"
+)
+
+// Name identifies a format.
+type Name string
+
+// The formats.
+const (
+	Tugplan    Name = "tugplan"
+	SpecYAML   Name = "spec-yaml"
+	Beads      Name = "beads"
+	SpecKit    Name = "spec-kit"
+	TaskMaster Name = "taskmaster"
+)
+
+// Names lists every format.
+func Names() []Name { return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster} }
+
+// Options says how to read a file.
+type Options struct {
+	// Format is recognised by content if it is empty.
+	Format Name
+	// Sequential makes each step that states no dependency follow its previous sibling.
+	Sequential bool
+	// Tag picks a Task Master tag. The default is master, or the only one.
+	Tag string
+}
+
+// Document is what a plan file says.
+type Document struct {
+	Format Name
+	// Title is empty if the file has none.
+	Title string
+	// Purpose is the plan's stated purpose or its opening paragraph. It may be empty.
+	Purpose string
+	// Tasks are in file order. Their ids are valid, and they have no UID or Origin.
+	Tasks []plan.Task
+	// Diagnostics are the reader's and plan.Check's, ordered by line.
+	Diagnostics []plan.Diagnostic
+	// Skipped holds the ids of deleted records.
+	Skipped []string
+}
+
+// SyntaxError says why a file cannot be read at all.
+type SyntaxError struct {
+	// Line counts from 1.
+	Line    int
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+func syntaxErrorf(line int, format string, args ...any) error {
+	return &SyntaxError{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Detect recognises a file's format by its content. Any text that is no other format is a Tugplan. It reports false
+// for a file that is binary or too large, and for JSON that is broken or of no known format.
+func Detect(data []byte) (Name, bool) {
+	src, err := open(data)
+	if err != nil {
+		return "", false
+	}
+	name, err := src.detect()
+	return name, err == nil
+}
+
+// Read reads a plan file. It fails with a *SyntaxError, or with an error that wraps plan.ErrTooLarge. The faults of a
+// readable file, such as a cycle, are Diagnostics and not errors, since a draft may be unfinished.
+func Read(data []byte, opts Options) (*Document, error) {
+	doc, err := read(data, opts)
+	if unreadable, ok := errors.AsType[*textfile.Error](err); ok {
+		return nil, &SyntaxError{Line: unreadable.Line, Message: unreadable.Message}
+	}
+	return doc, err
+}
+
+func read(data []byte, opts Options) (*Document, error) {
+	src, err := open(data)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{Document: Document{Format: opts.Format}}
+	if d.Format == "" {
+		if d.Format, err = src.detect(); err != nil {
+			return nil, err
+		}
+	}
+	switch d.Format {
+	case Tugplan:
+		readTugplan(d, src.markdown(), opts)
+	//MORE
+	default:
+		d.fail(syntaxErrorf(1, "unknown format %q: the formats are %v", d.Format, Names()))
+	}
+	if opts.Tag != "" && d.Format != TaskMaster {
+		d.warn(1, "", codeIgnoredTag, "tag %q was ignored: only Task Master files have tags", opts.Tag)
+	}
+	return d.finish(opts)
+}

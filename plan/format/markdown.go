@@ -1,0 +1,256 @@
+package format
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+type lineKind uint8
+
+const (
+	proseLine lineKind = iota
+	headingLine
+	ruleLine
+	// codeLine is a fence, or a line between fences.
+	codeLine
+	// hiddenLine is in a comment, or underlines a heading.
+	hiddenLine
+)
+
+// line is a line of Markdown that is not blank, with its place in the block structure.
+type line struct {
+	// raw is the line as written, and text what is left without indentation and the marks of blocks.
+	raw, text string
+	number    int
+	kind      lineKind
+	// level is a heading's level, and depth the number of list items around the line.
+	level, depth uint8
+	// bullet is set on the first line of a list item, and wrapped on a paragraph's later lines.
+	bullet, wrapped bool
+	// gap is set if a blank line comes before.
+	gap bool
+}
+
+// nested reports whether the line is indented under a list item. Markdown also counts an unindented line right after
+// an item as part of it, but whoever puts a label there does not.
+func (l *line) nested() bool {
+	return l.depth > 0 && (strings.HasPrefix(l.raw, "  ") || strings.HasPrefix(l.raw, "\t")) && (!l.bullet || l.depth > 1)
+}
+
+// markdown is a document as lines. Plans are written by the line, so goldmark settles only what each line belongs to.
+type markdown struct {
+	lines []line
+	// unclosed is the line of a fence or a comment that swallows the rest of the file, or 0.
+	unclosed int
+}
+
+func parseMarkdown(source string) *markdown {
+	source = plainSpaces(source)
+	body := withoutFrontMatter(source)
+	b := blockWalker{source: body}
+	b.split(1 + strings.Count(source[:len(source)-len(body)], "\n"))
+	b.walk(blockParser().Parse(text.NewReader([]byte(body))), 0)
+	b.lines = slices.DeleteFunc(b.lines, func(l line) bool { return l.kind == hiddenLine })
+	return &b.markdown
+}
+
+func (m *markdown) warnUnclosed(d *draft) {
+	if m.unclosed > 0 {
+		d.warn(m.unclosed, "", codeUnclosedBlock, "this code fence or comment is never closed, so it hides the rest of the file")
+	}
+}
+
+// plainSpaces undoes what word processors do to spaces.
+func plainSpaces(source string) string {
+	for _, space := range []string{"\u00a0", "\u2007", "\u2009", "\u202f"} {
+		source = strings.ReplaceAll(source, space, " ")
+	}
+	return strings.ReplaceAll(source, "\u200b", "")
+}
+
+// withoutFrontMatter returns what follows a leading block of YAML between "---" lines.
+func withoutFrontMatter(source string) string {
+	first, rest, _ := strings.Cut(strings.TrimLeft(source, " \t\n"), "\n")
+	if strings.TrimSpace(first) != "---" {
+		return source
+	}
+	if key, _, _ := strings.Cut(strings.TrimSpace(rest), "\n"); !isYAMLKey(key) {
+		return source
+	}
+	for l := range strings.Lines(rest) {
+		if rest = rest[len(l):]; strings.TrimRight(l, " \t\n") == "---" {
+			return rest
+		}
+	}
+	return source
+}
+
+func isYAMLKey(l string) bool {
+	key, value, ok := strings.Cut(l, ":")
+	key = strings.Trim(key, `"' `)
+	return ok && key != "" && !strings.ContainsAny(key, "#*`[>|") && strings.Count(key, " ") < 2 &&
+		(value == "" || value[0] == ' ' || value[0] == '\t')
+}
+
+// guarded opens a block only where allow agrees.
+type guarded struct {
+	parser.BlockParser
+	allow func(line []byte, pc parser.Context) bool
+}
+
+func (g guarded) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if l, _ := reader.PeekLine(); !g.allow(l, pc) {
+		return nil, parser.NoChildren
+	}
+	return g.BlockParser.Open(parent, reader, pc)
+}
+
+func blockParser() parser.Parser {
+	// goldmark's work on a line grows with the square of its nesting.
+	shallow := func(_ []byte, pc parser.Context) bool { return len(pc.OpenedBlocks()) < 32 }
+	// Other HTML, such as <details>, would swallow the lines up to the next blank one.
+	comment := func(l []byte, _ parser.Context) bool { return bytes.HasPrefix(bytes.TrimSpace(l), []byte("<!--")) }
+	// Three dashes right under text are meant as a rule. As an underline they would make a heading that ends the step.
+	underline := func(l []byte, pc parser.Context) bool {
+		above, ok := pc.LastOpenedBlock().Node.(*ast.Paragraph)
+		return ok && above.Lines().Len() == 1 && string(bytes.TrimSpace(l)) != "---" && len(bytes.TrimSpace(l)) > 2
+	}
+	var blocks []util.PrioritizedValue
+	for priority, block := range []parser.BlockParser{
+		guarded{parser.NewSetextHeadingParser(), underline},
+		parser.NewThematicBreakParser(),
+		guarded{parser.NewListParser(), shallow},
+		parser.NewListItemParser(),
+		parser.NewCodeBlockParser(),
+		parser.NewATXHeadingParser(),
+		parser.NewFencedCodeBlockParser(),
+		guarded{parser.NewBlockquoteParser(), shallow},
+		guarded{parser.NewHTMLBlockParser(), comment},
+		parser.NewParagraphParser(),
+	} {
+		blocks = append(blocks, util.Prioritized(block, priority))
+	}
+	return parser.NewParser(parser.WithBlockParsers(blocks...))
+}
+
+// blockWalker marks lines with what goldmark found there.
+type blockWalker struct {
+	markdown
+	source string
+	starts []int
+	cursor int
+}
+
+func (b *blockWalker) split(number int) {
+	capacity := min(strings.Count(b.source, "\n")+1, len(b.source)/8)
+	b.lines, b.starts = make([]line, 0, capacity), make([]int, 0, capacity)
+	offset, gap := 0, false
+	for l := range strings.Lines(b.source) {
+		raw := strings.TrimRight(l, " \t\n")
+		if raw != "" {
+			b.lines = append(b.lines, line{raw: raw, text: strings.TrimSpace(raw), number: number, gap: gap})
+			b.starts = append(b.starts, offset)
+		}
+		offset, number, gap = offset+len(l), number+1, raw == ""
+	}
+}
+
+// at returns the last line that starts at or before an offset. Blocks come in order, so the cursor hardly moves.
+func (b *blockWalker) at(offset int) *line {
+	for b.cursor > 0 && b.starts[b.cursor] > offset {
+		b.cursor--
+	}
+	for b.cursor+1 < len(b.starts) && b.starts[b.cursor+1] <= offset {
+		b.cursor++
+	}
+	return &b.lines[b.cursor]
+}
+
+func (b *blockWalker) walk(parent ast.Node, depth uint8) {
+	for node := parent.FirstChild(); node != nil && len(b.lines) > 0; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.List, *ast.Blockquote:
+			b.walk(node, depth)
+		case *ast.ListItem:
+			l := b.at(node.Pos())
+			l.bullet, l.depth = true, depth+1
+			b.walk(node, depth+1)
+		case *ast.ThematicBreak:
+			b.at(node.Pos()).kind = ruleLine
+		case *ast.Heading:
+			b.heading(node, depth)
+		case *ast.FencedCodeBlock:
+			b.fence(node, depth)
+		case *ast.HTMLBlock:
+			b.comment(node)
+		default:
+			// Indented code is read as prose, since in a plan it is nearly always a list with stray indentation.
+			for i := range node.Lines().Len() {
+				if segment := node.Lines().At(i); b.textOf(segment) != "" {
+					l := b.at(segment.Start)
+					l.text, l.depth, l.wrapped = b.textOf(segment), depth, i > 0 && !l.gap
+				}
+			}
+		}
+	}
+}
+
+func (b *blockWalker) textOf(segment text.Segment) string {
+	return strings.TrimSpace(b.source[segment.Start:segment.Stop])
+}
+
+func (b *blockWalker) heading(node *ast.Heading, depth uint8) {
+	if node.Lines().Len() == 0 {
+		return
+	}
+	segment := node.Lines().At(0)
+	l := b.at(segment.Start)
+	title := b.textOf(segment)
+	switch {
+	case l.text == title && b.cursor+1 < len(b.lines):
+		b.lines[b.cursor+1].kind = hiddenLine
+	case !strings.HasPrefix(l.text, "#"): // quoted, or behind a bullet
+		l.depth = depth
+		return
+	}
+	l.kind, l.level, l.text = headingLine, uint8(node.Level), withoutComments(title)
+}
+
+func (b *blockWalker) fence(node *ast.FencedCodeBlock, depth uint8) {
+	opening := b.at(node.Pos()).number
+	last := opening + node.Lines().Len()
+	at := b.cursor
+	for ; at < len(b.lines) && b.lines[at].number <= last; at++ {
+		b.lines[at].kind, b.lines[at].depth = codeLine, depth
+	}
+	switch {
+	case at == len(b.lines):
+		b.unclosed = opening
+	case b.lines[at].number == last+1 && strings.Trim(b.lines[at].text, "> `~") == "":
+		b.lines[at].kind, b.lines[at].depth = codeLine, depth
+	}
+}
+
+func (b *blockWalker) comment(node *ast.HTMLBlock) {
+	opening := b.at(node.Pos()).number
+	for at := b.cursor; at < len(b.lines); at++ {
+		l := &b.lines[at]
+		if l.number > opening+node.Lines().Len()-1 && (!node.HasClosure() || b.starts[at] > node.ClosureLine.Start) {
+			return
+		}
+		l.kind = hiddenLine
+		if _, after, closed := strings.Cut(l.text, "-->"); closed {
+			if after = withoutComments(after); after != "" {
+				l.kind, l.raw, l.text = proseLine, after, after
+			}
+			return
+		}
+	}
+	b.unclosed = opening
+}

@@ -1,0 +1,162 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"lodestar/plan"
+)
+
+// manySteps is the size from which a plan without any dependency is more likely a sequence than a set.
+const manySteps = 3
+
+// tugplanReader divides a Markdown plan among its steps.
+type tugplanReader struct {
+	*draft
+	steps []*step
+	// numbers finds a step by the number in its heading.
+	numbers index
+	// open holds the steps that enclose the current line, outermost first.
+	open []*step
+	// summary is the level of the Summary heading above the current line, or 0.
+	summary uint8
+	// section is the heading above the current line, while that is outside steps and might have been meant as one.
+	section *line
+	titled  bool
+	strays  strays
+}
+
+func readTugplan(d *draft, doc *markdown, opts Options) {
+	headings := findSteps(doc.lines)
+	if !d.fits(len(headings)) {
+		return
+	}
+	r := tugplanReader{draft: d, numbers: make(index, len(headings))}
+	first := len(doc.lines)
+	for at, h := range headings {
+		first, r.numbers[strings.ToLower(h.number)] = min(first, at), 0
+	}
+	d.Title, d.Purpose = introduction(doc.lines[:first])
+	for i := range doc.lines {
+		l := &doc.lines[i]
+		if l.kind != headingLine {
+			r.body(l)
+		} else if h, ok := headings[i]; ok {
+			r.startStep(l, h)
+		} else {
+			r.heading(l)
+		}
+	}
+	r.strays.report(d)
+	doc.warnUnclosed(d)
+	d.Tasks = make([]plan.Task, 0, len(r.steps))
+	for _, s := range r.steps {
+		d.add(s.finish(d))
+	}
+	r.link()
+	if !opts.Sequential {
+		r.warnUnordered()
+	}
+}
+
+// current returns the step that owns the current line, or nil.
+func (r *tugplanReader) current() *step {
+	if len(r.open) == 0 || r.summary > 0 {
+		return nil
+	}
+	return r.open[len(r.open)-1]
+}
+
+// closeTo ends what a heading of this level ends.
+func (r *tugplanReader) closeTo(level uint8) {
+	for len(r.open) > 0 && r.open[len(r.open)-1].level >= level {
+		r.open = r.open[:len(r.open)-1]
+	}
+	if level <= r.summary {
+		r.summary = 0
+	}
+	r.section = nil
+}
+
+func (r *tugplanReader) startStep(l *line, h stepHeading) {
+	r.closeTo(l.level)
+	r.strays.report(r.draft)
+	r.summary, r.titled = 0, true
+	s := &step{task: newTask(h.id(), l.number), number: h.number, level: l.level, depth: len(r.open), kind: plan.KindTask}
+	s.task.Title = h.title
+	if parent := r.current(); parent != nil {
+		s.task.Parent = parent.task.ID
+	}
+	r.steps, r.open = append(r.steps, s), append(r.open, s)
+}
+
+func (r *tugplanReader) heading(l *line) {
+	r.closeTo(l.level)
+	r.strays.heading = l.text
+	h, stepLike := parseStepHeading(l.text)
+	_, known := r.numbers.find(h.number)
+	number, stepAnchor := cutPrefixFold(h.anchor, "step-")
+	stepAnchor = stepAnchor && number != "" && isDigit(number[0]) && len(strings.Trim(number, "0123456789-")) <= 1
+	switch {
+	case h.summary:
+		if r.summary == 0 {
+			r.summary = l.level
+		}
+	case !r.titled && l.level <= 2 && !stepAnchor:
+	case h.wellFormed():
+		r.nearStep(l, `its level is too shallow; start it with "###" or "####"`)
+	case stepAnchor, stepLike && (h.separated || h.numbered && !known):
+		r.nearStep(l, stepForm)
+	case len(r.open) == 0 && r.summary == 0:
+		r.section = l
+	}
+	r.titled = true
+	if s := r.current(); s != nil {
+		s.subheading(l)
+	}
+}
+
+const stepForm = `a step's heading reads "#### Step 1: Title {#step-1}"`
+
+func (r *tugplanReader) nearStep(l *line, why string) {
+	r.warn(l.number, "", codeNearStep, "%.80q is not a step: %s", l.text, why)
+}
+
+func (r *tugplanReader) body(l *line) {
+	if l.kind == proseLine && !l.bullet && (strings.HasPrefix(l.text, "#") || strings.HasPrefix(l.text, "**")) {
+		if h, _ := parseStepHeading(l.text); h.wellFormed() {
+			if _, known := r.numbers.find(h.number); !known || l.text[0] == '#' {
+				r.nearStep(l, "it is not a heading; "+stepForm)
+			}
+		}
+	}
+	if s := r.current(); s != nil {
+		s.read(l)
+		return
+	}
+	if _, ok := l.checkbox(); ok {
+		r.strays.note(l, &r.strays.boxes)
+		return
+	}
+	if l.kind != proseLine {
+		return
+	}
+	name, _ := parseLabel(l.text)
+	switch field := fieldNamed(name.name); {
+	case !name.bold:
+	case field == dependsField && len(r.steps) > 0 && (r.summary > 0 || strings.Contains(name.value, "#")):
+		r.strays.note(l, &r.strays.dependencies)
+	case r.section != nil && !l.bullet && (field == tasksField || field == commitField):
+		r.nearStep(r.section, "it has the fields of one, but "+stepForm)
+		r.section = nil
+	}
+}
+
+func (r *tugplanReader) warnUnordered() {
+	linked := slices.ContainsFunc(r.Tasks, func(t plan.Task) bool { return len(t.DependsOn) > 0 })
+	silent := slices.ContainsFunc(r.Tasks, func(t plan.Task) bool { return t.DependsLine == 0 })
+	if len(r.Tasks) >= manySteps && !linked && silent {
+		r.warn(r.Tasks[0].Line, "", codeNoDependencies,
+			"none of the %d steps has a dependency, so all can start at once; to take them in order, use --sequential", len(r.Tasks))
+	}
+}
