@@ -39,9 +39,6 @@ func TestCorpus(t *testing.T) {
 	var all []expectation
 	require.NoError(t, json.Unmarshal(data, &all))
 	for _, want := range all {
-		if want.Format != format.Tugplan { //TMP
-			continue //TMP
-		} //TMP
 		t.Run(want.File, func(t *testing.T) {
 			data, err := os.ReadFile(filepath.Join(dir, want.File))
 			require.NoError(t, err)

@@ -92,8 +92,7 @@ func (d *draft) finish(opts Options) (*Document, error) {
 	for i := range d.Tasks {
 		t := &d.Tasks[i]
 		if t.Title == "" {
-			d.warn(t.Line, t.ID, codeMissingTitle, "%s has no title, so its id stands for one", t.ID)
-			t.Title = t.ID
+			d.supplyTitle(t)
 		}
 		t.Order, t.Labels, t.Locks = i+1, distinct(t.Labels), distinct(t.Locks)
 		t.Checklist.Identify()
@@ -103,6 +102,15 @@ func (d *draft) finish(opts Options) (*Document, error) {
 	d.Diagnostics = append(d.Diagnostics, plan.Check(d.Tasks)...)
 	plan.SortDiagnostics(d.Diagnostics)
 	return &d.Document, nil
+}
+
+// supplyTitle takes a missing title from the description, which is all that some tools write for a subtask.
+func (d *draft) supplyTitle(t *plan.Task) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(t.Description), "\n")
+	if t.Title, t.Description = strings.TrimSpace(first), strings.TrimSpace(rest); t.Title == "" {
+		d.warn(t.Line, t.ID, codeMissingTitle, "%s has no title, so its id stands for one", t.ID)
+		t.Title = t.ID
+	}
 }
 
 func (d *draft) mapIDs() {

@@ -100,7 +100,14 @@ func read(data []byte, opts Options) (*Document, error) {
 	switch d.Format {
 	case Tugplan:
 		readTugplan(d, src.markdown(), opts)
-	//MORE
+	case SpecKit:
+		readSpecKit(d, src.markdown())
+	case SpecYAML:
+		readSpec(d, src)
+	case Beads:
+		readBeads(d, src)
+	case TaskMaster:
+		readTaskMaster(d, src, opts.Tag)
 	default:
 		d.fail(syntaxErrorf(1, "unknown format %q: the formats are %v", d.Format, Names()))
 	}

@@ -57,6 +57,57 @@ func (d *draft) dropDependencies(t *plan.Task, why func(target string) string) {
 	}
 }
 
+// deleted returns the ids of the deleted records, in lower case.
+func (d *draft) deleted() map[string]bool {
+	deleted := make(map[string]bool, len(d.Skipped))
+	for _, id := range d.Skipped {
+		deleted[strings.ToLower(id)] = true
+	}
+	return deleted
+}
+
+// dropDangling removes the links to deleted records, and if asked those to ids that the file does not have.
+func (d *draft) dropDangling(absentToo bool) {
+	ix, deleted := indexTasks(d.Tasks), d.deleted()
+	why := func(id string) string {
+		switch _, ok := ix.find(id); {
+		case ok || id == "":
+		case deleted[strings.ToLower(id)]:
+			return "is deleted"
+		case absentToo:
+			return "is not in the file"
+		}
+		return ""
+	}
+	for i := range d.Tasks {
+		t := &d.Tasks[i]
+		d.dropDependencies(t, why)
+		if reason := why(t.Parent); reason != "" {
+			d.warn(t.Line, t.ID, codeDroppedLink, "dropped the link of %s to its parent %s, which %s", t.ID, t.Parent, reason)
+			t.Parent = ""
+		}
+	}
+}
+
+// settleBlocked tells the two meanings of "blocked" apart, where the file gives no reason. A task with an unmet
+// dependency is stored as ready, so that it frees itself; any other is held.
+func (d *draft) settleBlocked() {
+	ix := indexTasks(d.Tasks)
+	unmet := func(id string) bool {
+		at, ok := ix.find(id)
+		return !ok || !d.Tasks[at].Progress.Status.Closed()
+	}
+	for i := range d.Tasks {
+		switch p := &d.Tasks[i].Progress; {
+		case p.Status != plan.Blocked || p.Reason != "":
+		case slices.ContainsFunc(d.Tasks[i].DependsOn, unmet):
+			p.Status = plan.Ready
+		default:
+			p.Reason = "marked as blocked in the file"
+		}
+	}
+}
+
 // family answers in constant time whether one task lies inside another.
 type family struct{ first, last []int }
 
@@ -105,73 +156,4 @@ func (d *draft) dropDeadlocks(ix index) {
 			return ""
 		})
 	}
-}
-
-func (d *draft) imply(task int, deps ...string) {
-	if d.implied == nil {
-		d.implied = map[int][]string{}
-	}
-	d.implied[task] = deps
-}
-
-func (d *draft) followSiblings() {
-	previous := map[string]string{}
-	for i := range d.Tasks {
-		t := &d.Tasks[i]
-		// A format that has an order of its own has implied something, if only that a task follows nothing.
-		if _, ordered := d.implied[i]; !ordered && len(t.DependsOn) == 0 && previous[t.Parent] != "" {
-			d.imply(i, previous[t.Parent])
-		}
-		previous[t.Parent] = t.ID
-	}
-}
-
-// addImplied adds the dependencies that follow from order, except where they would close a cycle with stated ones.
-func (d *draft) addImplied() {
-	if len(d.implied) == 0 {
-		return
-	}
-	knotted := d.knotted()
-	for i := range d.Tasks {
-		t := &d.Tasks[i]
-		for _, dep := range d.implied[i] {
-			switch {
-			case dep == t.ID: // a duplicate id, which is reported as such
-			case knotted[t.ID] && knotted[dep]:
-				d.warn(t.Line, t.ID, codeDroppedLink, "%s does not follow %s: that order contradicts a stated dependency", t.ID, dep)
-			default:
-				t.DependsOn = append(t.DependsOn, dep)
-			}
-		}
-		t.DependsOn = distinct(t.DependsOn)
-	}
-}
-
-// knotted returns the tasks that the stated and the implied links together put in a cycle.
-func (d *draft) knotted() map[string]bool {
-	ix, forward := indexTasks(d.Tasks), false
-	nodes := make(plan.NodeMap, len(d.Tasks))
-	for i := range d.Tasks {
-		n := d.Tasks[i].Node()
-		if _, ok := ix.find(n.Parent); !ok {
-			n.Parent = ""
-		}
-		n.DependsOn = slices.DeleteFunc(n.DependsOn, func(dep string) bool {
-			at, ok := ix.find(dep)
-			forward = forward || at > i
-			return !ok
-		})
-		forward = forward || n.Parent != ""
-		n.DependsOn = append(n.DependsOn, d.implied[i]...)
-		nodes.Set(n)
-	}
-	if !forward {
-		return nil
-	}
-	(&plan.Graph{Nodes: nodes}).Rebuild()
-	knotted := map[string]bool{}
-	for id, n := range nodes {
-		knotted[id] = n.Broken
-	}
-	return knotted
 }
