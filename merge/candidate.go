@@ -1,0 +1,146 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lodestar/internal/gitcmd"
+)
+
+// Candidate is what a target branch would hold after a merge.
+type Candidate struct {
+	// Target is the branch, and Old its tip.
+	Target, Old string
+	// Source is the tip that is merged.
+	Source string
+	Tree   string
+	// Commit is the commit of Tree that will land. It is set only for Request.Check.
+	Commit string
+	// Empty means that Tree is the tree of Old.
+	Empty bool
+}
+
+// Prepare merges source into target in the object database alone: no ref, index or file changes. It returns
+// *ConflictError or ErrNoBranch if there is no result.
+func (r Repo) Prepare(ctx context.Context, source, target string) (Candidate, error) {
+	s, err := r.locate(ctx, source, target)
+	if err != nil {
+		return Candidate{}, err
+	}
+	return r.prepare(ctx, s, source, target)
+}
+
+func (r Repo) prepare(ctx context.Context, s site, source, target string) (Candidate, error) {
+	if source == "" {
+		return Candidate{}, fmt.Errorf("%w: %q", ErrNoBranch, source)
+	}
+	from, onto, err := r.tips(ctx, source, target)
+	if err != nil {
+		return Candidate{}, err
+	}
+	tree, err := mergeTree(ctx, s.git, onto.commit, from.commit)
+	if err != nil {
+		return Candidate{}, fmt.Errorf("merge %s into %s: %w", source, target, err)
+	}
+	return Candidate{Target: target, Old: onto.commit, Source: from.commit, Tree: tree, Empty: tree == onto.tree}, nil
+}
+
+func mergeTree(ctx context.Context, git gitcmd.Git, ours, theirs string) (string, error) {
+	// Merge drivers are named in .gitattributes. Git reads them from attr.tree since 2.43, and before from the checkout.
+	fields, err := git.WithConfig("attr.tree="+ours).Fields(ctx,
+		"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	if gitcmd.ExitCode(err) == 1 && len(fields) > 0 {
+		return "", &ConflictError{Files: slices.Compact(fields[1:])}
+	}
+	if err != nil {
+		return "", err
+	}
+	return fields[0], nil
+}
+
+// FileStat counts the lines that change in one file.
+type FileStat struct {
+	Path           string
+	Added, Deleted int
+	// Binary files have no counts.
+	Binary bool
+}
+
+// Stat lists the files that a candidate changes, by path. A rename is a deletion and an addition.
+func (r Repo) Stat(ctx context.Context, c Candidate) ([]FileStat, error) {
+	lines, err := r.git().Fields(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", "--ignore-submodules=none",
+		"--end-of-options", c.Old, c.Tree, "--")
+	if err != nil {
+		return nil, fmt.Errorf("count changed lines: %w", err)
+	}
+	stats := make([]FileStat, len(lines))
+	for i, line := range lines {
+		added, rest, _ := strings.Cut(line, "\t")
+		deleted, path, _ := strings.Cut(rest, "\t")
+		stats[i] = FileStat{Path: path, Binary: added == "-"}
+		stats[i].Added, _ = strconv.Atoi(added)
+		stats[i].Deleted, _ = strconv.Atoi(deleted)
+	}
+	return stats, nil
+}
+
+// entry is a file in a tree or an index, as "<mode> <id>". It is empty where there is no file.
+type entry string
+
+func (e entry) isSubmodule() bool { return strings.HasPrefix(string(e), "160000 ") }
+
+func (e entry) id() string {
+	_, id, _ := strings.Cut(string(e), " ")
+	return id
+}
+
+// change is one path that differs between two trees.
+type change struct {
+	path     string
+	from, to entry
+}
+
+func (r Repo) diff(ctx context.Context, from, to string) ([]change, error) {
+	fields, err := r.git().Fields(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none",
+		"--end-of-options", from, to, "--")
+	if err != nil {
+		return nil, fmt.Errorf("list changed files: %w", err)
+	}
+	side := func(mode, id string) entry {
+		if mode == "000000" {
+			return ""
+		}
+		return entry(mode + " " + id)
+	}
+	changes := make([]change, 0, len(fields)/2)
+	for pair := range slices.Chunk(fields, 2) {
+		raw := strings.Fields(pair[0][1:]) // :<mode> <mode> <id> <id> <status>
+		changes = append(changes, change{path: pair[1], from: side(raw[0], raw[2]), to: side(raw[1], raw[3])})
+	}
+	return changes, nil
+}
+
+// within returns the changes whose paths are also in scope.
+func within(changes, scope []change) []change {
+	paths := pathSet(scope)
+	return slices.DeleteFunc(changes, func(c change) bool { return !paths[c.path] })
+}
+
+func pathSet(changes []change) map[string]bool {
+	paths := make(map[string]bool, len(changes))
+	for _, c := range changes {
+		paths[c.path] = true
+	}
+	return paths
+}
+
+func reversed(changes []change) []change {
+	back := make([]change, len(changes))
+	for i, c := range changes {
+		back[i] = change{path: c.path, from: c.to, to: c.from}
+	}
+	return back
+}

@@ -1,0 +1,124 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"lodestar/internal/gitcmd"
+)
+
+// maxTrials bounds the commits that Contains tries a merge with.
+const maxTrials = 200
+
+// Contains says whether the changes of source have reached target by a merge, a rebase or a squash, also if target
+// has since edited the same lines. It returns the commit that completed them, where that is known.
+//
+// A source that is an ancestor of target is contained, even if it has no commits of its own. Otherwise it is not
+// contained if its commits cancel out, or if target has undone all of its changes. No ref, index or file changes.
+func (r Repo) Contains(ctx context.Context, source, target string) (commit string, ok bool, err error) {
+	if source == "" {
+		return "", false, fmt.Errorf("%w: %q", ErrNoBranch, source)
+	}
+	from, onto, err := r.tips(ctx, source, target)
+	if err != nil {
+		return "", false, err
+	}
+	base, err := r.git().Line(ctx, "merge-base", from.commit, onto.commit)
+	switch {
+	case gitcmd.ExitCode(err) == 1: // no common history
+		return "", false, nil
+	case err != nil:
+	case base == from.commit:
+		commit, err = r.mergedBy(ctx, from.commit, onto.commit)
+		ok = err == nil
+	case base != onto.commit:
+		commit, ok, err = r.copiedBy(ctx, base, from.commit, onto)
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("look for %s in %s: %w", source, target, err)
+	}
+	return commit, ok, nil
+}
+
+// mergedBy returns the oldest commit on the target's first-parent line that has source in its history.
+func (r Repo) mergedBy(ctx context.Context, source, target string) (string, error) {
+	out, err := r.git().Line(ctx, "rev-list", "--ancestry-path", "--parents", source+".."+target, "--")
+	firstParent := map[string]string{}
+	for line := range strings.Lines(out) {
+		ids := strings.Fields(line)
+		firstParent[ids[0]] = ids[1]
+	}
+	commit := target
+	for parent := firstParent[commit]; parent == source || firstParent[parent] != ""; parent = firstParent[commit] {
+		commit = parent
+	}
+	return commit, err
+}
+
+// copiedBy looks for a commit of the target to which merging source would add nothing.
+func (r Repo) copiedBy(ctx context.Context, base, source string, target tip) (commit string, ok bool, err error) {
+	wanted, err := r.diff(ctx, base, source)
+	if err != nil {
+		return "", false, err
+	}
+	arrived, err := r.diff(ctx, base, target.commit)
+	if err != nil || len(within(arrived, wanted)) == 0 {
+		return "", false, err
+	}
+	suspects, err := r.suspects(ctx, source, target.commit, pathSet(wanted))
+	if err != nil {
+		return "", false, err
+	}
+	// The tip comes last, for changes that arrived under other names or in a merge commit.
+	for i, suspect := range append(suspects, target) {
+		tree, err := mergeTree(ctx, r.git(), suspect.commit, source)
+		if _, conflict := errors.AsType[*ConflictError](err); err != nil && !conflict {
+			return "", false, err
+		}
+		if tree == suspect.tree && i == len(suspects) {
+			return "", true, nil
+		} else if tree == suspect.tree {
+			return suspect.commit, true, nil
+		}
+	}
+	return "", false, nil
+}
+
+// suspects lists, oldest first, the target's commits that touch one of the paths when all have been touched.
+func (r Repo) suspects(ctx context.Context, source, target string, paths map[string]bool) ([]tip, error) {
+	out, err := r.git().Line(ctx, "rev-list", "--reverse", "--topo-order", "--no-merges", "--no-commit-header", "--format=%H %T",
+		source+".."+target, "--")
+	if err != nil {
+		return nil, err
+	}
+	trees := map[string]string{}
+	var commits strings.Builder
+	for line := range strings.Lines(out) {
+		ids := strings.Fields(line)
+		trees[ids[0]] = ids[1]
+		commits.WriteString(ids[0] + "\n")
+	}
+	fields, err := r.git().WithInput(commits.String()).Fields(ctx,
+		"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+	var found []tip
+	var current tip
+	untouched := maps.Clone(paths)
+	for i := 0; i < len(fields) && len(found) < maxTrials; i++ {
+		if !strings.HasPrefix(fields[i], ":") {
+			current = tip{commit: fields[i], tree: trees[fields[i]]}
+			continue
+		}
+		i++ // the path follows its modes and ids
+		if delete(untouched, fields[i]); paths[fields[i]] && len(untouched) == 0 && !slices.Contains(found, current) {
+			found = append(found, current)
+		}
+	}
+	return found, nil
+}

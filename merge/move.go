@@ -1,0 +1,109 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"lodestar/internal/failpoint"
+)
+
+// apply moves the branch and brings its checkouts along, or undoes the move.
+func (r Repo) apply(ctx context.Context, s site, source string, move Move, changes []change) error {
+	held, release, err := r.hold(ctx, s, move.Target)
+	if err != nil {
+		return err
+	}
+	defer release()
+	// The user may have edited files while hooks and checks ran.
+	surveys := make([]survey, len(held))
+	for i, h := range held {
+		if surveys[i], err = inspect(ctx, h.Info, changes); err != nil {
+			if moved := r.unmoved(ctx, source, move); moved != nil {
+				return moved
+			}
+			return err
+		}
+	}
+	if err := errors.Join(failpoint.Hit("merge.locked"), context.Cause(ctx)); err != nil {
+		return err
+	}
+
+	ctx = context.WithoutCancel(ctx)
+	if err := r.swap(ctx, s, source, move, "lodestar: merge"); err != nil {
+		return err
+	}
+	failure := failpoint.Hit("merge.moved")
+	for i := 0; failure == nil && i < len(held); i++ {
+		if err := held[i].follow(ctx, move, surveys[i]); err != nil {
+			failure = fmt.Errorf("update the files in %q: %w", held[i].Path, err)
+		}
+	}
+	if failure != nil {
+		if err := r.undo(ctx, s, move, held, surveys); err != nil {
+			// errMoved must not show through, or the merge would be made a second time.
+			return fmt.Errorf("%w: %w (undoing the move failed: %s)", ErrUnfinished, failure, err.Error())
+		}
+		return failure
+	}
+	for _, h := range held {
+		failure = errors.Join(failure, h.install())
+	}
+	if failure = errors.Join(failure, failpoint.Hit("merge.followed")); failure != nil {
+		return fmt.Errorf("%w: %w", ErrUnfinished, failure)
+	}
+	return nil
+}
+
+// undo restores the files before the branch, so that Resume can still finish the move if this is cut short.
+func (r Repo) undo(ctx context.Context, s site, move Move, held []*heldIndex, surveys []survey) error {
+	for i, h := range held {
+		if err := h.retreat(ctx, surveys[i]); err != nil {
+			return err
+		}
+	}
+	if err := failpoint.Hit("merge.undoing"); err != nil {
+		return err
+	}
+	return r.swap(ctx, s, "", Move{Target: move.Target, Old: move.New, New: move.Old}, "lodestar: undo merge")
+}
+
+// swap moves the target by compare-and-swap. The same transaction verifies the source, so that a commit made there
+// meanwhile is not left out.
+func (r Repo) swap(ctx context.Context, s site, source string, move Move, reason string) error {
+	script := []string{"start", "update " + heads + move.Target, move.New, move.Old}
+	if source != "" {
+		script = append(script, "verify "+heads+source, move.Source)
+	}
+	git := s.git.WithConfig("core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000").WithInput(nulJoin(append(script, "commit")))
+	git.OwnGroup = true
+	failure := git.Run(ctx, "update-ref", "-m", reason, "-z", "--stdin")
+	if failure == nil {
+		return nil
+	}
+	// Git can fail after the transaction, so the branch has the last word.
+	if _, onto, err := r.tips(ctx, "", move.Target); err == nil && onto.commit == move.New {
+		return nil
+	}
+	if err := r.unmoved(ctx, source, move); err != nil {
+		return err
+	}
+	for _, name := range []string{heads + move.Target, heads + source, "HEAD", "reftable/tables.list"} {
+		lock := filepath.Join(r.GitDir, name+".lock")
+		if _, err := os.Lstat(lock); err == nil {
+			return fmt.Errorf("%w: %q exists; if no git process is running, delete it", ErrBusy, lock)
+		}
+	}
+	return fmt.Errorf("move %s: %w", move.Target, failure)
+}
+
+// unmoved returns errMoved if either branch has left the commit that a move was built on.
+func (r Repo) unmoved(ctx context.Context, source string, move Move) error {
+	from, onto, err := r.tips(ctx, source, move.Target)
+	if err == nil && (onto.commit != move.Old || from.commit != move.Source) {
+		return errMoved
+	}
+	return err
+}

@@ -1,0 +1,263 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"lodestar/internal/gitcmd"
+	"lodestar/worktree"
+)
+
+// survey is what a checkout holds at the paths that a move changes. Git status cannot tell: it overlooks ignored
+// files and those marked assume-unchanged or skip-worktree.
+type survey struct {
+	files    []file
+	unmerged []string
+	// stale means that the index's cached state of one of the files is out of date.
+	stale bool
+}
+
+// file is the state of one changed path.
+type file struct {
+	change
+	staged entry
+	// isFrom and isTo say which side of the change is on disk. A side without a file matches where none is.
+	isFrom, isTo bool
+	// absent means that no file is on disk, and sparse that none is meant to be.
+	absent, sparse bool
+	// clashes are other files, on disk or staged, that writing this one would displace.
+	clashes []string
+}
+
+// indexed is a path's row in the index.
+type indexed struct {
+	entry entry
+	// tag is "H" for an ordinary file, "S" for skip-worktree, and lower case for assume-unchanged.
+	tag string
+}
+
+// inCheckout runs git in a checkout. One that was deleted by hand still has an index.
+func inCheckout(info worktree.Info) gitcmd.Git {
+	if info.Missing {
+		return gitcmd.In(info.GitDir).WithEnv("GIT_DIR=" + info.GitDir)
+	}
+	return gitcmd.In(info.Path)
+}
+
+func look(ctx context.Context, info worktree.Info, changes []change) (found survey, err error) {
+	if len(changes) == 0 {
+		return found, nil
+	}
+	index, err := found.readIndex(ctx, inCheckout(info), changes)
+	if err == nil && info.Missing {
+		for i := range found.files {
+			found.files[i].absent, found.files[i].sparse = true, true
+		}
+	} else if err == nil {
+		err = found.readDisk(ctx, info.Path, changes, index)
+	}
+	if err != nil {
+		return found, fmt.Errorf("inspect %q: %w", info.Path, err)
+	}
+	return found, nil
+}
+
+// readIndex fills in what is staged, and returns the rows of the changed paths.
+func (s *survey) readIndex(ctx context.Context, git gitcmd.Git, changes []change) (map[string]indexed, error) {
+	rows, err := git.Fields(ctx, "ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	s.files = make([]file, len(changes))
+	byPath, below := make(map[string]*file, len(changes)), map[string]*file{}
+	for i, c := range changes {
+		s.files[i].change = c
+		byPath[c.path] = &s.files[i]
+		for dir := path.Dir(c.path); c.to != "" && dir != "."; dir = path.Dir(dir) {
+			below[dir] = &s.files[i]
+		}
+	}
+	index := make(map[string]indexed, len(changes))
+	for _, row := range rows {
+		meta, name, _ := strings.Cut(row, "\t") // <tag> <mode> <id> <stage>
+		if !strings.HasSuffix(meta, " 0") {
+			s.unmerged = append(s.unmerged, name)
+		} else if f := byPath[name]; f != nil {
+			f.staged = entry(meta[2 : len(meta)-2])
+			index[name] = indexed{entry: f.staged, tag: meta[:1]}
+		} else if f := below[name]; f != nil {
+			f.clashes = append(f.clashes, name)
+		} else {
+			for end := strings.LastIndexByte(name, '/'); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+				if f := byPath[name[:end]]; f != nil && f.to != "" {
+					f.clashes = append(f.clashes, name)
+				}
+			}
+		}
+	}
+	return index, nil
+}
+
+// readDisk fills in what is on disk. It reads only those files that the index cannot vouch for.
+func (s *survey) readDisk(ctx context.Context, root string, changes []change, index map[string]indexed) error {
+	touched, err := statDirty(ctx, root, changes)
+	if err != nil {
+		return err
+	}
+	d := newDisk(root, changes)
+	var doubtful []change
+	for i := range s.files {
+		f := &s.files[i]
+		present, err := d.probe(f)
+		if err != nil {
+			return err
+		}
+		switch row := index[f.path]; {
+		case f.isFrom || f.isTo: // a submodule
+		case !present:
+			f.absent, f.sparse = true, strings.EqualFold(row.tag, "S")
+			f.isFrom, f.isTo = f.from == "" || f.from.isSubmodule(), f.to == ""
+		case row.tag == "H" && !touched[f.path]:
+			f.isFrom, f.isTo = row.entry == f.from, row.entry == f.to
+		default:
+			doubtful = append(doubtful, f.change)
+		}
+	}
+	if s.stale = len(doubtful) > 0; !s.stale {
+		return nil
+	}
+	isTo, err := matching(ctx, root, doubtful)
+	if err != nil {
+		return err
+	}
+	isFrom, err := matching(ctx, root, reversed(doubtful))
+	for i := range s.files {
+		f := &s.files[i]
+		f.isFrom, f.isTo = f.isFrom || isFrom[f.path], f.isTo || isTo[f.path]
+	}
+	return err
+}
+
+// statDirty returns the tracked files whose size or time differs from what the index cached.
+func statDirty(ctx context.Context, root string, changes []change) (map[string]bool, error) {
+	args := []string{"diff-files", "-z", "--name-only", "--ignore-submodules=all", "--"}
+	if len(changes) <= 64 { // beyond that, matching the names costs more than looking at every file
+		for _, c := range changes {
+			args = append(args, c.path)
+		}
+	}
+	names, err := gitcmd.In(root).WithEnv("GIT_LITERAL_PATHSPECS=1").Fields(ctx, args...)
+	dirty := make(map[string]bool, len(names))
+	for _, name := range names {
+		dirty[name] = true
+	}
+	return dirty, err
+}
+
+// matching returns the paths at which the file on disk is the change's result, with git's filters and modes applied.
+func matching(ctx context.Context, root string, changes []change) (map[string]bool, error) {
+	var wanted []change
+	for _, c := range changes {
+		if c.to != "" {
+			wanted = append(wanted, c)
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	git, remove, err := tempIndex(gitcmd.In(root))
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	if err := stage(ctx, git, wanted); err != nil {
+		return nil, err
+	}
+	differing, err := git.Fields(ctx, "ls-files", "-z", "--modified")
+	same := pathSet(wanted)
+	for _, name := range differing {
+		delete(same, name)
+	}
+	return same, err
+}
+
+// disk looks at the changed paths of a checkout without following links.
+type disk struct {
+	root    string
+	changed map[string]bool
+	// deleted maps the lower-cased names of files that go to their real names.
+	deleted map[string]string
+	// blockers caches blocker.
+	blockers map[string]string
+}
+
+func newDisk(root string, changes []change) disk {
+	d := disk{root: root, changed: pathSet(changes), deleted: map[string]string{}, blockers: map[string]string{".": ""}}
+	for _, c := range changes {
+		if c.to == "" {
+			d.deleted[strings.ToLower(c.path)] = c.path
+		}
+	}
+	return d
+}
+
+func (d disk) lstat(name string) (fs.FileInfo, error) { return os.Lstat(filepath.Join(d.root, name)) }
+
+// blocker returns the first component of dir that is a file or a link, or "".
+func (d disk) blocker(dir string) string {
+	found, known := d.blockers[dir]
+	if !known {
+		if found = d.blocker(path.Dir(dir)); found == "" {
+			if stat, err := d.lstat(dir); err == nil && !stat.IsDir() {
+				found = dir
+			}
+		}
+		d.blockers[dir] = found
+	}
+	return found
+}
+
+// probe says whether a file or link is at f's path, and notes what else is in its way. Paths that the move changes
+// are no clash, since each is judged by itself.
+func (d disk) probe(f *file) (present bool, err error) {
+	if blocker := d.blocker(path.Dir(f.path)); blocker != "" {
+		if f.to != "" && !d.changed[blocker] {
+			f.clashes = append(f.clashes, blocker)
+		}
+		return false, nil
+	}
+	stat, err := d.lstat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if !stat.IsDir() {
+		// Where the file system ignores case, the new name of a renamed file finds the old one.
+		if old, ok := d.deleted[strings.ToLower(f.path)]; ok && f.from == "" {
+			other, _ := d.lstat(old)
+			return other == nil || !os.SameFile(stat, other), nil
+		}
+		return true, nil
+	}
+	// Git leaves a submodule's own checkout alone, unless a file takes its place.
+	f.isFrom, f.isTo = f.from.isSubmodule(), f.to.isSubmodule() || f.from.isSubmodule() && f.to == ""
+	if f.to == "" || f.to.isSubmodule() {
+		return false, nil
+	}
+	return false, fs.WalkDir(os.DirFS(d.root), f.path, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || d.changed[name] || entry.IsDir() && entry.Name() != ".git" {
+			return err
+		}
+		if f.clashes = append(f.clashes, name); entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}

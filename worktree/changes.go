@@ -1,0 +1,181 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lodestar/internal/gitcmd"
+)
+
+// Changes lists the staged, unstaged and untracked paths of the worktree that holds dir, sorted and relative to its
+// top, whatever the user's status settings. It writes nothing and takes no lock.
+func Changes(ctx context.Context, dir string) ([]string, error) {
+	return status(ctx, gitcmd.In(dir), "none")
+}
+
+func status(ctx context.Context, git gitcmd.Git, ignoreSubmodules string) ([]string, error) {
+	// The setting reaches the status that git runs inside each submodule, where the flag does not.
+	paths, err := git.WithEnv("GIT_OPTIONAL_LOCKS=0").WithConfig("status.showUntrackedFiles=all").Fields(ctx,
+		"status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules="+ignoreSubmodules)
+	if err != nil {
+		return nil, fmt.Errorf("list the changes in %q: %w", git.Dir, err)
+	}
+	for i, entry := range paths {
+		paths[i] = entry[len("XY "):]
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// atRisk lists what would be lost with a linked worktree. Ignored files are not listed, except changed copies.
+func atRisk(ctx context.Context, info Info) ([]string, error) {
+	files, err := unpushedModules(ctx, info)
+	if err != nil {
+		return nil, err
+	}
+	finders := []func() ([]string, error){
+		func() ([]string, error) { return Changes(ctx, info.Path) },
+		func() ([]string, error) { return hiddenEdits(ctx, info.Path) },
+		func() ([]string, error) { return nestedWork(ctx, info) },
+		func() ([]string, error) { return changedCopies(info) },
+	}
+	if info.Missing {
+		finders = []func() ([]string, error){func() ([]string, error) { return staged(ctx, info) }}
+	}
+	for _, find := range finders {
+		found, err := find()
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range found {
+			files = append(files, strings.TrimSuffix(name, "/"))
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// staged lists the work that a missing worktree's index still holds.
+func staged(ctx context.Context, info Info) ([]string, error) {
+	if info.Head == "" {
+		return nil, nil
+	}
+	return gitcmd.In(info.GitDir).WithEnv("GIT_DIR="+info.GitDir).Fields(ctx,
+		"diff-index", "--cached", "-z", "--name-only", "--diff-filter=d", info.Head, "--")
+}
+
+// hiddenEdits lists what git status does not look at: edits to files marked assume-unchanged or skip-worktree, and
+// files in the directory of a submodule that is not initialised.
+func hiddenEdits(ctx context.Context, dir string) ([]string, error) {
+	entries, err := gitcmd.In(dir).Fields(ctx, "ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	var found, marked []string
+	for _, line := range entries {
+		tag, entry, _ := strings.Cut(line, " ")
+		_, name, _ := strings.Cut(entry, "\t")
+		if strings.HasPrefix(entry, "160000 ") {
+			if inside, _ := os.ReadDir(filepath.Join(dir, name)); len(inside) > 0 && !exists(filepath.Join(dir, name, ".git")) {
+				found = append(found, name)
+			}
+		} else if tag != "H" && exists(filepath.Join(dir, name)) {
+			marked = append(marked, entry)
+		}
+	}
+	if len(marked) == 0 {
+		return found, nil
+	}
+	// In an index of their own the entries have no marks and no cached state, so git compares their content.
+	temp, err := os.MkdirTemp("", "lodestar-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(temp) }()
+	git := gitcmd.In(dir).WithEnv("GIT_INDEX_FILE="+filepath.Join(temp, "index")).WithConfig(
+		"core.ignoreStat=false", "core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false", "core.hooksPath="+os.DevNull)
+	if err := git.WithInput(nulJoin(marked)).Run(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return nil, err
+	}
+	edited, err := git.Fields(ctx, "ls-files", "-z", "--modified")
+	return append(found, edited...), err
+}
+
+// nestedWork lists the repositories inside a worktree, ignored ones and submodules too, that hold work of their own.
+func nestedWork(ctx context.Context, info Info) ([]string, error) {
+	var found []string
+	err := filepath.WalkDir(info.Path, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil || entry.Name() != ".git" {
+			return err
+		}
+		if dir := filepath.Dir(path); dir != info.Path && holdsWork(ctx, dir) {
+			name, _ := filepath.Rel(info.Path, dir)
+			found = append(found, filepath.ToSlash(name))
+		}
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found, errors.Join(err, ctx.Err())
+}
+
+// holdsWork says whether deleting the checkout at dir could lose something. What cannot be read counts as work.
+func holdsWork(ctx context.Context, dir string) bool {
+	gitDir := gitDirOf(dir)
+	if !exists(gitDir) {
+		return true
+	}
+	if _, err := os.Stat(filepath.Join(gitDir, "HEAD")); err != nil {
+		return false // some package managers leave an empty .git as a marker
+	}
+	if exists(filepath.Join(gitDir, "commondir")) {
+		return true // somebody's linked worktree
+	}
+	changes, errChanges := Changes(ctx, dir)
+	hidden, errHidden := hiddenEdits(ctx, dir)
+	return errChanges != nil || errHidden != nil || len(changes)+len(hidden) > 0 || hasUnpushed(ctx, gitDir)
+}
+
+// hasUnpushed says whether a repository has a commit or a stash that none of its remotes is known to have.
+func hasUnpushed(ctx context.Context, gitDir string) bool {
+	// GIT_WORK_TREE overrides a core.worktree that points to a checkout which is gone.
+	out, err := gitcmd.In(gitDir).WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).Line(ctx,
+		"rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes")
+	return err != nil || out != ""
+}
+
+// unpushedModules lists submodules with unpushed commits. Their repositories live in the worktree's git directory
+// and go with it, also after their checkouts were removed.
+func unpushedModules(ctx context.Context, info Info) ([]string, error) {
+	var found []string
+	var visit func(dir, name string) error
+	visit = func(dir, name string) error {
+		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+			if hasUnpushed(ctx, dir) {
+				found = append(found, filepath.ToSlash(name))
+			}
+			dir = filepath.Join(dir, "modules")
+		}
+		entries, err := os.ReadDir(dir)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		for _, entry := range entries {
+			if entry.IsDir() {
+				err = errors.Join(err, visit(filepath.Join(dir, entry.Name()), filepath.Join(name, entry.Name())))
+			}
+		}
+		return err
+	}
+	err := visit(filepath.Join(info.GitDir, "modules"), "")
+	return found, err
+}

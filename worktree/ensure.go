@@ -1,0 +1,257 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lodestar/internal/failpoint"
+	"lodestar/internal/gitcmd"
+)
+
+// A worktree stays locked until it is whole. The lock's reason, followed by the branch, tells a later call how far
+// an interrupted one came.
+const (
+	reasonFilling   = "lodestar: checking out "
+	reasonFinishing = "lodestar: setting up "
+)
+
+// Spec describes a branch and its worktree.
+type Spec struct {
+	Branch string
+	// Start is the commit at which the branch is made, if it does not exist.
+	Start string
+	// Path is where the worktree goes, if the branch has none.
+	Path string
+	// IncludeFrom is a checkout whose .worktreeinclude, in gitignore syntax, names ignored files to copy into a new
+	// worktree. Empty means none.
+	IncludeFrom string
+}
+
+// Created is the result of Ensure.
+type Created struct {
+	// Path is absolute. It differs from Spec.Path if a worktree elsewhere was adopted.
+	Path    string
+	Outcome Outcome
+	// Included lists the files copied for .worktreeinclude.
+	Included []string
+	// Warning reports a post-checkout hook that failed. As with git, the worktree stays.
+	Warning string
+}
+
+// Ensure gives a branch a worktree. It makes the branch if it is absent, without an upstream, and never moves one
+// that exists. A worktree that already has the branch is adopted untouched. One that was deleted by hand is rebuilt
+// at Path from its index, so what was staged there comes back.
+//
+// It returns *OccupiedError if Path holds something else, and *UnreachableError if the branch's worktree is missing
+// but locked; nothing has changed then. After any other failure, or a kill, calling it again finishes the job.
+func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return Created{}, err
+	}
+	defer unlock()
+	if err := r.dropStillborn(spec.Branch); err != nil {
+		return Created{}, fmt.Errorf("clear an unfinished worktree: %w", err)
+	}
+	tip, err := r.tip(ctx, spec.Branch)
+	if err != nil {
+		return Created{}, err
+	}
+	if _, _, err := r.settle(ctx, spec.Branch, tip); err != nil {
+		return Created{}, err
+	}
+	info, found, err := r.Find(ctx, spec.Branch)
+	if err != nil {
+		return Created{}, err
+	}
+	unfinished := found && isUnfinished(info)
+	if found && info.Missing && (info.Main || info.Locked && !unfinished) {
+		return Created{}, &UnreachableError{Branch: spec.Branch, Path: info.Path}
+	}
+	if !found || info.Missing {
+		if spec.Path, err = r.vacant(spec.Path, info.GitDir); err != nil {
+			return Created{}, err
+		}
+	}
+	if tip == "" {
+		if tip, err = r.makeBranch(ctx, spec); err != nil {
+			return Created{}, err
+		}
+	}
+
+	outcome := OutcomeCreated
+	switch {
+	case !found:
+		info, err = r.register(ctx, spec.Path, reasonFilling+spec.Branch, spec.Branch)
+	case info.Missing:
+		outcome, info.Path = OutcomeRecreated, spec.Path
+		err = reattach(info)
+	case !unfinished:
+		return Created{Path: info.Path, Outcome: OutcomeAdopted}, nil
+	}
+	if err != nil {
+		return Created{}, fmt.Errorf("add worktree %q: %w", spec.Path, err)
+	}
+	created, err := finish(ctx, info, spec, tip)
+	if err != nil {
+		return Created{}, fmt.Errorf("fill worktree %q: %w", info.Path, err)
+	}
+	created.Outcome = outcome
+	return created, nil
+}
+
+func isUnfinished(info Info) bool {
+	reason := readLine(info.GitDir, "locked")
+	return reason == reasonFilling+info.Branch || reason == reasonFinishing+info.Branch
+}
+
+// dropStillborn forgets a worktree that was begun for this branch and has no files yet. Git may have been stopped
+// while registering it, and such a half-written entry can break every git worktree command.
+func (r Repo) dropStillborn(branch string) error {
+	for _, info := range r.registered() {
+		if readLine(info.GitDir, "locked") != reasonFilling+branch || exists(filepath.Join(info.GitDir, "index")) {
+			continue
+		}
+		if entries, _ := os.ReadDir(info.Path); len(entries) == 1 && entries[0].Name() == ".git" {
+			if err := os.Remove(filepath.Join(info.Path, ".git")); err != nil {
+				return err
+			}
+		} else if len(entries) > 0 {
+			continue
+		}
+		if err := r.unregister(info); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// vacant checks that a worktree can go at path, and returns the path as git will list it. The registration in own,
+// if any, does not count as being in the way.
+func (r Repo) vacant(path, own string) (string, error) {
+	if path == "" {
+		return "", errors.New("no path was given for the worktree")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if stat, err := os.Lstat(path); err == nil {
+		if entries, err := os.ReadDir(path); !stat.IsDir() || err != nil || len(entries) > 0 {
+			return "", &OccupiedError{Path: path}
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("add worktree: %w", err)
+	}
+	path = physicalPath(path)
+	for _, other := range r.registered() {
+		// Another branch's missing worktree may have staged work in its index.
+		if other.Path == path && other.GitDir != own {
+			return "", &OccupiedError{Path: path}
+		}
+	}
+	return path, nil
+}
+
+// physicalPath resolves the links in as much of an absolute path as exists.
+func physicalPath(path string) string {
+	if physical, err := filepath.EvalSymlinks(path); err == nil {
+		return physical
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(physicalPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func (r Repo) makeBranch(ctx context.Context, spec Spec) (tip string, err error) {
+	tip, err = r.git().Line(ctx, "rev-parse", "--verify", "--end-of-options", spec.Start+"^{commit}")
+	if err == nil {
+		// The empty old value asserts that the branch is absent.
+		err = r.updateRef(ctx, "-m", "lodestar: created", heads+spec.Branch, tip, "")
+	}
+	if err != nil {
+		return "", fmt.Errorf("make branch %q at %q: %w", spec.Branch, spec.Start, err)
+	}
+	return tip, failpoint.Hit("worktree.branched")
+}
+
+// register adds a locked worktree without files.
+func (r Repo) register(ctx context.Context, path, reason, rev string, flags ...string) (Info, error) {
+	git := r.git()
+	git.OwnGroup = true
+	args := append([]string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", reason}, flags...)
+	if err := git.Run(ctx, append(args, "--", path, rev)...); err != nil {
+		return Info{}, err
+	}
+	return Info{Path: path, GitDir: gitDirOf(path)}, failpoint.Hit("worktree.registered")
+}
+
+// reattach gives a missing worktree a new, empty directory. Registering it afresh would discard its index and the
+// repositories of its submodules.
+func reattach(info Info) error {
+	if err := replaceFile(filepath.Join(info.GitDir, "locked"), reasonFilling+info.Branch); err != nil {
+		return err
+	}
+	link := filepath.Join(info.Path, ".git")
+	if err := replaceFile(filepath.Join(info.GitDir, "gitdir"), filepath.ToSlash(link)+"\n"); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(info.Path, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(link, []byte("gitdir: "+filepath.ToSlash(info.GitDir)+"\n"), 0o666)
+}
+
+// finish takes a registered worktree through the remaining steps, and unlocks it.
+func finish(ctx context.Context, info Info, spec Spec, tip string) (created Created, err error) {
+	created.Path = info.Path
+	locked := filepath.Join(info.GitDir, "locked")
+	if readLine(locked) == reasonFilling+spec.Branch {
+		if err := fill(ctx, info); err != nil {
+			return created, err
+		}
+		if err := replaceFile(locked, reasonFinishing+spec.Branch); err != nil {
+			return created, err
+		}
+	}
+	if err := failpoint.Hit("worktree.filled"); err != nil {
+		return created, err
+	}
+	if created.Included, err = copyIncluded(ctx, spec.IncludeFrom, info); err != nil {
+		return created, fmt.Errorf("copy the files in %s: %w", includeFile, err)
+	}
+	if err := failpoint.Hit("worktree.included"); err != nil {
+		return created, err
+	}
+	err = gitcmd.In(info.Path).Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(tip)), tip, "1")
+	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
+		created.Warning = strings.TrimSuffix("the post-checkout hook failed: "+failed.Stderr, ": ")
+	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return created, err
+	}
+	return created, os.Remove(locked)
+}
+
+// fill writes the files of a worktree that nobody has been given yet.
+func fill(ctx context.Context, info Info) error {
+	index := filepath.Join(info.GitDir, "index")
+	// A lock here is from an earlier call, whose git may outlive it for a moment.
+	for start := time.Now(); exists(index+".lock") && time.Since(start) < 2*time.Second; {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if err := os.RemoveAll(index + ".lock"); err != nil {
+		return err
+	}
+	if exists(index) {
+		return gitcmd.In(info.Path).Run(ctx, "checkout-index", "--all", "--force", "--index")
+	}
+	return gitcmd.In(info.Path).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+}

@@ -1,0 +1,44 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrNoIdentity means that git does not know whom to name as a commit's author or committer.
+var ErrNoIdentity = errors.New("git has no user.name and user.email to commit with")
+
+// OccupiedError means that the path wanted for a worktree holds something else, which was left alone.
+type OccupiedError struct{ Path string }
+
+func (e *OccupiedError) Error() string {
+	return fmt.Sprintf("%q already exists and is not the branch's worktree", e.Path)
+}
+
+// UnreachableError means that a branch is checked out in a worktree that may still exist but cannot be reached: a
+// locked one whose directory is gone, as on an unplugged drive, or a main checkout whose place git does not record.
+type UnreachableError struct{ Branch, Path string }
+
+func (e *UnreachableError) Error() string {
+	return fmt.Sprintf("%s is checked out in a worktree that cannot be reached (git lists it as %q)", e.Branch, e.Path)
+}
+
+// InProgressError means that a checkout is in the middle of an operation, named as in Info.Operation.
+type InProgressError struct{ Dir, Operation string }
+
+func (e *InProgressError) Error() string {
+	return fmt.Sprintf("git %s is in progress in %q", e.Operation, e.Dir)
+}
+
+// CommitError means that git commit refused, usually because a hook or the signer failed.
+type CommitError struct{ Output string }
+
+func (e *CommitError) Error() string { return strings.TrimSuffix("git commit failed: "+e.Output, ": ") }
+
+// UnresolvedError lists unmerged files that still hold conflict markers.
+type UnresolvedError struct{ Files []string }
+
+func (e *UnresolvedError) Error() string {
+	return "conflict markers remain in " + strings.Join(e.Files, ", ")
+}

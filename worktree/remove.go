@@ -1,0 +1,218 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"lodestar/internal/failpoint"
+	"lodestar/internal/gitcmd"
+)
+
+// Removal asks for a branch and its worktree to be removed.
+type Removal struct {
+	Branch string
+	// Merged is the full id of the tip that is known to be merged.
+	Merged string
+	// DryRun reports the outcome, writes nothing and takes no lock.
+	DryRun bool
+}
+
+// Removed is the result of Remove.
+type Removed struct {
+	// Path is the worktree, if the branch had one.
+	Path string
+	// Tip is where the branch was, if it existed.
+	Tip     string
+	Outcome Outcome
+	// Files lists the work behind OutcomeDirty, relative to Path.
+	Files []string
+}
+
+// Remove deletes a branch and its worktree, or keeps both and says why; keeping them is not an error.
+//
+// They go only if the branch is at Merged and the worktree is a linked one that is unlocked, idle and clean. Clean
+// means no staged, unstaged or untracked changes, no edits hidden by assume-unchanged or skip-worktree, no changed
+// .worktreeinclude copies, and no nested repository or submodule with changes or unpushed commits. Other ignored
+// files go with the worktree. Links are deleted, never followed. The current directory may be inside the worktree.
+//
+// Deleting the branch, by compare-and-swap, is the point of no return. After a failure or a kill, calling Remove or
+// Ensure again finishes the removal if it got that far, and otherwise first puts the worktree back.
+func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
+	if !req.DryRun {
+		unlock, err := r.lock(ctx)
+		if err != nil {
+			return Removed{}, err
+		}
+		defer unlock()
+	}
+	tip, err := r.tip(ctx, req.Branch)
+	if err != nil {
+		return Removed{}, err
+	}
+	var holders []Info
+	var finished string
+	if req.DryRun {
+		holders, err = r.holders(ctx, req.Branch)
+	} else {
+		holders, finished, err = r.settle(ctx, req.Branch, tip)
+	}
+	if err != nil {
+		return Removed{}, err
+	}
+	if finished != "" {
+		return Removed{Path: finished, Outcome: OutcomeRemoved}, nil
+	}
+	result, err := judge(ctx, req, tip, holders)
+	if err != nil || result.Outcome != OutcomeRemoved || req.DryRun {
+		return result, err
+	}
+	if err := errors.Join(ctx.Err(), failpoint.Hit("worktree.judged")); err != nil {
+		return Removed{}, err
+	}
+	var info Info
+	if len(holders) > 0 {
+		info = holders[0]
+	}
+	if result, err = r.remove(context.WithoutCancel(ctx), req.Branch, info, result); err != nil {
+		return Removed{}, fmt.Errorf("remove %s: %w", req.Branch, err)
+	}
+	return result, nil
+}
+
+// judge decides, with reads only, what becomes of a branch and the worktrees that have it.
+func judge(ctx context.Context, req Removal, tip string, holders []Info) (Removed, error) {
+	var info Info
+	if len(holders) > 0 {
+		info = holders[0]
+	}
+	result := Removed{Path: info.Path, Tip: tip, Outcome: OutcomeRemoved}
+	switch {
+	case tip == "" && len(holders) == 0:
+		result.Outcome = OutcomeAbsent
+	case tip != req.Merged && (tip != "" || !info.Missing), tip == "" && !info.Missing:
+		result.Outcome = OutcomeUnmerged // its commits may exist nowhere else
+	case info.Main:
+		result.Outcome = OutcomeMain
+	case info.Locked:
+		result.Outcome = OutcomeLocked
+	case info.Operation != "", len(holders) > 1, len(holders) == 1 && exists(filepath.Join(info.GitDir, "index.lock")):
+		result.Outcome = OutcomeBusy // a rebase holds commits that are on no branch yet
+	case len(holders) == 1:
+		files, err := atRisk(ctx, info)
+		if err != nil {
+			return Removed{}, fmt.Errorf("inspect worktree %q: %w", info.Path, err)
+		}
+		if result.Files = files; len(files) > 0 {
+			result.Outcome = OutcomeDirty
+		}
+	}
+	return result, nil
+}
+
+// remove carries out a removal. The worktree is first renamed, because one that a kill left half deleted could not
+// be told from one with uncommitted deletions.
+func (r Repo) remove(ctx context.Context, branch string, info Info, result Removed) (Removed, error) {
+	present := info.Path != "" && !info.Missing
+	putBack := func() error {
+		if !present {
+			return nil
+		}
+		return os.Rename(aside(info), info.Path)
+	}
+	if present {
+		if err := os.Rename(info.Path, aside(info)); err != nil {
+			return result, err
+		}
+		if err := failpoint.Hit("worktree.set-aside"); err != nil {
+			return result, errors.Join(err, putBack())
+		}
+		// A file saved since the first look would be lost. Submodules cannot be entered under the new name.
+		files, err := status(ctx, gitcmd.In(aside(info)), "dirty")
+		if err != nil || len(files) > 0 {
+			result.Outcome, result.Files = OutcomeDirty, files
+			return result, errors.Join(err, putBack())
+		}
+	}
+	if result.Tip != "" {
+		if failure := r.updateRef(ctx, "-d", heads+branch, result.Tip); failure != nil {
+			if now, err := r.tip(ctx, branch); err == nil && now != result.Tip {
+				result.Outcome, result.Tip, failure = OutcomeUnmerged, now, nil
+			}
+			return result, errors.Join(failure, putBack())
+		}
+	}
+	if err := failpoint.Hit("worktree.unbranched"); err != nil || info.Path == "" {
+		return result, err
+	}
+	return result, r.discard(info)
+}
+
+// aside is where a worktree's files are while it is being removed.
+func aside(info Info) string {
+	return filepath.Join(filepath.Dir(info.Path), "."+filepath.Base(info.Path)+".lodestar-removing")
+}
+
+// settle finishes or undoes an interrupted removal. It returns the worktrees that then have the branch, and the path
+// of one whose removal it finished.
+func (r Repo) settle(ctx context.Context, branch, tip string) (holders []Info, finished string, err error) {
+	if holders, err = r.holders(ctx, branch); err != nil {
+		return nil, "", err
+	}
+	for _, info := range holders {
+		if info.Main || !info.Missing || !exists(aside(info)) {
+			continue
+		}
+		if tip == "" {
+			finished, err = info.Path, r.discard(info)
+		} else {
+			err = os.Rename(aside(info), info.Path)
+		}
+		if err != nil {
+			return nil, "", fmt.Errorf("settle the interrupted removal of %q: %w", info.Path, err)
+		}
+		holders, err = r.holders(ctx, branch)
+		return holders, finished, err
+	}
+	return holders, "", nil
+}
+
+// discard deletes the files that were set aside, and then git's record, by which a later call finds them.
+func (r Repo) discard(info Info) error {
+	if err := removeTree(aside(info)); err != nil {
+		return err
+	}
+	if err := failpoint.Hit("worktree.deleted"); err != nil {
+		return err
+	}
+	return r.unregister(info)
+}
+
+// unregister forgets one worktree, in one step. "git worktree prune" would also forget everybody else's missing ones.
+func (r Repo) unregister(info Info) error {
+	bin := filepath.Join(r.GitDir, "lodestar", "discarded")
+	if err := errors.Join(removeTree(bin), os.MkdirAll(filepath.Dir(bin), 0o777)); err != nil {
+		return err
+	}
+	if err := os.Rename(info.GitDir, bin); err != nil {
+		return err
+	}
+	return removeTree(bin)
+}
+
+// removeTree deletes a directory without following links, also where a tool has made parts of it read-only.
+func removeTree(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second attempt reports what remains
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
