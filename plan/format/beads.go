@@ -18,6 +18,9 @@ type beadsReader struct {
 
 func readBeads(d *draft, src *source) {
 	b := beadsReader{draft: d}
+	if !d.fits(liveRecords(src.text)) {
+		return
+	}
 	start, err := src.json()
 	for value := start.first; value != nil && d.err == nil; value, err = start.rest.next() {
 		// "bd list --json" prints the same records as one array.
@@ -35,6 +38,20 @@ func readBeads(d *draft, src *source) {
 	}
 	d.dropDangling(true)
 	d.settleBlocked()
+}
+
+// liveRecords is a quick lower bound on the tasks in a file, so that one past the limit is refused without parsing it.
+func liveRecords(text string) int {
+	if lines := strings.Count(text, "\n") + 1; lines <= plan.MaxTasks {
+		return 0
+	}
+	live := 0
+	for l := range strings.Lines(strings.ToLower(text)) {
+		if strings.HasPrefix(l, `{"`) && strings.Contains(l, `"id"`) && !strings.Contains(l, "tombstone") && !strings.Contains(l, statusDeleted) {
+			live++
+		}
+	}
+	return live
 }
 
 func (b *beadsReader) read(r record) {

@@ -9,6 +9,9 @@ import (
 
 // withoutComments removes the HTML comments in a line, unless they are quoted as code.
 func withoutComments(text string) string {
+	if !strings.Contains(text, "<!--") {
+		return strings.TrimSpace(text)
+	}
 	var kept strings.Builder
 	for ticks := 0; ; {
 		before, rest, opened := strings.Cut(text, "<!--")
@@ -26,17 +29,16 @@ func withoutComments(text string) string {
 
 // cutAnchor splits a heading into its text and the name in its {#anchor}.
 func cutAnchor(heading string) (text, anchor string) {
-	for end := len(heading); ; {
+	for end, ticks := len(heading), 0; ; {
 		open := strings.LastIndexByte(heading[:end], '{')
 		if open < 0 {
 			return heading, ""
 		}
+		ticks += strings.Count(heading[open:end], "`")
 		inside, _, closed := strings.Cut(heading[open+1:end], "}")
-		if name, ok := strings.CutPrefix(strings.TrimSpace(inside), "#"); ok && closed {
-			after := heading[open+len(inside)+2:]
-			if name, _, _ = strings.Cut(strings.TrimSpace(name), " ."); strings.Count(after, "`")%2 == 0 {
-				return strings.TrimSpace(strings.TrimSpace(heading[:open]) + after), name
-			}
+		if name, ok := strings.CutPrefix(strings.TrimSpace(inside), "#"); ok && closed && ticks%2 == 0 {
+			name, _, _ = strings.Cut(strings.TrimSpace(name), " .")
+			return strings.TrimSpace(strings.TrimSpace(heading[:open]) + heading[open+len(inside)+2:]), name
 		}
 		end = open
 	}
@@ -65,7 +67,9 @@ type checkbox struct {
 
 // parseCheckbox reads a box at the start of text, with or without a list marker before it.
 func parseCheckbox(text string) (checkbox, bool) {
-	text, _ = withoutBullet(text)
+	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "**") {
+		text, _ = withoutBullet(text)
+	}
 	inside, ok := strings.CutPrefix(text, "[")
 	if !ok {
 		return checkbox{}, false
@@ -126,7 +130,9 @@ func parseLabel(text string) (label, bool) {
 			rest = ":" + after
 		}
 		if before, inside, found := strings.Cut(name, ":"); found {
-			name, rest, l.colon = before, inside+" "+rest, true
+			if name, l.colon = before, true; inside != "" {
+				rest = inside + " " + rest
+			}
 		} else {
 			rest, l.colon = strings.CutPrefix(rest, ":")
 		}
@@ -145,7 +151,7 @@ func parseLabel(text string) (label, bool) {
 
 func labelName(name string) string {
 	name, _, _ = strings.Cut(name, "(")
-	name = strings.ToLower(strings.TrimRight(name, " \t.:："))
+	name = strings.ToLower(strings.TrimRight(name, " \t.:"))
 	if strings.Contains(name, "  ") {
 		name = strings.Join(strings.Fields(name), " ")
 	}

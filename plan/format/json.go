@@ -154,7 +154,8 @@ func (s *jsonStream) value() *yaml.Node {
 		if length := bytes.IndexAny(s.data[start:end], ",]} \t\n"); length >= 0 {
 			end = start + length
 		}
-		if s.at, node.Value = end, string(s.data[start:end]); node.Value == "null" {
+		// Tools that keep numbers as floats write the id 7 as 7.0.
+		if s.at, node.Value = end, strings.TrimSuffix(string(s.data[start:end]), ".0"); node.Value == "null" {
 			node.Tag = "!!null"
 		}
 	}

@@ -148,7 +148,8 @@ type blockWalker struct {
 }
 
 func (b *blockWalker) split(number int) {
-	capacity := min(strings.Count(b.source, "\n")+1, len(b.source)/8)
+	capacity := strings.Count(b.source, "\n") + 1 - strings.Count(b.source, "\n\n")
+	capacity = min(capacity, len(b.source)/8)
 	b.lines, b.starts = make([]line, 0, capacity), make([]int, 0, capacity)
 	offset, gap := 0, false
 	for l := range strings.Lines(b.source) {

@@ -89,7 +89,7 @@ func flatten(node *yaml.Node) string {
 	case node.Kind == yaml.ScalarNode && node.Style == yaml.DoubleQuotedStyle:
 		return node.Value
 	case node.Kind == yaml.ScalarNode:
-		return strings.TrimSpace(node.Value)
+		return strings.TrimSpace(plainSpaces(node.Value))
 	case node.Kind == yaml.SequenceNode:
 		for _, element := range elements(node) {
 			lines = append(lines, flatten(element))

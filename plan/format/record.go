@@ -94,7 +94,7 @@ func (r record) scalar(key string, node *yaml.Node) string {
 	if node.Kind != yaml.ScalarNode {
 		r.draft.fail(syntaxErrorf(node.Line, "%q needs a plain value here, not %s", key, describeNode(node)))
 	}
-	return strings.TrimSpace(node.Value)
+	return strings.TrimSpace(flatten(node))
 }
 
 // word returns a single value, such as an id or a status.

@@ -15,6 +15,10 @@ type kitTask struct {
 }
 
 func parseKitTask(l *line) (kitTask, bool) {
+	// Detection tries every line of every plan, and few hold a digit.
+	if !strings.ContainsAny(l.text, "0123456789") {
+		return kitTask{}, false
+	}
 	box, boxed := l.checkbox()
 	if l.kind == headingLine {
 		text, _ := cutAnchor(l.text)
