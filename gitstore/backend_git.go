@@ -95,9 +95,9 @@ func (g *gitBackend) refs(prefix string) ([]reffile.Ref, error) {
 	if g.store.reftable {
 		return refs, nil
 	}
-	// Git leaves out damaged refs, and a loose one that pack-refs removes while it lists.
-	direct, err := g.store.files.List(prefix)
-	return reffile.Sort(append(direct, refs...)), err
+	// Git leaves out damaged refs.
+	loose, err := g.store.files.Loose(prefix)
+	return reffile.Sort(append(refs, loose...)), err
 }
 
 // forEachRef lists a ref and those below it. Unlike rev-parse, it never takes a name for an abbreviation of another.

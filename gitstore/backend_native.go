@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"context"
+	"io/fs"
 	"strings"
 
 	"lodestar/gitstore/internal/disk"
@@ -29,11 +30,13 @@ func (n *nativeBackend) refs(prefix string) ([]reffile.Ref, error) { return n.st
 
 func (n *nativeBackend) head() (string, error) {
 	name, id, err := n.store.files.Follow("HEAD")
-	if name != "HEAD" || id != "" {
-		return strings.TrimPrefix(name, "HEAD"), err
+	switch {
+	case name != "HEAD":
+		return name, err
+	case id == "":
+		return "", &fs.PathError{Op: "read", Path: n.store.files.Path(name), Err: fs.ErrNotExist}
 	}
-	// The worktree has been removed, or HEAD is a symbolic link to an unborn branch: git can tell which.
-	return newGitBackend(n.store).head()
+	return "", nil
 }
 
 func (n *nativeBackend) write(_ context.Context, objects []odb.Object) error {

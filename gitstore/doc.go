@@ -30,4 +30,6 @@
 //	pack-joined      Pack has joined small packs
 //	pack-remove      Pack is removing a joined pack
 //	pack-prune       Pack is removing loose copies
+//
+// Failing "watch-start" makes Watch poll.
 package gitstore

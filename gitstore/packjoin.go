@@ -36,18 +36,16 @@ func (s *Store) ownPacks() (ownPacks, error) {
 	}
 	var packs ownPacks
 	for _, name := range names {
-		var listing odb.Listing
+		p := ownPack{name: name}
 		if _, err = os.Stat(s.packPath(name, ".pack")); err == nil {
-			listing, err = odb.OpenListing(s.packPath(name, ".idx"), s.format)
-		} else if disk.Absent(err) {
-			err = s.removePack(name) // an earlier removal may have stopped halfway
-			if err == nil {
-				continue
-			}
+			p.Listing, err = odb.OpenListing(s.packPath(name, ".idx"), s.format)
 		}
 		if err == nil {
-			packs = append(packs, ownPack{name, listing})
-		} else if !disk.Absent(err) {
+			packs = append(packs, p)
+		} else if disk.Absent(err) {
+			err = os.Remove(s.notePath(ownNotes, name))
+		}
+		if err != nil {
 			return packs, err
 		}
 	}
@@ -134,7 +132,7 @@ func (s *Store) pinned(name string) bool {
 	return false
 }
 
-// removePack removes the note last, so that an interrupted removal is finished by the next Pack.
+// removePack removes the .pack first: if it is interrupted, git gc collects an .idx that has none, but not the reverse.
 func (s *Store) removePack(name string) error {
 	for _, path := range []string{
 		s.packPath(name, ".pack"), s.packPath(name, ".idx"), s.packPath(name, ".rev"), s.notePath(ownNotes, name),
