@@ -71,9 +71,12 @@ func (h *heldIndex) catchUp(ctx context.Context, changes []change) (edited []str
 		return nil, err
 	}
 	var write, indexOnly []change
+	var kept []string
 	for _, f := range found.files {
 		switch {
-		case f.staged != f.from: // it has followed, or the user has staged something newer
+		case f.staged == f.to: // it has followed
+		case f.staged != f.from: // the user has staged something newer
+			kept = append(kept, f.path)
 		case h.Missing:
 			indexOnly = append(indexOnly, f.change)
 		case h.replaceable(ctx, f):
@@ -81,15 +84,12 @@ func (h *heldIndex) catchUp(ctx context.Context, changes []change) (edited []str
 		case len(f.clashes) > 0: // staging it could displace a staged file
 			edited = append(edited, f.clashes...)
 		default:
-			indexOnly, edited = append(indexOnly, f.change), append(edited, f.path)
+			indexOnly, edited, kept = append(indexOnly, f.change), append(edited, f.path), append(kept, f.path)
 		}
 	}
-	// A file cannot become a directory, or the reverse, while an edited file is part of it.
-	kept := pathSet(indexOnly)
+	// A file cannot become a directory, or the reverse, while the user's work is part of it.
 	write = slices.DeleteFunc(write, func(c change) bool {
-		displaces := c.to != "" && slices.ContainsFunc(found.files, func(f file) bool {
-			return !f.absent && (kept[f.path] || f.staged != f.from && f.staged != f.to) && nested(c.path, f.path)
-		})
+		displaces := c.to != "" && slices.ContainsFunc(kept, func(path string) bool { return nested(c.path, path) })
 		if displaces {
 			edited = append(edited, c.path)
 		}

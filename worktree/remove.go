@@ -48,6 +48,7 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 			return Removed{}, err
 		}
 		defer unlock()
+		r.sweepScratch()
 	}
 	tip, err := r.tip(ctx, req.Branch)
 	if err != nil {
@@ -93,7 +94,7 @@ func judge(ctx context.Context, req Removal, tip string, holders []Info) (Remove
 	switch {
 	case tip == "" && len(holders) == 0:
 		result.Outcome = OutcomeAbsent
-	case tip != req.Merged && (tip != "" || !info.Missing), tip == "" && !info.Missing:
+	case tip != "" && tip != req.Merged, tip == "" && !info.Missing:
 		result.Outcome = OutcomeUnmerged // its commits may exist nowhere else
 	case info.Main:
 		result.Outcome = OutcomeMain

@@ -16,7 +16,7 @@ const reasonScratch = "lodestar: scratch checkout"
 
 // Scratch makes a detached checkout of a commit at path, with the files that includeFrom's .worktreeinclude names.
 // It runs no post-checkout hook. The function it returns deletes the checkout with everything in it, also after ctx
-// is cancelled. A scratch checkout whose process died is deleted by the next call.
+// is cancelled. A scratch checkout whose process died is deleted by the next Scratch or Remove.
 //
 // It returns *OccupiedError if path holds anything else. On failure it leaves nothing behind.
 func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (remove func() error, err error) {
