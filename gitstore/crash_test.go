@@ -66,7 +66,7 @@ func TestFullDiskAtEachPoint(t *testing.T) {
 }
 
 func TestKillAtEachPoint(t *testing.T) {
-	eachBackend(t, func(t *testing.T, r repo) {
+	eachBackend(t, func(_ *testing.T, r repo) {
 		var count int
 		r.update(increment(&count))
 		for _, point := range writePoints[r.Backend()] {

@@ -32,8 +32,13 @@ func reservedByGit(name string) bool {
 	name, _, _ = strings.Cut(name, ":")
 	name = strings.TrimRight(name, ". ")
 	if short, number, ok := strings.Cut(name, "~"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
-		return short == "git" || short == "gitmod" || short == "gitatt" ||
-			len(name) == 8 && (strings.HasPrefix("gi7eba", short) || strings.HasPrefix("gi7d29", short))
+		// NTFS's short names, and the hashed ones that it falls back on, cut to make room for the number.
+		for _, hashed := range []string{"gi7eba", "gi7d29"} {
+			if len(name) == 8 && strings.HasPrefix(hashed, short) {
+				return true
+			}
+		}
+		return short == "git" || short == "gitmod" || short == "gitatt"
 	}
 	return name == ".git" || name == ".gitmodules" || name == ".gitattributes"
 }

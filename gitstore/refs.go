@@ -181,7 +181,8 @@ func checkRef(ref string) error {
 }
 
 func checkPrefix(prefix string) error {
-	if !strings.HasPrefix("refs/", prefix) && !reffile.Valid(prefix+"x") {
+	const root = "refs/"
+	if !strings.HasPrefix(root, prefix) && !reffile.Valid(prefix+"x") {
 		return fmt.Errorf("%q is not the start of a full ref name", prefix)
 	}
 	return nil
