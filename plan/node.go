@@ -43,7 +43,7 @@ func (t *Task) Node() *Node {
 	return &Node{
 		ID: t.ID, Title: t.Title, Stored: t.Progress.Status, Priority: t.Priority, Order: t.Order,
 		Parent: t.Parent, DependsOn: slices.Clone(t.DependsOn), Labels: t.Labels, Locks: t.Locks,
-		OwnWork: len(t.Checklist) > 0, Unlanded: t.Progress.Branch != "",
+		OwnWork: len(t.Checklist) > 0, Unlanded: t.Progress.Unlanded(),
 	}
 }
 
@@ -67,6 +67,14 @@ func (n *Node) Rank() Rank { return Rank{n.Priority, n.Chain, n.Order} }
 // Compare orders work: lower priority first, then the longer chain waiting, then file order.
 func (r Rank) Compare(other Rank) int {
 	return cmp.Or(cmp.Compare(r.Priority, other.Priority), cmp.Compare(other.Chain, r.Chain), cmp.Compare(r.Order, other.Order))
+}
+
+// WorkOrder compares nodes by rank, and then by id.
+func WorkOrder(a, b *Node) int {
+	if order := a.Rank().Compare(b.Rank()); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.ID, b.ID)
 }
 
 // FileOrder compares nodes by their position in the plan. Tasks made in two clones may share one.

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -70,8 +71,34 @@ func Backlog() Plan {
 // IsBacklog reports whether p is the backlog.
 func (p *Plan) IsBacklog() bool { return p.ID == BacklogID }
 
+// The names of Lodestar's branches start with these.
+const (
+	BranchPrefix     = "lodestar/impl/"
+	TaskBranchPrefix = "lodestar/task/"
+)
+
 // Branch returns the name of the plan's implementation branch.
-func (p *Plan) Branch() string { return "lodestar/impl/" + p.ID }
+func (p *Plan) Branch() string { return BranchPrefix + p.ID }
+
+// TaskBranch returns the name of a task's own branch. Each takeover gets a new one; the first attempt is 1.
+func (p *Plan) TaskBranch(task string, attempt int) string {
+	if attempt > 1 {
+		task = fmt.Sprintf("%s--%d", task, attempt)
+	}
+	return TaskBranchPrefix + p.ID + "/" + task
+}
+
+// OfBranch returns the id of the plan that a branch belongs to, or "".
+func OfBranch(branch string) string {
+	if id, ok := strings.CutPrefix(branch, BranchPrefix); ok {
+		return id
+	}
+	if rest, ok := strings.CutPrefix(branch, TaskBranchPrefix); ok {
+		id, _, _ := strings.Cut(rest, "/")
+		return id
+	}
+	return ""
+}
 
 // State returns the plan's state, given how many tasks it has and how many of them are not closed.
 func (p *Plan) State(tasks, unfinished int) State {

@@ -43,7 +43,7 @@ func (t *Task) Finish(by Stamp, commit string) error {
 	}
 	p := &t.Progress
 	p.Release()
-	p.Status, p.Reason, p.Done, p.Commit = Done, "", &by, commit
+	p.Status, p.Reason, p.Start, p.Done, p.Commit = Done, "", nil, &by, commit
 	return nil
 }
 
@@ -75,7 +75,9 @@ func (t *Task) Reopen(reason string) {
 		return
 	}
 	p.Status, p.Reason, p.Done, p.Verified, p.Commit = Ready, reason, nil, nil, ""
-	p.Epoch++
+	if p.Epoch++; p.Landed != "" {
+		p.Branch, p.Move, p.Landed = "", nil, ""
+	}
 }
 
 // Hold keeps an unfinished task from being claimed, as Blocked with a reason or as Todo, and revokes its lease.

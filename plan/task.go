@@ -73,16 +73,31 @@ type Progress struct {
 	Epoch      int `yaml:"epoch,omitempty"`
 	lease.Slot `yaml:",inline"`
 
+	// Start is where the code stood when the task was last claimed, until it is done.
+	Start    *Start `yaml:"start,omitempty"`
 	Done     *Stamp `yaml:"done,omitempty"`
 	Verified *Stamp `yaml:"verified,omitempty"`
 	// Commit is the code commit recorded when the task was done.
 	Commit string `yaml:"commit,omitempty"`
-	// Branch is the task's own branch, until it lands; Former are those of earlier holders.
+	// Branch is the task's own branch; Former are those of earlier holders.
 	Branch string   `yaml:"branch,omitempty"`
 	Former []string `yaml:"former,omitempty"`
-	// Move is a landing in progress, and Landed the commit that it put on the plan's branch.
+	// Move is the landing in progress or made, and Landed the commit of the plan's branch that holds the work.
 	Move   *Move  `yaml:"move,omitempty"`
 	Landed string `yaml:"landed,omitempty"`
+}
+
+// Unlanded reports whether the task has a branch of its own whose work has not reached the plan's branch.
+func (p *Progress) Unlanded() bool { return p.Branch != "" && p.Landed == "" }
+
+// Landing reports whether a landing has begun and is not recorded as finished.
+func (p *Progress) Landing() bool { return p.Move != nil && p.Landed == "" }
+
+// Start names the branch that a holder works on, with its tip and the target branch's tip at the claim.
+type Start struct {
+	Branch string `yaml:"branch"`
+	Tip    string `yaml:"tip,omitempty"`
+	Target string `yaml:"target,omitempty"`
 }
 
 // Stamp says who did something, and when.

@@ -1,0 +1,50 @@
+#!/bin/sh
+# Takes greeter.md from a file to one commit on main in a scratch repository. Needs lodestar on PATH.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE LODESTAR_AGENT LODESTAR_LEASE
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat
+
+say() { printf '\n== %s\n' "$*"; }
+run() { printf '$ %s\n' "$*" && "$@"; }
+
+git init -q -b main "$scratch/project"
+cd "$scratch/project"
+git config user.name Demo
+git config user.email demo@example.com
+cp "$here/greeter.md" .
+git add greeter.md
+git commit -q -m "Write the plan"
+before=$(git rev-parse main)
+
+say "From a file to a running plan"
+run lodestar init
+run lodestar plan add greeter.md
+run lodestar plan validate greeter
+run lodestar plan start greeter
+
+say "Three agent processes race for the steps"
+agents=
+for name in red green blue; do
+	sh "$here/agent.sh" $name &
+	agents="$agents $!"
+done
+for pid in $agents; do wait "$pid"; done
+run lodestar plan show greeter
+
+say "Main has not moved"
+run git log --oneline main
+test "$(git rev-parse main)" = "$before"
+test -z "$(git status --porcelain)"
+
+say "The merge"
+run lodestar merge greeter
+run git log --stat -1 main
+test "$(git rev-parse main^)" = "$before"
+run sh greet.sh fr world
+
+say "The plan's story, read with plain git"
+run git log --oneline refs/lodestar/plans/greeter
+run git fsck --strict --no-dangling

@@ -1,0 +1,85 @@
+// Package apptest builds the real program for tests, and runs it.
+package apptest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lodestar/internal/gittest"
+	"lodestar/internal/ops"
+)
+
+// Main builds the program with failpoints, puts it first on PATH, and runs the tests. Call it from TestMain.
+func Main(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "lodestar-bin")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(dir) }()
+		build := exec.Command("go", "build", "-tags", "failpoints", "-o", dir, "lodestar/cmd/...")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		err = errors.Join(build.Run(), os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")),
+			os.Unsetenv("LODESTAR_AGENT"), os.Unsetenv("LODESTAR_LEASE"))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "build lodestar:", err)
+		return 1
+	}
+	gittest.Isolate()
+	return m.Run()
+}
+
+// Command prepares the program in dir, with --json.
+func Command(dir string, args ...string) *exec.Cmd {
+	cmd := exec.Command("lodestar", append([]string{"--json"}, args...)...)
+	cmd.Dir = dir
+	return cmd
+}
+
+// Try runs the program in dir and returns its reply, whether that is a result or a refusal. It is safe to call from
+// any goroutine: output that is not one reply with a matching exit status comes back as an internal error.
+func Try[Res any](dir string, args ...string) (reply ops.Reply[Res]) {
+	var stderr bytes.Buffer
+	cmd := Command(dir, args...)
+	cmd.Stderr = &stderr
+	out, runErr := cmd.Output()
+	want, err := 0, json.Unmarshal(out, &reply)
+	if reply.Error != nil {
+		want = reply.Error.Code.Exit()
+	}
+	if err != nil || cmd.ProcessState.ExitCode() != want {
+		return ops.Refusal[Res](fmt.Errorf("lodestar %q printed %q and %q: %w", args, out, stderr.String(), errors.Join(runErr, err)))
+	}
+	return reply
+}
+
+// Run runs the program in dir, and returns its result.
+func Run[Res any](t testing.TB, dir string, args ...string) Res {
+	t.Helper()
+	reply := Try[Res](dir, args...)
+	require.True(t, reply.OK, "lodestar %q: %v", args, reply.Error)
+	return *reply.Data
+}
+
+// Do is Run for a result that does not matter.
+func Do(t testing.TB, dir string, args ...string) {
+	t.Helper()
+	Run[json.RawMessage](t, dir, args...)
+}
+
+// Repo makes a repository with Lodestar set up and these agents joined.
+func Repo(t testing.TB, agents ...string) string {
+	t.Helper()
+	dir := gittest.Repo(t)
+	Do(t, dir, "init")
+	for _, name := range agents {
+		Do(t, dir, "agent", "join", "--name", name)
+	}
+	return dir
+}

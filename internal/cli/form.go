@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"lodestar/internal/ops"
+)
+
+// form fills a request from a command line, as the tags of its fields say.
+type form struct {
+	flags  *pflag.FlagSet
+	fields []*field
+}
+
+// field is one field of a request.
+type field struct {
+	value               reflect.Value
+	name, help          string
+	arg, text, required bool
+	// files holds what was given to the file form of free text.
+	files []string
+	given bool
+}
+
+func newForm(cmd *cobra.Command, request reflect.Value) *form {
+	f := &form{flags: cmd.Flags()}
+	f.add(request)
+	for _, field := range f.fields {
+		if field.arg {
+			cmd.Use += " " + field.placeholder()
+		}
+	}
+	return f
+}
+
+func (f *form) add(request reflect.Value) {
+	for spec, value := range request.Fields() {
+		kind := spec.Tag.Get("cli")
+		if spec.Anonymous {
+			f.add(value)
+		}
+		if spec.Anonymous || kind == "-" {
+			continue
+		}
+		field := &field{
+			value: value, name: cmp.Or(spec.Tag.Get("flag"), strings.ReplaceAll(ops.FieldName(spec), "_", "-")),
+			help: spec.Tag.Get("jsonschema"), arg: kind == "arg", text: kind == "text", required: ops.FieldRequired(spec),
+		}
+		if f.fields = append(f.fields, field); field.arg {
+			continue
+		}
+		if flag := f.flags.VarPF(field, field.name, "", field.help); field.Type() == "bool" {
+			flag.NoOptDefVal = "true"
+		}
+		if field.text {
+			f.flags.StringArrayVar(&field.files, field.fileFlag(), nil, "read --"+field.name+" from `FILE`; - is standard input")
+		}
+	}
+}
+
+// fileFlag names the file form of free text. A body is given by --file.
+func (f *field) fileFlag() string {
+	if f.name == "body" {
+		return "file"
+	}
+	return f.name + "-file"
+}
+
+func (f *field) placeholder() string {
+	name := strings.ToUpper(f.name)
+	if f.value.Kind() == reflect.Slice {
+		name += "..."
+	}
+	if !f.required {
+		name = "[" + name + "]"
+	}
+	return name
+}
+
+// Type implements pflag.Value.
+func (f *field) Type() string {
+	if t := f.value.Type(); t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		return t.Elem().Kind().String()
+	}
+	return f.value.Kind().String()
+}
+
+// String implements pflag.Value. No flag has a default here: defaults are the operation's.
+func (f *field) String() string {
+	if f.Type() == "bool" {
+		return "false"
+	}
+	return ""
+}
+
+// Set implements pflag.Value.
+func (f *field) Set(text string) error {
+	target := f.value
+	switch f.given = true; target.Kind() {
+	case reflect.Slice:
+		target.Set(reflect.Append(target, reflect.ValueOf(text)))
+		return nil
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		target = target.Elem()
+	}
+	return parseInto(target, text)
+}
+
+// usage returns the command with its arguments and its own flags.
+func (f *form) usage(info ops.Info) string {
+	words := append([]string{"lodestar"}, strings.Split(info.Name, ".")...)
+	for _, field := range f.fields {
+		word := "--" + field.name
+		if field.Type() != "bool" {
+			word += " " + strings.ToUpper(field.name)
+		}
+		switch {
+		case field.arg:
+			word = field.placeholder()
+		case field.value.Kind() == reflect.Slice:
+			word = "[" + word + "]..."
+		case !field.required:
+			word = "[" + word + "]"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// fill sets what flag parsing did not: arguments, text from files, and answers to questions.
+func (f *form) fill(a *app, args []string) error {
+	for _, field := range f.fields {
+		for field.arg && len(args) > 0 && (!field.given || field.value.Kind() == reflect.Slice) {
+			if err := field.Set(args[0]); err != nil {
+				return err
+			}
+			args = args[1:]
+		}
+	}
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q", args[0])
+	}
+	readStdin := false
+	for _, field := range f.fields {
+		for _, name := range field.files {
+			if field.given && field.value.Kind() != reflect.Slice {
+				return fmt.Errorf("give --%s or --%s, once", field.name, field.fileFlag())
+			}
+			if name == "-" && readStdin {
+				return fmt.Errorf("only one flag can read standard input, and --%s is the second", field.fileFlag())
+			}
+			readStdin = readStdin || name == "-"
+			data, err := a.env().ReadInput(name, ops.MaxTextBytes)
+			if err = cmp.Or(err, field.Set(string(data))); err != nil {
+				return err
+			}
+		}
+		if field.required && !field.given {
+			if err := a.askFor(field); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"lodestar/internal/ops"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+func renderPlanCreate(p *printer, r *ops.PlanSummary) {
+	p.line("Created draft plan %s: %s", r.ID, r.Title)
+}
+
+func renderRevision(p *printer, r *ops.Revision) {
+	switch {
+	case r.Created:
+		p.line("Added draft plan %s with %s: %s", r.PlanID, ops.Count(r.Tasks, "task"), r.Title)
+		return
+	case len(r.Added)+len(r.Changed)+len(r.Removed) == 0:
+		p.line("The tasks of %s are already up to date", r.PlanID)
+		return
+	}
+	p.line("Updated %s: %d added, %d changed, %d removed", r.PlanID, len(r.Added), len(r.Changed), len(r.Removed))
+	const most = 20
+	var lines []string
+	for _, id := range r.Removed {
+		lines = append(lines, "- "+id)
+	}
+	for _, change := range r.Changed {
+		lines = append(lines, "~ "+change.ID+": "+strings.Join(change.Fields, ", "))
+	}
+	for _, id := range r.Added {
+		lines = append(lines, "+ "+id)
+	}
+	if p.text("  ", strings.Join(lines[:min(len(lines), most)], "\n")); len(lines) > most {
+		p.line("  and %d more", len(lines)-most)
+	}
+}
+
+func renderPlanLint(p *printer, r *ops.PlanLintResult) {
+	p.line("No errors in this %s file: %s, %s, %s", r.Format, ops.Count(r.Tasks, "task"),
+		ops.Count(r.Dependencies, "dependency link"), ops.Count(r.ChecklistItems, "checklist item"))
+}
+
+func renderPlanValidate(p *printer, r *ops.PlanValidateResult) {
+	p.line("Validated %s against %s at %s", r.PlanID, r.Target, ops.Short(r.Base))
+	if r.Commit != "" {
+		p.line("Committed its file on %s (%s)", r.Target, ops.Short(r.Commit))
+	}
+}
+
+func renderPlanStart(p *printer, r *ops.PlanStartResult) {
+	switch r.Outcome {
+	case worktree.OutcomeAdopted:
+		p.line("Plan %s is %s on %s, and already has a worktree", r.PlanID, r.State, r.Branch)
+	case worktree.OutcomeRecreated:
+		p.line("Recreated the worktree of %s on %s", r.PlanID, r.Branch)
+	default:
+		p.line("Started %s on %s from %s", r.PlanID, r.Branch, ops.Short(r.Base))
+	}
+	p.line("Worktree: %s", r.Worktree)
+}
+
+func renderPlanShow(p *printer, r *ops.PlanShowResult) {
+	p.line("%s  %s", p.paint(bold, r.ID), r.Title)
+	p.line("%s  %s  %s", p.paint(stateStyle(r.State), string(r.State)), progress(r.Counts), p.paint(dim, describeCounts(r.Counts)))
+	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Merged as", ops.Short(r.Commit))
+	if len(r.Tasks) > 0 {
+		p.line("")
+	}
+	p.table("  ", taskRows(r.Tasks, false))
+	p.more(len(r.Tasks), r.Counts.Total, r.Cursor)
+}
+
+// facts prints pairs of a name and a value, leaving out those without a value.
+func (p *printer) facts(pairs ...string) {
+	var rows [][]cell
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			rows = append(rows, []cell{{text: pairs[i] + ":", style: dim}, {text: pairs[i+1]}})
+		}
+	}
+	p.table("", rows)
+}
+
+func renderPlanList(p *printer, r *ops.PlanListResult) {
+	p.table("", planRows(r.Plans))
+	p.more(len(r.Plans), r.Total, r.Cursor)
+}
+
+func planRows(plans []ops.PlanSummary) (rows [][]cell) {
+	for _, s := range plans {
+		rows = append(rows, []cell{{text: s.ID, style: bold}, {text: string(s.State), style: stateStyle(s.State)}, {text: progress(s.Counts)}, {text: s.Title, shrinks: true}})
+	}
+	return rows
+}
+
+func stateStyle(s plan.State) style {
+	switch s {
+	case plan.Implementing:
+		return cyan
+	case plan.Complete, plan.Merged:
+		return green
+	case plan.Paused, plan.Merging:
+		return yellow
+	}
+	return dim
+}
+
+// progress draws the share of tasks that are closed.
+func progress(c ops.Counts) string {
+	const length = 10
+	closed := c.Total - c.Unfinished()
+	filled := closed * length / max(1, c.Total)
+	return fmt.Sprintf("%s%s %d/%d", strings.Repeat("█", filled), strings.Repeat("░", length-filled), closed, c.Total)
+}
+
+func describeCounts(c ops.Counts) string {
+	var parts []string
+	for _, status := range plan.Statuses() {
+		if n := *c.Of(status); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func renderMerge(p *printer, r *ops.MergeResult) {
+	switch {
+	case r.DryRun:
+		p.line("Merging %s into %s would change %s", r.PlanID, r.Target, ops.Count(len(r.Files), "file"))
+		var rows [][]cell
+		for _, f := range r.Files {
+			row := []cell{{text: f.Path, shrinks: true}, {text: fmt.Sprintf("+%d", f.Added), style: green}, {text: fmt.Sprintf("-%d", f.Deleted), style: red}}
+			if f.Binary {
+				row[1].text, row[2].text = "binary", ""
+			}
+			rows = append(rows, row)
+		}
+		p.table("  ", rows)
+	case r.State != plan.Merged:
+		p.line("Plan %s is %s, and %s is unchanged", r.PlanID, r.State, r.Target)
+	case r.Empty:
+		p.line("Closed %s as merged, with no commit on %s", r.PlanID, r.Target)
+	default:
+		p.line("Merged %s into %s (%s)", r.PlanID, r.Target, ops.Short(r.Commit))
+	}
+	for _, cleanup := range r.Cleanup {
+		renderCleanup(p, cleanup, r.DryRun)
+	}
+}
+
+func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {
+	what := fmt.Sprintf("branch %s (was %s)", c.Branch, ops.Short(c.Tip))
+	if c.Worktree != "" {
+		what += " and " + c.Worktree
+	}
+	switch {
+	case dryRun && c.Why() != "":
+		p.line("Would keep %s: %s", c.Branch, c.Why())
+	case c.Outcome != worktree.OutcomeRemoved:
+	case dryRun:
+		p.line("Would remove %s", what)
+	default:
+		p.line("Removed %s", what)
+	}
+}

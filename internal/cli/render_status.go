@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"lodestar/internal/ops"
+)
+
+func renderInit(p *printer, r *ops.InitResult) {
+	if r.Created {
+		p.line("Set up Lodestar in %s", r.GitDir)
+	} else {
+		p.line("Lodestar is already set up in %s", r.GitDir)
+	}
+}
+
+func renderStatus(p *printer, r *ops.StatusResult) {
+	switch {
+	case !r.Initialized:
+		p.line("Lodestar is not set up in this repository.")
+		return
+	case r.Agent == nil:
+		p.line("No agent is acting.")
+	case len(r.Holding) == 0:
+		p.line("Acting as %s, holding no task.", p.paint(bold, r.Agent.Name))
+	default:
+		var refs []string
+		for _, claim := range r.Holding {
+			refs = append(refs, claim.Ref())
+		}
+		p.line("Acting as %s, holding %s.", p.paint(bold, r.Agent.Name), strings.Join(refs, ", "))
+	}
+	if r.OpenPlans == 0 {
+		p.line("No plan is open (%d merged or abandoned).", r.PastPlans)
+	} else {
+		p.heading("Plans")
+		p.table("  ", planRows(r.Plans))
+		if hidden := r.OpenPlans - len(r.Plans); hidden > 0 {
+			p.line("  and %d more", hidden)
+		}
+		p.line("  %s", p.paint(dim, describeCounts(r.Counts)))
+	}
+	if len(r.Claims) > 0 {
+		p.heading(counted("Claimed", len(r.Claims), r.Counts.Claimed))
+		var rows [][]cell
+		for _, c := range r.Claims {
+			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan}, {text: timeLeft(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
+		}
+		p.table("  ", rows)
+	}
+	for _, list := range []struct {
+		heading string
+		tasks   []ops.TaskSummary
+		total   int
+	}{{"Ready", r.Ready, r.Counts.Ready}, {"Waiting to be verified", r.Unverified, r.Counts.Done}, {"Held for a person", r.Held, r.Counts.Held}} {
+		if len(list.tasks) > 0 {
+			p.heading(counted(list.heading, len(list.tasks), list.total))
+			p.table("  ", taskRows(list.tasks, true))
+		}
+	}
+	if len(r.Agents) > 0 {
+		p.heading("Agents")
+		p.table("  ", agentRows(r.Agents))
+	}
+}
+
+func counted(heading string, shown, total int) string {
+	if total > shown {
+		return fmt.Sprintf("%s (%d of %d)", heading, shown, total)
+	}
+	return heading
+}
+
+func timeLeft(until, now time.Time) string {
+	if !until.After(now) {
+		return "ran out"
+	}
+	return brief(until.Sub(now)) + " left"
+}
+
+// brief rounds a length of time to its largest unit.
+func brief(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%.0fs", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0fm", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.0fh", d.Hours())
+	}
+	return fmt.Sprintf("%.0fd", d.Hours()/24)
+}

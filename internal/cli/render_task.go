@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"lodestar/internal/ops"
+	"lodestar/plan"
+)
+
+func statusStyle(s plan.Status) style {
+	switch s {
+	case plan.Ready:
+		return blue
+	case plan.Claimed:
+		return cyan
+	case plan.Done:
+		return yellow
+	case plan.Verified:
+		return green
+	}
+	return dim
+}
+
+// note says who has a task, or why nobody can.
+func note(t ops.TaskSummary) string {
+	if t.Holder == "" && t.Reason == "" && len(t.BlockedBy) > 0 {
+		return "waits for " + ops.Few(t.BlockedBy)
+	}
+	return cmp.Or(t.Holder, t.Reason)
+}
+
+func taskRows(tasks []ops.TaskSummary, qualified bool) (rows [][]cell) {
+	for _, t := range tasks {
+		id := t.ID
+		if qualified {
+			id = t.Ref()
+		} else if t.Parent != "" {
+			id = "  " + id
+		}
+		rows = append(rows, []cell{{text: id}, {text: string(t.Status), style: statusStyle(t.Status)}, {text: t.Title, shrinks: true}, {text: note(t), style: dim, shrinks: true}})
+	}
+	return rows
+}
+
+func renderTaskCreate(p *printer, r *ops.TaskSummary) {
+	p.line("Created %s (%s): %s", r.Ref(), r.Status, r.Title)
+}
+
+func renderTaskList(p *printer, r *ops.TaskListResult) {
+	if len(r.Tasks) == 0 {
+		p.line("No tasks")
+	}
+	p.table("", taskRows(r.Tasks, true))
+	p.more(len(r.Tasks), r.Total, r.Cursor)
+}
+
+func renderTaskNext(p *printer, r *ops.TaskNextResult) {
+	p.line("%s can be claimed", ops.Count(r.TotalClaimable, "task"))
+	p.table("  ", taskRows(r.Tasks, true))
+}
+
+func renderTaskShow(p *printer, r *ops.TaskShowResult) {
+	p.line("%s  %s", p.paint(bold, r.Ref()), r.Title)
+	status := string(r.Status)
+	if r.Lease != nil {
+		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, timeLeft(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
+	}
+	p.facts("Status", status, "Reason", r.Reason, "Waits for", ops.Few(r.BlockedBy), "Depends on", ops.Few(r.DependsOn),
+		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
+		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
+		"Commit", ops.Short(r.Commit), "Landed as", ops.Short(r.Landed))
+	renderWork(p, r.Description, r.Checklist, r.Guidance)
+}
+
+func renderWork(p *printer, description string, checklist []ops.Item, g ops.Guidance) {
+	if s := g.Savepoint; s != nil {
+		p.section("Savepoint from "+s.Agent, s.Summary)
+		p.section("Next action", s.NextAction)
+	}
+	p.section("Earlier branches", strings.Join(g.EarlierBranches, "\n"))
+	p.section("Description", description)
+	if len(checklist) > 0 {
+		p.heading("Checklist")
+	}
+	for _, item := range checklist {
+		mark, text := itemMark(p, item.State), item.Text
+		if item.Reason != "" {
+			text += " (" + string(item.State) + ": " + item.Reason + ")"
+		}
+		p.line("  %s %s  %s  %s", mark, item.ID, p.paint(dim, fmt.Sprintf("%-10s", item.Kind)), text)
+	}
+	if len(g.Acceptance) > 0 {
+		p.section("Acceptance criteria", "- "+strings.Join(g.Acceptance, "\n- "))
+	}
+	p.section("Locks", strings.Join(g.Locks, "\n"))
+	p.section("Artifacts", g.Artifacts)
+	p.section("References", g.References)
+	p.section("Commit message", g.CommitMessage)
+	p.section("Rollback", g.Rollback)
+}
+
+func itemMark(p *printer, s plan.ItemState) safe {
+	switch s {
+	case plan.Completed:
+		return p.paint(green, "[x]")
+	case plan.InProgress:
+		return p.paint(cyan, "[>]")
+	case plan.Deferred:
+		return p.paint(yellow, "[~]")
+	}
+	return "[ ]"
+}
+
+func renderTaskClaim(p *printer, r *ops.TaskClaimResult) {
+	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
+	p.facts("Lease", r.LeaseID+", "+timeLeft(r.ExpiresAt, time.Now()), "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
+	renderWork(p, r.Description, r.Checklist, r.Guidance)
+}
+
+func renderTaskRenew(p *printer, r *ops.TaskRenewResult) {
+	p.line("Renewed %s/%s (lease %s, %s)", r.Plan, r.TaskID, r.LeaseID, timeLeft(r.ExpiresAt, time.Now()))
+}
+
+func renderTaskStatus(verb string) func(*printer, *ops.TaskStatus) {
+	return func(p *printer, r *ops.TaskStatus) {
+		if r.Already {
+			p.line("%s/%s is already %s", r.Plan, r.TaskID, r.Status)
+		} else {
+			p.line("%s %s/%s, which is now %s", verb, r.Plan, r.TaskID, r.Status)
+		}
+	}
+}
+
+func renderTaskTick(p *printer, r *ops.TaskTickResult) {
+	if len(r.Changed) == 0 {
+		p.line("No item of %s/%s had to change; %d still open", r.Plan, r.TaskID, r.Open)
+	} else {
+		p.line("Marked %s of %s/%s %s; %d still open", ops.Count(len(r.Changed), "item"), r.Plan, r.TaskID, r.State, r.Open)
+	}
+}
+
+func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
+	var at string
+	if r.Landed != "" {
+		at = " (landed as " + ops.Short(r.Landed) + ")"
+	} else if r.Commit != "" {
+		at = " (at " + ops.Short(r.Commit) + ")"
+	}
+	switch {
+	case r.Already:
+		p.line("%s/%s is already %s%s", r.Plan, r.TaskID, r.Status, at)
+	case r.Status == plan.Verified:
+		p.line("Verified %s/%s%s", r.Plan, r.TaskID, at)
+	default:
+		p.line("Finished %s/%s%s", r.Plan, r.TaskID, at)
+	}
+	if r.Cleanup != nil {
+		renderCleanup(p, *r.Cleanup, false)
+	}
+	if len(r.Unblocked) > 0 {
+		p.line("Unblocked %s", ops.Few(r.Unblocked))
+	}
+}

@@ -1,0 +1,160 @@
+package ops
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+	"unicode"
+
+	"lodestar/internal/randid"
+	"lodestar/internal/state"
+)
+
+// AgentJoinRequest introduces an agent.
+type AgentJoinRequest struct {
+	Name         string   `json:"name,omitempty" jsonschema:"a name that is unique in this clone"`
+	Role         string   `json:"role,omitempty" jsonschema:"what the agent is for, such as coder or reviewer"`
+	Parent       string   `json:"parent,omitempty" jsonschema:"the agent that started this one"`
+	Capabilities []string `json:"capabilities,omitempty" flag:"capability" jsonschema:"something the agent can do"`
+	Meta         []string `json:"meta,omitempty" jsonschema:"KEY=VALUE to keep with the agent"`
+	New          bool     `json:"new,omitempty" jsonschema:"make a new agent instead of resuming one"`
+}
+
+// Agent describes an agent.
+type Agent struct {
+	AgentID      string            `json:"agent_id"`
+	Name         string            `json:"name"`
+	Role         string            `json:"role,omitempty"`
+	Parent       string            `json:"parent,omitempty"`
+	Capabilities []string          `json:"capabilities,omitempty"`
+	Meta         map[string]string `json:"meta,omitempty"`
+}
+
+func agentView(a state.Identity) Agent {
+	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta}
+}
+
+// AgentJoinResult is the agent that joined.
+type AgentJoinResult struct {
+	Agent
+	// Resumed is true if the agent had joined before.
+	Resumed bool `json:"resumed"`
+	// Holding lists the tasks on which a resumed agent still has a lease.
+	Holding []Claim `json:"holding,omitempty"`
+}
+
+// AgentJoin introduces an agent, or resumes it.
+var AgentJoin = Op[AgentJoinRequest, AgentJoinResult]{Info{
+	Name: "agent.join", Effect: Writes, Summary: "Join as an agent, or resume one",
+	Explain: `Joining again with the same name resumes the agent and lists the tasks it holds.
+Later commands act as --agent, else LODESTAR_AGENT, else the only agent that joined in this worktree.
+Sub-agents that share a directory each need a name of their own.`,
+}, runAgentJoin}
+
+func runAgentJoin(c *call, req AgentJoinRequest) (res AgentJoinResult, err error) {
+	if _, err := c.open(); err != nil {
+		return res, err
+	}
+	meta := map[string]string{}
+	for _, pair := range req.Meta {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return res, refuse(InvalidInput, "meta %q is not KEY=VALUE", pair)
+		}
+		meta[key] = value
+	}
+	var parent string
+	if req.Parent != "" {
+		found, err := c.findAgent(req.Parent)
+		if err != nil {
+			return res, err
+		}
+		parent = found.ID
+	}
+	// Two agents of one name would have different refs, so the ref's own lock cannot keep names unique.
+	unlock, err := c.state.Git.Lock(c.ctx, "join")
+	if err != nil {
+		return res, err
+	}
+	defer unlock()
+	id, name, err := c.joinAs(req)
+	if err != nil {
+		return res, err
+	}
+	err = c.state.UpdateAgent(c.ctx, id, func(a *state.Agent) error {
+		res.Resumed = a.Name != ""
+		a.Name, a.Role, a.Parent, a.Left = cmp.Or(a.Name, name), cmp.Or(req.Role, a.Role), cmp.Or(parent, a.Parent), time.Time{}
+		if len(req.Capabilities) > 0 {
+			a.Capabilities = unique(req.Capabilities)
+		}
+		merged := map[string]string{}
+		maps.Copy(merged, a.Meta)
+		maps.Copy(merged, meta)
+		a.Meta, c.actor, c.actorKnown = merged, a, true
+		a.Describe(c.event("", "join"))
+		return nil
+	})
+	if err == nil && !c.env.Elsewhere {
+		err = c.state.JoinHere(id)
+	}
+	if err != nil {
+		return res, err
+	}
+	res.Agent, c.env.Agent = agentView(c.actor.Identity), name
+	if res.Resumed {
+		if res.Holding, err = c.holding(); err != nil {
+			return res, err
+		}
+	}
+	if len(res.Holding) > 0 {
+		c.suggest(c.cmd("task.show", res.Holding[0].Ref()))
+	}
+	c.suggest(c.cmd("task.next"), c.cmd("status", c.asActor()...))
+	return res, nil
+}
+
+// joinAs decides which agent is joining.
+func (c *call) joinAs(req AgentJoinRequest) (id, name string, err error) {
+	if name = strings.TrimSpace(req.Name); name == "" && !req.New {
+		if name = c.env.Agent; name == "" {
+			if err := c.requireActor(); hasCode(err, Ambiguous) {
+				return "", "", refuse(Ambiguous, "several agents joined in this worktree: resume one with --name, or add one with --new").
+					with(Classify(err).Details).try(c.cmd("agent.join", "--new"))
+			}
+			name = c.actorID()
+		}
+	}
+	if name == "" {
+		name = "agent" + randid.New(4)
+	}
+	if len(name) > state.MaxNameBytes {
+		return "", "", refuse(TooLarge, "the name has %d bytes, and the limit is %d", len(name), state.MaxNameBytes)
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return "", "", refuse(InvalidInput, "name %q holds a control character", name)
+	}
+	known, err := c.findAgent(name)
+	switch {
+	case hasCode(err, NotFound):
+		return state.NewAgentID(name), name, nil
+	case err != nil:
+		return "", "", err
+	case req.New:
+		return "", "", refuse(AlreadyExists, "an agent is already called %q: choose another name, or resume it", known.Name).
+			try(c.cmd("agent.join", "--name="+known.Name))
+	}
+	return known.ID, name, nil
+}
+
+// unique returns the values without repeats or blanks, in their order.
+func unique(values []string) []string {
+	var kept []string
+	seen := map[string]bool{"": true}
+	for _, value := range values {
+		if !seen[value] {
+			seen[value], kept = true, append(kept, value)
+		}
+	}
+	return kept
+}

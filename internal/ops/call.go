@@ -1,0 +1,216 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/gitstore"
+	"lodestar/internal/settings"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
+type call struct {
+	ctx context.Context
+	env Env
+	op  string
+
+	state *state.Store
+	// actor is the acting agent, once it has been looked up and if there is one.
+	actor      *state.Agent
+	actorKnown bool
+
+	next     []Next
+	warnings []string
+}
+
+// openRepository opens the repository, whether or not Lodestar is set up in it.
+func (c *call) openRepository() error {
+	if c.state != nil {
+		return nil
+	}
+	git := c.env.Git
+	if git == nil {
+		var err error
+		if git, err = gitstore.Open(c.env.Dir); err != nil {
+			return err
+		}
+	}
+	c.state = state.New(git)
+	return nil
+}
+
+// open opens an initialised repository and returns its settings.
+func (c *call) open() (*settings.Settings, error) {
+	if err := c.openRepository(); err != nil {
+		return nil, err
+	}
+	return c.state.Settings()
+}
+
+func (c *call) close() {
+	if c.state != nil && c.env.Git == nil {
+		_ = c.state.Git.Close() // everything written is already durable
+	}
+}
+
+// finish does what follows every operation.
+func (c *call) finish() {
+	if c.state != nil && c.state.Wrote && c.env.Upkeep != nil && c.state.UpkeepDue() {
+		c.env.Upkeep(c.state.Git.CommonDir())
+	}
+}
+
+// explain adds the way out to errors that any operation can meet.
+func (c *call) explain(err error) error {
+	if missing, ok := errors.AsType[*state.NotFoundError](err); ok && missing.Kind == "plan" {
+		return c.noSuchPlan(missing.ID)
+	}
+	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
+		return c.wrongState(wrong, WrongState)
+	}
+	switch e := Classify(err); e.Code {
+	case NotInitialized:
+		return e.try(c.cmd("init"))
+	case NotARepository:
+		return refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
+	case CorruptState, Busy:
+		if c.op != "doctor" && len(e.next) == 0 {
+			return e.try(c.cmd("doctor"))
+		}
+	}
+	return err
+}
+
+func (c *call) warn(message string, args ...any) {
+	if text := fmt.Sprintf(message, args...); !slices.Contains(c.warnings, text) {
+		c.warnings = append(c.warnings, text)
+	}
+}
+
+func (c *call) suggest(next ...Next) { c.next = append(c.next, next...) }
+
+// cmd returns the command line for an operation, for the directory that the caller is in.
+func (c *call) cmd(op string, args ...string) Next { return cmdIn(c.env.Dir, op, args...) }
+
+func cmdIn(dir, op string, args ...string) Next {
+	words := []string{"lodestar"}
+	if dir != "" {
+		words = append(words, "-C", dir)
+	}
+	return Next{Intent: op, Cmd: shellLine(slices.Concat(words, strings.Split(op, "."), args)...)}
+}
+
+// gitCmd returns a command line for git in dir.
+func gitCmd(dir string, args ...string) Next {
+	return Next{Intent: "git." + args[0], Cmd: shellLine(append([]string{"git", "-C", dir}, args...)...)}
+}
+
+// shellLine joins words so that a POSIX shell splits them again.
+func shellLine(words ...string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/:=@+,"
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.Trim(word, safe) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// event describes a commit made by this call.
+func (c *call) event(task, summary string, args ...any) state.Event {
+	return state.Event{Op: c.op, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.actorID()}
+}
+
+// path resolves a file name that the caller gave.
+func (c *call) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(c.env.Dir, name)
+}
+
+// ReadInput reads a file that the caller named, or standard input for "-", up to a limit.
+func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
+	tooLarge := refuse(TooLarge, "%s is larger than the limit of %d MB", name, limit>>20)
+	in := env.Stdin
+	if name != "-" {
+		file, err := os.Open((&call{env: env}).path(name))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, refuse(NotFound, "no file %q", name)
+		} else if err != nil {
+			return nil, refuse(InvalidInput, "%v", err)
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge
+		}
+		in = file
+	} else if in == nil {
+		return nil, refuse(InvalidInput, "there is no standard input to read here: name a file")
+	}
+	data, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if err != nil {
+		return nil, refuse(InvalidInput, "%v", err)
+	}
+	if int64(len(data)) > limit {
+		return nil, tooLarge
+	}
+	return data, nil
+}
+
+// duration reads a length of time from a request; empty gives 0.
+func duration(name, text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, refuse(InvalidInput, "%s %q is not a length of time such as 30s, 15m or 2h", name, text)
+	}
+	return d, nil
+}
+
+// oneOf reads a choice from a request, in any letter case; empty gives the zero value.
+func oneOf[T ~string](name, text string, choices ...T) (T, error) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if names[i] = string(choice); strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
+			return choice, nil
+		}
+	}
+	if text == "" {
+		return "", nil
+	}
+	return "", refuse(InvalidInput, "%s %q is not one of %s", name, text, strings.Join(names, ", "))
+}
+
+// Few joins the first of many names for a message.
+func Few(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Count returns "1 task" or "2 tasks".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Short abbreviates a commit id.
+func Short(commit string) string { return commit[:min(len(commit), 7)] }

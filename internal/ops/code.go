@@ -1,0 +1,194 @@
+package ops
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+const branchRefs = "refs/heads/"
+
+// tip returns a branch's commit, or "" if there is no such branch.
+func (c *call) tip(branch string) (string, error) {
+	if branch == "" {
+		return "", nil
+	}
+	tip, err := c.state.Tip(branchRefs + branch)
+	return string(tip), err
+}
+
+// git runs git on the repository as a whole. It works also after the caller's own worktree has been removed.
+func (c *call) git() gitcmd.Git {
+	dir := c.state.Git.CommonDir()
+	return gitcmd.In(dir).WithEnv("GIT_DIR=" + dir)
+}
+
+// mainDir returns the main checkout, or "" if the repository is bare or git keeps no record of it.
+func (c *call) mainDir() string {
+	git := c.state.Git
+	if git.GitDir() == git.CommonDir() && git.WorkTree() != "" {
+		return git.WorkTree()
+	}
+	if dir, ok := git.Config("core.worktree"); ok && !filepath.IsAbs(dir) {
+		return filepath.Join(git.CommonDir(), dir)
+	} else if ok {
+		return dir
+	}
+	if bare, _ := git.Config("core.bare"); filepath.Base(git.CommonDir()) == ".git" && bare != "true" {
+		return filepath.Dir(git.CommonDir())
+	}
+	return ""
+}
+
+func (c *call) worktrees() worktree.Repo {
+	return worktree.Repo{
+		GitDir: c.state.Git.CommonDir(), MainDir: c.mainDir(),
+		Lock: func(ctx context.Context) (func(), error) { return c.state.Git.Lock(ctx, "worktrees") },
+	}
+}
+
+func (c *call) merger() merge.Repo { return merge.Repo(c.worktrees()) }
+
+// worktreeRoot returns the directory for Lodestar's worktrees: git's lodestar.worktreeRoot, or one beside the repository.
+func (c *call) worktreeRoot() string {
+	home, common := c.mainDir(), c.state.Git.CommonDir()
+	if home == "" {
+		home = strings.TrimSuffix(strings.TrimSuffix(common, ".git"), string(filepath.Separator))
+	}
+	if root, ok := c.state.Git.Config("lodestar.worktreeRoot"); ok && filepath.IsAbs(root) {
+		return root
+	} else if ok {
+		return filepath.Join(home, root)
+	}
+	// Beside a submodule is still inside its superproject, which would show the worktrees as untracked.
+	if super, _, inside := strings.Cut(common, filepath.FromSlash("/.git/modules/")); inside {
+		return super + "." + filepath.Base(home) + ".worktrees"
+	}
+	return home + ".worktrees"
+}
+
+// defaultPath returns where the worktree of one of Lodestar's branches goes.
+func (c *call) defaultPath(branch string) string {
+	if rest, ok := strings.CutPrefix(branch, plan.TaskBranchPrefix); ok {
+		return filepath.Join(c.worktreeRoot(), filepath.FromSlash(strings.Replace(rest, "/", ".tasks/", 1)))
+	}
+	return filepath.Join(c.worktreeRoot(), plan.OfBranch(branch))
+}
+
+// checkoutOf returns the worktree that has a branch, or "". The usual places are tried without starting git.
+func (c *call) checkoutOf(branch string) (string, error) {
+	if c.currentBranch() == branch {
+		return c.state.Git.WorkTree(), nil
+	}
+	if tip, err := c.tip(branch); tip == "" {
+		return "", err
+	}
+	if usual, err := gitstore.Open(c.defaultPath(branch)); err == nil {
+		head, _ := usual.Head()
+		dir, ours := usual.WorkTree(), usual.CommonDir() == c.state.Git.CommonDir()
+		if usual.Close() == nil && ours && head == branchRefs+branch {
+			return dir, nil
+		}
+	}
+	info, found, err := c.worktrees().Find(c.ctx, branch)
+	if !found || info.Missing {
+		return "", err
+	}
+	return info.Path, err
+}
+
+// defaultTarget returns the branch that plans merge into unless they name another.
+func (c *call) defaultTarget() (string, error) {
+	config, err := c.open()
+	if err != nil {
+		return "", err
+	}
+	if config.Target != "" {
+		return config.Target, state.CheckBranch(config.Target)
+	}
+	var candidates []string
+	if _, cloned := c.state.Git.Config("remote.origin.url"); cloned {
+		head, _ := c.git().Line(c.ctx, "symbolic-ref", "-q", "refs/remotes/origin/HEAD") // many clones lack it
+		candidates = append(candidates, strings.TrimPrefix(head, "refs/remotes/origin/"))
+	}
+	for _, branch := range append(candidates, "main", "master") {
+		if tip, err := c.tip(branch); tip != "" || err != nil {
+			return branch, err
+		}
+	}
+	head, _ := c.git().Line(c.ctx, "symbolic-ref", "-q", "HEAD") // a detached HEAD names no branch
+	if branch := strings.TrimPrefix(head, branchRefs); branch != "" && plan.OfBranch(branch) == "" {
+		return branch, nil
+	}
+	return "", refuse(BaseMissing, "cannot tell which branch to merge into: name it with plan validate --target, or with the setting target")
+}
+
+// pin keeps a code commit from being collected.
+func (c *call) pin(planID, name, commit string) error {
+	ref := state.KeepPrefix + planID + "/" + name
+	old, err := c.state.Tip(ref)
+	if err != nil || string(old) == commit {
+		return err
+	}
+	return c.state.Git.SetRef(c.ctx, ref, old, gitstore.Hash(commit))
+}
+
+// absentFrom returns those of the commits that this clone lacks, or that the branch neither holds nor ever held. A
+// commit that was amended or rebased here is still in the branch's reflog.
+func (c *call) absentFrom(branch string, commits []string) ([]string, error) {
+	var absent, present []string
+	for _, commit := range unique(commits) {
+		if has, err := c.state.Git.Has(gitstore.Hash(commit)); err != nil {
+			return nil, err
+		} else if has {
+			present = append(present, commit)
+		} else {
+			absent = append(absent, commit)
+		}
+	}
+	outside := func(tips string) error {
+		out, err := c.git().WithInput(strings.Join(present, "\n")+"\n^"+strings.ReplaceAll(tips, "\n", "\n^")+"\n").Line(c.ctx, "rev-list", "--stdin")
+		listed := strings.Fields(out)
+		slices.Sort(listed)
+		present = slices.DeleteFunc(present, func(commit string) bool { _, found := slices.BinarySearch(listed, commit); return !found })
+		return err
+	}
+	var err error
+	if len(present) > 0 {
+		err = outside(branchRefs + branch)
+	}
+	if len(present) > 0 && err == nil {
+		var former string
+		if former, err = c.git().Line(c.ctx, "rev-list", "--walk-reflogs", branchRefs+branch, "--"); former != "" && err == nil {
+			err = outside(former)
+		}
+	}
+	return append(absent, present...), err
+}
+
+// requireCommitted refuses to leave work behind in a worktree. Untracked files beside committed work are only
+// reported, since they are as often scratch as source; the worktree is then kept.
+func (c *call) requireCommitted(dir string, hasCommits bool) error {
+	changes, err := worktree.Changes(c.ctx, dir)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	edits, err := gitcmd.In(dir).Output(c.ctx, "--no-optional-locks", "status", "--porcelain", "-uno")
+	if err != nil {
+		return err
+	}
+	if hasCommits && len(edits) == 0 {
+		c.warn("untracked files in %s are left out: %s", dir, Few(changes))
+		return nil
+	}
+	return refuse(DirtyWorktree, "%s has uncommitted changes, which would be left out: commit or discard them", dir).
+		with(Details{Files: changes, Path: dir})
+}

@@ -1,0 +1,320 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lodestar/internal/failpoint"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+// MergeRequest squashes a plan onto its target.
+type MergeRequest struct {
+	PlanRequest
+	Message  string `json:"message,omitempty" cli:"text" jsonschema:"the commit's message, instead of one made from the plan"`
+	DryRun   bool   `json:"dry_run,omitempty" jsonschema:"show what would happen, and change nothing"`
+	Continue bool   `json:"continue,omitempty" jsonschema:"finish an interrupted merge"`
+	Abort    bool   `json:"abort,omitempty" jsonschema:"undo an interrupted merge"`
+	Keep     bool   `json:"keep,omitempty" jsonschema:"keep the plan's worktree and branch"`
+	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, as after a rebase elsewhere"`
+}
+
+// MergeResult reports a merge.
+type MergeResult struct {
+	PlanID string     `json:"plan_id"`
+	State  plan.State `json:"state"`
+	Target string     `json:"target"`
+	// Commit is the squash. It is empty if none was made.
+	Commit string `json:"commit"`
+	// Empty is true if the plan changes nothing on the target.
+	Empty  bool `json:"empty,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+	// Files and Message are given by a dry run.
+	Files   []FileStat `json:"files,omitempty"`
+	Message string     `json:"message,omitempty"`
+	// Cleanup says what became, or would become, of each of the plan's branches.
+	Cleanup []Cleanup `json:"cleanup"`
+}
+
+// FileStat counts the lines that change in a file.
+type FileStat struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Deleted int    `json:"deleted"`
+	Binary  bool   `json:"binary,omitempty"`
+}
+
+// Merge squashes a complete plan onto its target.
+var Merge = Op[MergeRequest, MergeResult]{Info{
+	Name: "merge", Effect: Destroys, Summary: "Squash a complete plan onto its target branch",
+	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
+Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
+If it was interrupted, run it again, or undo it with --abort.`,
+}, runMerge}
+
+// merging is one run of merge.
+type merging struct {
+	*call
+	req     MergeRequest
+	plan    plan.Plan
+	tasks   []plan.Task
+	message string
+	res     MergeResult
+}
+
+func runMerge(c *call, req MergeRequest) (MergeResult, error) {
+	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort}, func(on bool) bool { return !on }); len(modes) > 1 {
+		return MergeResult{}, refuse(Usage, "--dry-run, --continue and --abort exclude each other")
+	}
+	m := &merging{call: c, req: req}
+	err := m.run()
+	return m.res, err
+}
+
+func (m *merging) run() error {
+	if err := m.identify(); err != nil {
+		return err
+	}
+	if !m.req.DryRun && plan.CheckID(m.req.Plan) == nil {
+		unlock, err := m.lockMoves(m.req.Plan)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	if err := m.state.ViewPlan(m.req.Plan, m.load); err != nil {
+		return err
+	}
+	interrupted := m.plan.Life.State == plan.Merging
+	switch {
+	case m.req.Abort && !interrupted:
+		m.warn("plan %s has no merge in progress", m.plan.ID)
+		return nil
+	case m.req.Continue && !interrupted:
+		return refuse(WrongState, "plan %s has no merge in progress", m.plan.ID).try(m.cmd("merge", m.plan.ID))
+	case m.req.Abort:
+		return m.abort()
+	case !interrupted:
+		if err := m.requireCode(); err != nil {
+			return err
+		}
+	}
+	if m.req.DryRun {
+		return m.cannotMerge(m.preview())
+	}
+	move, err := m.move(mover{m.plan.Branch(), m.plan.Life.Target, m.message, m.plan.Life.Move, m.record})
+	if err != nil {
+		return m.cannotMerge(err)
+	}
+	return m.conclude(move)
+}
+
+func (m *merging) load(p *state.Plan) (err error) {
+	m.plan, m.res = p.Plan, MergeResult{PlanID: p.ID, State: p.State(), Target: p.Life.Target, Cleanup: []Cleanup{}}
+	if !m.req.Abort || p.Life.State == plan.Merged {
+		if err := m.requireComplete(p); err != nil {
+			return err
+		}
+	}
+	if m.tasks, err = p.Tasks(); err != nil {
+		return err
+	}
+	doc, err := storedDocument(p)
+	if err != nil {
+		return err
+	}
+	m.message = squashMessage(&p.Plan, doc.Purpose, m.tasks, m.req.Message)
+	return nil
+}
+
+func (m *merging) requireComplete(p *state.Plan) error {
+	switch {
+	case p.IsBacklog():
+		return &plan.StateError{Plan: p.ID}
+	case p.Life.State == plan.Merged:
+		return refuse(AlreadyMerged, "plan %s is already merged into %s (%s)", p.ID, p.Life.Target, cmp.Or(Short(p.Life.Commit), "it changed nothing")).
+			with(Details{Commit: p.Life.Commit}).try(m.cmd("plan.show", p.ID))
+	case p.Life.State == plan.Draft || p.Life.State == plan.Abandoned || p.Counts().Unfinished() == 0:
+		return p.Require(plan.Implementing, plan.Merging)
+	}
+	left := nodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
+	return refuse(PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, Count(len(left), "task"), Few(left)).
+		with(Details{Remaining: new(len(left)), Tasks: left[:min(len(left), 100)]}).try(m.cmd("plan.show", p.ID))
+}
+
+// requireCode refuses to squash a branch that lacks some of the plan's work.
+func (m *merging) requireCode() error {
+	branch := m.plan.Branch()
+	tip, err := m.tip(branch)
+	if tip == "" {
+		return cmp.Or(err, error(refuse(CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it", m.plan.ID, branch)))
+	}
+	var commits []string
+	for i := range m.tasks {
+		if commit := codeOnPlanBranch(&m.tasks[i]); commit != tip && !m.req.Force {
+			commits = append(commits, commit)
+		}
+	}
+	absent, err := m.absentFrom(branch, commits)
+	if err != nil {
+		return err
+	}
+	var lacking []string
+	for i := range m.tasks {
+		if slices.Contains(absent, codeOnPlanBranch(&m.tasks[i])) {
+			lacking = append(lacking, m.tasks[i].ID)
+		}
+	}
+	if len(lacking) > 0 {
+		return refuse(CodeMissing, "cannot merge %s: this clone's %s lacks the work of %s; fetch it, or pass --force if the branch was rewritten on purpose",
+			m.plan.ID, branch, Few(lacking)).with(Details{Tasks: lacking})
+	}
+	dir, err := m.checkoutOf(branch)
+	if dir == "" {
+		return err
+	}
+	return m.requireCommitted(dir, tip != m.plan.Life.Base)
+}
+
+// record freezes the plan with the intent to move its target, or thaws it again.
+func (m *merging) record(move *plan.Move) error {
+	return m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
+		next, verb := plan.Merging, "begin"
+		if move == nil {
+			next, verb = plan.Implementing, "abort"
+		} else if err := m.requireComplete(p); err != nil {
+			return err
+		}
+		p.Describe(m.event("", "%s merge of %s", verb, p.ID))
+		err := p.Become(next)
+		p.Life.Move, m.res.State = move, p.State()
+		return err
+	})
+}
+
+// abort undoes a merge whose branch has not moved. Once it has, others may have built on it, so the merge is finished.
+func (m *merging) abort() error {
+	move := m.plan.Life.Move
+	if move == nil {
+		return m.record(nil)
+	}
+	landed, err := m.resume(m.plan.Life.Target, move)
+	switch {
+	case err != nil:
+		return m.cannotMerge(err)
+	case !landed:
+		return m.record(nil)
+	}
+	m.warn("%s had already moved, so the merge was finished instead; to undo it: git revert %s", m.plan.Life.Target, Short(move.New))
+	return m.conclude(move)
+}
+
+// conclude follows a branch that has moved. The state changes last, so that running merge again repeats whatever an
+// interruption left undone.
+func (m *merging) conclude(move *plan.Move) error {
+	m.ctx = context.WithoutCancel(m.ctx)
+	if m.res.Empty = move.New == move.Old; m.res.Empty {
+		if err := m.record(move); err != nil {
+			return err
+		}
+		m.warn("plan %s changes nothing on %s: it has no commits, they cancel out, or they are there already; no commit was made", m.plan.ID, m.res.Target)
+	} else {
+		m.res.Commit = move.New
+	}
+	if err := cmp.Or(failpoint.Hit("merge.cleanup"), m.pin(m.plan.ID, "branch", move.Source)); err != nil {
+		return err
+	}
+	removals, err := m.removals(move.Source)
+	if err = cmp.Or(err, failpoint.Hit("merge.remove")); err != nil {
+		return err
+	}
+	for _, removal := range removals {
+		m.res.Cleanup = append(m.res.Cleanup, m.cleanUp(removal.Branch, removal.Merged))
+	}
+	if err := failpoint.Hit("merge.conclude"); err != nil {
+		return err
+	}
+	err = m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
+		p.Describe(m.event("", "merge %s as %s", p.ID, cmp.Or(Short(m.res.Commit), "no commit")))
+		p.Life.Move, p.Life.Commit, m.res.State = move, m.res.Commit, plan.Merged
+		return p.Become(plan.Merged)
+	})
+	if err == nil {
+		_ = m.state.NoteOver() // only a cache
+	}
+	return err
+}
+
+// removals lists the plan's branches that are still here, each with the tip up to which it is merged.
+func (m *merging) removals(merged string) ([]worktree.Removal, error) {
+	if m.req.Keep {
+		return nil, nil
+	}
+	removals := []worktree.Removal{{Branch: m.plan.Branch(), Merged: merged}}
+	for i := range m.tasks {
+		progress := &m.tasks[i].Progress
+		for _, branch := range append(slices.Clone(progress.Former), progress.Branch) {
+			tip, err := m.tip(branch)
+			if err != nil {
+				return nil, err
+			}
+			if tip != "" && branch == progress.Branch && progress.Landed != "" && progress.Move != nil {
+				removals = append(removals, worktree.Removal{Branch: branch, Merged: progress.Move.Source})
+			} else if tip != "" {
+				m.warn("kept %s, which did not land", branch)
+			}
+		}
+	}
+	return removals, nil
+}
+
+func (m *merging) preview() error {
+	repo := m.merger()
+	candidate, err := repo.Prepare(m.ctx, m.plan.Branch(), m.plan.Life.Target)
+	if err != nil {
+		return err
+	}
+	if err := repo.Obstacles(m.ctx, candidate); err != nil {
+		return err
+	}
+	stats, err := repo.Stat(m.ctx, candidate)
+	if err != nil {
+		return err
+	}
+	m.res.DryRun, m.res.Empty, m.res.Message = true, candidate.Empty, m.message
+	for _, stat := range stats {
+		m.res.Files = append(m.res.Files, FileStat(stat))
+	}
+	removals, err := m.removals(candidate.Source)
+	for _, removal := range removals {
+		removal.DryRun = true
+		m.res.Cleanup = append(m.res.Cleanup, m.remove(removal))
+	}
+	m.suggest(m.cmd("merge", m.plan.ID))
+	return err
+}
+
+func (m *merging) cannotMerge(err error) error {
+	if _, own := errors.AsType[*Error](err); own || err == nil {
+		return err
+	}
+	refusal := Classify(fmt.Errorf("cannot merge %s: %w", m.plan.ID, err))
+	if is[*merge.ConflictError](err) {
+		refusal.Message = fmt.Sprintf("cannot merge %s: it conflicts with %s, and nothing was changed; merge %s in the plan's worktree, resolve the conflicts and commit",
+			m.plan.ID, m.res.Target, m.res.Target)
+		if dir, _ := m.checkoutOf(m.plan.Branch()); dir != "" {
+			return refusal.try(gitCmd(dir, "merge", "--no-edit", branchRefs+m.res.Target))
+		}
+		return refusal.try(m.cmd("plan.start", m.plan.ID))
+	}
+	if refusal.Code == DirtyWorktree {
+		refusal.Message += "; commit them or move them away, then merge again"
+	}
+	return refusal.try(m.cmd("merge", m.plan.ID))
+}

@@ -1,0 +1,70 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// oneLine folds text onto one line.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// withTrailers ends a commit message with a paragraph of trailers. Git reads only the last paragraph as trailers, so
+// nothing in the text can pass for one.
+func withTrailers(text string, trailers ...string) string {
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\x00", ""))
+	// Git takes a line of dashes for the start of a patch, and would look for the trailers above it.
+	text = strings.ReplaceAll(text, "\n---", "\n ---")
+	return text + "\n\n" + strings.Join(trailers, "\n") + "\n"
+}
+
+func agentTrailers(ids ...string) []string {
+	var trailers []string
+	for _, id := range unique(ids) {
+		trailers = append(trailers, "Lodestar-Agent: "+oneLine(state.Handle(id)))
+	}
+	return trailers
+}
+
+// taskMessage returns the message for a task's code: the override, else the step's Commit text, else its title.
+func taskMessage(planID string, t *plan.Task, agent, override string) string {
+	stated := strings.TrimSpace(t.CommitMessage)
+	if first, _, _ := strings.Cut(strings.ToLower(stated), " "); first == "n/a" || first == "none" {
+		stated = ""
+	}
+	text := cmp.Or(strings.TrimSpace(override), stated, oneLine(t.Title), t.ID)
+	return withTrailers(text, append([]string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}, agentTrailers(agent)...)...)
+}
+
+// squashMessage returns the message for a plan's squash: the override, or its title, purpose and steps.
+func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override string) string {
+	const mostListed = 500
+	var text strings.Builder
+	text.WriteString(cmp.Or(oneLine(p.Title), p.ID) + "\n\n")
+	if purpose != "" {
+		text.WriteString(purpose + "\n\n")
+	}
+	var agents []string
+	for i, t := range tasks {
+		if t.Progress.Done != nil {
+			agents = append(agents, t.Progress.Done.By)
+		}
+		line := "- " + t.ID + ": " + oneLine(t.Title)
+		if t.Parent != "" {
+			line = "  " + line
+		}
+		if t.Progress.Status == plan.Cancelled {
+			line += " (cancelled)"
+		}
+		if i < mostListed {
+			text.WriteString(line + "\n")
+		}
+	}
+	if len(tasks) > mostListed {
+		fmt.Fprintf(&text, "- and %d more\n", len(tasks)-mostListed)
+	}
+	return withTrailers(cmp.Or(strings.TrimSpace(override), text.String()), append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)...)
+}

@@ -1,0 +1,137 @@
+// Package ops holds Lodestar's operations. Each is one function with a typed request and a typed result. Front ends
+// call them and hold no rules.
+//
+// The tags of a request's fields describe it to every front end: json gives the name, and without omitempty makes the
+// field required; jsonschema gives the help; flag gives a flag's name where it differs; and cli is "arg" for an
+// argument, "text" for free text that also has a file form, or "-" for a field that the command line lacks.
+package ops
+
+import (
+	"context"
+	"io"
+	"reflect"
+	"unicode/utf8"
+
+	"lodestar/gitstore"
+)
+
+// Env is what a front end knows about its caller.
+type Env struct {
+	// Dir is the directory to act in; empty means the current one.
+	Dir string
+	// Agent names the acting agent, and Lease the lease to use where a request names none.
+	Agent, Lease string
+	// Elsewhere says that Dir is not where the agent works, as with a server that many agents share.
+	Elsewhere bool
+	// Stdin is read for the file name "-". If it is nil, that name is refused.
+	Stdin io.Reader
+	// Git is an open repository to use instead of the one at Dir.
+	Git *gitstore.Store
+	// Upkeep, if set, is called when the repository is due for packing. It must not wait for that.
+	Upkeep func(gitDir string)
+}
+
+// Effect says what an operation may do.
+type Effect int
+
+// The effects.
+const (
+	Reads Effect = iota
+	Writes
+	// Destroys marks an operation that can remove something or end someone's work.
+	Destroys
+)
+
+// Info describes an operation.
+type Info struct {
+	// Name is the command's words joined by dots: "task.claim".
+	Name    string
+	Summary string
+	// Explain is a few lines for an agent.
+	Explain string
+	Effect  Effect
+}
+
+// Op is an operation.
+type Op[Req, Res any] struct {
+	Info
+	run func(*call, Req) (Res, error)
+}
+
+// Next is a command that makes sense now. It runs as printed.
+type Next struct {
+	Intent string `json:"intent"`
+	Cmd    string `json:"cmd"`
+}
+
+// Reply is the envelope around every result.
+type Reply[Res any] struct {
+	OK       bool     `json:"ok"`
+	Data     *Res     `json:"data"`
+	Error    *Error   `json:"error,omitempty"`
+	Next     []Next   `json:"next"`
+	Warnings []string `json:"warnings"`
+}
+
+// Refusal returns the reply for an error.
+func Refusal[Res any](err error) Reply[Res] {
+	refusal := Classify(err)
+	return Reply[Res]{Error: refusal, Next: list(refusal.next), Warnings: []string{}}
+}
+
+// Do runs the operation.
+func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) Reply[Res] {
+	if err := checkText(reflect.ValueOf(req), ""); err != nil {
+		return Refusal[Res](err)
+	}
+	c := &call{ctx: ctx, env: env, op: o.Name}
+	defer c.close()
+	res, err := o.run(c, req)
+	if err != nil {
+		reply := Refusal[Res](c.explain(err))
+		c.finish()
+		reply.Warnings = list(c.warnings)
+		return reply
+	}
+	c.finish()
+	return Reply[Res]{OK: true, Data: &res, Next: list(c.next), Warnings: list(c.warnings)}
+}
+
+// MaxTextBytes is the limit on a message, a handoff and any other text.
+const MaxTextBytes = 1 << 20
+
+// checkText refuses text in a request that could not come back byte for byte.
+func checkText(v reflect.Value, name string) error {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Len() > MaxTextBytes && name != "content" {
+			return refuse(TooLarge, "%s is larger than the limit of %d bytes", name, MaxTextBytes)
+		}
+		if !utf8.ValidString(v.String()) && name != "file" {
+			return refuse(InvalidInput, "%s is not valid UTF-8", name)
+		}
+	case reflect.Pointer:
+		return checkText(v.Elem(), name)
+	case reflect.Slice:
+		for _, item := range v.Seq2() {
+			if err := checkText(item, name); err != nil {
+				return err
+			}
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if err := checkText(value, FieldName(field)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// list returns an empty list for nil, which JSON would show as null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+// Page asks for a part of a list.
+type Page struct {
+	Limit  *int   `json:"limit,omitempty" jsonschema:"most entries to return; 0 is all"`
+	Cursor string `json:"cursor,omitempty" jsonschema:"where an earlier page ended"`
+}
+
+// defaultLimit keeps a list from flooding its reader.
+const defaultLimit = 20
+
+func pageSize(limit *int, fallback int) (int, error) {
+	switch {
+	case limit == nil:
+		return fallback, nil
+	case *limit < 0:
+		return 0, refuse(InvalidInput, "limit %d is negative: 0 means all", *limit)
+	case *limit == 0:
+		return int(^uint(0) >> 2), nil
+	}
+	return *limit, nil
+}
+
+// encodeCursor makes an opaque cursor that only this kind of list accepts.
+func encodeCursor(kind, position string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(kind + ":" + position))
+}
+
+func decodeCursor(kind, cursor string) (string, error) {
+	raw, err := base64.RawURLEncoding.DecodeString(cursor)
+	position, ok := strings.CutPrefix(string(raw), kind+":")
+	if cursor != "" && (err != nil || !ok) {
+		return "", badCursor(cursor)
+	}
+	return position, nil
+}
+
+func badCursor(cursor string) *Error {
+	return refuse(CursorInvalid, "%.40q is not a cursor that this command returned: leave it out to start from the beginning", cursor)
+}
+
+// cut returns one page of entries that are sorted by key, and the cursor for the next page if there is one. The cursor
+// holds a key and not an offset, so that entries which come and go between pages shift nothing.
+func cut[T any](c *call, page Page, entries []T, key func(T) string) ([]T, string, error) {
+	size, err := pageSize(page.Limit, defaultLimit)
+	if err != nil {
+		return nil, "", err
+	}
+	after, err := decodeCursor(c.op, page.Cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	start, found := slices.BinarySearchFunc(entries, after, func(entry T, after string) int { return strings.Compare(key(entry), after) })
+	if found {
+		start++
+	}
+	if entries = entries[start:]; len(entries) <= size {
+		return entries, "", nil
+	}
+	return entries[:size], encodeCursor(c.op, key(entries[size-1])), nil
+}

@@ -1,0 +1,115 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"lodestar/plan"
+	"lodestar/plan/format"
+)
+
+// PlanFile names a plan's file and says how to read it.
+type PlanFile struct {
+	File       string `json:"file" cli:"arg" jsonschema:"the plan's file; - is standard input"`
+	Content    string `json:"content,omitempty" cli:"-" jsonschema:"the file's text, used instead of reading it"`
+	Format     string `json:"format,omitempty" jsonschema:"tugplan, spec-yaml, beads, spec-kit or taskmaster; by default recognised by content"`
+	Sequential bool   `json:"sequential,omitempty" jsonschema:"make each step that states no dependency follow the one before"`
+	Tag        string `json:"tag,omitempty" jsonschema:"the tag to read from a Task Master file"`
+}
+
+// document is a plan's file, read.
+type document struct {
+	*format.Document
+	name   string
+	data   []byte
+	source plan.Source
+}
+
+func (c *call) readDocument(req PlanFile) (*document, error) {
+	name, err := oneOf("format", req.Format, format.Names()...)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{name: req.File, data: []byte(req.Content)}
+	if req.Content == "" {
+		if d.data, err = c.env.ReadInput(req.File, plan.MaxFileBytes); err != nil {
+			return nil, err
+		}
+	}
+	if d.Document, err = format.Read(d.data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag}); err != nil {
+		return nil, fmt.Errorf("read %s: %w", req.File, err)
+	}
+	d.source = plan.Source{Path: c.sourcePath(req.File), Format: string(d.Format), Sequential: req.Sequential, Tag: req.Tag}
+	return d, nil
+}
+
+// sourcePath names a file in a way that holds in every clone and tells nothing of this machine.
+func (c *call) sourcePath(name string) string {
+	if name == "-" {
+		return ""
+	}
+	abs, err := filepath.Abs(c.path(name))
+	if err == nil && c.state != nil && c.state.Git.WorkTree() != "" {
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(abs))
+		top, _ := filepath.EvalSymlinks(c.state.Git.WorkTree())
+		if rel, err := filepath.Rel(top, filepath.Join(dir, filepath.Base(abs))); err == nil && filepath.IsLocal(rel) {
+			return filepath.ToSlash(rel)
+		}
+	}
+	return filepath.Base(name)
+}
+
+// invalidPlan refuses a plan for the errors among its diagnostics, or returns nil if there is none.
+func invalidPlan(subject string, all []plan.Diagnostic) error {
+	errs := plan.Errors(all)
+	if len(errs) == 0 {
+		return nil
+	}
+	return refuse(InvalidPlan, "%s has %s; the first: %v", subject, Count(len(errs), "error"), errs[0]).with(Details{Diagnostics: all})
+}
+
+// warnOf repeats the first diagnostics as warnings.
+func (c *call) warnOf(all []plan.Diagnostic) {
+	const most = 10
+	for _, d := range all[:min(len(all), most)] {
+		c.warn("%v", d)
+	}
+	if len(all) > most {
+		c.warn("%d more are in the diagnostics, which --json shows", len(all)-most)
+	}
+}
+
+// PlanLintResult says what a file holds.
+type PlanLintResult struct {
+	Format         format.Name       `json:"format"`
+	Title          string            `json:"title"`
+	Tasks          int               `json:"tasks"`
+	Dependencies   int               `json:"dependencies"`
+	ChecklistItems int               `json:"checklist_items"`
+	Diagnostics    []plan.Diagnostic `json:"diagnostics"`
+}
+
+// PlanLint checks a file without storing it.
+var PlanLint = Op[PlanFile, PlanLintResult]{Info{
+	Name: "plan.lint", Effect: Reads, Summary: "Check a plan's file without storing it",
+	Explain: `Reads the file and reports errors and warnings, each with its line. It needs no repository.
+With an error it exits 2, and the diagnostics are in error.details.`,
+}, runPlanLint}
+
+func runPlanLint(c *call, req PlanFile) (res PlanLintResult, err error) {
+	d, err := c.readDocument(req)
+	if err == nil {
+		err = invalidPlan(cmp.Or(req.File, "the plan"), d.Diagnostics)
+	}
+	if err != nil {
+		return res, err
+	}
+	res = PlanLintResult{Format: d.Format, Title: d.Title, Tasks: len(d.Tasks), Diagnostics: list(d.Diagnostics)}
+	for _, t := range d.Tasks {
+		res.Dependencies += len(t.DependsOn)
+		res.ChecklistItems += len(t.Checklist)
+	}
+	c.warnOf(d.Diagnostics)
+	return res, nil
+}

@@ -1,0 +1,279 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+
+	"lodestar/gitstore"
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/plan/format"
+	"lodestar/worktree"
+)
+
+// PlanRequest names a plan.
+type PlanRequest struct {
+	Plan string `json:"plan" cli:"arg" jsonschema:"the plan's id"`
+}
+
+// wrongState explains what a plan's state forbids, and how to get on.
+func (c *call) wrongState(e *plan.StateError, code Code) *Error {
+	refusal := refuse(code, "%v", e).with(Details{State: e.State})
+	because := func(why string, next Next) *Error {
+		refusal.Message += ": " + why
+		return refusal.try(next)
+	}
+	switch {
+	case e.Plan == plan.BacklogID:
+		return refuse(code, "the backlog is always open, and has no branch and no merge")
+	case e.State == plan.Draft:
+		refusal.Code, refusal.Message = PlanNotValidated, "plan "+e.Plan+" is a draft"
+		return because("it has to be validated and started first", c.cmd("plan.validate", e.Plan))
+	case e.State == plan.Validated:
+		return because("it has to be started first", c.cmd("plan.start", e.Plan))
+	case e.State == plan.Paused:
+		return because("it has to be resumed first", c.cmd("plan.resume", e.Plan))
+	case e.State == plan.Merging:
+		return because("it is frozen until the merge is finished or aborted", c.cmd("merge", e.Plan, "--continue"))
+	}
+	return refusal.try(c.cmd("plan.show", e.Plan))
+}
+
+// storedDocument reads the plan's document again. A plan without one gives an empty document.
+func storedDocument(p *state.Plan) (*format.Document, error) {
+	data, err := p.Document()
+	if err != nil || p.Source == nil {
+		return &format.Document{}, err
+	}
+	return format.Read(data, format.Options{Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag})
+}
+
+// PlanValidateRequest proves a plan.
+type PlanValidateRequest struct {
+	PlanRequest
+	Target string `json:"target,omitempty" jsonschema:"the branch to merge into; by default the repository's default branch"`
+	Commit bool   `json:"commit,omitempty" jsonschema:"also commit the plan's file on the target branch"`
+}
+
+// PlanValidateResult is a plan that may be started.
+type PlanValidateResult struct {
+	PlanID string     `json:"plan_id"`
+	State  plan.State `json:"state"`
+	Target string     `json:"target"`
+	Base   string     `json:"base"`
+	// Commit is the commit of the plan's file, if one was made.
+	Commit      string            `json:"commit,omitempty"`
+	Diagnostics []plan.Diagnostic `json:"diagnostics"`
+}
+
+// PlanValidate proves a plan's graph and records its base.
+var PlanValidate = Op[PlanValidateRequest, PlanValidateResult]{Info{
+	Name: "plan.validate", Effect: Writes, Summary: "Prove a plan's graph and record its base revision",
+	Explain: `Needs at least one task, no duplicate id, no unknown dependency and no cycle; otherwise it exits 2 with diagnostics.
+The base is the tip of the target branch. Until the plan is started, validating again moves it to the present tip.`,
+}, runPlanValidate}
+
+func runPlanValidate(c *call, req PlanValidateRequest) (res PlanValidateResult, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	var file *planCommit
+	err = c.state.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
+		if res, err = c.prove(p, req.Target); err == nil && req.Commit {
+			file, err = fileToCommit(p)
+		}
+		return err
+	})
+	if err == nil && file != nil {
+		res.Base, res.Commit, err = c.commitPlanFile(res.Target, file)
+	}
+	if err != nil {
+		return res, err
+	}
+	err = c.state.UpdatePlan(c.ctx, req.Plan, func(p *state.Plan) error {
+		if counts := p.Counts(); counts.Total == 0 || counts.Broken > 0 {
+			return refuse(InvalidPlan, "plan %s changed while it was being validated, and now has errors", p.ID).try(c.cmd(c.op, p.ID))
+		}
+		if p.Require(plan.Draft, plan.Validated) != nil {
+			res.Target, res.Base, res.State = p.Life.Target, p.Life.Base, p.State()
+			return nil
+		}
+		p.Describe(c.event("", "validate %s at %s", p.ID, Short(res.Base)))
+		p.Life.Target, p.Life.Base, res.State = res.Target, res.Base, plan.Validated
+		return cmp.Or(c.pin(p.ID, "base", res.Base), p.Become(plan.Validated))
+	})
+	if c.warnOf(res.Diagnostics); res.State == plan.Validated {
+		c.suggest(c.cmd("plan.start", res.PlanID))
+	}
+	return res, err
+}
+
+// prove checks a plan, and finds its target and base.
+func (c *call) prove(p *state.Plan, target string) (res PlanValidateResult, err error) {
+	if p.IsBacklog() {
+		return res, &plan.StateError{Plan: p.ID}
+	}
+	if err := p.CanEdit(); err != nil {
+		return res, err
+	}
+	doc, err := storedDocument(p)
+	if err != nil {
+		return res, err
+	}
+	inFile := make(map[string]*plan.Task, len(doc.Tasks))
+	for i := range doc.Tasks {
+		inFile[doc.Tasks[i].ID] = cmp.Or(inFile[doc.Tasks[i].ID], &doc.Tasks[i])
+	}
+	var tasks []plan.Task
+	for _, n := range p.Nodes() {
+		t := plan.Task{ID: n.ID, Order: n.Order, Parent: n.Parent, DependsOn: n.DependsOn}
+		if read := inFile[n.ID]; read != nil {
+			t.Line, t.DependsLine = read.Line, read.DependsLine
+		}
+		tasks = append(tasks, t)
+	}
+	res = PlanValidateResult{PlanID: p.ID, Target: cmp.Or(target, p.Life.Target), Diagnostics: diagnose(doc, tasks)}
+	if err := invalidPlan("plan "+p.ID, res.Diagnostics); err != nil {
+		return res, err
+	}
+	if res.Target != p.Life.Target && p.Require(plan.Draft, plan.Validated) != nil {
+		return res, refuse(WrongState, "plan %s was started from %s, so its target can no longer change", p.ID, p.Life.Target)
+	}
+	if res.Target == "" {
+		if res.Target, err = c.defaultTarget(); err != nil {
+			return res, err
+		}
+	}
+	if err := state.CheckBranch(res.Target); err != nil || res.Target == p.Branch() {
+		return res, refuse(InvalidInput, "%q cannot be the target branch", res.Target)
+	}
+	if res.Base, err = c.tip(res.Target); res.Base == "" && err == nil {
+		err = refuse(BaseMissing, "branch %s has no commit to start from: make a first commit on it, or name another branch with --target", res.Target)
+	}
+	return res, err
+}
+
+// planCommit is a plan's file, ready to be committed.
+type planCommit struct {
+	path, message string
+	content       []byte
+}
+
+func fileToCommit(p *state.Plan) (*planCommit, error) {
+	content, err := p.Document()
+	if err == nil && (p.Source == nil || p.Source.Path == "") {
+		err = refuse(InvalidInput, "plan %s did not come from a file, so there is nothing for --commit to commit", p.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &planCommit{p.Source.Path, withTrailers("Add plan: "+oneLine(p.Title), "Lodestar-Plan-File: "+p.ID), content}, nil
+}
+
+func (c *call) commitPlanFile(target string, file *planCommit) (base, commit string, err error) {
+	result, err := c.merger().CommitFile(c.ctx, target, file.path, file.content, file.message)
+	if err != nil {
+		return "", "", fmt.Errorf("commit %s on %s: %w", file.path, target, err)
+	}
+	if result.Empty {
+		c.warn("%s already has %s as it is stored, so no commit was made", target, file.path)
+		return result.Old, "", nil
+	}
+	return result.Old, result.New, nil
+}
+
+// PlanStartResult says where a plan is implemented.
+type PlanStartResult struct {
+	PlanID   string     `json:"plan_id"`
+	State    plan.State `json:"state"`
+	Branch   string     `json:"branch"`
+	Worktree string     `json:"worktree"`
+	Base     string     `json:"base"`
+	// Outcome says whether the worktree was created, adopted or recreated.
+	Outcome worktree.Outcome `json:"outcome"`
+}
+
+// PlanStart opens a plan for work.
+var PlanStart = Op[PlanRequest, PlanStartResult]{Info{
+	Name: "plan.start", Effect: Writes, Summary: "Make a plan's branch and worktree, and open its tasks",
+	Explain: `Creates lodestar/impl/PLAN at the plan's base, with a worktree beside the repository. Work happens there, never on the target.
+Running it again adopts the worktree, or recreates one that was deleted.`,
+}, runPlanStart}
+
+func runPlanStart(c *call, req PlanRequest) (res PlanStartResult, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	var life plan.Life
+	err = c.state.ViewPlan(req.Plan, func(p *state.Plan) error {
+		if p.IsBacklog() {
+			return &plan.StateError{Plan: p.ID}
+		}
+		life, res = p.Life, PlanStartResult{PlanID: p.ID, Branch: p.Branch(), Base: p.Life.Base}
+		if err := p.Require(plan.Validated, plan.Implementing, plan.Paused); err != nil {
+			return err
+		}
+		return c.canStartBranch(p)
+	})
+	if err != nil {
+		return res, err
+	}
+	made, err := c.ensureWorktree(res.Branch, life.Base)
+	if err != nil {
+		return res, err
+	}
+	res.Worktree, res.Outcome = made.Path, made.Outcome
+	err = c.state.UpdatePlan(c.ctx, req.Plan, func(p *state.Plan) (err error) {
+		if p.Describe(c.event("", "start %s", p.ID)); p.Life.State != plan.Paused {
+			err = cmp.Or(p.Require(plan.Validated, plan.Implementing), p.Become(plan.Implementing))
+		}
+		res.State = p.State()
+		return err
+	})
+	if tip, _ := c.tip(life.Target); tip != life.Base && life.State == plan.Validated {
+		c.warn("%s has moved on since the plan was validated; the worktree starts at the recorded base %s", life.Target, Short(life.Base))
+	}
+	c.suggest(c.cmd("task.next", "--plan", res.PlanID))
+	return res, err
+}
+
+// canStartBranch refuses to make a plan's branch where it would lack code that the state names.
+func (c *call) canStartBranch(p *state.Plan) error {
+	if tip, err := c.tip(p.Branch()); tip != "" || err != nil {
+		return err
+	}
+	if has, err := c.state.Git.Has(gitstore.Hash(p.Life.Base)); err != nil || !has {
+		return cmp.Or(err, error(refuse(BaseMissing, "this clone lacks %s, the base of plan %s: fetch %s", Short(p.Life.Base), p.ID, p.Life.Target)))
+	}
+	if p.Life.State == plan.Validated {
+		return nil
+	}
+	tasks, err := p.Tasks()
+	for _, t := range tasks {
+		if commit := codeOnPlanBranch(&t); commit != "" && commit != p.Life.Base {
+			return refuse(CodeMissing, "this clone lacks branch %s, which holds the work of %s (%s): fetch or restore that branch", p.Branch(), t.ID, Short(commit))
+		}
+	}
+	return err
+}
+
+// codeOnPlanBranch returns the commit that the plan's branch must hold for a task, or "".
+func codeOnPlanBranch(t *plan.Task) string {
+	if t.Progress.Branch != "" {
+		return t.Progress.Landed
+	}
+	return t.Progress.Commit
+}
+
+// ensureWorktree gives one of Lodestar's branches a worktree, making the branch at start if need be.
+func (c *call) ensureWorktree(branch, start string) (worktree.Created, error) {
+	spec := worktree.Spec{Branch: branch, Start: start, Path: c.defaultPath(branch), IncludeFrom: cmp.Or(c.mainDir(), c.state.Git.WorkTree())}
+	made, err := c.worktrees().Ensure(c.ctx, spec)
+	if err != nil {
+		return made, fmt.Errorf("make a worktree for %s: %w", branch, err)
+	}
+	if made.Warning != "" {
+		c.warn("%s", made.Warning)
+	}
+	return made, nil
+}

@@ -1,0 +1,157 @@
+package ops
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/plan/format"
+)
+
+// Revision reports what a file did to a plan.
+type Revision struct {
+	PlanID string      `json:"plan_id"`
+	Title  string      `json:"title"`
+	State  plan.State  `json:"state"`
+	Format format.Name `json:"format"`
+	// Created is true if the plan is new.
+	Created bool `json:"created"`
+	// Tasks counts the tasks in the file.
+	Tasks int `json:"tasks"`
+	// Added is left empty for a new plan, where it would list every task.
+	Added   []string     `json:"added"`
+	Changed []TaskChange `json:"changed"`
+	Removed []string     `json:"removed"`
+	// Skipped lists the file's deleted records.
+	Skipped     []string          `json:"skipped"`
+	Diagnostics []plan.Diagnostic `json:"diagnostics"`
+}
+
+// TaskChange names the fields of a task that changed.
+type TaskChange struct {
+	ID     string   `json:"id"`
+	Fields []string `json:"fields"`
+}
+
+// revisePlan makes d the plan's document, and its tasks the plan's. Tasks that no file defines stay.
+func (c *call) revisePlan(p *state.Plan, d *document, force bool) (Revision, error) {
+	if err := p.CanEdit(); err != nil {
+		return Revision{}, err
+	}
+	stored, err := p.Tasks()
+	if err != nil {
+		return Revision{}, err
+	}
+	tasks, res := c.reviseTasks(stored, d)
+	inFile := make(map[string]bool, len(tasks))
+	for i := range tasks {
+		tasks[i].Order, inFile[tasks[i].ID] = i+1, true
+	}
+	var precious []string
+	for _, t := range stored {
+		switch progress := t.Progress; {
+		case inFile[t.ID]:
+		case t.Origin == "":
+			t.Order = len(tasks) + 1
+			tasks = append(tasks, t)
+		default:
+			res.Removed = append(res.Removed, t.ID)
+			if p.LiveLease(t.ID) != nil || progress.Status == plan.Done || progress.Status == plan.Verified || progress.Unlanded() {
+				precious = append(precious, t.ID)
+			}
+		}
+	}
+	if len(precious) > 0 && !force {
+		return res, refuse(NeedsForce, "%s lacks %s, which someone has claimed or finished: put that back, or drop it with plan update --force",
+			d.name, Few(precious)).with(Details{Tasks: precious})
+	}
+	res.Diagnostics = diagnose(d.Document, tasks)
+	if p.Life.State != plan.Draft {
+		if err := invalidPlan(d.name, res.Diagnostics); err != nil {
+			return res, err
+		}
+	}
+	if p.Commit() == "" {
+		res.Added = []string{}
+	}
+	p.Title, p.Source = cmp.Or(d.Title, p.Title), &d.source
+	p.SetDocument(d.data)
+	err = p.Replace(tasks, res.Removed)
+	res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
+	return res, err
+}
+
+// reviseTasks returns the file's tasks with the progress that is stored for them. Of two with one id it takes the
+// first; the diagnostics report the other.
+func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revision) {
+	res := Revision{Format: d.Format, Tasks: len(d.Tasks), Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: list(d.Skipped)}
+	byID := make(map[string]*plan.Task, len(stored))
+	for i := range stored {
+		byID[stored[i].ID] = &stored[i]
+	}
+	tasks := make([]plan.Task, 0, len(d.Tasks))
+	seen := make(map[string]bool, len(d.Tasks))
+	for _, t := range d.Tasks {
+		if seen[strings.ToLower(t.ID)] || plan.CheckID(t.ID) != nil {
+			continue
+		}
+		seen[strings.ToLower(t.ID)], t.Origin = true, d.origin()
+		old := byID[t.ID]
+		if old == nil {
+			t.UID = uuid.NewString()
+			tasks, res.Added = append(tasks, t), append(res.Added, t.ID)
+			continue
+		}
+		keepUnstated(&t, old, d.Format)
+		revised, fields := plan.Revise(*old, t)
+		if tasks = append(tasks, revised); len(fields) > 0 {
+			res.Changed = append(res.Changed, TaskChange{t.ID, fields})
+		}
+		if status := old.Progress.Status; (status == plan.Done || status == plan.Verified) && len(revised.Checklist.Unfinished()) > len(old.Checklist.Unfinished()) {
+			c.warn("%s is %s, and now has open checklist items; to have them done: lodestar task reopen %s", t.ID, status, t.ID)
+		}
+	}
+	return tasks, res
+}
+
+func (d *document) origin() string { return d.source.Format + ":" + d.source.Path }
+
+// keepUnstated keeps what was set with task update where the file's format has no way to say it.
+func keepUnstated(t, old *plan.Task, name format.Name) {
+	if name != format.SpecYAML {
+		t.Locks = old.Locks
+	}
+	if name == format.Tugplan || name == format.SpecKit {
+		t.Acceptance = old.Acceptance
+	}
+	if name == format.Tugplan {
+		t.Labels, t.Priority = old.Labels, old.Priority
+	}
+}
+
+// diagnose joins what only the file can show with the proof of the graph that the plan really has.
+func diagnose(doc *format.Document, tasks []plan.Task) []plan.Diagnostic {
+	all := plan.Check(tasks)
+	for _, d := range doc.Diagnostics {
+		if !slices.Contains([]string{plan.CodeNoTasks, plan.CodeUnknownDependency, plan.CodeUnknownParent, plan.CodeCycle}, d.Code) {
+			all = append(all, d)
+		}
+	}
+	plan.SortDiagnostics(all)
+	return list(all)
+}
+
+func (c *call) reportRevision(res Revision) {
+	c.warnOf(res.Diagnostics)
+	if len(res.Skipped) > 0 {
+		c.warn("skipped %s: %s", Count(len(res.Skipped), "deleted record"), Few(res.Skipped))
+	}
+	if res.State == plan.Draft && len(plan.Errors(res.Diagnostics)) == 0 {
+		c.suggest(c.cmd("plan.validate", res.PlanID))
+	}
+	c.suggest(c.cmd("plan.show", res.PlanID))
+}

@@ -1,0 +1,190 @@
+package ops
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// Claim is a task that is being worked on.
+type Claim struct {
+	TaskID string `json:"task_id"`
+	Plan   string `json:"plan"`
+	Title  string `json:"title"`
+	Lease
+}
+
+// Ref returns the task's full name.
+func (c Claim) Ref() string { return taskRef{c.Plan, c.TaskID}.String() }
+
+// StatusResult is the state of the whole repository. Its lists are short: the counts are complete.
+type StatusResult struct {
+	Initialized bool      `json:"initialized"`
+	Now         time.Time `json:"now"`
+	// Agent is who is acting, and Holding what that agent has a lease on.
+	Agent   *Agent  `json:"agent"`
+	Holding []Claim `json:"holding"`
+	// Plans lists open plans. OpenPlans counts them, and PastPlans the merged and abandoned ones.
+	Plans     []PlanSummary `json:"plans"`
+	OpenPlans int           `json:"open_plans"`
+	PastPlans int           `json:"past_plans"`
+	// Counts sums the tasks of the open plans.
+	Counts state.Counts  `json:"counts"`
+	Ready  []TaskSummary `json:"ready"`
+	Claims []Claim       `json:"claims"`
+	// Held tasks wait for a person's decision, and Unverified ones are done and wait to be verified.
+	Held       []TaskSummary `json:"held"`
+	Unverified []TaskSummary `json:"unverified"`
+	Agents     []Agent       `json:"agents"`
+}
+
+// Status describes the repository.
+var Status = Op[struct{}, StatusResult]{Info{
+	Name: "status", Effect: Reads, Summary: "Show plans, tasks, agents and what to do next",
+	Explain: `Lodestar lets agents share a plan's tasks in one git repository. The loop is: "agent join" once, then
+"task claim --next", do the work, "task tick" each checklist item, and "task done".
+Every command takes --json, and its "next" holds commands that run as printed.`,
+}, runStatus}
+
+// The lengths of the lists in a status.
+const (
+	statusPlans  = 10
+	statusTasks  = 3
+	statusClaims = 20
+	statusAgents = 8
+)
+
+func runStatus(c *call, _ struct{}) (res StatusResult, err error) {
+	res = StatusResult{
+		Holding: []Claim{}, Plans: []PlanSummary{}, Ready: []TaskSummary{}, Claims: []Claim{},
+		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
+	}
+	var join []Next
+	switch err = c.identify(); {
+	case errors.Is(err, state.ErrNotInitialized):
+		c.suggest(c.cmd("init"), c.cmd("status", "--explain"), c.cmd("plan.add", "--explain"))
+		return res, nil
+	case hasCode(err, NotFound):
+		c.warn("%v", err)
+		join = Classify(err).next[len(Classify(err).next)-1:]
+	case err != nil:
+		return res, err
+	case c.actor != nil:
+		res.Agent = new(agentView(c.actor.Identity))
+	default:
+		if join = []Next{c.cmd("agent.join")}; hasCode(c.requireActor(), Ambiguous) {
+			join = nil
+		}
+	}
+	refs, past, err := c.state.CurrentPlanRefs()
+	if err != nil {
+		return res, err
+	}
+	res.Initialized, res.PastPlans = true, past
+	ready := queue{limit: statusTasks}
+	err = c.eachPlan(refs, func(p *state.Plan) error { return errors.Join(c.addPlan(&res, p), ready.add(c, p)) })
+	if err != nil {
+		return res, err
+	}
+	res.Ready = ready.best()
+	if res.Agents, err = c.activeAgents(res.Claims); err != nil {
+		return res, err
+	}
+	c.nextForStatus(res, join)
+	return res, nil
+}
+
+func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
+	if p.Life.State.Over() {
+		res.PastPlans++
+		return nil
+	}
+	summary := planSummary(p)
+	if p.IsBacklog() && summary.Counts.Total == 0 {
+		return nil
+	}
+	if res.OpenPlans++; res.OpenPlans <= statusPlans {
+		res.Plans = append(res.Plans, summary)
+	}
+	res.Counts.Add(summary.Counts)
+	res.Holding = append(res.Holding, c.heldIn(p)...)
+	for _, h := range p.LiveHolds() {
+		if len(res.Claims) < statusClaims {
+			res.Claims = append(res.Claims, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
+		}
+	}
+	held, err := c.summaries(p, p.Held(statusTasks-len(res.Held)))
+	if err != nil {
+		return err
+	}
+	done := slices.DeleteFunc(p.WithStatus(plan.Done, statusTasks-len(res.Unverified)), func(n *plan.Node) bool { return n.Stored != plan.Done })
+	unverified, err := c.summaries(p, done)
+	res.Held, res.Unverified = append(res.Held, held...), append(res.Unverified, unverified...)
+	return err
+}
+
+// heldIn returns the acting agent's leases in a plan. One that ran out counts, since nobody has taken it.
+func (c *call) heldIn(p *state.Plan) (claims []Claim) {
+	for _, h := range p.Holds() {
+		if h.Lease.Agent == c.actorID() {
+			claims = append(claims, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
+		}
+	}
+	return claims
+}
+
+// holding returns the acting agent's leases in every open plan.
+func (c *call) holding() (claims []Claim, err error) {
+	err = c.eachOpenPlan(func(p *state.Plan) error {
+		claims = append(claims, c.heldIn(p)...)
+		return nil
+	})
+	return claims, err
+}
+
+// activeAgents returns a few agents that have not left, holders first.
+func (c *call) activeAgents(claims []Claim) ([]Agent, error) {
+	ids := []string{c.actorID()}
+	for _, claim := range claims {
+		ids = append(ids, claim.AgentID)
+	}
+	all, err := c.state.AgentIDs()
+	agents := []Agent{}
+	for i, id := range unique(append(ids, all...)) {
+		if len(agents) == statusAgents || i == 4*statusAgents {
+			break
+		}
+		if a, err := c.state.Agent(id); err == nil && a.Left.IsZero() {
+			agents = append(agents, agentView(a.Identity))
+		}
+	}
+	return agents, err
+}
+
+// nextForStatus offers three to five commands, the most useful first.
+func (c *call) nextForStatus(res StatusResult, join []Next) {
+	next := join
+	if len(res.Holding) > 0 {
+		held := res.Holding[0]
+		next = append(next, c.cmd("task.show", held.Ref()), c.cmd("task.renew", held.Ref(), "--lease", held.LeaseID))
+	} else if len(res.Ready) > 0 && c.actor != nil {
+		next = append(next, c.cmd("task.claim", c.asActor("--next", "--plan", res.Ready[0].Plan)...))
+	}
+	if len(res.Unverified) > 0 {
+		next = append(next, c.cmd("task.show", res.Unverified[0].Ref()))
+	}
+	for _, p := range res.Plans {
+		if p.State != plan.Implementing {
+			next = append(next, c.nextForPlan(p)...)
+		}
+	}
+	spare := []Next{c.cmd("task.next"), c.cmd("task.list"), c.cmd("plan.list")}
+	if len(res.Plans) == 0 {
+		spare = []Next{c.cmd("plan.add", "--explain"), c.cmd("task.create", "--explain"), c.cmd("plan.list")}
+	}
+	c.suggest(next[:min(len(next), 5)]...)
+	c.suggest(spare[:max(0, 3-len(next))]...)
+}

@@ -1,0 +1,130 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// chooseBranch settles where the new holder of t works. A task that has a branch keeps it, unless it was taken from
+// its last holder, who may still be writing there.
+func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (_ *plan.Start, err error) {
+	progress := &t.Progress
+	if p.IsBacklog() {
+		if k.worktree {
+			return nil, refuse(InvalidInput, "--worktree needs a plan: the backlog has no branch to start from or to land on")
+		}
+		if branch := k.currentBranch(); branch != "" {
+			tip, err := k.tip(branch)
+			return &plan.Start{Branch: branch, Tip: tip}, err
+		}
+		return nil, nil
+	}
+	start := &plan.Start{Branch: p.Branch()}
+	if start.Target, err = k.tip(p.Life.Target); err != nil {
+		return nil, err
+	}
+	if start.Tip, err = k.tip(p.Branch()); err != nil || !k.worktree && progress.Branch == "" {
+		return start, err
+	}
+	if start.Tip == "" {
+		return nil, refuse(CodeMissing, "this clone lacks branch %s to start from", p.Branch()).try(k.cmd("plan.start", p.ID))
+	}
+	own, err := k.tip(progress.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if last := len(progress.Past) - 1; progress.Branch != "" && last >= 0 && progress.Past[last].Lost {
+		progress.Former, progress.Branch = append(slices.Clone(progress.Former), progress.Branch), ""
+	}
+	for attempt := 1; progress.Branch == ""; attempt++ {
+		name := p.TaskBranch(t.ID, attempt)
+		if tip, err := k.tip(name); err != nil {
+			return nil, err
+		} else if tip == "" && !slices.Contains(progress.Former, name) {
+			progress.Branch = name
+		}
+	}
+	start.Branch, start.Tip = progress.Branch, cmp.Or(own, start.Tip)
+	return start, nil
+}
+
+// sharers returns the other tasks with a live lease on the same branch.
+func sharers(p *state.Plan, t *plan.Task, start *plan.Start) (tasks []string) {
+	for _, h := range p.LiveHolds() {
+		if start != nil && h.Task != t.ID && h.Branch == start.Branch {
+			tasks = append(tasks, h.Task)
+		}
+	}
+	return tasks
+}
+
+// begin prepares the place of work for a lease that was granted, and describes it.
+func (k *claim) begin() (res TaskClaimResult, err error) {
+	t, ref := &k.task, taskRef{k.planID, k.task.ID}
+	granted, start := t.Progress.Lease, t.Progress.Start
+	res = TaskClaimResult{
+		TaskID: t.ID, Plan: ref.plan, LeaseID: granted.ID, ExpiresAt: granted.Expires, Title: t.Title,
+		Description: t.Description, Reason: t.Progress.Reason, Checklist: items(t.Checklist), Guidance: k.guidance(t),
+	}
+	if t.Progress.Branch != "" {
+		made, err := k.ensureWorktree(start.Branch, start.Tip)
+		if err != nil {
+			k.giveBack(ref)
+			return res, err
+		}
+		res.Worktree = made.Path
+	} else if ref.plan != plan.BacklogID {
+		if res.Worktree, err = k.checkoutOf(start.Branch); res.Worktree == "" || err != nil {
+			k.warn("plan %s has no worktree here; to make it: %s", ref.plan, k.cmd("plan.start", ref.plan).Cmd)
+		}
+	}
+	if len(k.overlap) > 0 {
+		k.warn("the locks of %s overlap those of %s", t.ID, Few(k.overlap))
+	}
+	if taken := k.before.Lease; taken != nil {
+		k.warn("took %s over from %s, whose lease had run out", t.ID, k.agentName(taken.Agent))
+	}
+	if k.before.Branch != "" && k.before.Branch != t.Progress.Branch {
+		k.warn("the earlier holder's branch %s and its worktree are kept; edits that were not committed there are not here", k.before.Branch)
+	}
+	k.suggest(k.nextForHolder(ref, t, res.Worktree, k.shared))
+	return res, nil
+}
+
+// giveBack undoes a claim whose worktree could not be made, also when the call was cancelled.
+func (k *claim) giveBack(ref taskRef) {
+	k.ctx = context.WithoutCancel(k.ctx)
+	_, err := k.updateTask(ref, "release", func(_ *state.Plan, t *plan.Task) error {
+		if err := t.Progress.Fence("", k.task.Progress.Lease.ID); err != nil {
+			return err
+		}
+		t.Progress.Release()
+		if tip, _ := k.tip(t.Progress.Branch); tip == "" {
+			t.Progress.Branch = k.before.Branch
+		}
+		return nil
+	})
+	if err != nil {
+		k.warn("the lease on %s could not be given back, and will run out: %v", ref.task, err)
+	}
+}
+
+// nextForHolder returns the holder's next report: the first unfinished item, or that the task is done.
+func (c *call) nextForHolder(ref taskRef, t *plan.Task, dir string, shared bool) Next {
+	fence := []string{"--lease", t.Progress.Lease.ID}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		return c.cmd("task.tick", append([]string{ref.String(), open[0].ID}, fence...)...)
+	}
+	args := append([]string{ref.String()}, fence...)
+	if dir == "" || shared {
+		return c.cmd("task.done", args...)
+	}
+	if args = append(args, "--commit"); dir == c.state.Git.WorkTree() {
+		return c.cmd("task.done", args...)
+	}
+	return cmdIn(dir, "task.done", args...)
+}

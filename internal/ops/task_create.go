@@ -1,0 +1,126 @@
+package ops
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"lodestar/internal/randid"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// TaskFields are the fields that creating and updating a task share. One that is absent stays as it is; a list that
+// is given replaces the old one.
+type TaskFields struct {
+	Description *string  `json:"description,omitempty" cli:"text" jsonschema:"what to do"`
+	Parent      *string  `json:"parent,omitempty" jsonschema:"the task that this one is part of"`
+	DependsOn   []string `json:"depends_on,omitempty" jsonschema:"a task of the same plan that must be finished first"`
+	Accept      []string `json:"accept,omitempty" cli:"text" jsonschema:"an acceptance criterion"`
+	Labels      []string `json:"labels,omitempty" flag:"label" jsonschema:"a label"`
+	Locks       []string `json:"locks,omitempty" flag:"lock" jsonschema:"a glob of paths that the task means to change"`
+	Priority    *int     `json:"priority,omitempty" jsonschema:"lower goes first; 100 by default"`
+}
+
+// applyFields sets the fields that were given.
+func (c *call) applyFields(p *state.Plan, t *plan.Task, f TaskFields) (err error) {
+	if f.Description != nil {
+		t.Description = *f.Description
+	}
+	if f.Priority != nil {
+		t.Priority = *f.Priority
+	}
+	if f.Accept != nil {
+		t.Acceptance = unique(f.Accept)
+	}
+	if f.Labels != nil {
+		t.Labels = unique(f.Labels)
+	}
+	if f.Locks != nil {
+		t.Locks = unique(f.Locks)
+		for _, glob := range t.Locks {
+			if !plan.ValidLock(glob) {
+				return refuse(InvalidInput, "lock %q is not a well-formed glob", glob)
+			}
+		}
+	}
+	if f.Parent != nil {
+		if t.Parent, err = c.link(p, t, *f.Parent); err != nil {
+			return err
+		}
+	}
+	if f.DependsOn != nil {
+		var ids []string
+		for given := range strings.SplitSeq(strings.Join(f.DependsOn, ","), ",") {
+			id, err := c.link(p, t, given)
+			if err != nil {
+				return err
+			}
+			ids = append(ids, id)
+		}
+		t.DependsOn = unique(ids)
+	}
+	return nil
+}
+
+// link resolves the other end of one of t's links. Empty stays empty.
+func (c *call) link(p *state.Plan, t *plan.Task, given string) (string, error) {
+	if planID, task, qualified := strings.Cut(given, "/"); qualified && planID != p.ID {
+		return "", refuse(InvalidInput, "%s is not in plan %s, and links stay inside a plan", given, p.ID)
+	} else if qualified {
+		given = task
+	}
+	if strings.TrimSpace(given) == "" {
+		return "", nil
+	}
+	id := taskID(given)
+	if id != t.ID && p.Node(id) == nil {
+		return "", c.noSuchTask(p.ID, given)
+	}
+	return id, nil
+}
+
+// TaskCreateRequest adds a task.
+type TaskCreateRequest struct {
+	Title string `json:"title" cli:"text" jsonschema:"what the task is, in a line"`
+	ID    string `json:"id,omitempty" jsonschema:"the task's id; random by default"`
+	Plan  string `json:"plan,omitempty" jsonschema:"the plan; by default the current worktree's, else the backlog"`
+	TaskFields
+}
+
+// TaskCreate adds a task to a plan.
+var TaskCreate = Op[TaskCreateRequest, TaskSummary]{Info{
+	Name: "task.create", Effect: Writes, Summary: "Add a task",
+	Explain: `The task goes into --plan, else the current worktree's plan, else the backlog, which needs no validating or starting.
+Dependencies stay inside one plan, and a cycle is refused. Flags for lists can be repeated.`,
+}, runTaskCreate}
+
+func runTaskCreate(c *call, req TaskCreateRequest) (res TaskSummary, err error) {
+	if strings.TrimSpace(req.Title) == "" {
+		return res, refuse(InvalidInput, "the title is empty")
+	}
+	if req.ID != "" {
+		err = checkID(req.ID)
+	}
+	if err = cmp.Or(err, c.identify()); err != nil {
+		return res, err
+	}
+	err = c.state.UpdatePlan(c.ctx, cmp.Or(req.Plan, c.currentPlan(), plan.BacklogID), func(p *state.Plan) error {
+		t := &plan.Task{ID: req.ID, UID: uuid.NewString(), Title: req.Title, Priority: plan.DefaultPriority, Progress: plan.Progress{Status: plan.Ready}}
+		for t.ID == "" || req.ID == "" && p.Node(t.ID) != nil {
+			t.ID = "t-" + randid.New(6)
+		}
+		p.Describe(c.event(t.ID, "create %s", t.ID))
+		if err := cmp.Or(p.CanEdit(), c.applyFields(p, t, req.TaskFields)); err != nil {
+			return err
+		}
+		if err := p.Add(t); err != nil {
+			return err
+		}
+		res, err = c.summary(p, p.Node(t.ID))
+		return err
+	})
+	c.suggest(c.cmd("task.show", res.Ref()))
+	return res, err
+}

@@ -1,0 +1,263 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"lodestar/internal/state"
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+// HolderRequest names a task that the caller holds.
+type HolderRequest struct {
+	TaskRequest
+	Lease string `json:"lease,omitempty" jsonschema:"the lease_id from the claim"`
+}
+
+// holder is someone who writes to a task under a lease.
+type holder struct {
+	*call
+	ref          taskRef
+	agent, lease string
+}
+
+// asHolder finds the task and the writer. A lease id alone is enough to say who that is.
+func (c *call) asHolder(req HolderRequest) (*holder, error) {
+	h := &holder{call: c, lease: cmp.Or(req.Lease, c.env.Lease)}
+	var err error
+	if h.ref, err = c.locateAs(req.Task); err != nil {
+		return nil, err
+	}
+	if h.lease == "" {
+		err = c.requireActor()
+	}
+	if h.lease == "" || c.env.Agent != "" {
+		h.agent = c.actorID()
+	}
+	return h, err
+}
+
+// fence refuses a writer that does not hold t.
+func (h *holder) fence(p *state.Plan, t *plan.Task) error {
+	err := t.Progress.Fence(h.agent, h.lease)
+	if err == nil {
+		if owner := t.Progress.Lease.Agent; owner != h.actorID() {
+			h.actor, err = h.state.Agent(owner)
+			if is[*state.NotFoundError](err) { // the agent's ref has not been fetched with the plan's
+				h.actor, err = nil, nil
+			}
+		}
+		return cmp.Or(err, p.CanWork())
+	}
+	now, details := "it is "+string(p.Status(p.Node(t.ID))), Details{Status: p.Status(p.Node(t.ID))}
+	if live := p.LiveLease(t.ID); live != nil {
+		details.Holder, details.HolderID, details.ExpiresAt = h.agentName(live.Agent), live.Agent, live.Expires
+		now = details.Holder + " holds it"
+	}
+	next := h.cmd("task.show", h.ref.String())
+	if details.Status == plan.Ready && h.actor != nil && p.CanClaim() == nil {
+		next = h.cmd("task.claim", h.asActor(h.ref.String())...)
+	}
+	switch {
+	case errors.Is(err, lease.ErrNeedsID):
+		err = refuse(LeaseLost, "this agent lost an earlier lease on %s, so it has to name the one it holds, with --lease", t.ID)
+	case errors.Is(err, lease.ErrLost):
+		err = refuse(LeaseLost, "this lease on %s has ended or was replaced: %s", t.ID, now)
+	default:
+		err = refuse(NotHolder, "%s does not hold %s: %s", h.agentName(h.agent), t.ID, now)
+	}
+	return Classify(err).with(details).try(next)
+}
+
+// write makes a holder's change, which also extends the lease. fn must be safe to repeat.
+func (h *holder) write(verb string, fn func(*state.Plan, *plan.Task) error) (unblocked []string, err error) {
+	return h.updateTask(h.ref, verb, func(p *state.Plan, t *plan.Task) error {
+		if err := h.fence(p, t); err != nil {
+			return err
+		}
+		p.Describe(h.event(t.ID, "%s %s", verb, t.ID))
+		t.Progress.Lease.Extend(p.Now())
+		return fn(p, t)
+	})
+}
+
+// TaskRenewRequest extends a lease.
+type TaskRenewRequest struct {
+	HolderRequest
+	TTL string `json:"ttl,omitempty" jsonschema:"a new length for the lease, such as 1h"`
+}
+
+// TaskRenewResult is the extended lease.
+type TaskRenewResult struct {
+	TaskID    string    `json:"task_id"`
+	Plan      string    `json:"plan"`
+	LeaseID   string    `json:"lease_id"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// TaskRenew extends a lease.
+var TaskRenew = Op[TaskRenewRequest, TaskRenewResult]{Info{
+	Name: "task.renew", Effect: Writes, Summary: "Extend a lease",
+	Explain: `Any write by the holder extends the lease, so this is for long stretches without one.
+A lease that ran out can be renewed if nobody has taken the task. On lease_lost, stop working on it.`,
+}, runTaskRenew}
+
+func runTaskRenew(c *call, req TaskRenewRequest) (res TaskRenewResult, err error) {
+	ttl, err := leaseLength(req.TTL)
+	if err != nil {
+		return res, err
+	}
+	h, err := c.asHolder(req.HolderRequest)
+	if err != nil {
+		return res, err
+	}
+	_, err = h.write("renew", func(p *state.Plan, t *plan.Task) error {
+		held := t.Progress.Lease
+		if ttl > 0 {
+			held.Resize(p.Now(), ttl)
+		}
+		res = TaskRenewResult{t.ID, p.ID, held.ID, held.Expires}
+		return nil
+	})
+	return res, err
+}
+
+// TaskReleaseRequest gives a task up.
+type TaskReleaseRequest struct {
+	HolderRequest
+	Force bool `json:"force,omitempty" jsonschema:"take the lease away from whoever holds it"`
+}
+
+// TaskStatus is a task's status after a change.
+type TaskStatus struct {
+	TaskID string      `json:"task_id"`
+	Plan   string      `json:"plan"`
+	Status plan.Status `json:"status"`
+	// Already is true if there was nothing to change.
+	Already bool `json:"already,omitempty"`
+}
+
+// TaskRelease ends a lease without finishing the task.
+var TaskRelease = Op[TaskReleaseRequest, TaskStatus]{Info{
+	Name: "task.release", Effect: Destroys, Summary: "Give a task up",
+	Explain: `The task becomes ready for others, with its checklist, savepoint and branch as they are.
+--force takes the lease from another agent, whose next write then fails with lease_lost.`,
+}, runTaskRelease}
+
+func runTaskRelease(c *call, req TaskReleaseRequest) (res TaskStatus, err error) {
+	h := &holder{call: c}
+	if req.Force {
+		h.ref, err = c.locateAs(req.Task)
+	} else {
+		h, err = c.asHolder(req.HolderRequest)
+	}
+	if err != nil {
+		return res, err
+	}
+	_, err = c.updateTask(h.ref, "release", func(p *state.Plan, t *plan.Task) error {
+		progress := &t.Progress
+		res = TaskStatus{t.ID, p.ID, p.Node(t.ID).Status(), progress.Lease == nil}
+		if req.Force {
+			progress.Revoke()
+			return nil
+		}
+		if progress.GaveUp(h.agent, h.lease) && progress.Status == plan.Ready {
+			return nil
+		}
+		err := h.fence(p, t)
+		p.Describe(c.event(t.ID, "release %s", t.ID))
+		progress.Release()
+		return err
+	})
+	c.suggest(c.cmd("task.next", "--plan", h.ref.plan))
+	return res, err
+}
+
+// TaskTickRequest changes checklist items.
+type TaskTickRequest struct {
+	HolderRequest
+	Items  []string `json:"items,omitempty" cli:"arg" jsonschema:"ids of checklist items"`
+	All    bool     `json:"all,omitempty" jsonschema:"every item that is not deferred"`
+	State  string   `json:"state,omitempty" jsonschema:"open, in_progress, completed (the default) or deferred"`
+	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why; needed to defer"`
+}
+
+// TaskTickResult says what a tick changed.
+type TaskTickResult struct {
+	TaskID string         `json:"task_id"`
+	Plan   string         `json:"plan"`
+	State  plan.ItemState `json:"state"`
+	// Changed lists the items whose state changed, and Open counts those that are still open or in progress.
+	Changed []string `json:"changed"`
+	Open    int      `json:"open"`
+}
+
+// TaskTick sets the state of checklist items.
+var TaskTick = Op[TaskTickRequest, TaskTickResult]{Info{
+	Name: "task.tick", Effect: Writes, Summary: "Mark checklist items",
+	Explain: `Tick each item when it is really done. One that will not be done is deferred, with a reason.
+"task done" refuses while any item is open or in progress.`,
+}, runTaskTick}
+
+func runTaskTick(c *call, req TaskTickRequest) (res TaskTickResult, err error) {
+	if req.All == (len(req.Items) > 0) {
+		return res, refuse(Usage, "name the items to mark, or pass --all").try(c.cmd("task.show", req.Task))
+	}
+	wanted, err := oneOf("state", cmp.Or(req.State, string(plan.Completed)), plan.ItemStates()...)
+	if err != nil {
+		return res, err
+	}
+	h, err := c.asHolder(req.HolderRequest)
+	if err != nil {
+		return res, err
+	}
+	var after plan.Task
+	var shared bool
+	_, err = h.write("tick", func(p *state.Plan, t *plan.Task) error {
+		chosen, err := h.chooseItems(t, req, wanted)
+		if err != nil {
+			return err
+		}
+		res = TaskTickResult{TaskID: t.ID, Plan: p.ID, State: wanted, Changed: []string{}}
+		for _, item := range chosen {
+			if changed, err := item.Set(wanted, req.Reason, p.Now()); err != nil {
+				return refuse(InvalidInput, "deferring an item needs --reason")
+			} else if changed {
+				res.Changed = append(res.Changed, item.ID)
+			}
+		}
+		p.Describe(c.event(t.ID, "tick %s: %s %s", t.ID, Count(len(res.Changed), "item"), wanted))
+		after, shared, res.Open = *t, len(sharers(p, t, t.Progress.Start)) > 0, len(t.Checklist.Unfinished())
+		return nil
+	})
+	if err != nil {
+		return res, err
+	}
+	var dir string
+	if start := after.Progress.Start; res.Open == 0 && start != nil && res.Plan != plan.BacklogID {
+		dir, _ = c.checkoutOf(start.Branch) // without it, the hint only lacks --commit
+	}
+	c.suggest(c.nextForHolder(h.ref, &after, dir, shared))
+	return res, nil
+}
+
+func (h *holder) chooseItems(t *plan.Task, req TaskTickRequest, wanted plan.ItemState) (chosen []*plan.Item, err error) {
+	var known []string
+	for i, item := range t.Checklist {
+		known = append(known, item.ID)
+		// Deferring all is about what is left: it does not take back what was completed.
+		if req.All && item.State != plan.Deferred && (wanted != plan.Deferred || item.State != plan.Completed) {
+			chosen = append(chosen, &t.Checklist[i])
+		}
+	}
+	for _, id := range req.Items {
+		item := t.Checklist.Find(id)
+		if item == nil {
+			return nil, missing("checklist item", id, known).try(h.cmd("task.show", h.ref.String()))
+		}
+		chosen = append(chosen, item)
+	}
+	return chosen, nil
+}

@@ -1,0 +1,256 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// TaskListRequest asks for a page of tasks.
+type TaskListRequest struct {
+	Plan   string `json:"plan,omitempty" jsonschema:"only this plan; by default every open one"`
+	Status string `json:"status,omitempty" jsonschema:"only tasks that are todo, ready, claimed, blocked, done, verified or cancelled"`
+	Label  string `json:"label,omitempty" jsonschema:"only tasks with this label"`
+	Page
+}
+
+// TaskListResult is a page of tasks.
+type TaskListResult struct {
+	Tasks  []TaskSummary `json:"tasks"`
+	Total  int           `json:"total"`
+	Cursor string        `json:"cursor"`
+}
+
+// TaskList lists tasks.
+var TaskList = Op[TaskListRequest, TaskListResult]{Info{
+	Name: "task.list", Effect: Reads, Summary: "List tasks",
+	Explain: `Lists tasks in the order of their plans' files. A blocked task says what it waits for, or why it is held.`,
+}, runTaskList}
+
+// taskKey sorts tasks by plan, then in file order.
+func taskKey(planID string, n *plan.Node) string {
+	return fmt.Sprintf("%s %09d %s", planID, n.Order, n.ID)
+}
+
+func runTaskList(c *call, req TaskListRequest) (res TaskListResult, err error) {
+	status, err := oneOf("status", req.Status, plan.Statuses()...)
+	if err != nil {
+		return res, err
+	}
+	if _, err := c.open(); err != nil {
+		return res, err
+	}
+	type entry struct {
+		key     string
+		summary TaskSummary
+	}
+	// Each plan gives its own first page, and the page of all plans is cut from those.
+	var entries []entry
+	var more string
+	collect := func(p *state.Plan) error {
+		nodes := slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool {
+			return status != "" && p.Status(n) != status || req.Label != "" && !slices.Contains(n.Labels, req.Label)
+		})
+		res.Total += len(nodes)
+		nodes, cursor, err := cut(c, req.Page, nodes, func(n *plan.Node) string { return taskKey(p.ID, n) })
+		if err != nil {
+			return err
+		}
+		more = cmp.Or(more, cursor)
+		summaries, err := c.summaries(p, nodes)
+		for i := range summaries {
+			entries = append(entries, entry{taskKey(p.ID, nodes[i]), summaries[i]})
+		}
+		return err
+	}
+	if req.Plan != "" {
+		err = c.state.ViewPlan(req.Plan, collect)
+	} else {
+		err = c.eachOpenPlan(collect)
+	}
+	if err != nil {
+		return res, err
+	}
+	entries, res.Cursor, err = cut(c, req.Page, entries, func(e entry) string { return e.key })
+	res.Tasks, res.Cursor = make([]TaskSummary, len(entries)), cmp.Or(res.Cursor, more)
+	for i, e := range entries {
+		res.Tasks[i] = e.summary
+	}
+	return res, err
+}
+
+// TaskRequest names a task.
+type TaskRequest struct {
+	Task string `json:"task" cli:"arg" jsonschema:"PLAN/TASK, or a task's id alone"`
+}
+
+// TaskShowResult is all that is known of a task.
+type TaskShowResult struct {
+	TaskSummary
+	SourceID    string   `json:"source_id,omitempty"`
+	Description string   `json:"description"`
+	Lease       *Lease   `json:"lease"`
+	Checklist   []Item   `json:"checklist"`
+	Children    []string `json:"children,omitempty"`
+	Dependents  []string `json:"dependents,omitempty"`
+	Guidance
+	DoneBy     string `json:"done_by,omitempty"`
+	VerifiedBy string `json:"verified_by,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	// Landed is the commit of the plan's branch that holds the work of the task's own branch.
+	Landed string `json:"landed,omitempty"`
+}
+
+// TaskShow describes one task.
+var TaskShow = Op[TaskRequest, TaskShowResult]{Info{
+	Name: "task.show", Effect: Reads, Summary: "Show a task in full",
+	Explain: `Gives the description, checklist, lease and savepoint. The checklist's ids are what "task tick" takes.`,
+}, runTaskShow}
+
+func runTaskShow(c *call, req TaskRequest) (res TaskShowResult, err error) {
+	ref, err := c.locateAs(req.Task)
+	if err != nil {
+		return res, err
+	}
+	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) (err error) {
+		n := p.Node(t.ID)
+		res = TaskShowResult{
+			SourceID: t.SourceID, Description: t.Description, Checklist: items(t.Checklist), Children: n.Children,
+			Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
+		}
+		if res.TaskSummary, err = c.summary(p, n); err != nil {
+			return err
+		}
+		res.Reason = cmp.Or(res.Reason, t.Progress.Reason)
+		if l := p.LiveLease(t.ID); l != nil {
+			res.Lease = new(c.leaseView(*l))
+		}
+		if done := t.Progress.Done; done != nil {
+			res.DoneBy = c.agentName(done.By)
+		}
+		if verified := t.Progress.Verified; verified != nil {
+			res.VerifiedBy = c.agentName(verified.By)
+		}
+		if res.Status == plan.Ready && p.CanClaim() == nil && c.actor != nil {
+			c.suggest(c.cmd("task.claim", c.asActor(ref.String())...))
+		} else if t.Progress.Status == plan.Done && p.CanWork() == nil {
+			c.suggest(c.cmd("task.verify", ref.String()))
+		}
+		return nil
+	})
+	return res, err
+}
+
+// locateAs looks up the acting agent, if there is one, and a task.
+func (c *call) locateAs(given string) (taskRef, error) {
+	if err := c.identify(); err != nil {
+		return taskRef{}, err
+	}
+	return c.locate(given)
+}
+
+// TaskNextRequest asks what to work on.
+type TaskNextRequest struct {
+	Plan  string `json:"plan,omitempty" jsonschema:"the plan; by default the current worktree's, else every open one"`
+	Limit *int   `json:"limit,omitempty" jsonschema:"most tasks to return; 0 is all"`
+}
+
+// TaskNextResult is the head of the queue.
+type TaskNextResult struct {
+	Tasks          []TaskSummary `json:"tasks"`
+	TotalClaimable int           `json:"total_claimable"`
+}
+
+// TaskNext lists the tasks that can be claimed.
+var TaskNext = Op[TaskNextRequest, TaskNextResult]{Info{
+	Name: "task.next", Effect: Reads, Summary: "List the tasks that can be claimed, best first",
+	Explain: `The order is priority, then the longest chain of work waiting, then file order. Tasks whose locks overlap a live lease come last.
+This claims nothing: "task claim --next" picks and claims in one step.`,
+}, runTaskNext}
+
+// schedule yields a plan's claimable tasks in the order in which to hand them out.
+func schedule(p *state.Plan) iter.Seq[*plan.Node] { return plan.Schedule(p.Queue(), locksInUse(p)) }
+
+func locksInUse(p *state.Plan) (locks []string) {
+	for _, h := range p.LiveHolds() {
+		locks = append(locks, h.Locks...)
+	}
+	return locks
+}
+
+// queue gathers the best claimable tasks of several plans.
+type queue struct {
+	limit, total int
+	entries      []queued
+}
+
+type queued struct {
+	TaskSummary
+	rank     plan.Rank
+	overlaps bool
+}
+
+func (q *queue) add(c *call, p *state.Plan) error {
+	if p.CanClaim() != nil {
+		return nil //nolint:nilerr // a plan that is not open for claims has no queue
+	}
+	q.total += p.Counts().Ready
+	inUse, taken := locksInUse(p), 0
+	for n := range schedule(p) {
+		s, err := c.summary(p, n)
+		if err != nil {
+			return err
+		}
+		q.entries = append(q.entries, queued{s, n.Rank(), plan.Overlap(n.Locks, inUse)})
+		if taken++; taken == q.limit {
+			break
+		}
+	}
+	return nil
+}
+
+func (q *queue) best() []TaskSummary {
+	slices.SortStableFunc(q.entries, func(a, b queued) int {
+		switch {
+		case a.overlaps == b.overlaps:
+			return a.rank.Compare(b.rank)
+		case a.overlaps:
+			return 1
+		}
+		return -1
+	})
+	tasks := make([]TaskSummary, min(q.limit, len(q.entries)))
+	for i := range tasks {
+		tasks[i] = q.entries[i].TaskSummary
+	}
+	return tasks
+}
+
+func runTaskNext(c *call, req TaskNextRequest) (res TaskNextResult, err error) {
+	const shown = 5
+	var q queue
+	if q.limit, err = pageSize(req.Limit, shown); err != nil {
+		return res, err
+	}
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	err = c.eachInScope(req.Plan, func(p *state.Plan) error {
+		if req.Plan != "" && p.CanClaim() != nil {
+			c.warn("%v, so none of its tasks can be claimed", p.CanClaim())
+			c.suggest(c.nextForPlan(planSummary(p))...)
+		}
+		return q.add(c, p)
+	})
+	res = TaskNextResult{q.best(), q.total}
+	if len(res.Tasks) > 0 && c.actor != nil {
+		c.suggest(c.cmd("task.claim", c.asActor(res.Tasks[0].Ref())...))
+	} else if len(res.Tasks) > 0 {
+		c.suggest(c.cmd("task.show", res.Tasks[0].Ref()))
+	}
+	return res, err
+}

@@ -1,0 +1,174 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"lodestar/internal/failpoint"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+// TaskVerify accepts a task's work.
+var TaskVerify = Op[TaskRequest, TaskDoneResult]{Info{
+	Name: "task.verify", Effect: Writes, Summary: "Accept a task that is done",
+	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
+A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed.
+On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
+}, runTaskVerify}
+
+func runTaskVerify(c *call, req TaskRequest) (res TaskDoneResult, err error) {
+	var w work
+	if w.ref, err = c.locateAs(req.Task); err != nil {
+		return res, err
+	}
+	return c.verify(w)
+}
+
+// verify accepts a task, landing its branch if it has one.
+func (c *call) verify(w work) (res TaskDoneResult, err error) {
+	var already, land bool
+	unblocked, err := c.updateTask(w.ref, "verify", func(p *state.Plan, t *plan.Task) error {
+		already, land = w.finish == nil && p.Node(t.ID).Status() == plan.Verified, t.Progress.Unlanded()
+		if w.plan, w.task = p.Plan, *t; already || land {
+			return nil
+		}
+		if err := c.readyToVerify(w, p, t); err != nil {
+			return err
+		}
+		if w.finish != nil {
+			p.Describe(c.event(t.ID, "done and verify %s", t.ID))
+		}
+		return t.Verify(c.stamp(p))
+	})
+	if err == nil && land {
+		unblocked, err = c.land(&w)
+	}
+	if err != nil {
+		return res, err
+	}
+	var cleanup *Cleanup
+	if progress := w.task.Progress; progress.Branch != "" && progress.Move != nil {
+		cleanup = new(c.cleanUp(progress.Branch, progress.Move.Source))
+	}
+	res, err = c.finished(w.ref, unblocked, already)
+	res.Cleanup = cleanup
+	return res, err
+}
+
+// readyToVerify brings t to done, or says why it cannot be verified.
+func (c *call) readyToVerify(w work, p *state.Plan, t *plan.Task) error {
+	if w.finish != nil && t.Progress.Move == nil {
+		if err := w.finish(p, t); err != nil {
+			return err
+		}
+	}
+	if err := p.CanWork(); err != nil || t.Progress.Status == plan.Done {
+		return err
+	}
+	n := p.Node(t.ID)
+	refusal := refuse(WrongStatus, "cannot verify %s: it is %s, and only a task that is done can be verified", t.ID, p.Status(n))
+	if len(n.Children) > 0 && !n.OwnWork {
+		refusal = refuse(WrongStatus, "cannot verify %s: it closes by itself when %s are verified", t.ID, Few(n.Children))
+	}
+	return refusal.with(Details{Status: p.Status(n)}).try(c.cmd("task.show", w.ref.String()))
+}
+
+// land squashes a task's branch onto its plan's, and verifies the task. It finishes a landing that was interrupted.
+func (c *call) land(w *work) (unblocked []string, err error) {
+	unlock, err := c.lockMoves(w.plan.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	var doneBy string
+	err = c.viewTask(w.ref, func(p *state.Plan, t *plan.Task) error {
+		trial := *t
+		if w.task = *t; !t.Progress.Unlanded() {
+			return nil
+		}
+		err := c.readyToVerify(*w, p, &trial)
+		if trial.Progress.Done != nil {
+			doneBy = trial.Progress.Done.By
+		}
+		return err
+	})
+	if err != nil || !w.task.Progress.Unlanded() {
+		return nil, err
+	}
+	progress := w.task.Progress
+	if w.finish == nil && progress.Move == nil {
+		if err := c.requireLandable(w); err != nil {
+			return nil, err
+		}
+	}
+	move, err := c.move(mover{
+		source: progress.Branch, target: w.plan.Branch(), pending: progress.Move,
+		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message),
+		record: func(move *plan.Move) error {
+			_, err := c.updateTask(w.ref, "begin landing", func(p *state.Plan, t *plan.Task) (err error) {
+				if move == nil {
+					p.Describe(c.event(t.ID, "undo landing %s", t.ID))
+				} else if err = c.readyToVerify(*w, p, t); err == nil && t.Progress.Branch != progress.Branch {
+					err = refuse(Busy, "%s was given another branch while it was landing", t.ID)
+				}
+				t.Progress.Move = move
+				return err
+			})
+			if err == nil {
+				w.finish = nil
+			}
+			return err
+		},
+	})
+	if err != nil {
+		return nil, c.cannotLand(w, err)
+	}
+	if err := cmp.Or(c.pin(w.plan.ID, "tasks/"+w.task.ID, move.Source), failpoint.Hit("land.record")); err != nil {
+		return nil, err
+	}
+	c.ctx = context.WithoutCancel(c.ctx)
+	return c.updateTask(w.ref, "land and verify", func(p *state.Plan, t *plan.Task) error {
+		if err := c.readyToVerify(*w, p, t); err != nil {
+			return err
+		}
+		t.Progress.Move, t.Progress.Landed, t.Progress.Commit = move, move.New, move.Source
+		w.task = *t
+		return t.Verify(c.stamp(p))
+	})
+}
+
+// requireLandable refuses to land a branch that lacks the task's recorded work, or whose worktree has more.
+func (c *call) requireLandable(w *work) error {
+	progress := w.task.Progress
+	tip, err := c.tip(progress.Branch)
+	absent := []string{progress.Commit}
+	if tip != "" && err == nil {
+		absent, err = c.absentFrom(progress.Branch, absent)
+	}
+	if err != nil || len(absent) > 0 {
+		return cmp.Or(err, error(refuse(CodeMissing, "this clone's branch %s lacks %s, the work of %s: fetch that branch", progress.Branch, Short(progress.Commit), w.task.ID)))
+	}
+	dir, err := c.checkoutOf(progress.Branch)
+	if dir == "" {
+		return err
+	}
+	return c.requireCommitted(dir, true)
+}
+
+func (c *call) cannotLand(w *work, err error) error {
+	if _, own := errors.AsType[*Error](err); own {
+		return err
+	}
+	refusal := Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err))
+	if dir, _ := c.checkoutOf(w.task.Progress.Branch); dir != "" && is[*merge.ConflictError](err) {
+		refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; merge that branch in %s, resolve the conflicts, commit, and run this again",
+			w.task.ID, w.plan.Branch(), dir)
+		refusal.Details.Path = dir
+		refusal.try(gitCmd(dir, "merge", "--no-edit", w.plan.Branch()))
+	}
+	return refusal
+}

@@ -1,0 +1,39 @@
+package ops
+
+import (
+	"context"
+	"time"
+)
+
+// await calls try until it is satisfied or the patience is spent. Between tries it sleeps until a ref under prefix
+// moves, or until the time that try names. With no patience it tries once.
+func (c *call) await(prefix string, patience time.Duration, try func() (satisfied bool, retryAt time.Time)) error {
+	if patience == 0 {
+		try()
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	// Watching starts before the first try, so that no change falls between the two.
+	moved, err := c.state.Git.Watch(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		satisfied, retryAt := try()
+		if satisfied {
+			return nil
+		}
+		var due <-chan time.Time
+		if !retryAt.IsZero() {
+			due = time.After(time.Until(retryAt) + time.Millisecond)
+		}
+		select {
+		case <-moved:
+		case <-due:
+		case <-ctx.Done():
+		}
+		c.state.Refresh()
+	}
+	return c.ctx.Err()
+}

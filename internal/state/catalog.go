@@ -1,0 +1,109 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"lodestar/gitstore"
+	"lodestar/internal/randid"
+	"lodestar/plan"
+)
+
+// PlanRef names a plan and its tip. The tip is empty for a backlog that was never written, and for a damaged ref.
+type PlanRef struct {
+	ID  string
+	Tip gitstore.Hash
+}
+
+// PlanRefs lists every plan by id, the backlog included.
+func (s *Store) PlanRefs() ([]PlanRef, error) {
+	refs, err := s.Git.Refs(PlanPrefix)
+	if err != nil {
+		return nil, err
+	}
+	plans := make([]PlanRef, len(refs), len(refs)+1)
+	for i, ref := range refs {
+		plans[i] = PlanRef{ref.Name[len(PlanPrefix):], ref.Hash}
+	}
+	at, found := slices.BinarySearchFunc(plans, plan.BacklogID, func(r PlanRef, id string) int { return strings.Compare(r.ID, id) })
+	if !found {
+		plans = slices.Insert(plans, at, PlanRef{ID: plan.BacklogID})
+	}
+	return plans, nil
+}
+
+// overCache lists the tips of plans that are merged or abandoned, one a line, in the order of their ids. It spares
+// readers a look into each of them.
+func (s *Store) overCache() string { return filepath.Join(s.Git.LocalDir(), "cache", "over") }
+
+// CurrentPlanRefs is PlanRefs without the plans that are known to be over, which it counts. Plans that ended since
+// the last NoteOver are still among them.
+func (s *Store) CurrentPlanRefs() (current []PlanRef, over int, err error) {
+	refs, err := s.PlanRefs()
+	if err != nil {
+		return nil, 0, err
+	}
+	known := s.knownOver()
+	current = slices.DeleteFunc(refs, func(r PlanRef) bool { return known[r.Tip] })
+	return current, len(refs) - len(current), nil
+}
+
+func (s *Store) knownOver() map[gitstore.Hash]bool {
+	data, _ := os.ReadFile(s.overCache()) // without the cache, every plan is looked into
+	known := make(map[gitstore.Hash]bool, len(data)/41)
+	for tip := range strings.FieldsSeq(string(data)) {
+		known[gitstore.Hash(tip)] = true
+	}
+	return known
+}
+
+// NoteOver brings the cache of plans that are over up to date.
+func (s *Store) NoteOver() error {
+	refs, err := s.PlanRefs()
+	if err != nil {
+		return err
+	}
+	known := s.knownOver()
+	var tips bytes.Buffer
+	for _, ref := range refs {
+		over := known[ref.Tip]
+		if !over && ref.Tip != "" {
+			// A damaged plan is not over: leaving it out lets readers report it.
+			_ = s.ViewPlanAt(ref.ID, ref.Tip, func(p *Plan) error { over = p.Life.State.Over(); return nil })
+		}
+		if over {
+			tips.WriteString(string(ref.Tip) + "\n")
+		}
+	}
+	return writeLocal(s.overCache(), tips.Bytes())
+}
+
+// UpkeepDue reports, cheaply, whether enough has piled up to be worth packing.
+func (s *Store) UpkeepDue() bool { return s.Git.PackDue() }
+
+// writeLocal replaces a disposable file, so that readers see the old content or the new.
+func writeLocal(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	temp := path + "." + randid.New(8) + ".tmp"
+	err := os.WriteFile(temp, data, 0o666)
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}
+
+// ReadOnly reports whether err comes from a file system or a sandbox that forbids writing.
+func ReadOnly(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}

@@ -1,0 +1,55 @@
+package state
+
+import (
+	"cmp"
+	"strings"
+
+	"lodestar/internal/randid"
+)
+
+// Event says what one state commit did. Its fields hold ids and fixed words, never a user's text.
+type Event struct {
+	// Op is the operation's name, and ID tells this run of it from any other.
+	Op, ID string
+	// Summary is the subject line without the agent: "claim step-2".
+	Summary     string
+	Task, Agent string
+}
+
+func (e Event) author() string { return cmp.Or(Handle(e.Agent), "lodestar") }
+
+func (e Event) message() string {
+	var b strings.Builder
+	b.WriteString(cmp.Or(e.Summary, "update"))
+	if e.Agent != "" {
+		b.WriteString(" (" + Handle(e.Agent) + ")")
+	}
+	b.WriteString("\n\n")
+	for _, trailer := range [][2]string{{"Op", e.Op}, {"Op-Id", cmp.Or(e.ID, randid.New(12))}, {"Task", e.Task}, {"Agent", e.Agent}} {
+		if trailer[1] != "" {
+			b.WriteString("Lodestar-" + trailer[0] + ": " + trailer[1] + "\n")
+		}
+	}
+	return b.String()
+}
+
+// ParseEvent reads a state commit's message. A commit made by hand gives only a Summary.
+func ParseEvent(message string) Event {
+	var e Event
+	var rest string
+	e.Summary, rest, _ = strings.Cut(message, "\n")
+	for line := range strings.Lines(rest) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
+		case "Lodestar-Op":
+			e.Op = value
+		case "Lodestar-Op-Id":
+			e.ID = value
+		case "Lodestar-Task":
+			e.Task = value
+		case "Lodestar-Agent":
+			e.Agent = value
+		}
+	}
+	e.Summary = strings.TrimSuffix(e.Summary, " ("+Handle(e.Agent)+")")
+	return e
+}

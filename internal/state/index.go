@@ -1,0 +1,281 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+const (
+	summaryFile = "index"
+	shardFile   = "/.index"
+	shardCount  = 256
+)
+
+// index is a plan's nodes, loaded shard by shard, with the summary that tells which shards are worth loading.
+type index struct {
+	tree *tree
+	summary
+	shards [shardCount]*shard
+	// stale is set when a node may have changed since the summary was last brought up to date.
+	stale bool
+	// err is the first failure to load a shard.
+	err error
+}
+
+type summary struct {
+	// tasks is the id of the tree that the summary describes.
+	tasks         gitstore.Hash
+	unblockOnDone bool
+	stats         [shardCount]shardStats
+	// holds is sorted by task id.
+	holds []Hold
+}
+
+type shardStats struct {
+	// byStatus counts the tasks by plan.Node.Status, in the order of statusCodes.
+	byStatus                [len(statusCodes)]int
+	held, broken, lastOrder int
+	// first is the rank of the first task that is ready and has no lease, if free is set.
+	free  bool
+	first plan.Rank
+}
+
+// statusCodes gives each status its number in the index.
+var statusCodes = [...]plan.Status{"", plan.Todo, plan.Ready, plan.Blocked, plan.Done, plan.Verified, plan.Cancelled}
+
+func statusCode(s plan.Status) int { return slices.Index(statusCodes[:], s) }
+
+// Hold is a task's lease, live or run out, with what scheduling needs to know of the task.
+type Hold struct {
+	Task, Title string
+	Lease       lease.Lease
+	// Branch is the branch that the holder works on, if any.
+	Branch string
+	Locks  []string
+
+	status plan.Status
+}
+
+type shard struct {
+	// nodes is sorted by id.
+	nodes  []*plan.Node
+	stored []byte
+}
+
+func (s *shard) find(id string) (int, bool) {
+	return slices.BinarySearchFunc(s.nodes, id, func(n *plan.Node, id string) int { return cmp.Compare(n.ID, id) })
+}
+
+// openIndex reads the summary, and rebuilds the index in memory if it does not describe the tasks.
+func (p *Plan) openIndex(unblockOnDone bool) error {
+	x := &index{tree: p.tree}
+	p.index, p.Graph = x, &plan.Graph{Nodes: x, UnblockOnDone: unblockOnDone}
+	tasks, err := p.Hash(tasksDir)
+	if err != nil {
+		return p.damaged(tasksDir, err)
+	}
+	data, err := p.Read(summaryFile)
+	if err != nil && !errors.Is(err, gitstore.ErrNotFound) && !errors.Is(err, gitstore.ErrCorrupt) {
+		return err
+	}
+	if !x.decode(data) || x.tasks != tasks {
+		x.unblockOnDone = unblockOnDone
+		return p.Reindex()
+	}
+	if x.unblockOnDone != unblockOnDone {
+		x.unblockOnDone, x.stale = unblockOnDone, true
+		p.Graph.Rebuild()
+	}
+	return nil
+}
+
+// Reindex rebuilds the index from the task records.
+func (p *Plan) Reindex() error {
+	x := p.index
+	x.summary, x.err, x.stale = summary{unblockOnDone: x.unblockOnDone}, nil, true
+	x.shards = [shardCount]*shard{}
+	dirs, err := p.List(tasksDir)
+	if err != nil {
+		return p.damaged(tasksDir, err)
+	}
+	for _, dir := range dirs {
+		if !dir.Dir {
+			continue
+		}
+		if err := p.reindexDir(tasksDir + "/" + dir.Name); err != nil {
+			return err
+		}
+	}
+	p.Graph.Rebuild()
+	return nil
+}
+
+func (p *Plan) reindexDir(dir string) error {
+	entries, err := p.List(dir)
+	if err != nil {
+		return p.damaged(dir, err)
+	}
+	if p.tx != nil {
+		p.tx.Delete(dir + shardFile)
+	}
+	for _, entry := range entries {
+		id, isTask := strings.CutSuffix(entry.Name, ".yaml")
+		if !isTask {
+			continue
+		}
+		if path := dir + "/" + entry.Name; path != taskPath(id) {
+			return p.damaged(path, errors.New("it belongs at "+taskPath(id)))
+		}
+		t, err := p.readTask(id)
+		if err != nil {
+			return err
+		}
+		p.index.Set(t.Node())
+		p.index.setLease(t)
+	}
+	return nil
+}
+
+func (x *index) shard(i int) *shard {
+	x.stale = x.stale || x.tree.tx != nil
+	if x.shards[i] != nil {
+		return x.shards[i]
+	}
+	s := &shard{}
+	x.shards[i] = s
+	if x.stats[i].byStatus == [len(statusCodes)]int{} {
+		return s
+	}
+	path := shardDir(tasksDir, i) + shardFile
+	var err error
+	if s.stored, err = x.tree.read(path); err == nil {
+		if s.nodes, err = decodeShard(s.stored); err != nil {
+			err = x.tree.damaged(path, err)
+		}
+	}
+	x.err = cmp.Or(x.err, err)
+	return s
+}
+
+// Get implements plan.Nodes.
+func (x *index) Get(id string) *plan.Node {
+	s := x.shard(shardOf(id))
+	if i, found := s.find(id); found {
+		return s.nodes[i]
+	}
+	return nil
+}
+
+// All implements plan.Nodes.
+func (x *index) All() []*plan.Node {
+	var nodes []*plan.Node
+	for i := range x.shards {
+		nodes = append(nodes, x.shard(i).nodes...)
+	}
+	return nodes
+}
+
+// Set implements plan.Nodes.
+func (x *index) Set(n *plan.Node) {
+	s := x.shard(shardOf(n.ID))
+	if i, found := s.find(n.ID); found {
+		s.nodes[i] = n
+	} else {
+		s.nodes = slices.Insert(s.nodes, i, n)
+	}
+}
+
+func (x *index) remove(id string) {
+	s := x.shard(shardOf(id))
+	if i, found := s.find(id); found {
+		s.nodes = slices.Delete(s.nodes, i, i+1)
+	}
+	x.setLease(&plan.Task{ID: id})
+}
+
+// folded returns the node whose id equals this one in any letter case, or nil.
+func (x *index) folded(id string) *plan.Node {
+	for _, n := range x.shard(shardOf(id)).nodes {
+		if len(n.ID) == len(id) && strings.EqualFold(n.ID, id) {
+			return n
+		}
+	}
+	return nil
+}
+
+func (x *index) findHold(id string) (int, bool) {
+	return slices.BinarySearchFunc(x.holds, id, func(h Hold, id string) int { return cmp.Compare(h.Task, id) })
+}
+
+func (x *index) setLease(t *plan.Task) {
+	i, found := x.findHold(t.ID)
+	if found {
+		x.holds = slices.Delete(x.holds, i, i+1)
+	}
+	if t.Progress.Lease != nil {
+		hold := Hold{Task: t.ID, Lease: *t.Progress.Lease}
+		if start := t.Progress.Start; start != nil {
+			hold.Branch = start.Branch
+		}
+		x.holds = slices.Insert(x.holds, i, hold)
+	}
+}
+
+// summarise brings the summary up to date with the shards in memory.
+func (x *index) summarise() {
+	if !x.stale {
+		return
+	}
+	x.stale = false
+	for i, s := range x.shards {
+		if s == nil {
+			continue
+		}
+		var stats shardStats
+		for _, n := range s.nodes {
+			status := n.Status()
+			stats.byStatus[statusCode(status)]++
+			stats.lastOrder = max(stats.lastOrder, n.Order)
+			if n.Stored == plan.Blocked {
+				stats.held++
+			}
+			if n.Broken {
+				stats.broken++
+			}
+			if at, leased := x.findHold(n.ID); leased {
+				hold := &x.holds[at]
+				hold.Title, hold.Locks, hold.status = n.Title, n.Locks, status
+			} else if status == plan.Ready && (!stats.free || n.Rank().Compare(stats.first) < 0) {
+				stats.free, stats.first = true, n.Rank()
+			}
+		}
+		x.stats[i] = stats
+	}
+}
+
+// write puts the shards that changed, and the summary.
+func (x *index) write() (err error) {
+	x.summarise()
+	for i, s := range x.shards {
+		if s == nil || s.stored == nil && len(s.nodes) == 0 {
+			continue
+		}
+		if path := shardDir(tasksDir, i) + shardFile; len(s.nodes) == 0 {
+			x.tree.tx.Delete(path)
+		} else if data := encodeShard(s.nodes); !bytes.Equal(data, s.stored) {
+			x.tree.tx.Put(path, data)
+		}
+	}
+	if x.tasks, err = x.tree.Hash(tasksDir); err != nil {
+		return err
+	}
+	x.tree.tx.Put(summaryFile, x.encode())
+	return nil
+}

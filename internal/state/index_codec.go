@@ -1,0 +1,189 @@
+package state
+
+import (
+	"encoding/binary"
+	"errors"
+	"strings"
+	"time"
+
+	"lodestar/gitstore"
+	"lodestar/plan"
+)
+
+// indexHeader starts with a zero byte, so that git takes the file for binary and leaves it out of diffs.
+const indexHeader = "\x00\x01"
+
+var errBadIndex = errors.New("not an index of this version")
+
+// wire moves values to or from the index's bytes. One list of fields thus serves both directions.
+type wire struct {
+	reading bool
+	in      string
+	out     []byte
+	bad     bool
+}
+
+func reader(data []byte) *wire {
+	rest, ok := strings.CutPrefix(string(data), indexHeader)
+	return &wire{reading: true, in: rest, bad: !ok}
+}
+
+func writer() *wire { return &wire{out: append(make([]byte, 0, 4096), indexHeader...)} }
+
+func (w *wire) whole() bool { return !w.bad && w.in == "" }
+
+func (w *wire) int64(v *int64) {
+	if !w.reading {
+		w.out = binary.AppendVarint(w.out, *v)
+		return
+	}
+	value, n := binary.Varint([]byte(w.in[:min(len(w.in), binary.MaxVarintLen64)]))
+	if n <= 0 || w.bad {
+		w.bad = true
+		return
+	}
+	*v, w.in = value, w.in[n:]
+}
+
+func (w *wire) ints(values ...*int) {
+	for _, v := range values {
+		wide := int64(*v)
+		w.int64(&wide)
+		*v = int(wide)
+	}
+}
+
+// length moves the number of things that follow. Each takes a byte at least, which bounds what a reader allocates.
+func (w *wire) length(n int) int {
+	if w.ints(&n); w.reading && (w.bad || n < 0 || n > len(w.in)) {
+		w.bad = true
+		return 0
+	}
+	return n
+}
+
+func (w *wire) texts(values ...*string) {
+	for _, v := range values {
+		if n := w.length(len(*v)); w.reading {
+			*v, w.in = w.in[:n], w.in[n:]
+		} else {
+			w.out = append(w.out, *v...)
+		}
+	}
+}
+
+func (w *wire) lists(values ...*[]string) {
+	for _, v := range values {
+		if n := w.length(len(*v)); w.reading && n > 0 {
+			*v = make([]string, n)
+		}
+		for i := range *v {
+			w.texts(&(*v)[i])
+		}
+	}
+}
+
+func (w *wire) flags(values ...*bool) {
+	bits := 0
+	for i, v := range values {
+		if *v {
+			bits |= 1 << i
+		}
+	}
+	w.ints(&bits)
+	for i, v := range values {
+		*v = bits&(1<<i) != 0
+	}
+}
+
+func (w *wire) status(v *plan.Status) {
+	code := statusCode(*v)
+	if w.ints(&code); code < 0 || code >= len(statusCodes) {
+		w.bad = true
+		return
+	}
+	*v = statusCodes[code]
+}
+
+func (w *wire) time(v *time.Time) {
+	micro := v.UnixMicro()
+	if w.int64(&micro); w.reading {
+		*v = time.UnixMicro(micro).UTC()
+	}
+}
+
+func (w *wire) node(n *plan.Node) {
+	w.texts(&n.ID, &n.Title, &n.Parent)
+	w.status(&n.Stored)
+	w.status(&n.Closure)
+	w.flags(&n.OwnWork, &n.Unlanded, &n.Gated, &n.Waits, &n.Broken)
+	w.ints(&n.Priority, &n.Order, &n.Chain, &n.Span)
+	w.lists(&n.DependsOn, &n.Labels, &n.Locks, &n.Children, &n.Dependents)
+}
+
+func (w *wire) summary(s *summary) {
+	tasks := string(s.tasks)
+	w.texts(&tasks)
+	s.tasks = gitstore.Hash(tasks)
+	w.flags(&s.unblockOnDone)
+	for i := range s.stats {
+		stats := &s.stats[i]
+		used := *stats != shardStats{}
+		if w.flags(&used, &stats.free); !used {
+			continue
+		}
+		for code := 1; code < len(statusCodes); code++ {
+			w.ints(&stats.byStatus[code])
+		}
+		w.ints(&stats.held, &stats.broken, &stats.lastOrder, &stats.first.Priority, &stats.first.Chain, &stats.first.Order)
+	}
+	if n := w.length(len(s.holds)); w.reading {
+		s.holds = make([]Hold, n)
+	}
+	for i := range s.holds {
+		h := &s.holds[i]
+		w.texts(&h.Task, &h.Title, &h.Branch, &h.Lease.ID, &h.Lease.Agent)
+		w.status(&h.status)
+		w.lists(&h.Locks)
+		w.time(&h.Lease.Claimed)
+		w.time(&h.Lease.Expires)
+		w.int64((*int64)(&h.Lease.TTL))
+	}
+}
+
+func (s *summary) encode() []byte {
+	w := writer()
+	w.summary(s)
+	return w.out
+}
+
+func (s *summary) decode(data []byte) bool {
+	w := reader(data)
+	w.summary(s)
+	return w.whole()
+}
+
+func encodeShard(nodes []*plan.Node) []byte {
+	w := writer()
+	w.length(len(nodes))
+	for _, n := range nodes {
+		w.node(n)
+	}
+	return w.out
+}
+
+func decodeShard(data []byte) ([]*plan.Node, error) {
+	w := reader(data)
+	slab := make([]plan.Node, min(w.length(0), plan.MaxTasks))
+	nodes := make([]*plan.Node, len(slab))
+	for i := range slab {
+		nodes[i] = &slab[i]
+		if w.node(nodes[i]); w.bad {
+			break
+		}
+	}
+	if !w.whole() {
+		return nil, errBadIndex
+	}
+	return nodes, nil
+}

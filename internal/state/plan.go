@@ -1,0 +1,163 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/record"
+	"lodestar/internal/settings"
+	"lodestar/plan"
+)
+
+const (
+	planFile     = "plan.yaml"
+	documentFile = "document"
+)
+
+// Plan is one plan at one commit. Inside UpdatePlan, changes to the embedded plan.Plan are stored by themselves, and
+// changes to a task by Save. It is valid only inside the callback that received it.
+type Plan struct {
+	plan.Plan
+	*tree
+	// Graph answers questions about readiness. Change it only through Save and Replace.
+	Graph *plan.Graph
+
+	record record.Record
+	index  *index
+	tasks  map[string]*storedTask
+}
+
+// ViewPlan calls fn with the plan as it is now. It takes no lock and writes nothing.
+func (s *Store) ViewPlan(id string, fn func(*Plan) error) error {
+	if _, err := s.Settings(); err != nil {
+		return err
+	}
+	if plan.CheckID(id) != nil {
+		return &NotFoundError{"plan", id}
+	}
+	tip, err := s.Tip(PlanPrefix + id)
+	if err != nil {
+		return err
+	}
+	return s.ViewPlanAt(id, tip, fn)
+}
+
+// ViewPlanAt calls fn with the plan as it was at a commit of its ref.
+func (s *Store) ViewPlanAt(id string, commit gitstore.Hash, fn func(*Plan) error) error {
+	t, err := s.open(PlanPrefix+id, commit)
+	if err != nil {
+		return err
+	}
+	return s.withPlan(t, nil, fn)
+}
+
+// UpdatePlan makes fn's changes as one commit, or none if it fails or changes nothing. After a lost race fn runs
+// again on the new state, so it must be safe to repeat.
+func (s *Store) UpdatePlan(ctx context.Context, id string, fn func(*Plan) error) error {
+	if _, err := s.Settings(); err != nil {
+		return err
+	}
+	if plan.CheckID(id) != nil {
+		return &NotFoundError{"plan", id}
+	}
+	return s.update(ctx, PlanPrefix+id, func(t *tree) error { return s.withPlan(t, nil, fn) })
+}
+
+// CreatePlan stores a new plan with fn's changes, or returns an *ExistsError.
+func (s *Store) CreatePlan(ctx context.Context, fresh plan.Plan, fn func(*Plan) error) error {
+	if _, err := s.Settings(); err != nil {
+		return err
+	}
+	// Ids that differ only by case have different refs, so the ref's own lock would not keep them apart.
+	unlock, err := s.Git.Lock(ctx, "new-plan")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	refs, err := s.PlanRefs()
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(refs, func(r PlanRef) bool { return strings.EqualFold(r.ID, fresh.ID) }); i >= 0 {
+		return &ExistsError{"plan", refs[i].ID}
+	}
+	return s.update(ctx, PlanPrefix+fresh.ID, func(t *tree) error {
+		if t.Commit() != "" {
+			return &ExistsError{"plan", fresh.ID}
+		}
+		return s.withPlan(t, &fresh, fn)
+	})
+}
+
+func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error {
+	config, err := s.Settings()
+	if err != nil {
+		return err
+	}
+	p := &Plan{tree: t, tasks: map[string]*storedTask{}}
+	switch id := strings.TrimPrefix(t.ref, PlanPrefix); {
+	case t.Commit() != "":
+		err = p.load(id)
+	case fresh != nil:
+		p.Plan = *fresh
+	case id == plan.BacklogID:
+		p.Plan = plan.Backlog()
+	default:
+		err = &NotFoundError{"plan", id}
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.openIndex(config.UnblockOn == settings.OnDone); err != nil {
+		return err
+	}
+	err = fn(p)
+	if err == nil && t.tx != nil {
+		err = errors.Join(p.encode(planFile, &p.record, &p.Plan), p.index.write())
+	}
+	// A shard that failed to load made its tasks look absent, so that failure is the cause of whatever fn decided.
+	if p.index.err != nil {
+		return p.index.err
+	}
+	return err
+}
+
+func (p *Plan) load(id string) (err error) {
+	if p.record, err = p.decode(planFile, &p.Plan); err != nil {
+		return err
+	}
+	switch {
+	case p.ID != id:
+		err = fmt.Errorf("it names plan %q", p.ID)
+	case p.Life.State == plan.Complete || !slices.Contains(plan.States(), p.Life.State):
+		err = fmt.Errorf("unknown state %q", p.Life.State)
+	default:
+		err = errors.Join(checkBranches(p.Life.Target), checkCommits(p.Life.Base, p.Life.Commit), checkMove(p.Life.Move))
+	}
+	if err != nil {
+		return p.damaged(planFile, err)
+	}
+	return nil
+}
+
+// State returns the plan's state, Complete included.
+func (p *Plan) State() plan.State {
+	counts := p.Counts()
+	return p.Plan.State(counts.Total, counts.Unfinished())
+}
+
+// Document returns the file that the plan was read from, or nil.
+func (p *Plan) Document() ([]byte, error) {
+	data, err := p.Read(documentFile)
+	if errors.Is(err, gitstore.ErrNotFound) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// SetDocument stores the file that the plan was read from.
+func (p *Plan) SetDocument(data []byte) { p.tx.Put(documentFile, data) }

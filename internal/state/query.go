@@ -1,0 +1,176 @@
+package state
+
+import (
+	"iter"
+	"slices"
+
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+// Counts says how many of a plan's tasks have each status.
+type Counts struct {
+	Total     int `json:"total"`
+	Todo      int `json:"todo"`
+	Ready     int `json:"ready"`
+	Claimed   int `json:"claimed"`
+	Blocked   int `json:"blocked"`
+	Done      int `json:"done"`
+	Verified  int `json:"verified"`
+	Cancelled int `json:"cancelled"`
+	// Held counts the blocked tasks that wait for a person, and Broken those with a bad link.
+	Held   int `json:"held,omitempty"`
+	Broken int `json:"broken,omitempty"`
+
+	lastOrder int
+}
+
+// Unfinished counts the tasks that are neither verified nor cancelled.
+func (c Counts) Unfinished() int { return c.Total - c.Verified - c.Cancelled }
+
+// Of returns the counter of a status.
+func (c *Counts) Of(s plan.Status) *int {
+	switch s {
+	case plan.Todo:
+		return &c.Todo
+	case plan.Ready:
+		return &c.Ready
+	case plan.Claimed:
+		return &c.Claimed
+	case plan.Done:
+		return &c.Done
+	case plan.Verified:
+		return &c.Verified
+	case plan.Cancelled:
+		return &c.Cancelled
+	}
+	return &c.Blocked
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Total, c.Held, c.Broken = c.Total+other.Total, c.Held+other.Held, c.Broken+other.Broken
+	for _, s := range plan.Statuses() {
+		*c.Of(s) += *other.Of(s)
+	}
+}
+
+// Counts counts the plan's tasks from the summary alone.
+func (p *Plan) Counts() Counts {
+	p.index.summarise()
+	var c Counts
+	var byStatus [len(statusCodes)]int
+	for i := range p.index.stats {
+		stats := &p.index.stats[i]
+		for code, n := range stats.byStatus {
+			byStatus[code] += n
+		}
+		c.Held, c.Broken, c.lastOrder = c.Held+stats.held, c.Broken+stats.broken, max(c.lastOrder, stats.lastOrder)
+	}
+	for code, n := range byStatus {
+		c.Total += n
+		*c.Of(statusCodes[code]) += n
+	}
+	for _, h := range p.LiveHolds() {
+		c.Claimed++
+		*c.Of(h.status)--
+	}
+	return c
+}
+
+// Holds returns every lease in the plan, live or run out, by task id.
+func (p *Plan) Holds() []Hold {
+	p.index.summarise()
+	return slices.Clone(p.index.holds)
+}
+
+// LiveHolds returns the leases that have not run out, by task id.
+func (p *Plan) LiveHolds() []Hold {
+	return slices.DeleteFunc(p.Holds(), func(h Hold) bool { return !h.Lease.Live(p.now) })
+}
+
+// LiveLease returns a task's live lease, or nil.
+func (p *Plan) LiveLease(id string) *lease.Lease {
+	if i, found := p.index.findHold(id); found && p.index.holds[i].Lease.Live(p.now) {
+		return new(p.index.holds[i].Lease)
+	}
+	return nil
+}
+
+// Status returns the status to report for a task.
+func (p *Plan) Status(n *plan.Node) plan.Status {
+	if p.LiveLease(n.ID) != nil {
+		return plan.Claimed
+	}
+	return n.Status()
+}
+
+// Queue yields the tasks that are ready and have no live lease, in the order of work. It loads a shard only when
+// that holds the next task.
+func (p *Plan) Queue() iter.Seq[*plan.Node] {
+	return func(yield func(*plan.Node) bool) {
+		x := p.index
+		x.summarise()
+		var shards []int
+		for i := range x.stats {
+			if x.stats[i].free {
+				shards = append(shards, i)
+			}
+		}
+		slices.SortFunc(shards, func(a, b int) int { return x.stats[a].first.Compare(x.stats[b].first) })
+		var loaded []*plan.Node // the next task is last
+		add := func(n *plan.Node) {
+			at, _ := slices.BinarySearchFunc(loaded, n, func(a, b *plan.Node) int { return plan.WorkOrder(b, a) })
+			loaded = slices.Insert(loaded, at, n)
+		}
+		for _, h := range x.holds {
+			if h.status == plan.Ready && !h.Lease.Live(p.now) {
+				if n := x.Get(h.Task); n != nil {
+					add(n)
+				}
+			}
+		}
+		for {
+			for len(shards) > 0 && (len(loaded) == 0 || x.stats[shards[0]].first.Compare(loaded[len(loaded)-1].Rank()) <= 0) {
+				for _, n := range x.shard(shards[0]).nodes {
+					if _, leased := x.findHold(n.ID); !leased && n.Status() == plan.Ready {
+						add(n)
+					}
+				}
+				shards = shards[1:]
+			}
+			if len(loaded) == 0 || !yield(loaded[len(loaded)-1]) {
+				return
+			}
+			loaded = loaded[:len(loaded)-1]
+		}
+	}
+}
+
+// Held returns up to limit of the tasks that wait for a person.
+func (p *Plan) Held(limit int) []*plan.Node {
+	return p.some(limit, func(s *shardStats) int { return s.held }, func(n *plan.Node) bool { return n.Stored == plan.Blocked })
+}
+
+// WithStatus returns up to limit of the tasks that have a status when leases are left aside.
+func (p *Plan) WithStatus(status plan.Status, limit int) []*plan.Node {
+	return p.some(limit, func(s *shardStats) int { return s.byStatus[statusCode(status)] }, func(n *plan.Node) bool { return n.Status() == status })
+}
+
+// some returns matching nodes in file order, from no more shards than it takes to find limit of them.
+func (p *Plan) some(limit int, count func(*shardStats) int, match func(*plan.Node) bool) []*plan.Node {
+	p.index.summarise()
+	var nodes []*plan.Node
+	for i := 0; i < shardCount && len(nodes) < limit; i++ {
+		if count(&p.index.stats[i]) == 0 {
+			continue
+		}
+		for _, n := range p.index.shard(i).nodes {
+			if match(n) {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	slices.SortFunc(nodes, plan.FileOrder)
+	return nodes[:min(limit, len(nodes))]
+}

@@ -1,0 +1,59 @@
+package state
+
+import (
+	"fmt"
+	"strings"
+
+	"lodestar/plan"
+)
+
+// State can arrive from a remote, and its branch names and commit ids reach git's command line. These checks run on
+// reading, so that nothing stored can pass for an option or a revision expression.
+
+// CheckBranch says why name cannot be a branch, following git-check-ref-format.
+func CheckBranch(name string) error {
+	bad := name == "" || name == "@" || name[0] == '-' || strings.HasSuffix(name, ".") ||
+		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
+		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) })
+	for part := range strings.SplitSeq(name, "/") {
+		bad = bad || part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock")
+	}
+	if bad {
+		return fmt.Errorf("%q is not a branch name", name)
+	}
+	return nil
+}
+
+func checkBranches(names ...string) error {
+	for _, name := range names {
+		if err := CheckBranch(name); name != "" && err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkCommits(ids ...string) error {
+	for _, id := range ids {
+		if id != "" && (len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "") {
+			return fmt.Errorf("%q is not a commit id", id)
+		}
+	}
+	return nil
+}
+
+func checkMove(m *plan.Move) error {
+	if m == nil {
+		return nil
+	}
+	return checkCommits(m.Old, m.New, m.Source)
+}
+
+func checkIDs(ids ...string) error {
+	for _, id := range ids {
+		if err := plan.CheckID(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
