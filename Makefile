@@ -10,3 +10,4 @@ demo: build
 
 test:
 	go test $(TESTFLAGS) ./...
+include $(wildcard make/*.mk)

@@ -4,7 +4,7 @@ import "lodestar/internal/ops"
 
 // commands lists every command.
 func commands() []command {
-	return []command{
+	return append([]command{
 		bind(&ops.Init, renderInit),
 		bind(&ops.Status, renderStatus),
 
@@ -30,7 +30,7 @@ func commands() []command {
 		bind(&ops.TaskVerify, renderTaskDone),
 
 		bind(&ops.Merge, renderMerge),
-	}
+	}, upkeepCommands()...)
 }
 
 func groupSummary(noun string) string {

@@ -152,7 +152,7 @@ func (a *app) usage(cmd *cobra.Command, err error) {
 
 // env describes the caller to an operation.
 func (a *app) env() ops.Env {
-	env := ops.Env{Agent: a.agent, Lease: os.Getenv("LODESTAR_LEASE"), Stdin: a.in}
+	env := ops.Env{Agent: a.agent, Lease: os.Getenv("LODESTAR_LEASE"), Stdin: a.in, Upkeep: upkeep()}
 	if env.Agent == "" {
 		env.Agent = os.Getenv("LODESTAR_AGENT")
 	}

@@ -84,9 +84,6 @@ func (s *Store) NoteOver() error {
 	return writeLocal(s.overCache(), tips.Bytes())
 }
 
-// UpkeepDue reports, cheaply, whether enough has piled up to be worth packing.
-func (s *Store) UpkeepDue() bool { return s.Git.PackDue() }
-
 // writeLocal replaces a disposable file, so that readers see the old content or the new.
 func writeLocal(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
