@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// benchBeads times the nearest commands of beads, an issue tracker for agents, on a graph of the same shape.
+func benchBeads(b *bench) {
+	if _, err := exec.LookPath("bd"); err != nil {
+		log.Println("bd is not on PATH, so beads is not timed")
+		return
+	}
+	dir := must(os.MkdirTemp(b.work, "beads-"))
+	bd := func(args ...string) *exec.Cmd {
+		cmd := command(dir, "bd", args...)
+		cmd.Env = append(cmd.Environ(), "BD_DISABLE_METRICS=1", "DOLT_DISABLE_EVENT_FLUSH=1", "DO_NOT_TRACK=1")
+		return cmd
+	}
+	git(dir, "init", "-q")
+	output(bd("init", "--quiet", "--prefix", "step"))
+	output(bd("import", "-i", writeIssues(dir, b.baseTasks(), 1000)))
+	settle()
+
+	names := []string{"ready", "status", "show ID", "update ID --claim", "close ID"}
+	times, f := make([]samples, len(names)), b.newFloor()
+	for round := range b.size(7, 3) {
+		for i, name := range names {
+			f.sample(1)
+			times[i].add(timed(bd(strings.Fields(strings.Replace(name, "ID", fmt.Sprint("step-", round+1), 1) + " --json")...)))
+		}
+	}
+	table(fmt.Sprintf("%s with %s issues", output(bd("--version")), thousands(b.baseTasks())), "Command", "Median", "To the floor")
+	for i, name := range names {
+		row(code("bd "+name), millis(times[i].median()), ratio(times[i].median(), f.median(), math.Inf(1)))
+	}
+}
+
+func writeIssues(dir string, count, ready int) string {
+	var text strings.Builder
+	for i := 1; i <= count; i++ {
+		fmt.Fprintf(&text, `{"id":"step-%d","title":"Build part %d of the work","status":"open","priority":2,"issue_type":"task"`, i, i)
+		if i > ready {
+			fmt.Fprintf(&text, `,"dependencies":[{"issue_id":"step-%d","depends_on_id":"step-%d","type":"blocks"}]`, i, i-ready)
+		}
+		text.WriteString("}\n")
+	}
+	path := filepath.Join(dir, "import.jsonl")
+	writeFile(path, text.String())
+	return path
+}

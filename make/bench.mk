@@ -1,0 +1,7 @@
+# For example: make bench BENCHFLAGS='-quick -groups commands,drain'
+BENCHFLAGS ?=
+
+.PHONY: bench
+
+bench: build
+	@go run ./internal/bench $(BENCHFLAGS)
