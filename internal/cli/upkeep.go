@@ -1,7 +1,61 @@
 package cli
 
+import (
+	"os"
+	"os/exec"
+
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/ops"
+)
+
 // upkeepCommands lists the commands that look after the store.
-func upkeepCommands() []command { return nil }
+func upkeepCommands() []command {
+	return []command{bind(&ops.Doctor, renderDoctor), bind(&ops.GC, renderGC)}
+}
 
 // upkeep returns what starts packing in the background.
-func upkeep() func(gitDir string) { return nil }
+func upkeep() func(gitDir string) { return startGC }
+
+// startGC runs gc in a process that outlives this one. Its streams are the null device, or whoever reads our output to
+// its end would wait for the packing too. If it cannot start, a later write tries again.
+func startGC(gitDir string) {
+	self, err := os.Executable()
+	if err != nil {
+		return
+	}
+	cmd := exec.Command(self, "--json", "gc")
+	cmd.Dir, cmd.Env = gitDir, append(gitcmd.Environ(), "GIT_DIR="+gitDir)
+	if startDetached(cmd) == nil {
+		go func() { _ = cmd.Wait() }() // a server would otherwise gather zombies
+	}
+}
+
+func renderGC(p *printer, r *ops.GCResult) {
+	if r.Objects == 0 {
+		p.line("Nothing to pack")
+		return
+	}
+	p.line("Packed %s; the state has %s", ops.Count(r.Objects, "object"), ops.Count(r.Packs, "pack"))
+}
+
+func renderDoctor(p *printer, r *ops.DoctorResult) {
+	open := 0
+	for _, f := range r.Findings {
+		label := p.paint(yellow, string(f.Severity))
+		if f.Fixed {
+			label = p.paint(green, "fixed")
+		} else if open++; f.Severity == ops.SeverityError {
+			label = p.paint(red, string(f.Severity))
+		}
+		p.line("%s %s: %s", label, f.Code, f.Message)
+		p.text("  ", f.Remedy)
+		if f.Cmd != "" {
+			p.line("  %s", verbatim(f.Cmd))
+		}
+	}
+	if open == 0 {
+		p.line("No problems in %s", ops.Count(r.Refs, "ref"))
+		return
+	}
+	p.line("Checked %s: %s", ops.Count(r.Refs, "ref"), ops.Count(open, "problem"))
+}

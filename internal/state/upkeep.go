@@ -1,4 +1,70 @@
 package state
 
-// UpkeepDue reports, cheaply, whether enough has piled up to be worth packing.
-func (s *Store) UpkeepDue() bool { return s.Git.PackDue() }
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/gitstore"
+)
+
+// SeenPrefix holds what was last seen on each remote.
+const SeenPrefix = "refs/lodestar-remotes/"
+
+const (
+	// upkeepLock is held for as long as Collect runs.
+	upkeepLock = "upkeep"
+	// upkeepGrace is how long a process that was told to pack has to take that lock, and so also the shortest time
+	// between two attempts that fail.
+	upkeepGrace = 10 * time.Second
+)
+
+// upkeepMark exists from when a caller is told to pack until packing has succeeded.
+func (s *Store) upkeepMark() string { return filepath.Join(s.Git.LocalDir(), "upkeep") }
+
+// UpkeepDue reports, cheaply, whether the caller should have Collect started. Of many writers that ask at once, one is
+// told so.
+func (s *Store) UpkeepDue() bool {
+	if !s.Git.PackDue() {
+		return false
+	}
+	if auto, set := s.Git.Config("lodestar.autoGC"); set && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto)) {
+		return false
+	}
+	unlock, ok, _ := s.Git.TryLock(upkeepLock) // where no lock can be taken, nothing can be packed
+	if !ok {
+		return false
+	}
+	defer unlock()
+	if mark, err := os.Stat(s.upkeepMark()); err == nil && time.Since(mark.ModTime()).Abs() < upkeepGrace {
+		return false
+	}
+	return s.Git.PackDue() && writeLocal(s.upkeepMark(), nil) == nil
+}
+
+// Collect packs the state's loose objects and refreshes the local caches. It first waits for another Collect to end.
+func (s *Store) Collect(ctx context.Context) (total gitstore.PackResult, err error) {
+	// Nobody starts another Collect while this one runs, so it takes in what busy writers add meanwhile.
+	const passes, worthAnother = 4, 1000
+	unlock, err := s.Git.Lock(ctx, upkeepLock)
+	if err != nil {
+		return total, err
+	}
+	defer unlock()
+	for range passes {
+		var pass gitstore.PackResult
+		pass, err = s.Git.Pack(ctx, RefPrefix, SeenPrefix)
+		total.Objects, total.Packs = total.Objects+pass.Objects, pass.Packs
+		if err != nil || pass.Objects < worthAnother {
+			break
+		}
+	}
+	if err = errors.Join(err, s.NoteOver()); err == nil {
+		_ = os.Remove(s.upkeepMark()) // one that stays only delays the next packing
+	}
+	return total, err
+}

@@ -1,0 +1,121 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// checkLinks reports what makes tasks unclaimable for good. A draft may be unfinished, so there it is a warning.
+func (d *checkup) checkLinks(p *state.Plan) {
+	if p.Counts().Broken == 0 {
+		return
+	}
+	f := Finding{Severity: SeverityError, Ref: state.PlanPrefix + p.ID}
+	if p.Life.State == plan.Draft {
+		f.Severity = SeverityWarning
+	}
+	for _, cycle := range p.Graph.Rebuild() {
+		f.Code, f.Tasks = "cycle", unique(cycle.Path)
+		f.Message = fmt.Sprintf("tasks of plan %s wait for each other, so none can be claimed: %s", p.ID, strings.Join(cycle.Path, " → "))
+		f.Remedy = "Drop one of these links, with task update or in the plan's file."
+		d.report(f, d.cmd("task.show", taskRef{p.ID, cycle.Path[0]}.String()))
+	}
+	for _, n := range p.Nodes() {
+		unknown := slices.DeleteFunc(append([]string{n.Parent}, n.DependsOn...), func(id string) bool { return id == "" || p.Node(id) != nil })
+		if ref := (taskRef{p.ID, n.ID}); len(unknown) > 0 {
+			f.Code, f.Tasks = "unknown_dependency", []string{n.ID}
+			f.Message = fmt.Sprintf("%s cannot be claimed: it names %s, which the plan lacks", ref, Few(unknown))
+			f.Remedy = "Create that task, or drop the link with task update or in the plan's file."
+			d.report(f, d.cmd("task.show", ref.String()))
+		}
+	}
+}
+
+// checkMoves reports a merge or a landing that was begun and not recorded as finished.
+func (d *checkup) checkMoves(seen *state.Plan) error {
+	found, _, err := d.unfinishedMoves(seen)
+	if len(found) == 0 {
+		return err
+	}
+	// Whoever holds this lock is still at it. Where locks cannot be taken, there is no telling.
+	unlock, free, lockErr := d.state.Git.TryLock("moves/" + seen.ID)
+	if free {
+		defer unlock()
+	} else if lockErr == nil {
+		return nil
+	}
+	return d.state.ViewPlan(seen.ID, func(p *state.Plan) error {
+		found, next, err := d.unfinishedMoves(p)
+		for i := range found {
+			d.report(found[i], next[i])
+		}
+		return err
+	})
+}
+
+func (d *checkup) unfinishedMoves(p *state.Plan) (found []Finding, next []Next, _ error) {
+	ref := state.PlanPrefix + p.ID
+	if p.Life.State == plan.Merging {
+		found, next = append(found, Finding{
+			Code: "unfinished_merge", Severity: SeverityError, Ref: ref,
+			Message: fmt.Sprintf("the merge of plan %s into %s was interrupted: its tasks are frozen, and that branch's checkout may lag behind it", p.ID, p.Life.Target),
+			Remedy:  "Finish it, which never squashes twice, or undo it with --abort.",
+		}), append(next, d.cmd("merge", p.ID, "--continue"))
+	}
+	for _, n := range p.WithStatus(plan.Done, plan.MaxTasks) {
+		t, err := p.Task(n.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		if task := (taskRef{p.ID, t.ID}); t.Progress.Move != nil && t.Progress.Landed == "" {
+			found, next = append(found, Finding{
+				Code: "unfinished_landing", Severity: SeverityError, Ref: ref, Tasks: []string{t.ID},
+				Message: fmt.Sprintf("the landing of %s on %s was interrupted", task, p.Branch()),
+				Remedy:  "Verify the task again, which finishes it and never lands twice.",
+			}), append(next, d.cmd("task.verify", task.String()))
+		}
+	}
+	return found, next, nil
+}
+
+// checkWorktrees reports places of work that the state names and this clone lacks.
+func (d *checkup) checkWorktrees(p *state.Plan) error {
+	if p.CanWork() != nil || d.res.GitVersion == "" {
+		return nil
+	}
+	f := Finding{Code: "missing_worktree", Severity: SeverityWarning, Ref: state.PlanPrefix + p.ID}
+	if err := d.canStartBranch(p); hasCode(err, CodeMissing, BaseMissing) {
+		d.report(Finding{
+			Code: string(Classify(err).Code), Severity: SeverityError, Ref: f.Ref, Message: err.Error(),
+			Remedy: "Fetch the code from a clone that has it, or find its commit and make the branch again with git branch.",
+		})
+	} else if err != nil {
+		return err
+	} else if dir, err := d.checkoutOf(p.Branch()); err != nil {
+		return err
+	} else if dir == "" {
+		f.Message, f.Remedy = "plan "+p.ID+" has no worktree here", "Start the plan again, which recreates it from its branch."
+		d.report(f, d.cmd("plan.start", p.ID))
+	}
+	for _, h := range p.LiveHolds() {
+		tip, err := d.tip(h.Branch)
+		if err != nil {
+			return err
+		}
+		if tip == "" || h.Branch == p.Branch() { // without the branch, the holder is in another clone
+			continue
+		}
+		if dir, err := d.checkoutOf(h.Branch); err != nil {
+			return err
+		} else if ref := (taskRef{p.ID, h.Task}); dir == "" {
+			f.Message = fmt.Sprintf("%s is held by %s, and its branch %s has no worktree here", ref, d.agentName(h.Lease.Agent), h.Branch)
+			f.Remedy, f.Tasks = "Have the holder release the task and claim it again, which recreates the worktree from its branch.", []string{h.Task}
+			d.report(f, d.cmd("task.show", ref.String()))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/settings"
+)
+
+// Repair mends what Inspect finds on a ref, as far as history allows, and only ever adds commits. A damaged file gets
+// its last sound version back, or is removed if it never had one; all other files stay as they are. A ref that cannot
+// be read at all goes back to the last sound commit that can be found. Newer data is left alone.
+//
+// It returns the commit that each file was restored from, which is empty for one that was removed. The key for the
+// whole ref is "".
+func (s *Store) Repair(ctx context.Context, ref string, e Event) (from map[string]gitstore.Hash, err error) {
+	defer s.Refresh()
+	main, err := mainRecord(ref)
+	if main == "" || err != nil {
+		return nil, err
+	}
+	whole, err := s.restoreRef(ctx, ref, e)
+	if err != nil {
+		return nil, err
+	}
+	var before gitstore.Hash
+	after, err := s.Git.Update(ctx, ref, func(tx *gitstore.Tx) (err error) {
+		if before = tx.Commit(); before == "" {
+			return nil
+		}
+		from, err = s.repairFiles(ctx, ref, tx, e)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.Wrote = s.Wrote || whole != "" || after != before; whole != "" && from != nil {
+		from[""] = whole
+	}
+	return from, nil
+}
+
+func (s *Store) repairFiles(ctx context.Context, ref string, tx *gitstore.Tx, e Event) (map[string]gitstore.Hash, error) {
+	stored, files, err := s.changesSince(ref, tx.Commit(), "")
+	if err != nil {
+		return nil, err
+	}
+	from := map[string]gitstore.Hash{}
+	var lostIndex []string
+	for _, problem := range stored.inspect(files) {
+		damage, ok := errors.AsType[*DamagedError](problem)
+		switch {
+		case !ok:
+			return nil, problem
+		case errors.Is(damage, errCaseClash):
+		case isIndexFile(damage.Path):
+			lostIndex = append(lostIndex, damage.Path)
+		default:
+			from[damage.Path] = s.restoreFile(stored, tx, damage.Path)
+		}
+	}
+	if strings.HasPrefix(ref, PlanPrefix) {
+		mode := settings.OnVerified
+		if config, err := s.Settings(); err == nil {
+			mode = config.UnblockOn
+		}
+		tx.Delete(summaryFile) // a plan without it is indexed anew
+		writer := s.withMode(mode)
+		if err := writer.edit(ref, tx, func(t *tree) error { return writer.withPlan(t, nil, (*Plan).Reindex) }); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range lostIndex {
+		if err := s.rewriteBlob(ctx, stored, tx, file); err != nil {
+			return nil, err
+		}
+	}
+	tx.Describe(e.author(), s.Now(), e.message())
+	return from, nil
+}
+
+// restoreFile puts the latest sound version of a file into tx, and returns the commit that had it.
+func (s *Store) restoreFile(stored *tree, tx *gitstore.Tx, file string) gitstore.Hash {
+	tried := map[gitstore.Hash]bool{"": true}
+	for commit, err := range s.Git.Log(stored.Commit(), "") {
+		if err != nil {
+			break // history ends where it cannot be read
+		}
+		snapshot, err := s.Git.At(commit.Hash)
+		if err != nil {
+			continue
+		}
+		old := &tree{files: snapshot, ref: stored.ref}
+		hash, _ := old.Hash(file)
+		if tried[hash] {
+			continue
+		}
+		tried[hash] = true
+		if data, err := old.Read(file); err == nil && old.inspectFile(file) == nil {
+			tx.Delete(file) // a directory may have taken its place
+			tx.Put(file, data)
+			return commit.Hash
+		}
+	}
+	main, _ := mainRecord(stored.ref)
+	if owner, body := stored.pair(file); owner != "" {
+		tx.Delete(owner)
+		tx.Delete(body)
+	} else if !slices.Contains([]string{formatFile, main}, file) {
+		tx.Delete(file)
+	}
+	return ""
+}
+
+// rewriteBlob stores a file that was derived anew and has the id of an unreadable object. A commit would not write it,
+// since it takes that object to be there.
+func (s *Store) rewriteBlob(ctx context.Context, stored *tree, tx *gitstore.Tx, file string) error {
+	lost, _ := stored.Hash(file)
+	if now, err := tx.Hash(file); lost == "" || now != lost {
+		return err
+	}
+	data, err := tx.Read(file)
+	if err != nil {
+		return err
+	}
+	loose := filepath.Join(s.Git.CommonDir(), "objects", string(lost[:2]), string(lost[2:]))
+	if err := os.Remove(loose); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return gitcmd.State(s.Git.CommonDir()).WithInput(string(data)).Run(ctx, "hash-object", "-w", "--stdin")
+}
