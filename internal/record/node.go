@@ -1,8 +1,10 @@
 package record
 
 import (
+	"encoding/base64"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -76,6 +78,10 @@ func Time(n *yaml.Node) time.Time {
 func plain(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
 
 func quoted(value string) *yaml.Node {
+	// The emitter would do this by itself, but the node would then never equal the one that is read back.
+	if !utf8.ValidString(value) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!binary", Value: base64.StdEncoding.EncodeToString([]byte(value))}
+	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
 }
 

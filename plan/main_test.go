@@ -1,0 +1,10 @@
+package plan_test
+
+import (
+	"os"
+	"testing"
+
+	"lodestar/internal/proptest"
+)
+
+func TestMain(m *testing.M) { os.Exit(proptest.Main(m)) }
