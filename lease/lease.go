@@ -133,8 +133,8 @@ func (s *Slot) end(lost bool) {
 		return
 	}
 	ended := Ended{ID: s.Lease.ID, Agent: s.Lease.Agent, Lost: lost}
-	kept := slices.DeleteFunc(slices.Clone(s.Past), func(e Ended) bool { return e.Agent == ended.Agent && e.Lost == lost })
-	s.Lease, s.Past = nil, append(kept, ended)
+	s.Past = slices.DeleteFunc(slices.Clone(s.Past), func(e Ended) bool { return e.Agent == ended.Agent && e.Lost == lost })
+	s.Lease, s.Past = nil, append(s.Past, ended)
 }
 
 func (s *Slot) last(agent string) (Ended, bool) {
