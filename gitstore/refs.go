@@ -56,7 +56,7 @@ func (s *Store) Refs(prefix string) ([]Ref, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", prefix, err)
 	}
-	var refs []Ref
+	refs := slices.Grow([]Ref(nil), len(found))
 	for _, ref := range found {
 		refs = append(refs, Ref{ref.Name, hashOf(ref.ID)})
 	}

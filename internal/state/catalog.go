@@ -38,7 +38,7 @@ func (s *Store) PlanRefs() ([]PlanRef, error) {
 	return plans, nil
 }
 
-// overCache lists the tips of plans that are merged or abandoned, one a line, in the order of their ids. It spares
+// overCache has a line "<id> <tip>" for each plan that is merged or abandoned, in the order of their ids. It spares
 // readers a look into each of them.
 func (s *Store) overCache() string { return filepath.Join(s.Git.LocalDir(), "cache", "over") }
 
@@ -50,17 +50,35 @@ func (s *Store) CurrentPlanRefs() (current []PlanRef, over int, err error) {
 		return nil, 0, err
 	}
 	known := s.knownOver()
-	current = slices.DeleteFunc(refs, func(r PlanRef) bool { return known[r.Tip] })
+	for _, ref := range refs {
+		if !known.has(ref) {
+			current = append(current, ref)
+		}
+	}
 	return current, len(refs) - len(current), nil
 }
 
-func (s *Store) knownOver() map[gitstore.Hash]bool {
+// overList is what is left to read of the cache.
+type overList struct{ rest []byte }
+
+func (s *Store) knownOver() overList {
 	data, _ := os.ReadFile(s.overCache()) // without the cache, every plan is looked into
-	known := make(map[gitstore.Hash]bool, len(data)/41)
-	for tip := range strings.FieldsSeq(string(data)) {
-		known[gitstore.Hash(tip)] = true
+	return overList{data}
+}
+
+// has reports whether a plan is listed with its present tip. Ask in the order of ids.
+func (l *overList) has(ref PlanRef) bool {
+	for len(l.rest) > 0 {
+		line, rest, _ := bytes.Cut(l.rest, []byte{'\n'})
+		id, tip, _ := bytes.Cut(line, []byte{' '})
+		if string(id) > ref.ID {
+			break
+		}
+		if l.rest = rest; string(id) == ref.ID {
+			return ref.Tip != "" && string(tip) == string(ref.Tip)
+		}
 	}
-	return known
+	return false
 }
 
 // NoteOver brings the cache of plans that are over up to date.
@@ -72,13 +90,13 @@ func (s *Store) NoteOver() error {
 	known := s.knownOver()
 	var tips bytes.Buffer
 	for _, ref := range refs {
-		over := known[ref.Tip]
+		over := known.has(ref)
 		if !over && ref.Tip != "" {
 			// A damaged plan is not over: leaving it out lets readers report it.
 			_ = s.ViewPlanAt(ref.ID, ref.Tip, func(p *Plan) error { over = p.Life.State.Over(); return nil })
 		}
 		if over {
-			tips.WriteString(string(ref.Tip) + "\n")
+			tips.WriteString(ref.ID + " " + string(ref.Tip) + "\n")
 		}
 	}
 	return writeLocal(s.overCache(), tips.Bytes())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -29,15 +30,51 @@ func create(path string, perm fs.FileMode) (*os.File, error) {
 
 // open skips the system calls with which os.OpenFile offers each file to the network poller.
 func open(path string, flags int, perm fs.FileMode) (*os.File, error) {
-	var fd int
-	err := uninterrupted(func() (err error) {
+	fd, err := openBare(path, flags, perm)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+func openBare(path string, flags int, perm fs.FileMode) (fd int, err error) {
+	err = uninterrupted(func() (err error) {
 		fd, err = unix.Open(path, flags|unix.O_CLOEXEC, uint32(perm))
 		return err
 	})
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		return -1, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return os.NewFile(uintptr(fd), path), nil
+	return fd, nil
+}
+
+// ReadFile is os.ReadFile in four system calls and without an os.File, since a command reads dozens of small files.
+func ReadFile(path string) ([]byte, error) {
+	fd, err := openBare(path, unix.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd) //nolint:errcheck // only read
+	var info unix.Stat_t
+	if err := uninterrupted(func() error { return unix.Fstat(fd, &info) }); err != nil {
+		return nil, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	// A read that stops at the expected size, with a byte to spare, has met the end of a regular file.
+	data := make([]byte, 0, min(info.Size, 1<<20)+1)
+	for {
+		n, err := unix.Read(fd, data[len(data):cap(data)])
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+		if data = data[:len(data)+n]; len(data) == cap(data) {
+			data = slices.Grow(data, len(data))
+		} else if n == 0 || int64(len(data)) == info.Size && info.Mode&unix.S_IFMT == unix.S_IFREG {
+			return data, nil
+		}
+	}
 }
 
 func rename(from, to string) error {

@@ -23,7 +23,10 @@ var (
 type ID string
 
 // String returns the id in hex.
-func (id ID) String() string { return hex.EncodeToString([]byte(id)) }
+func (id ID) String() string {
+	var digits [2 * SHA256]byte
+	return string(hex.AppendEncode(digits[:0], []byte(id)))
+}
 
 // Format is a repository's hash function, named by the length of its ids in bytes.
 type Format int
@@ -43,11 +46,15 @@ func (f Format) newHash() hash.Hash {
 
 // Parse reads a whole id in hex.
 func (f Format) Parse(text string) (ID, bool) {
-	raw, err := hex.DecodeString(text)
-	if err != nil || len(raw) != int(f) {
+	if len(text) != 2*int(f) {
 		return "", false
 	}
-	return ID(raw), true
+	var digits [2 * SHA256]byte
+	var raw [SHA256]byte
+	if _, err := hex.Decode(raw[:], digits[:copy(digits[:], text)]); err != nil {
+		return "", false
+	}
+	return ID(raw[:f]), true
 }
 
 // Object is a git object. Data may be shared, and is not to be changed.

@@ -2,6 +2,7 @@ package reffile
 
 import (
 	"errors"
+	"slices"
 
 	"lodestar/gitstore/internal/odb"
 )
@@ -14,6 +15,9 @@ func (d Dir) List(prefix string) ([]Ref, error) {
 		return nil, err
 	}
 	err = d.packed(prefix, func(ref Ref) bool {
+		if len(refs) == cap(refs) {
+			refs = slices.Grow(refs, 3*len(refs)) // append's small steps would touch five times the final size
+		}
 		if Valid(ref.Name) {
 			refs = append(refs, ref)
 		}

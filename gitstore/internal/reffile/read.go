@@ -32,7 +32,23 @@ const maxSymrefDepth = 5
 
 // Valid reports whether name is a full ref name that git allows.
 func Valid(name string) bool {
-	return strings.HasPrefix(name, "refs/") && plumbing.ReferenceName(name).Validate() == nil
+	return strings.HasPrefix(name, "refs/") && (plain(name) || plumbing.ReferenceName(name).Validate() == nil)
+}
+
+// plain recognises the usual valid names. The full check runs a regular expression on each part of a name, which is
+// most of the cost of listing refs.
+func plain(name string) bool {
+	last := byte('/')
+	for _, c := range []byte(name) {
+		switch {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '_':
+		case (c == '/' || c == '-' || c == '.') && last != '/' && last != '.':
+		default:
+			return false
+		}
+		last = c
+	}
+	return last != '/' && last != '.' && !strings.Contains(name, ".lock")
 }
 
 // PerWorktree reports whether each worktree has a ref of this name to itself.
