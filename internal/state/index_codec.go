@@ -28,7 +28,8 @@ func reader(data []byte) *wire {
 	return &wire{reading: true, in: rest, bad: !ok}
 }
 
-func writer() *wire { return &wire{out: append(make([]byte, 0, 4096), indexHeader...)} }
+// writer returns a wire with room for about size bytes.
+func writer(size int) *wire { return &wire{out: append(make([]byte, 0, size), indexHeader...)} }
 
 func (w *wire) whole() bool { return !w.bad && w.in == "" }
 
@@ -138,7 +139,7 @@ func (w *wire) summary(s *summary) {
 		w.ints(&stats.held, &stats.broken, &stats.lastOrder, &stats.first.Priority, &stats.first.Chain, &stats.first.Order)
 	}
 	if n := w.length(len(s.holds)); w.reading {
-		s.holds = make([]Hold, n)
+		s.holds = make([]Hold, n, n+1) // a claim adds one
 	}
 	for i := range s.holds {
 		h := &s.holds[i]
@@ -152,7 +153,7 @@ func (w *wire) summary(s *summary) {
 }
 
 func (s *summary) encode() []byte {
-	w := writer()
+	w := writer(24*shardCount + 128*len(s.holds))
 	w.summary(s)
 	return w.out
 }
@@ -164,7 +165,7 @@ func (s *summary) decode(data []byte) bool {
 }
 
 func encodeShard(nodes []*plan.Node) []byte {
-	w := writer()
+	w := writer(96 * len(nodes))
 	w.length(len(nodes))
 	for _, n := range nodes {
 		w.node(n)

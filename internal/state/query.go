@@ -71,9 +71,11 @@ func (p *Plan) Counts() Counts {
 		c.Total += n
 		*c.Of(statusCodes[code]) += n
 	}
-	for _, h := range p.LiveHolds() {
-		c.Claimed++
-		*c.Of(h.status)--
+	for i := range p.index.holds {
+		if h := &p.index.holds[i]; h.Lease.Live(p.now) {
+			c.Claimed++
+			*c.Of(h.status)--
+		}
 	}
 	return c
 }

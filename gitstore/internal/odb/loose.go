@@ -38,11 +38,12 @@ func Loose(dir string, format Format) ([]ID, error) {
 // encodeLoose compresses only large objects. The others take few disk blocks either way, and are compressed when
 // they are packed.
 func encodeLoose(o Object, d *deflater) []byte {
-	raw := append(o.header(), o.Data...)
-	if len(raw) > maxStored {
-		return d.append(nil, raw)
+	header := o.header()
+	size := len(header) + len(o.Data)
+	if size > maxStored {
+		return d.append(nil, append(header, o.Data...))
 	}
-	return appendStored(make([]byte, 0, len(raw)+16), raw)
+	return appendStored(make([]byte, 0, size+16), header, o.Data)
 }
 
 func (db *DB) readLoose(dir string, id ID) (Object, error) {

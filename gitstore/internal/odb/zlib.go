@@ -16,12 +16,17 @@ import (
 // maxStored is the most that one uncompressed deflate block holds.
 const maxStored = math.MaxUint16
 
-// appendStored appends a zlib stream that holds data, at most maxStored bytes, uncompressed.
-func appendStored(out, data []byte) []byte {
-	out = append(out, 0x78, 0x01, 0x01)
-	out = binary.LittleEndian.AppendUint16(out, uint16(len(data)))
-	out = binary.LittleEndian.AppendUint16(out, ^uint16(len(data)))
-	return binary.BigEndian.AppendUint32(append(out, data...), adler32.Checksum(data))
+// appendStored appends a zlib stream that holds the parts, at most maxStored bytes in all, uncompressed.
+func appendStored(out []byte, parts ...[]byte) []byte {
+	out = append(out, 0x78, 0x01, 0x01, 0, 0, 0, 0)
+	start := len(out)
+	for _, part := range parts {
+		out = append(out, part...)
+	}
+	size := uint16(len(out) - start)
+	binary.LittleEndian.PutUint16(out[start-4:], size)
+	binary.LittleEndian.PutUint16(out[start-2:], ^size)
+	return binary.BigEndian.AppendUint32(out, adler32.Checksum(out[start:]))
 }
 
 // cutStored undoes appendStored without a decompressor and its window. It declines any other stream.
