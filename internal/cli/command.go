@@ -30,7 +30,12 @@ func (b bound[Req, Res]) info() ops.Info { return b.op.Info }
 
 func (b bound[Req, Res]) build(a *app, cmd *cobra.Command) {
 	define[Req, Res](a, cmd, b.op.Info, func(cmd *cobra.Command, req Req) {
-		show(a, b.op.Do(cmd.Context(), a.env(), req), b.render)
+		env := a.env()
+		env.Emit = func(result any) {
+			res, _ := result.(*Res)
+			show(a, ops.Reply[Res]{OK: true, Data: res, Next: []ops.Next{}, Warnings: []string{}}, b.render)
+		}
+		show(a, b.op.Do(cmd.Context(), env, req), b.render)
 	})
 }
 

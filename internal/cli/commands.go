@@ -7,8 +7,22 @@ func commands() []command {
 	return append([]command{
 		bind(&ops.Init, renderInit),
 		bind(&ops.Status, renderStatus),
+		bind(&ops.Log, renderLog),
+		bind(&ops.Import, renderRevision),
+		bind(&ops.ExportSnapshot, renderJSON),
+		bind(&ops.ExportSpec, renderExportSpec),
+		bind(&ops.ConfigGet, renderConfig),
+		bind(&ops.ConfigSet, renderConfigSet),
+		bind(&ops.ConfigImport, renderConfig),
+		bind(&ops.ConfigEdit, renderConfig),
+		bind(&ops.Trust, renderTrust),
+		bind(&ops.Uninstall, renderUninstall),
 
 		bind(&ops.AgentJoin, renderAgentJoin),
+		bind(&ops.AgentList, renderAgentList),
+		bind(&ops.AgentHeartbeat, renderAgentHeartbeat),
+		bind(&ops.AgentLeave, renderAgentLeave),
+		bind(&ops.AgentBrief, renderAgentBrief),
 
 		bind(&ops.PlanCreate, renderPlanCreate),
 		bind(&ops.PlanAdd, renderRevision),
@@ -17,6 +31,10 @@ func commands() []command {
 		bind(&ops.PlanStart, renderPlanStart),
 		bind(&ops.PlanShow, renderPlanShow),
 		bind(&ops.PlanList, renderPlanList),
+		bind(&ops.PlanUpdate, renderRevision),
+		bind(&ops.PlanPause, renderPlanState),
+		bind(&ops.PlanResume, renderPlanState),
+		bind(&ops.PlanAbandon, renderPlanState),
 
 		bind(&ops.TaskCreate, renderTaskCreate),
 		bind(&ops.TaskList, renderTaskList),
@@ -28,6 +46,20 @@ func commands() []command {
 		bind(&ops.TaskTick, renderTaskTick),
 		bind(&ops.TaskDone, renderTaskDone),
 		bind(&ops.TaskVerify, renderTaskDone),
+		bind(&ops.TaskSave, renderTaskSave),
+		bind(&ops.TaskUpdate, renderTaskUpdate),
+		bind(&ops.TaskCancel, renderTaskChange("Cancelled")),
+		bind(&ops.TaskReopen, renderTaskChange("Reopened")),
+		bind(&ops.TaskReject, renderTaskChange("Rejected")),
+		bind(&ops.TaskGraph, renderTaskGraph),
+
+		bind(&ops.MsgSend, renderMsgSend),
+		bind(&ops.MsgInbox, renderMessages),
+		bind(&ops.MsgThread, renderMessages),
+		bind(&ops.MsgAck, renderMsgAck),
+		bind(&ops.HandoffPut, renderHandoffPut),
+		bind(&ops.HandoffGet, renderHandoffGet),
+		bind(&ops.HandoffList, renderHandoffList),
 
 		bind(&ops.Merge, renderMerge),
 	}, upkeepCommands()...)
@@ -37,6 +69,14 @@ func groupSummary(noun string) string {
 	switch noun {
 	case "agent":
 		return "Join, and see who else is here"
+	case "config":
+		return "Read and change the project settings"
+	case "export":
+		return "Print the state for other programs"
+	case "handoff":
+		return "Pass typed notes and verdicts between roles"
+	case "msg":
+		return "Send and read messages"
 	case "plan":
 		return "Add, validate, start and inspect plans"
 	case "task":

@@ -156,6 +156,12 @@ func (a *app) env() ops.Env {
 	if env.Agent == "" {
 		env.Agent = os.Getenv("LODESTAR_AGENT")
 	}
+	if a.interactive() {
+		env.Confirm = a.confirm
+	}
+	if a.canEdit() {
+		env.Edit = a.edit
+	}
 	for _, dir := range a.dirs {
 		if filepath.IsAbs(dir) {
 			env.Dir = ""

@@ -1,6 +1,11 @@
 package cli
 
-import "lodestar/internal/ops"
+import (
+	"strings"
+	"time"
+
+	"lodestar/internal/ops"
+)
 
 func renderAgentJoin(p *printer, r *ops.AgentJoinResult) {
 	verb := "Joined"
@@ -15,7 +20,38 @@ func renderAgentJoin(p *printer, r *ops.AgentJoinResult) {
 
 func agentRows(agents []ops.Agent) (rows [][]cell) {
 	for _, a := range agents {
-		rows = append(rows, []cell{{text: a.Name, style: cyan}, {text: a.Role, shrinks: true}})
+		var seen string
+		if a.Left {
+			seen = "left"
+		} else if !a.SeenAt.IsZero() {
+			seen = brief(time.Since(a.SeenAt)) + " ago"
+		}
+		rows = append(rows, []cell{
+			{text: a.Name, style: cyan}, {text: a.Role, shrinks: true}, {text: strings.Join(a.Tasks, ", "), shrinks: true},
+			{text: a.Doing, shrinks: true}, {text: seen, style: dim},
+		})
 	}
 	return rows
 }
+
+func renderAgentList(p *printer, r *ops.AgentListResult) {
+	if len(r.Agents) == 0 {
+		p.line("No agents")
+	}
+	p.table("", agentRows(r.Agents))
+	p.more(len(r.Agents), r.Total, r.Cursor)
+}
+
+func renderAgentHeartbeat(p *printer, r *ops.AgentHeartbeatResult) {
+	if p.line("Noted a heartbeat of %s", r.AgentID); r.Extended {
+		p.line("Extended its lease (%s)", timeLeft(r.ExpiresAt, time.Now()))
+	}
+}
+
+func renderAgentLeave(p *printer, r *ops.AgentLeaveResult) {
+	if p.line("%s has left", r.Name); len(r.Released) > 0 {
+		p.line("Released %s", ops.Few(r.Released))
+	}
+}
+
+func renderAgentBrief(p *printer, r *ops.AgentBriefResult) { p.text("", r.Brief) }

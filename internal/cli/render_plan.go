@@ -167,3 +167,11 @@ func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {
 		p.line("Removed %s", what)
 	}
 }
+
+func renderPlanState(p *printer, r *ops.PlanStateResult) {
+	if r.Already {
+		p.line("Plan %s is already %s", r.ID, r.State)
+	} else {
+		p.line("Plan %s is now %s", r.ID, r.State)
+	}
+}

@@ -8,14 +8,6 @@ import (
 	"lodestar/internal/ops"
 )
 
-func renderInit(p *printer, r *ops.InitResult) {
-	if r.Created {
-		p.line("Set up Lodestar in %s", r.GitDir)
-	} else {
-		p.line("Lodestar is already set up in %s", r.GitDir)
-	}
-}
-
 func renderStatus(p *printer, r *ops.StatusResult) {
 	switch {
 	case !r.Initialized:

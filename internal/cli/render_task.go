@@ -164,3 +164,27 @@ func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
 		p.line("Unblocked %s", ops.Few(r.Unblocked))
 	}
 }
+
+func renderTaskChange(verb string) func(*printer, *ops.TaskDoneResult) {
+	return func(p *printer, r *ops.TaskDoneResult) {
+		if renderTaskStatus(verb)(p, &r.TaskStatus); len(r.Unblocked) > 0 {
+			p.line("Unblocked %s", ops.Few(r.Unblocked))
+		}
+	}
+}
+
+func renderTaskUpdate(p *printer, r *ops.TaskSummary) {
+	p.line("Updated %s (%s): %s", r.Ref(), r.Status, r.Title)
+}
+
+func renderTaskSave(p *printer, r *ops.TaskSaveResult) {
+	p.line("Saved progress on %s/%s", r.Plan, r.TaskID)
+}
+
+func renderTaskGraph(p *printer, r *ops.TaskGraphResult) {
+	if r.Text == "" {
+		renderJSON(p, r)
+	} else {
+		p.raw(r.Text)
+	}
+}

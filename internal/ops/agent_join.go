@@ -29,10 +29,17 @@ type Agent struct {
 	Parent       string            `json:"parent,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
 	Meta         map[string]string `json:"meta,omitempty"`
+	// Doing and SeenAt come from the agent's last heartbeat in this clone.
+	Doing  string    `json:"doing,omitempty"`
+	SeenAt time.Time `json:"seen_at,omitzero"`
+	// Tasks lists what the agent holds, where agents are listed.
+	Tasks []string `json:"tasks,omitempty"`
+	Left  bool     `json:"left,omitempty"`
 }
 
-func agentView(a state.Identity) Agent {
-	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta}
+func (c *call) agentView(a state.Identity) Agent {
+	activity := c.state.Activity(a.ID)
+	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta, activity.Doing, activity.At, nil, !a.Left.IsZero()}
 }
 
 // AgentJoinResult is the agent that joined.
@@ -91,7 +98,7 @@ func runAgentJoin(c *call, req AgentJoinRequest) (res AgentJoinResult, err error
 		merged := map[string]string{}
 		maps.Copy(merged, a.Meta)
 		maps.Copy(merged, meta)
-		a.Meta, c.actor, c.actorKnown = merged, a, true
+		a.Meta, c.actor, c.actorKnown, c.actorStale = merged, a, true, true
 		a.Describe(c.event("", "join"))
 		return nil
 	})
@@ -101,7 +108,7 @@ func runAgentJoin(c *call, req AgentJoinRequest) (res AgentJoinResult, err error
 	if err != nil {
 		return res, err
 	}
-	res.Agent, c.env.Agent = agentView(c.actor.Identity), name
+	res.Agent, c.env.Agent = c.agentView(c.actor.Identity), name
 	if res.Resumed {
 		if res.Holding, err = c.holding(); err != nil {
 			return res, err

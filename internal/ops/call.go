@@ -28,6 +28,9 @@ type call struct {
 	// actor is the acting agent, once it has been looked up and if there is one.
 	actor      *state.Agent
 	actorKnown bool
+	// actorStale is set once the agent's own ref has been written, and read names the box that this call showed.
+	actorStale bool
+	read       state.Box
 
 	next     []Next
 	warnings []string
@@ -65,6 +68,9 @@ func (c *call) close() {
 
 // finish does what follows every operation.
 func (c *call) finish() {
+	if c.state != nil {
+		c.mentionMail()
+	}
 	if c.state != nil && c.state.Wrote && c.env.Upkeep != nil && c.state.UpkeepDue() {
 		c.env.Upkeep(c.state.Git.CommonDir())
 	}

@@ -56,6 +56,8 @@ const (
 	GitInProgress    Code = "git_in_progress"
 	NoIdentity       Code = "no_identity"
 	NeedsForce       Code = "needs_force"
+	ChangesRequested Code = "changes_requested"
+	Untrusted        Code = "untrusted"
 
 	CheckFailed Code = "check_failed"
 
@@ -73,7 +75,7 @@ func ExitCodes() [7][]Code {
 		4: {
 			AlreadyClaimed, AlreadyExists, AlreadyMerged, NotClaimable, NothingReady, NotHolder, LeaseLost, ChecklistOpen,
 			WrongStatus, WrongState, PlanNotValidated, PlanIncomplete, MergeConflict, DirtyWorktree, WrongBranch,
-			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce,
+			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted,
 		},
 		5: {CheckFailed},
 		6: {Busy, ReadOnly, Interrupted},

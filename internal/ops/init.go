@@ -2,9 +2,15 @@ package ops
 
 import (
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/plan/format"
 )
 
 // InitResult reports setting up a repository.
@@ -12,6 +18,8 @@ type InitResult struct {
 	// Created is false if the repository was set up before.
 	Created bool   `json:"created"`
 	GitDir  string `json:"git_dir"`
+	// Found lists files of tasks in the checkout that could be brought in.
+	Found []FoundFile `json:"found"`
 }
 
 // Init sets Lodestar up in a repository.
@@ -28,6 +36,46 @@ func runInit(c *call, _ struct{}) (res InitResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	c.suggest(c.cmd("agent.join"), c.cmd("plan.add", "--explain"), c.cmd("status"))
-	return InitResult{Created: c.state.Wrote, GitDir: c.state.Git.CommonDir()}, nil
+	res = InitResult{Created: c.state.Wrote, GitDir: c.state.Git.CommonDir(), Found: c.findTaskFiles()}
+	for _, found := range res.Found[:min(len(res.Found), 3)] {
+		op := "import"
+		if found.Format == format.Tugplan || found.Format == format.SpecKit {
+			op = "plan.add"
+		}
+		c.suggest(c.cmd(op, filepath.Join(c.state.Git.WorkTree(), found.Path)))
+	}
+	if c.suggest(c.cmd("agent.join")); len(res.Found) == 0 {
+		c.suggest(c.cmd("plan.add", "--explain"))
+	}
+	c.suggest(c.cmd("status"))
+	return res, nil
+}
+
+// FoundFile is a file of tasks in the checkout.
+type FoundFile struct {
+	Path   string      `json:"path"`
+	Format format.Name `json:"format"`
+	Tasks  int         `json:"tasks"`
+}
+
+// findTaskFiles looks where other tools keep their tasks, and goes by what the files hold.
+func (c *call) findTaskFiles() []FoundFile {
+	const most, largest = 10, 16 << 20
+	found, top := []FoundFile{}, c.state.Git.WorkTree()
+	for _, pattern := range []string{
+		".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
+		"tasks.json", "specs/*/tasks.md", "tasks.md", "tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
+	} {
+		names, _ := fs.Glob(os.DirFS(top), pattern)
+		for _, name := range names {
+			if top == "" || len(found) == most || slices.ContainsFunc(found, func(f FoundFile) bool { return strings.EqualFold(f.Path, name) }) {
+				continue
+			}
+			data, _ := c.env.ReadInput(filepath.Join(top, name), largest) // a file that cannot be read has no tasks
+			if doc, err := format.Read(data, format.Options{}); err == nil && len(doc.Tasks) > 0 {
+				found = append(found, FoundFile{name, doc.Format, len(doc.Tasks)})
+			}
+		}
+	}
+	return found
 }

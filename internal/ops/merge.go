@@ -140,8 +140,10 @@ func (m *merging) requireComplete(p *state.Plan) error {
 	case p.Life.State == plan.Merged:
 		return refuse(AlreadyMerged, "plan %s is already merged into %s (%s)", p.ID, p.Life.Target, cmp.Or(Short(p.Life.Commit), "it changed nothing")).
 			with(Details{Commit: p.Life.Commit}).try(m.cmd("plan.show", p.ID))
+	case p.Life.State == plan.Merging:
+		return nil
 	case p.Life.State == plan.Draft || p.Life.State == plan.Abandoned || p.Counts().Unfinished() == 0:
-		return p.Require(plan.Implementing, plan.Merging)
+		return cmp.Or(p.Require(plan.Implementing), m.requireApproval(p, ""))
 	}
 	left := nodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
 	return refuse(PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, Count(len(left), "task"), Few(left)).

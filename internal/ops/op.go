@@ -27,6 +27,12 @@ type Env struct {
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.
 	Git *gitstore.Store
+	// Emit, if set, receives the results of an operation that goes on, each a pointer to that operation's result type.
+	Emit func(result any)
+	// Edit, if set, lets a person edit a file.
+	Edit func(ctx context.Context, path string) error
+	// Confirm, if set, shows a person a list and asks a question about it.
+	Confirm func(question string, lines []string) bool
 	// Upkeep, if set, is called when the repository is due for packing. It must not wait for that.
 	Upkeep func(gitDir string)
 }

@@ -113,7 +113,7 @@ func (c *call) prove(p *state.Plan, target string) (res PlanValidateResult, err 
 	if p.IsBacklog() {
 		return res, &plan.StateError{Plan: p.ID}
 	}
-	if err := p.CanEdit(); err != nil {
+	if err := cmp.Or(p.CanEdit(), c.requireApproval(p, "")); err != nil {
 		return res, err
 	}
 	doc, err := storedDocument(p)

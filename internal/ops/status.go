@@ -54,7 +54,7 @@ const (
 	statusPlans  = 10
 	statusTasks  = 3
 	statusClaims = 20
-	statusAgents = 8
+	statusAgents = 12
 )
 
 func runStatus(c *call, _ struct{}) (res StatusResult, err error) {
@@ -73,7 +73,7 @@ func runStatus(c *call, _ struct{}) (res StatusResult, err error) {
 	case err != nil:
 		return res, err
 	case c.actor != nil:
-		res.Agent = new(agentView(c.actor.Identity))
+		res.Agent = new(c.agentView(c.actor.Identity))
 	default:
 		if join = []Next{c.cmd("agent.join")}; hasCode(c.requireActor(), Ambiguous) {
 			join = nil
@@ -152,14 +152,18 @@ func (c *call) activeAgents(claims []Claim) ([]Agent, error) {
 		ids = append(ids, claim.AgentID)
 	}
 	all, err := c.state.AgentIDs()
+	ids = append(ids, c.state.RecentlyActive()...)
 	agents := []Agent{}
 	for i, id := range unique(append(ids, all...)) {
 		if len(agents) == statusAgents || i == 4*statusAgents {
 			break
 		}
 		if a, err := c.state.Agent(id); err == nil && a.Left.IsZero() {
-			agents = append(agents, agentView(a.Identity))
+			agents = append(agents, c.agentView(a.Identity))
 		}
+	}
+	for _, claim := range claims {
+		noteHolding(agents, claim.AgentID, claim.Ref())
 	}
 	return agents, err
 }

@@ -263,7 +263,7 @@ func (h *holder) changedFiles(w work, start *plan.Start, tip string) (files []st
 func (c *call) finished(ref taskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
 	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) error {
 		res = TaskDoneResult{
-			TaskStatus: TaskStatus{t.ID, p.ID, p.Node(t.ID).Status(), already},
+			TaskStatus: TaskStatus{t.ID, p.ID, p.Status(p.Node(t.ID)), already},
 			Unblocked:  list(unblocked), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
 		}
 		if t.Progress.Status == plan.Done {

@@ -117,23 +117,8 @@ func runTaskShow(c *call, req TaskRequest) (res TaskShowResult, err error) {
 		return res, err
 	}
 	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) (err error) {
-		n := p.Node(t.ID)
-		res = TaskShowResult{
-			SourceID: t.SourceID, Description: t.Description, Checklist: items(t.Checklist), Children: n.Children,
-			Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
-		}
-		if res.TaskSummary, err = c.summary(p, n); err != nil {
+		if res, err = c.taskDetail(p, t); err != nil {
 			return err
-		}
-		res.Reason = cmp.Or(res.Reason, t.Progress.Reason)
-		if l := p.LiveLease(t.ID); l != nil {
-			res.Lease = new(c.leaseView(*l))
-		}
-		if done := t.Progress.Done; done != nil {
-			res.DoneBy = c.agentName(done.By)
-		}
-		if verified := t.Progress.Verified; verified != nil {
-			res.VerifiedBy = c.agentName(verified.By)
 		}
 		if res.Status == plan.Ready && p.CanClaim() == nil && c.actor != nil {
 			c.suggest(c.cmd("task.claim", c.asActor(ref.String())...))
@@ -143,6 +128,28 @@ func runTaskShow(c *call, req TaskRequest) (res TaskShowResult, err error) {
 		return nil
 	})
 	return res, err
+}
+
+func (c *call) taskDetail(p *state.Plan, t *plan.Task) (res TaskShowResult, err error) {
+	n := p.Node(t.ID)
+	res = TaskShowResult{
+		SourceID: t.SourceID, Description: t.Description, Checklist: items(t.Checklist), Children: n.Children,
+		Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
+	}
+	if res.TaskSummary, err = c.summary(p, n); err != nil {
+		return res, err
+	}
+	res.Reason = cmp.Or(res.Reason, t.Progress.Reason)
+	if l := p.LiveLease(t.ID); l != nil {
+		res.Lease = new(c.leaseView(*l))
+	}
+	if done := t.Progress.Done; done != nil {
+		res.DoneBy = c.agentName(done.By)
+	}
+	if verified := t.Progress.Verified; verified != nil {
+		res.VerifiedBy = c.agentName(verified.By)
+	}
+	return res, nil
 }
 
 // locateAs looks up the acting agent, if there is one, and a task.

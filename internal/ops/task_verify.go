@@ -66,8 +66,11 @@ func (c *call) readyToVerify(w work, p *state.Plan, t *plan.Task) error {
 			return err
 		}
 	}
-	if err := p.CanWork(); err != nil || t.Progress.Status == plan.Done {
+	if err := p.CanWork(); err != nil || t.Progress.Status == plan.Done && t.Progress.Landing() {
 		return err
+	}
+	if t.Progress.Status == plan.Done {
+		return c.requireApproval(p, t.ID)
 	}
 	n := p.Node(t.ID)
 	refusal := refuse(WrongStatus, "cannot verify %s: it is %s, and only a task that is done can be verified", t.ID, p.Status(n))

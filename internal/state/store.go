@@ -21,6 +21,8 @@ const (
 	ConfigRef   = RefPrefix + "config"
 	PlanPrefix  = RefPrefix + "plans/"
 	AgentPrefix = RefPrefix + "agents/"
+	// RemotesPrefix holds, per remote, what was last seen there.
+	RemotesPrefix = "refs/lodestar-remotes/"
 	// KeepPrefix holds local pins on code commits.
 	KeepPrefix = "refs/lodestar-keep/"
 )

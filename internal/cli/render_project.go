@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"encoding/json"
+
+	"lodestar/internal/ops"
+)
+
+func renderInit(p *printer, r *ops.InitResult) {
+	if r.Created {
+		p.line("Set up Lodestar in %s", r.GitDir)
+	} else {
+		p.line("Lodestar is already set up in %s", r.GitDir)
+	}
+	for _, found := range r.Found {
+		p.line("Found %s in %s (%s)", ops.Count(found.Tasks, "task"), found.Path, found.Format)
+	}
+}
+
+func renderConfig(p *printer, r *ops.ConfigResult) { p.raw(r.YAML) }
+
+func renderConfigSet(p *printer, r *ops.ConfigResult) { p.text(r.Key+": ", r.YAML) }
+
+func renderTrust(p *printer, r *ops.TrustResult) {
+	if len(r.Commands) == 0 {
+		p.line("The state holds no commands")
+	}
+	for _, c := range r.Commands {
+		if c.Trusted {
+			p.line("%s  %s", p.paint(green, "trusted"), c.Source)
+		} else {
+			p.line("%s  %s, with hash %s", p.paint(yellow, "untrusted"), c.Source, c.Hash)
+		}
+		p.line("  %s", ops.Quoted(c.Command))
+	}
+}
+
+func renderUninstall(p *printer, r *ops.UninstallResult) {
+	verb := "Would remove"
+	if r.Removed {
+		verb = "Removed"
+	}
+	if len(r.Refs)+len(r.Directories) == 0 {
+		p.line("Lodestar has nothing in this repository")
+	}
+	for _, ref := range r.Refs {
+		p.line("%s %s (%s)", verb, ref.Ref, ref.Tip)
+	}
+	for _, dir := range r.Directories {
+		p.line("%s %s", verb, dir)
+	}
+	for _, branch := range r.KeptBranches {
+		p.line("Kept branch %s", branch)
+	}
+}
+
+// renderJSON prints a result whose only form is JSON.
+func renderJSON[Res any](p *printer, r *Res) {
+	text, _ := json.MarshalIndent(r, "", "  ") // results hold nothing that JSON cannot
+	p.raw(string(text) + "\n")
+}
+
+func renderExportSpec(p *printer, r *ops.ExportSpecResult) { p.raw(r.Spec) }

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/term"
+)
+
+func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func renderMsgSend(p *printer, r *ops.MsgSendResult) { p.line("Sent %s to %s", r.MessageID, r.To) }
+
+func renderMessages(p *printer, r *ops.Messages) {
+	if len(r.Messages) == 0 {
+		p.line("No messages")
+	}
+	for _, m := range r.Messages {
+		about := clock(m.CreatedAt) + "  " + m.MessageID
+		if m.ReplyTo != "" {
+			about += ", in reply to " + m.ReplyTo
+		}
+		p.line("%s  %s", p.paint(cyan, term.Line(cmp.Or(m.From, "a person"))), p.paint(dim, term.Line(about)))
+		p.text("  ", m.Text)
+	}
+	p.line("%s", p.paint(dim, "Cursor: "+r.Cursor))
+}
+
+func renderMsgAck(p *printer, r *ops.MsgAckResult) {
+	p.line("Acknowledged %s", ops.Count(r.Acknowledged, "message"))
+}
+
+func renderHandoffPut(p *printer, r *ops.Handoff) {
+	p.line("Stored revision %d of the %s on %s", r.Revision, r.Kind, cmp.Or(r.TaskID, "plan "+r.Plan))
+}
+
+func renderHandoffGet(p *printer, r *ops.HandoffWithBody) { p.raw(r.Body) }
+
+func renderHandoffList(p *printer, r *ops.HandoffListResult) {
+	if len(r.Handoffs) == 0 {
+		p.line("No handoffs")
+	}
+	var rows [][]cell
+	for _, h := range r.Handoffs {
+		rows = append(rows, []cell{
+			{text: h.Kind}, {text: fmt.Sprintf("revision %d", h.Revision)}, {text: string(h.Verdict), style: bold},
+			{text: h.From, style: cyan}, {text: clock(h.CreatedAt), style: dim},
+		})
+	}
+	p.table("", rows)
+	p.more(len(r.Handoffs), r.Total, r.Cursor)
+}
+
+func renderLog(p *printer, r *ops.LogResult) {
+	var rows [][]cell
+	for _, e := range r.Events {
+		rows = append(rows, []cell{
+			{text: ops.Short(e.Commit), style: yellow}, {text: clock(e.At), style: dim}, {text: e.Plan},
+			{text: e.Summary, shrinks: true}, {text: e.Agent, style: cyan},
+		})
+	}
+	if p.table("", rows); r.More {
+		p.line("%s", p.paint(dim, "More follow: pass --since "+r.Cursor))
+	}
+}

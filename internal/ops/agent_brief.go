@@ -1,0 +1,154 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"lodestar/internal/brief"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// AgentBriefRequest asks for a task's instructions.
+type AgentBriefRequest struct {
+	Task   string `json:"task" jsonschema:"PLAN/TASK, or a task's id alone"`
+	Format string `json:"format,omitempty" jsonschema:"generic (the default), claude, copilot or codex"`
+}
+
+// AgentBriefResult is a task's instructions.
+type AgentBriefResult struct {
+	TaskID string       `json:"task_id"`
+	Plan   string       `json:"plan"`
+	Format brief.Format `json:"format"`
+	Brief  string       `json:"brief"`
+}
+
+// AgentBrief writes the instructions for a task.
+var AgentBrief = Op[AgentBriefRequest, AgentBriefResult]{Info{
+	Name: "agent.brief", Effect: Reads, Summary: "Write a task's instructions for an agent",
+	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest handoffs and savepoint, and the commands to report back with.
+Pass it to a sub-agent as its prompt.`,
+}, runAgentBrief}
+
+func runAgentBrief(c *call, req AgentBriefRequest) (res AgentBriefResult, err error) {
+	format, err := oneOf("format", cmp.Or(req.Format, string(brief.Generic)), brief.Formats()...)
+	if err != nil {
+		return res, err
+	}
+	ref, err := c.locateAs(req.Task)
+	if err != nil {
+		return res, err
+	}
+	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		sections, err := c.briefSections(p, t)
+		if err != nil {
+			return err
+		}
+		report, err := c.reportSections(p, t)
+		res = AgentBriefResult{t.ID, p.ID, format, brief.Render(format, "Task "+ref.String()+": "+oneLine(t.Title), append(sections, report...))}
+		return err
+	})
+	return res, err
+}
+
+// briefSections says what the task is.
+func (c *call) briefSections(p *state.Plan, t *plan.Task) ([]brief.Section, error) {
+	config, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	var checklist, checks []string
+	for _, item := range t.Checklist {
+		checklist = append(checklist, strings.TrimSuffix(fmt.Sprintf("[%s] %s (%s): %s; %s", item.State, item.ID, item.Kind, item.Text, item.Reason), "; "))
+	}
+	for _, check := range config.Checks {
+		if c.trustList().Has(check.Run) {
+			checks = append(checks, check.Name+": "+check.Run)
+		} else {
+			checks = append(checks, check.Name+": not trusted in this clone, so its command is left out")
+		}
+	}
+	goal := t.Title
+	if !p.IsBacklog() {
+		goal += "\nThis is one step of the plan: " + p.Title
+	}
+	var savepoint string
+	if s := t.Savepoint; s != nil {
+		savepoint = fmt.Sprintf("%s wrote: %s\nNext action: %s", c.agentName(s.By), s.Summary, s.NextAction)
+	}
+	handoffs, err := c.briefHandoffs(p, t.ID)
+	return []brief.Section{
+		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
+		{Heading: "Why it came back", Body: t.Progress.Reason},
+		{Heading: "Acceptance criteria", Body: brief.List(t.Acceptance)},
+		{Heading: "Checklist", Body: brief.List(checklist)},
+		{Heading: "Allowed paths", Body: brief.List(t.Locks)},
+		{Heading: "Artifacts", Body: t.Artifacts},
+		{Heading: "References", Body: t.References},
+		{Heading: "Checks", Body: brief.List(checks)},
+		{Heading: "Handoffs", Body: handoffs},
+		{Heading: "Savepoint", Body: savepoint},
+		{Heading: "Earlier branches", Body: brief.List(t.Progress.Former)},
+	}, err
+}
+
+// briefHandoffs quotes the latest handoff of each kind, on the plan and on the task.
+func (c *call) briefHandoffs(p *state.Plan, task string) (string, error) {
+	const mostQuoted = 8000
+	var b strings.Builder
+	for _, subject := range []string{"", task} {
+		all, err := p.Handoffs(subject)
+		if err != nil {
+			return "", err
+		}
+		latest, err := c.withBodies(p, subject, latestOfEachKind(all))
+		if err != nil {
+			return "", err
+		}
+		for _, h := range latest {
+			if len(h.Body) > mostQuoted {
+				whole := c.cmd("handoff.get", append(subjectArgs(taskRef{p.ID, subject}), "--kind", h.Kind)...)
+				h.Body = strings.ToValidUTF8(h.Body[:mostQuoted], "") + "\n(cut; all of it: " + whole.Cmd + ")"
+			}
+			fmt.Fprintf(&b, "%s on %s, revision %d%s:\n%s\n\n", h.Kind, cmp.Or(subject, "the plan"), h.Revision,
+				strings.TrimSuffix(", verdict "+string(h.Verdict), ", verdict "), strings.TrimRight(h.Body, "\n"))
+		}
+	}
+	return b.String(), nil
+}
+
+// reportSections says where to work and how to report.
+func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, error) {
+	ref := taskRef{p.ID, t.ID}.String()
+	var steps []string
+	step := func(when string, next Next) { steps = append(steps, when+": "+next.Cmd) }
+	as := c.asActor
+	branch := cmp.Or(t.Progress.Branch, p.Branch())
+	// The lease's id is the right to write, so the brief hands it only to its holder or to whoever briefs for no agent.
+	if held := p.LiveLease(t.ID); held != nil && (c.actor == nil || c.actor.ID == held.Agent) {
+		as = func(args ...string) []string { return append(args, "--lease", held.ID, "--agent", held.Agent) }
+	} else {
+		step("First", c.cmd("task.claim", as(ref)...))
+	}
+	var dir string
+	var err error
+	if !p.IsBacklog() {
+		dir, err = c.checkoutOf(branch)
+	}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		step("After each checklist item, with its id", c.cmd("task.tick", as(ref, open[0].ID)...))
+		step("For an item that cannot be done", c.cmd("task.tick", as(ref, open[0].ID, "--state", "deferred", "--reason", "why")...))
+	}
+	step("Before a long pause, or when stuck", c.cmd("task.save", as(ref, "--summary", "what is done", "--next-action", "what comes next")...))
+	if dir == "" || len(sharers(p, t, &plan.Start{Branch: branch})) > 0 {
+		step("When it is finished and committed", c.cmd("task.done", as(ref)...))
+	} else {
+		step("When it is finished", cmdIn(dir, "task.done", as(ref, "--commit")...))
+	}
+	step("To give it up instead", c.cmd("task.release", as(ref)...))
+	if dir != "" {
+		dir = fmt.Sprintf("Work only in %s, on branch %s.", dir, branch)
+	}
+	return []brief.Section{{Heading: "Where to work", Body: dir}, {Heading: "Report back", Body: brief.List(steps)}}, err
+}

@@ -1,0 +1,127 @@
+package ops
+
+import (
+	"strings"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/plan/format"
+)
+
+// ImportRequest brings a file's tasks into the backlog.
+type ImportRequest struct {
+	PlanFile
+	Prefix string `json:"prefix,omitempty" jsonschema:"put this before every id, to keep two files' tasks apart"`
+	Force  bool   `json:"force,omitempty" jsonschema:"overwrite tasks that have the same ids but came from elsewhere"`
+}
+
+// Import brings a file's tasks into the backlog.
+var Import = Op[ImportRequest, Revision]{Info{
+	Name: "import", Effect: Writes, Summary: "Bring a file's tasks into the backlog",
+	Explain: `Reads spec.yaml, beads, spec-kit, Task Master and Markdown plans, recognised by content. A file with errors stores nothing.
+Importing again updates the tasks and keeps their progress. It never removes one.`,
+}, runImport}
+
+func runImport(c *call, req ImportRequest) (res Revision, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	d, err := c.readDocument(req.PlanFile)
+	if err == nil {
+		err = d.addPrefix(req.Prefix)
+	}
+	if err != nil {
+		return res, err
+	}
+	if len(d.Tasks) == 0 && d.Format == format.Tugplan {
+		return res, invalidPlan(d.name, d.Diagnostics)
+	}
+	err = c.state.UpdatePlan(c.ctx, plan.BacklogID, func(p *state.Plan) error {
+		stored, err := p.Tasks()
+		if err != nil {
+			return err
+		}
+		if clashes := d.clashes(stored); len(clashes) > 0 && !req.Force {
+			return refuse(AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): keep them apart with --prefix, or overwrite them with --force",
+				d.name, Few(clashes)).with(Details{Tasks: clashes[:min(len(clashes), 100)]})
+		}
+		var tasks []plan.Task
+		tasks, res = c.reviseTasks(stored, d)
+		all := placeAmong(stored, tasks)
+		if res.Diagnostics = []plan.Diagnostic{}; len(all) > 0 {
+			res.Diagnostics = diagnose(d.Document, all)
+		}
+		if err := invalidPlan(d.name, res.Diagnostics); err != nil {
+			return err
+		}
+		p.Describe(c.event("", "import %s from a %s file", Count(len(tasks), "task"), d.Format))
+		res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
+		return p.Replace(tasks, nil)
+	})
+	if err == nil {
+		c.reportRevision(res)
+	}
+	return res, err
+}
+
+// placeAmong gives imported tasks their order, after the stored ones unless they replace one, and returns all.
+func placeAmong(stored, imported []plan.Task) []plan.Task {
+	last, at := 0, make(map[string]int, len(stored))
+	for i, t := range stored {
+		last, at[t.ID] = max(last, t.Order), i
+	}
+	for i := range imported {
+		t := &imported[i]
+		if old, replaces := at[t.ID]; replaces {
+			t.Order = stored[old].Order
+			stored[old] = *t
+		} else {
+			last++
+			t.Order = last
+			stored = append(stored, *t)
+		}
+	}
+	return stored
+}
+
+func (d *document) addPrefix(prefix string) error {
+	for i := 0; prefix != "" && i < len(d.Tasks); i++ {
+		t := &d.Tasks[i]
+		if t.SourceID == "" {
+			t.SourceID = t.ID
+		}
+		if t.ID = prefix + t.ID; t.Parent != "" {
+			t.Parent = prefix + t.Parent
+		}
+		for j := range t.DependsOn {
+			t.DependsOn[j] = prefix + t.DependsOn[j]
+		}
+		if err := checkID(t.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clashes returns the ids that the file shares with stored tasks which are other work. Many tools number every file
+// from 1, so a shared id proves nothing. Tasks from another file are taken for the same work if most titles agree.
+func (d *document) clashes(stored []plan.Task) (ids []string) {
+	titles := make(map[string]string, len(d.Tasks))
+	for _, t := range d.Tasks {
+		titles[t.ID] = t.Title
+	}
+	agreeing := 0
+	for _, t := range stored {
+		switch title, shared := titles[t.ID]; {
+		case !shared:
+		case strings.EqualFold(title, t.Title):
+			agreeing++
+		case t.Origin != d.origin():
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) <= agreeing {
+		return nil
+	}
+	return ids
+}

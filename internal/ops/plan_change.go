@@ -1,0 +1,150 @@
+package ops
+
+import (
+	"cmp"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// PlanUpdateRequest replaces a plan's document.
+type PlanUpdateRequest struct {
+	PlanRequest
+	PlanFile
+	Force bool `json:"force,omitempty" jsonschema:"drop tasks that the file lacks even if they are claimed or finished"`
+}
+
+// PlanUpdate brings a plan in line with its edited file.
+var PlanUpdate = Op[PlanUpdateRequest, Revision]{Info{
+	Name: "plan.update", Effect: Writes, Summary: "Bring a plan in line with its edited file",
+	Explain: `Tasks are matched by id, and checklist items by kind and text; both keep their progress. Tasks made with "task create" stay.
+Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
+}, runPlanUpdate}
+
+func runPlanUpdate(c *call, req PlanUpdateRequest) (res Revision, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	err = c.state.ViewPlan(req.Plan, func(p *state.Plan) error {
+		if p.IsBacklog() {
+			return refuse(InvalidInput, "the backlog has no file of its own: bring files into it with import")
+		}
+		if p.Source != nil {
+			req.Sequential, req.Tag = req.Sequential || p.Source.Sequential, cmp.Or(req.Tag, p.Source.Tag)
+		}
+		return nil
+	})
+	if err != nil {
+		return res, err
+	}
+	d, err := c.readDocument(req.PlanFile)
+	if err != nil {
+		return res, err
+	}
+	err = c.state.UpdatePlan(c.ctx, req.Plan, func(p *state.Plan) (err error) {
+		if d.source.Path == "" && p.Source != nil {
+			d.source.Path = p.Source.Path
+		}
+		p.Describe(c.event("", "update %s", p.ID))
+		res, err = c.revisePlan(p, d, req.Force)
+		return err
+	})
+	if err == nil {
+		c.reportRevision(res)
+	}
+	return res, err
+}
+
+// PlanStateResult is a plan after a change of state.
+type PlanStateResult struct {
+	PlanSummary
+	// Already is true if there was nothing to change.
+	Already bool `json:"already,omitempty"`
+}
+
+func (c *call) changeState(id, verb string, change func(*state.Plan) error) (res PlanStateResult, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	err = c.state.UpdatePlan(c.ctx, id, func(p *state.Plan) error {
+		was := p.Life.State
+		p.Describe(c.event("", "%s %s", verb, p.ID))
+		err := change(p)
+		res = PlanStateResult{planSummary(p), p.Life.State == was}
+		return err
+	})
+	c.suggest(c.nextForPlan(res.PlanSummary)...)
+	return res, err
+}
+
+// PlanPause stops new claims.
+var PlanPause = Op[PlanRequest, PlanStateResult]{Info{
+	Name: "plan.pause", Effect: Writes, Summary: "Stop new claims on a plan",
+	Explain: `Holders keep their leases, and may still save, finish and release. "plan resume" opens the plan again.`,
+}, func(c *call, req PlanRequest) (PlanStateResult, error) {
+	return c.changeState(req.Plan, "pause", func(p *state.Plan) error { return p.Become(plan.Paused) })
+}}
+
+// PlanResume allows claims again.
+var PlanResume = Op[PlanRequest, PlanStateResult]{Info{
+	Name: "plan.resume", Effect: Writes, Summary: "Allow claims on a paused plan again",
+	Explain: `Agents that are waiting in "task claim --wait" wake at once.`,
+}, func(c *call, req PlanRequest) (PlanStateResult, error) {
+	return c.changeState(req.Plan, "resume", func(p *state.Plan) error {
+		if err := p.CanWork(); err != nil {
+			return err
+		}
+		return p.Become(plan.Implementing)
+	})
+}}
+
+// PlanAbandon ends a plan without merging it.
+var PlanAbandon = Op[PlanRequest, PlanStateResult]{Info{
+	Name: "plan.abandon", Effect: Destroys, Summary: "End a plan without merging it",
+	Explain: `Every lease on its tasks ends, and this cannot be undone. Its history, branches and worktrees stay.`,
+}, runPlanAbandon}
+
+func runPlanAbandon(c *call, req PlanRequest) (res PlanStateResult, err error) {
+	if err := c.identify(); err != nil {
+		return res, err
+	}
+	var life plan.Life
+	view := func(p *state.Plan) error { life = p.Life; return nil }
+	if err := c.state.ViewPlan(req.Plan, view); err != nil {
+		return res, err
+	}
+	unlock, err := c.lockMoves(req.Plan)
+	if err != nil {
+		return res, err
+	}
+	defer unlock()
+	if err = c.state.ViewPlan(req.Plan, view); err == nil && life.State == plan.Merging && life.Move != nil {
+		var landed bool
+		if landed, err = c.resume(life.Target, life.Move); landed {
+			err = refuse(WrongState, "the squash of %s is already on %s, so the merge has to be finished", req.Plan, life.Target).try(c.cmd("merge", req.Plan, "--continue"))
+		}
+	}
+	if err != nil {
+		return res, err
+	}
+	res, err = c.changeState(req.Plan, "abandon", func(p *state.Plan) error {
+		if tip, _ := c.tip(p.Branch()); tip != "" && !p.Life.State.Over() {
+			c.warn("branch %s and its worktree are kept", p.Branch())
+		}
+		for _, h := range p.Holds() {
+			t, err := p.Task(h.Task)
+			if err != nil {
+				return err
+			}
+			t.Progress.Revoke()
+			if _, err := p.Save(t); err != nil {
+				return err
+			}
+		}
+		return p.Become(plan.Abandoned)
+	})
+	if err == nil {
+		_ = c.state.NoteOver() // only a cache
+	}
+	return res, err
+}

@@ -1,0 +1,226 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// TaskUpdateRequest changes a task's fields.
+type TaskUpdateRequest struct {
+	TaskRequest
+	Title *string `json:"title,omitempty" cli:"text" jsonschema:"what the task is, in a line"`
+	TaskFields
+	Hold   *string `json:"hold,omitempty" cli:"text" jsonschema:"keep the task from being claimed, for this reason"`
+	Status string  `json:"status,omitempty" jsonschema:"ready to release a held task, todo to put it aside, or blocked with a reason"`
+	Reason string  `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
+}
+
+// TaskUpdate changes a task.
+var TaskUpdate = Op[TaskUpdateRequest, TaskSummary]{Info{
+	Name: "task.update", Effect: Writes, Summary: "Change a task's fields, or hold it for a person",
+	Explain: `Only the fields that are given change. A list that is given replaces the old one, and an empty value clears it.
+--hold REASON ends any lease and keeps the task from being claimed until "task reopen".`,
+}, runTaskUpdate}
+
+func runTaskUpdate(c *call, req TaskUpdateRequest) (res TaskSummary, err error) {
+	status, err := oneOf("status", req.Status, plan.Ready, plan.Todo, plan.Blocked)
+	if req.Hold != nil {
+		status, req.Reason = plan.Blocked, *req.Hold
+	}
+	if req.Title != nil && strings.TrimSpace(*req.Title) == "" {
+		err = refuse(InvalidInput, "the title is empty")
+	}
+	if err != nil {
+		return res, err
+	}
+	ref, err := c.locateAs(req.Task)
+	if err != nil {
+		return res, err
+	}
+	verb := "update"
+	if status == plan.Blocked {
+		verb = "hold"
+	}
+	_, err = c.updateTask(ref, verb, func(p *state.Plan, t *plan.Task) error {
+		if req.Title != nil {
+			t.Title = *req.Title
+		}
+		if err := cmp.Or(p.CanEdit(), c.applyFields(p, t, req.TaskFields)); err != nil || status == "" {
+			return err
+		}
+		return c.setAside(t, status, req.Reason)
+	})
+	if err != nil {
+		return res, err
+	}
+	err = c.state.ViewPlan(ref.plan, func(p *state.Plan) (err error) {
+		if n := p.Node(ref.task); n != nil {
+			res, err = c.summary(p, n)
+		}
+		return err
+	})
+	return res, err
+}
+
+// setAside holds an unfinished task, or releases one that was held.
+func (c *call) setAside(t *plan.Task, status plan.Status, reason string) error {
+	progress := &t.Progress
+	if status == plan.Ready && progress.Status != plan.Done && !progress.Status.Closed() {
+		t.Reopen(reason)
+		return nil
+	}
+	c.noteRevoked(t)
+	if progress.Lease != nil && progress.Lease.Agent == c.actorID() {
+		progress.Release()
+	}
+	err := t.Hold(status, reason)
+	if errors.Is(err, plan.ErrNeedsReason) {
+		return refuse(InvalidInput, "holding a task needs a reason")
+	} else if err != nil {
+		return refuse(WrongStatus, "%v: only task reopen makes it unfinished again", err).with(Details{Status: progress.Status})
+	}
+	return nil
+}
+
+func (c *call) noteRevoked(t *plan.Task) {
+	if held := t.Progress.Lease; held.Live(c.state.Now()) && held.Agent != c.actorID() {
+		c.warn("%s loses its lease on %s", c.agentName(held.Agent), t.ID)
+	}
+}
+
+// TaskReasonRequest changes a task's status, perhaps with a reason.
+type TaskReasonRequest struct {
+	TaskRequest
+	Reason string `json:"reason,omitempty" cli:"text" jsonschema:"why"`
+}
+
+// changeStatus applies a decision about a task's status. change reports that there was nothing to do.
+func (c *call) changeStatus(given, verb string, change func(*state.Plan, *plan.Task) (already bool, err error)) (res TaskDoneResult, err error) {
+	ref, err := c.locateAs(given)
+	if err != nil {
+		return res, err
+	}
+	var already bool
+	unblocked, err := c.updateTask(ref, verb, func(p *state.Plan, t *plan.Task) (err error) {
+		if t.Progress.Landing() {
+			return refuse(WrongStatus, "%s is landing, and the plan's branch may hold its work already: finish that first", t.ID).try(c.cmd("task.verify", ref.String()))
+		}
+		if err = p.CanEdit(); err == nil {
+			already, err = change(p, t)
+		}
+		if is[*plan.StatusError](err) {
+			return refuse(WrongStatus, "cannot %s %s: it is %s", verb, t.ID, p.Status(p.Node(t.ID))).
+				with(Details{Status: p.Status(p.Node(t.ID))}).try(c.cmd("task.show", ref.String()))
+		}
+		return err
+	})
+	if err != nil {
+		return res, err
+	}
+	return c.finished(ref, unblocked, already)
+}
+
+// TaskCancel closes a task that will not be done.
+var TaskCancel = Op[TaskReasonRequest, TaskDoneResult]{Info{
+	Name: "task.cancel", Effect: Destroys, Summary: "Cancel a task that will not be done",
+	Explain: `Its unfinished children are cancelled with it, any lease ends, and tasks that depend on it may start. "task reopen" undoes it.`,
+}, func(c *call, req TaskReasonRequest) (TaskDoneResult, error) {
+	return c.changeStatus(req.Task, "cancel", func(p *state.Plan, t *plan.Task) (bool, error) {
+		if status := p.Node(t.ID).Status(); status == plan.Cancelled {
+			return true, nil
+		} else if status == plan.Verified {
+			return false, &plan.StatusError{Task: t.ID, Status: status}
+		}
+		c.noteRevoked(t)
+		return false, cmp.Or(t.Cancel(req.Reason), c.cancelChildren(p, t, req.Reason))
+	})
+}}
+
+func (c *call) cancelChildren(p *state.Plan, parent *plan.Task, reason string) error {
+	for _, id := range p.Node(parent.ID).Children {
+		t, err := p.Task(id)
+		if err != nil {
+			return err
+		}
+		if p.Node(id).Status().Closed() || t.Progress.Status.Closed() || t.Progress.Landing() {
+			continue
+		}
+		c.noteRevoked(t)
+		if err := cmp.Or(t.Cancel(reason), c.cancelChildren(p, t, reason)); err != nil {
+			return err
+		}
+		if _, err := p.Save(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TaskReopen makes a task ready again.
+var TaskReopen = Op[TaskReasonRequest, TaskDoneResult]{Info{
+	Name: "task.reopen", Effect: Writes, Summary: "Make a finished, cancelled or held task ready again",
+	Explain: `Tasks that depend on it wait again. Its checklist stays as it is, and code that has landed stays landed.`,
+}, func(c *call, req TaskReasonRequest) (TaskDoneResult, error) {
+	return c.changeStatus(req.Task, "reopen", func(p *state.Plan, t *plan.Task) (bool, error) {
+		if n := p.Node(t.ID); n.Closure != "" {
+			return false, refuse(WrongStatus, "%s closed with its children: reopen one of them (%s)", t.ID, Few(n.Children))
+		}
+		already := t.Progress.Status == plan.Ready
+		t.Reopen(req.Reason)
+		return already, nil
+	})
+}}
+
+// TaskRejectRequest sends work back.
+type TaskRejectRequest struct {
+	TaskRequest
+	Reason string `json:"reason" cli:"text" jsonschema:"what is wrong with the work"`
+}
+
+// TaskReject returns a task that is done to ready.
+var TaskReject = Op[TaskRejectRequest, TaskDoneResult]{Info{
+	Name: "task.reject", Effect: Writes, Summary: "Send a task that is done back to be redone",
+	Explain: `The task becomes ready. Whoever claims it next is given the reason, and continues on its branch.`,
+}, func(c *call, req TaskRejectRequest) (TaskDoneResult, error) {
+	return c.changeStatus(req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) { return false, t.Reject(req.Reason) })
+}}
+
+// TaskSaveRequest leaves a savepoint.
+type TaskSaveRequest struct {
+	HolderRequest
+	Summary    string `json:"summary" cli:"text" jsonschema:"what is done so far"`
+	NextAction string `json:"next_action" cli:"text" jsonschema:"what to do first on continuing"`
+}
+
+// TaskSaveResult is the savepoint.
+type TaskSaveResult struct {
+	TaskID string `json:"task_id"`
+	Plan   string `json:"plan"`
+	Savepoint
+}
+
+// TaskSave leaves a savepoint on a task.
+var TaskSave = Op[TaskSaveRequest, TaskSaveResult]{Info{
+	Name: "task.save", Effect: Writes, Summary: "Record how far a task has come",
+	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the savepoint. The lease stays.`,
+}, runTaskSave}
+
+func runTaskSave(c *call, req TaskSaveRequest) (res TaskSaveResult, err error) {
+	if strings.TrimSpace(req.Summary) == "" {
+		return res, refuse(InvalidInput, "the summary is empty")
+	}
+	h, err := c.asHolder(req.HolderRequest)
+	if err != nil {
+		return res, err
+	}
+	_, err = h.write("save", func(p *state.Plan, t *plan.Task) error {
+		t.Savepoint = &plan.Savepoint{Summary: req.Summary, NextAction: req.NextAction, Stamp: plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}}
+		res = TaskSaveResult{t.ID, p.ID, *c.guidance(t).Savepoint}
+		return nil
+	})
+	return res, err
+}

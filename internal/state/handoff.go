@@ -1,0 +1,98 @@
+package state
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/internal/randid"
+	"lodestar/internal/record"
+	"lodestar/plan"
+)
+
+const handoffsDir = "handoffs"
+
+// Verdict is a handoff's judgement of the work.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve Verdict = "approve"
+	Revise  Verdict = "revise"
+	Reject  Verdict = "reject"
+)
+
+// Handoff is one revision of a typed note on a task or a plan.
+type Handoff struct {
+	ID      string    `yaml:"id"`
+	From    string    `yaml:"from,omitempty"`
+	Verdict Verdict   `yaml:"verdict,omitempty"`
+	Created time.Time `yaml:"created"`
+	// Kind and Revision follow from where the record stands. Revisions count from 1.
+	Kind     string `yaml:"-"`
+	Revision int    `yaml:"-"`
+}
+
+// handoffDir returns the directory of a task's handoffs, or of the plan's own for the empty task.
+func handoffDir(task string) string {
+	if task == "" {
+		return handoffsDir + "/plan"
+	}
+	return sharded(handoffsDir, task)
+}
+
+func (h *Handoff) path(task string) string { return handoffDir(task) + "/" + h.Kind + "/" + h.ID }
+
+// Handoffs returns every revision of every handoff on a task, or on the plan for the empty task, oldest first.
+func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
+	kinds, err := p.List(handoffDir(task))
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		ids, err := p.added(p.tree, "none", handoffDir(task)+"/"+kind.Name)
+		if err != nil {
+			return nil, err
+		}
+		for i, id := range ids {
+			h := Handoff{ID: id, Kind: kind.Name, Revision: i + 1}
+			path := h.path(task) + ".yaml"
+			if _, err := p.decode(path, &h); err != nil {
+				return nil, err
+			}
+			if h.ID = id; plan.CheckID(h.Kind) != nil {
+				return nil, p.damaged(path, plan.CheckID(h.Kind))
+			}
+			all = append(all, h)
+		}
+	}
+	slices.SortFunc(all, func(a, b Handoff) int { return strings.Compare(a.ID, b.ID) })
+	return all, nil
+}
+
+// HandoffBody returns a revision's body.
+func (p *Plan) HandoffBody(task string, h Handoff) (string, error) {
+	body, err := p.read(h.path(task) + ".txt")
+	return string(body), err
+}
+
+// PutHandoff stores a new revision, and gives it its id, number and time.
+func (p *Plan) PutHandoff(task string, h *Handoff, body string) error {
+	earlier, err := p.Handoffs(task)
+	if err != nil {
+		return err
+	}
+	h.Created, h.Revision = p.now, 1
+	for _, other := range earlier {
+		// The latest verdict counts, so a new revision sorts last also on a clone whose clock is behind.
+		if !h.Created.After(other.Created) {
+			h.Created = other.Created.Add(time.Millisecond)
+		}
+		if other.Kind == h.Kind {
+			h.Revision++
+		}
+	}
+	h.ID = "h" + randid.Timed(h.Created)
+	p.tx.Put(h.path(task)+".txt", []byte(body))
+	return p.encode(h.path(task)+".yaml", &record.Record{}, h)
+}

@@ -1,0 +1,186 @@
+package state
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/gitstore"
+	"lodestar/internal/randid"
+	"lodestar/internal/record"
+	"lodestar/plan"
+)
+
+const (
+	inboxDir   = "inbox"
+	textsDir   = "texts"
+	ackedDir   = "acked"
+	seenDir    = "seen"
+	threadsDir = "threads"
+)
+
+// Message is a direct message, or a post in a task's thread.
+type Message struct {
+	ID   string `yaml:"id"`
+	From string `yaml:"from,omitempty"`
+	// To is "agent:<id>" or "task:<plan>/<task>".
+	To      string    `yaml:"to"`
+	ReplyTo string    `yaml:"reply_to,omitempty"`
+	Created time.Time `yaml:"created"`
+	Text    string    `yaml:"-"`
+}
+
+// Box names an agent's inbox or a task's thread.
+type Box struct{ Agent, Plan, Task string }
+
+// Ref returns the ref that holds the box.
+func (b Box) Ref() string {
+	if b.Agent != "" {
+		return AgentPrefix + b.Agent
+	}
+	return PlanPrefix + b.Plan
+}
+
+func (b Box) String() string {
+	if b.Agent != "" {
+		return "agent:" + b.Agent
+	}
+	return "task:" + b.Plan + "/" + b.Task
+}
+
+func (b Box) dir() string {
+	if b.Agent != "" {
+		return inboxDir
+	}
+	return sharded(threadsDir, b.Task)
+}
+
+func (b Box) paths(id string) (header, text string) {
+	if b.Agent != "" {
+		return sharded(inboxDir, id) + ".yaml", sharded(textsDir, id) + ".txt"
+	}
+	return b.dir() + "/" + id + ".yaml", b.dir() + "/" + id + ".txt"
+}
+
+// Post stores a message in a box of this tree, and gives it its id, address and time.
+func (t *tree) Post(box Box, m *Message) error {
+	m.ID, m.To, m.Created = "m"+randid.Timed(time.Now()), box.String(), t.now
+	header, text := box.paths(m.ID)
+	t.tx.Put(text, []byte(m.Text))
+	return t.encode(header, &record.Record{}, m)
+}
+
+// Mailbox is a box at one commit.
+type Mailbox struct {
+	Box
+	tree *tree
+}
+
+// OpenBox returns a box as it was at a commit of its ref. The empty commit gives an empty box.
+func (s *Store) OpenBox(box Box, commit gitstore.Hash) (*Mailbox, error) {
+	t, err := s.open(box.Ref(), commit)
+	return &Mailbox{box, t}, err
+}
+
+// CurrentBox returns a box as it is now.
+func (s *Store) CurrentBox(box Box) (*Mailbox, error) {
+	t, err := s.view(box.Ref())
+	return &Mailbox{box, t}, err
+}
+
+// Thread returns a task's thread.
+func (p *Plan) Thread(task string) *Mailbox { return &Mailbox{Box{Plan: p.ID, Task: task}, p.tree} }
+
+// Commit returns the commit at which the box is read.
+func (m *Mailbox) Commit() gitstore.Hash { return m.tree.Commit() }
+
+// Since returns the ids of the messages that an earlier state of the box lacks, oldest first. Nil stands for an
+// empty one.
+func (m *Mailbox) Since(earlier *Mailbox) ([]string, error) {
+	if earlier == nil {
+		return m.tree.added(m.tree, "none", m.dir())
+	}
+	return m.tree.added(earlier.tree, m.dir(), m.dir())
+}
+
+// added returns the ids of the records below dir that another tree lacks below its own directory.
+func (t *tree) added(other *tree, otherDir, dir string) ([]string, error) {
+	changes, err := gitstore.Diff(other.snapshot(), otherDir, t.snapshot(), dir)
+	var ids []string
+	for _, change := range changes {
+		if id, ok := strings.CutSuffix(path.Base(change.Path), ".yaml"); ok && change.Old == "" && plan.CheckID(id) == nil {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, damagedRef(t.ref, err)
+}
+
+func (t *tree) snapshot() *gitstore.Snapshot {
+	if t.tx != nil {
+		return t.tx.Snapshot
+	}
+	snapshot, _ := t.files.(*gitstore.Snapshot)
+	return snapshot
+}
+
+// Has reports whether the box holds a message.
+func (m *Mailbox) Has(id string) bool {
+	header, _ := m.paths(id)
+	return plan.CheckID(id) == nil && m.tree.has(header)
+}
+
+func (t *tree) has(path string) bool {
+	hash, _ := t.Hash(path)
+	return hash != ""
+}
+
+// Header returns a message without its text.
+func (m *Mailbox) Header(id string) (message Message, err error) {
+	header, _ := m.paths(id)
+	_, err = m.tree.decode(header, &message)
+	return message, err
+}
+
+// Message returns a message with its text.
+func (m *Mailbox) Message(id string) (Message, error) {
+	message, err := m.Header(id)
+	if err != nil {
+		return message, err
+	}
+	_, path := m.paths(id)
+	text, err := m.tree.read(path)
+	message.Text = string(text)
+	return message, err
+}
+
+// Unread returns the ids of the agent's direct messages that it has not acknowledged, oldest first.
+func (a *Agent) Unread() ([]string, error) { return a.added(a.tree, ackedDir, inboxDir) }
+
+func ackPath(box Box, id string) string {
+	if box.Agent != "" {
+		return sharded(ackedDir, id) + ".yaml"
+	}
+	return seenDir + "/" + box.Plan + "/" + box.Task + "/" + id
+}
+
+// Acked reports whether the agent has acknowledged a message.
+func (a *Agent) Acked(box Box, id string) bool { return a.has(ackPath(box, id)) }
+
+// Ack acknowledges a message in the agent's inbox, or a post.
+func (a *Agent) Ack(box Box, id string) (err error) {
+	var content []byte
+	if box.Agent != "" {
+		header, _ := box.paths(id)
+		content, err = a.read(header)
+	}
+	a.tx.Put(ackPath(box, id), content)
+	return err
+}
+
+// HasThreads reports whether anything was ever posted in a plan. It costs less than viewing the plan.
+func (s *Store) HasThreads(ref PlanRef) bool {
+	snapshot, err := s.Git.At(ref.Tip)
+	return err == nil && (&tree{files: snapshot}).has(threadsDir)
+}
