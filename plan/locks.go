@@ -26,7 +26,7 @@ func matches(glob, name string) bool { return glob == name || doublestar.MatchUn
 func Overlap(a, b []string) bool {
 	for _, x := range a {
 		for _, y := range b {
-			if segmentsOverlap(segments(x), segments(y)) {
+			if segmentsOverlap(segments(x), segments(y)) || Covers([]string{x}, path.Clean(y)) || Covers([]string{y}, path.Clean(x)) {
 				return true
 			}
 		}

@@ -64,6 +64,14 @@ With no command it shows the status and what to do next.`,
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.err)
+	plainHelp := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if a.json {
+			a.printExplanation(explanation{cmd.CommandPath(), cmd.Short, cmd.Long, cmd.UsageString()})
+		} else {
+			plainHelp(cmd, args)
+		}
+	})
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON document")
 	flags.BoolVar(&a.schema, "schema", false, "print the JSON Schema of the command's JSON output")
@@ -71,11 +79,10 @@ With no command it shows the status and what to do next.`,
 	flags.StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
 	flags.StringVar(&a.agent, "agent", "", "the acting agent's `NAME` or id (default $LODESTAR_AGENT)")
 	// Agents start the program thousands of times, so only the commands that the arguments name are built.
-	needed := func(word string) bool { return len(a.args) == 0 || a.mayName(word) }
 	for _, c := range commands() {
 		words := strings.Split(c.info().Name, ".")
 		cmd := &cobra.Command{Use: words[len(words)-1], Short: c.info().Summary}
-		if needed(cmd.Use) {
+		if a.mayName(cmd.Use) {
 			c.build(a, cmd)
 		} else {
 			cmd.Run = func(*cobra.Command, []string) {} // keeps it in its group's help

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"lodestar/internal/ops"
 )
@@ -54,10 +55,9 @@ func renderError(p *printer, e *ops.Error) {
 	p.text(string(p.paint(red, "error:"))+" ", e.Message)
 	var lines []string
 	for _, d := range e.Details.Diagnostics {
-		lines = append(lines, fmt.Sprintf("%s: %v", d.Severity, d))
-	}
-	if len(lines) == 1 {
-		lines = nil // the message has it
+		if !strings.Contains(e.Message, d.Message) {
+			lines = append(lines, fmt.Sprintf("%s: %v", d.Severity, d))
+		}
 	}
 	for _, item := range e.Details.Items {
 		lines = append(lines, item.ID+"  "+item.Text)

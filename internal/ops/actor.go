@@ -58,7 +58,13 @@ func (c *call) requireActor() error {
 		return refuse(Ambiguous, "several agents joined in this worktree (%s): say which is acting, with --agent or LODESTAR_AGENT", Few(names)).
 			with(Details{Candidates: names})
 	}
-	return refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree").try(c.cmd("agent.join"))
+	refusal := refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree")
+	if ids, _ := c.state.AgentIDs(); len(ids) > 0 {
+		// Joining without a name would make a new agent, which holds none of the caller's tasks.
+		refusal.Message += " under the same name as before; the agents are " + Few(handles(ids))
+		return refusal.with(Details{Candidates: handles(ids[:min(len(ids), defaultLimit)])}).try(c.cmd("agent.list"))
+	}
+	return refusal.try(c.cmd("agent.join"))
 }
 
 func handles(ids []string) []string {

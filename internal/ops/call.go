@@ -88,6 +88,9 @@ func (c *call) explain(err error) error {
 	case NotInitialized:
 		return e.try(c.cmd("init"))
 	case NotARepository:
+		if _, statErr := os.Stat(c.env.Dir); c.env.Dir != "" && statErr != nil {
+			return refuse(NotARepository, "there is no directory %s", c.env.Dir)
+		}
 		return refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
 	case CorruptState, Busy:
 		if c.op != "doctor" && len(e.next) == 0 {

@@ -146,8 +146,13 @@ func (m *merging) requireComplete(p *state.Plan) error {
 		return cmp.Or(p.Require(plan.Implementing), m.requireApproval(p, ""))
 	}
 	left := nodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
-	return refuse(PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, Count(len(left), "task"), Few(left)).
-		with(Details{Remaining: new(len(left)), Tasks: left[:min(len(left), 100)]}).try(m.cmd("plan.show", p.ID))
+	refusal := refuse(PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, Count(len(left), "task"), Few(left)).
+		with(Details{Remaining: new(len(left)), Tasks: left[:min(len(left), 100)]})
+	if p.Life.State == plan.Validated {
+		refusal.Message += "; it has not been started"
+		refusal.try(m.cmd("plan.start", p.ID))
+	}
+	return refusal.try(m.cmd("plan.show", p.ID))
 }
 
 // requireCode refuses to squash a branch that lacks some of the plan's work.

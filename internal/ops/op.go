@@ -10,6 +10,7 @@ import (
 	"context"
 	"io"
 	"reflect"
+	"runtime/debug"
 	"unicode/utf8"
 
 	"lodestar/gitstore"
@@ -86,7 +87,13 @@ func Refusal[Res any](err error) Reply[Res] {
 }
 
 // Do runs the operation.
-func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) Reply[Res] {
+func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Res]) {
+	// A defect must not cost a caller its one document, or a server its other callers.
+	defer func() {
+		if cause := recover(); cause != nil {
+			reply = Refusal[Res](refuse(Internal, "%s met a defect in lodestar: %v", o.Name, cause).with(Details{Output: string(debug.Stack())}))
+		}
+	}()
 	if err := checkText(reflect.ValueOf(req), ""); err != nil {
 		return Refusal[Res](err)
 	}
@@ -94,7 +101,7 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) Reply[Res] {
 	defer c.close()
 	res, err := o.run(c, req)
 	if err != nil {
-		reply := Refusal[Res](c.explain(err))
+		reply = Refusal[Res](c.explain(err))
 		c.finish()
 		reply.Warnings = list(c.warnings)
 		return reply

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"lodestar/gitstore"
 	"lodestar/internal/state"
@@ -134,7 +135,13 @@ func (c *call) prove(p *state.Plan, target string) (res PlanValidateResult, err 
 	}
 	res = PlanValidateResult{PlanID: p.ID, Target: cmp.Or(target, p.Life.Target), Diagnostics: diagnose(doc, tasks)}
 	if err := invalidPlan("plan "+p.ID, res.Diagnostics); err != nil {
-		return res, err
+		refusal := Classify(err)
+		if p.Source == nil {
+			refusal.Message = strings.Replace(refusal.Message, "line 1: ", "", 1) + "; add tasks with task create --plan " + p.ID
+			return res, refusal.try(c.cmd("task.create", "--explain"))
+		}
+		refusal.Message += "; correct its file, and store that with plan update"
+		return res, refusal.try(c.cmd("plan.update", "--explain"))
 	}
 	if res.Target != p.Life.Target && p.Require(plan.Draft, plan.Validated) != nil {
 		return res, refuse(WrongState, "plan %s was started from %s, so its target can no longer change", p.ID, p.Life.Target)

@@ -88,7 +88,7 @@ func (c *call) revisePlan(p *state.Plan, d *document, force bool) (Revision, err
 // reviseTasks returns the file's tasks with the progress that is stored for them. Of two with one id it takes the
 // first; the diagnostics report the other.
 func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revision) {
-	res := Revision{Format: d.Format, Tasks: len(d.Tasks), Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: list(d.Skipped)}
+	res := Revision{Format: d.Format, Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: list(d.Skipped)}
 	byID := make(map[string]*plan.Task, len(stored))
 	for i := range stored {
 		byID[stored[i].ID] = &stored[i]
@@ -115,6 +115,7 @@ func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revisi
 			c.warn("%s is %s, and now has open checklist items; to have them done: lodestar task reopen %s", t.ID, status, t.ID)
 		}
 	}
+	res.Tasks = len(tasks)
 	return tasks, res
 }
 

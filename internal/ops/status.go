@@ -120,10 +120,14 @@ func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
 	if err != nil {
 		return err
 	}
-	done := slices.DeleteFunc(p.WithStatus(plan.Done, statusTasks-len(res.Unverified)), func(n *plan.Node) bool { return n.Stored != plan.Done })
-	unverified, err := c.summaries(p, done)
-	res.Held, res.Unverified = append(res.Held, held...), append(res.Unverified, unverified...)
+	done, err := c.summaries(p, unverified(p, statusTasks-len(res.Unverified)))
+	res.Held, res.Unverified = append(res.Held, held...), append(res.Unverified, done...)
 	return err
+}
+
+// unverified returns some of the tasks that wait to be verified. A parent that is done through its children does not.
+func unverified(p *state.Plan, limit int) []*plan.Node {
+	return slices.DeleteFunc(p.WithStatus(plan.Done, limit), func(n *plan.Node) bool { return n.Stored != plan.Done })
 }
 
 // heldIn returns the acting agent's leases in a plan. One that ran out counts, since nobody has taken it.

@@ -77,6 +77,7 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 			return res, err
 		}
 		res.Worktree = made.Path
+		_ = state.JoinIn(made.Path, granted.Agent) // without it, commands there need --agent or --lease
 	} else if ref.plan != plan.BacklogID {
 		if res.Worktree, err = k.checkoutOf(start.Branch); res.Worktree == "" || err != nil {
 			k.warn("plan %s has no worktree here; to make it: %s", ref.plan, k.cmd("plan.start", ref.plan).Cmd)

@@ -87,6 +87,9 @@ func runTaskClaim(c *call, req TaskClaimRequest) (res TaskClaimResult, err error
 				return res, err
 			}
 		}
+		if req.Plan != "" && ref.plan != req.Plan {
+			return res, refuse(Usage, "%s is not in plan %s, which --plan names", ref, req.Plan)
+		}
 		attempt = func() error { return k.take(ref) }
 	}
 	waitErr := c.await(state.RefPrefix, patience, func() (bool, time.Time) {
@@ -194,6 +197,13 @@ func (k *claim) pickPlan(planID string) (string, error) {
 		if !p.Life.State.Over() && (planID != "" || p.CanWork() == nil) {
 			remaining += counts.Unfinished()
 		}
+		if planID == "" && p.CanClaim() != nil {
+			hints = append(hints, k.nextForPlan(planSummary(p))...)
+		}
+		if done := unverified(p, 1); len(done) > 0 && counts.Ready == 0 && p.CanWork() == nil {
+			why = "; " + done[0].ID + " is done and waits to be verified"
+			hints = append(hints, k.cmd("task.verify", taskRef{p.ID, done[0].ID}.String()))
+		}
 		for _, h := range p.LiveHolds() {
 			k.noteExpiry(h.Lease.Expires)
 		}
@@ -211,7 +221,7 @@ func (k *claim) pickPlan(planID string) (string, error) {
 	}
 	if len(open) == 0 {
 		return "", refuse(NothingReady, "no task is ready to claim (%d unfinished)%s", remaining, why).
-			with(Details{Remaining: &remaining}).try(hints...).try(k.cmd("status"))
+			with(Details{Remaining: &remaining}).try(hints[:min(len(hints), 3)]...).try(k.cmd("status"))
 	}
 	return open[0], nil
 }

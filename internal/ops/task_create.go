@@ -49,6 +49,10 @@ func (c *call) applyFields(p *state.Plan, t *plan.Task, f TaskFields) (err error
 		if t.Parent, err = c.link(p, t, *f.Parent); err != nil {
 			return err
 		}
+		if parent := p.Node(t.Parent); parent != nil && (parent.Stored == plan.Done || parent.Stored.Closed()) && !t.Progress.Status.Closed() {
+			return refuse(WrongStatus, "%s is %s, so it cannot take an unfinished child", parent.ID, parent.Stored).
+				try(c.cmd("task.reopen", taskRef{p.ID, parent.ID}.String()))
+		}
 	}
 	if f.DependsOn != nil {
 		var ids []string
@@ -115,7 +119,9 @@ func runTaskCreate(c *call, req TaskCreateRequest) (res TaskSummary, err error) 
 		if err := cmp.Or(p.CanEdit(), c.applyFields(p, t, req.TaskFields)); err != nil {
 			return err
 		}
-		if err := p.Add(t); err != nil {
+		if err := p.Add(t); is[*state.ExistsError](err) {
+			return refuse(AlreadyExists, "%v in plan %s: choose another id, or leave --id out", err, p.ID).try(c.cmd("task.list", "--plan", p.ID))
+		} else if err != nil {
 			return err
 		}
 		res, err = c.summary(p, p.Node(t.ID))

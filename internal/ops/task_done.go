@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
@@ -66,7 +67,7 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 			where = &plan.Start{Branch: c.currentBranch()}
 		}
 		w.sharers = sharers(p, t, where)
-		return cmp.Or(h.fence(p, t), h.canFinish(t))
+		return h.canFinish(p, t)
 	})
 	switch {
 	case err != nil:
@@ -84,7 +85,7 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 		return res, err
 	}
 	w.finish = func(p *state.Plan, t *plan.Task) error {
-		if err := cmp.Or(h.fence(p, t), h.canFinish(t)); err != nil {
+		if err := h.canFinish(p, t); err != nil {
 			return err
 		}
 		return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, commit)
@@ -99,7 +100,14 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	return c.finished(h.ref, unblocked, false)
 }
 
-func (h *holder) canFinish(t *plan.Task) error {
+func (h *holder) canFinish(p *state.Plan, t *plan.Task) error {
+	if err := h.fence(p, t); err != nil {
+		return err
+	}
+	if open := slices.DeleteFunc(slices.Clone(p.Node(t.ID).Children), func(id string) bool { return p.Graph.Met(p.Node(id)) }); len(open) > 0 {
+		return refuse(WrongStatus, "cannot finish %s before its children (%s): release it, and it waits for them", t.ID, Few(open)).
+			with(Details{BlockedBy: open}).try(h.cmd("task.release", h.ref.String(), "--lease", t.Progress.Lease.ID))
+	}
 	err := t.CanFinish()
 	if is[*plan.OpenItemsError](err) {
 		open := t.Checklist.Unfinished()
@@ -137,7 +145,7 @@ func (h *holder) settleCode(w work, req TaskDoneRequest) (string, error) {
 	if tip == "" && w.task.Progress.Branch != "" {
 		return "", refuse(CodeMissing, "this clone lacks %s, the branch of %s", start.Branch, w.task.ID)
 	}
-	if dir != "" && !req.Commit && len(w.sharers) == 0 {
+	if dir != "" && !req.Commit {
 		if err := h.noteUncommitted(w, dir, tip != start.Tip); err != nil {
 			return "", err
 		}
@@ -151,6 +159,15 @@ func (h *holder) settleCode(w work, req TaskDoneRequest) (string, error) {
 
 func (h *holder) settleBacklogCode(w work, req TaskDoneRequest) (string, error) {
 	branch := h.currentBranch()
+	if owner := h.currentPlan(); owner != "" {
+		err := h.state.ViewPlan(owner, func(p *state.Plan) error {
+			w.sharers = append(w.sharers, sharers(p, &plan.Task{}, &plan.Start{Branch: branch})...)
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+	}
 	if req.Commit {
 		target, err := h.defaultTarget()
 		if err != nil {
@@ -203,7 +220,9 @@ func (h *holder) noteUncommitted(w work, dir string, hasCommits bool) error {
 		return err
 	}
 	changes, err := worktree.Changes(h.ctx, dir)
-	if len(changes) > 0 {
+	if len(changes) > 0 && len(w.sharers) > 0 {
+		h.warn("%s has uncommitted changes; commit any that belong to %s, or they will pass for another task's: %s", dir, w.task.ID, Few(changes))
+	} else if len(changes) > 0 {
 		h.warn("%s has uncommitted changes, which are not part of the recorded commit: %s", dir, Few(changes))
 	}
 	return err

@@ -258,6 +258,8 @@ func runTaskNext(c *call, req TaskNextRequest) (res TaskNextResult, err error) {
 		c.suggest(c.cmd("task.claim", c.asActor(res.Tasks[0].Ref())...))
 	} else if len(res.Tasks) > 0 {
 		c.suggest(c.cmd("task.show", res.Tasks[0].Ref()))
+	} else {
+		c.suggest(c.cmd("status"))
 	}
 	return res, err
 }

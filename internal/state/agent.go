@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/gitstore"
 	"lodestar/internal/randid"
 	"lodestar/internal/record"
 	"lodestar/plan"
@@ -126,6 +127,15 @@ func (s *Store) UpdateAgent(ctx context.Context, id string, fn func(*Agent) erro
 
 // joinedDir lies in the worktree's own git directory, so that it goes when the worktree does.
 func (s *Store) joinedDir() string { return filepath.Join(s.Git.GitDir(), "lodestar", "joined") }
+
+// JoinIn notes that an agent works in another worktree, as if it had joined there.
+func JoinIn(dir, id string) error {
+	git, err := gitstore.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(New(git).JoinHere(id), git.Close())
+}
 
 // JoinedHere lists the agents that joined in this worktree.
 func (s *Store) JoinedHere() ([]string, error) {

@@ -215,6 +215,7 @@ func (x *index) findHold(id string) (int, bool) {
 }
 
 func (x *index) setLease(t *plan.Task) {
+	x.stale = true
 	i, found := x.findHold(t.ID)
 	if found {
 		x.holds = slices.Delete(x.holds, i, i+1)

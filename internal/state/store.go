@@ -156,7 +156,9 @@ func (t *tree) checkFormat() error {
 // open returns the tree of a ref at one commit. The empty commit gives an empty tree.
 func (s *Store) open(ref string, commit gitstore.Hash) (*tree, error) {
 	snapshot, err := s.Git.At(commit)
-	if err != nil {
+	if errors.Is(err, gitstore.ErrNotFound) {
+		return nil, &DamagedError{Ref: ref, Err: err}
+	} else if err != nil {
 		return nil, damagedRef(ref, err)
 	}
 	t := &tree{files: snapshot, ref: ref, now: s.Now()}
