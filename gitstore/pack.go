@@ -30,12 +30,22 @@ type PackResult struct {
 // An object's old copy is removed only when the new one is durable, so Pack may be killed, and may run beside writers
 // and git gc. It does not wait for another Pack.
 func (s *Store) Pack(ctx context.Context, prefixes ...string) (PackResult, error) {
+	return s.tryPack(ctx, prefixes, false)
+}
+
+// Compact is Pack that joins all of this package's packs, at a cost that follows their size. It saves the space of the
+// whole copy that each pack has to hold of every file and directory that changed in it.
+func (s *Store) Compact(ctx context.Context, prefixes ...string) (PackResult, error) {
+	return s.tryPack(ctx, prefixes, true)
+}
+
+func (s *Store) tryPack(ctx context.Context, prefixes []string, joinAll bool) (PackResult, error) {
 	unlock, ok, err := s.TryLock("gitstore pack")
 	if !ok {
 		return PackResult{Skipped: err == nil}, err
 	}
 	defer unlock()
-	result, err := s.pack(ctx, prefixes)
+	result, err := s.pack(ctx, prefixes, joinAll)
 	if ctx.Err() == nil {
 		// Also after a failure, or PackDue would have every later write start another Pack that fails.
 		loose, packs := s.packSample()
@@ -47,7 +57,7 @@ func (s *Store) Pack(ctx context.Context, prefixes ...string) (PackResult, error
 	return result, nil
 }
 
-func (s *Store) pack(ctx context.Context, prefixes []string) (result PackResult, err error) {
+func (s *Store) pack(ctx context.Context, prefixes []string, joinAll bool) (result PackResult, err error) {
 	tips := s.packedTips()
 	revisions, err := s.advanceTips(tips, prefixes)
 	if err != nil {
@@ -61,7 +71,7 @@ func (s *Store) pack(ctx context.Context, prefixes []string) (result PackResult,
 	if result.Objects, err = s.packLoose(ctx, revisions, loose); err != nil {
 		return result, err
 	}
-	if err := s.joinPacks(ctx); err != nil {
+	if err := s.joinPacks(ctx, joinAll); err != nil {
 		return result, err
 	}
 	if result.Packs, err = s.pruneLoose(loose); err != nil {

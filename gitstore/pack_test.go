@@ -53,6 +53,21 @@ func TestPackKeepsPacksFewAndOthersObjectsAlone(t *testing.T) {
 	require.Equal(t, PackResult{Skipped: true}, r.pack())
 }
 
+func TestCompactLeavesOnePack(t *testing.T) {
+	t.Parallel()
+	r := fastRepo(t)
+	r.update(bulk("one", 150))
+	r.update(put("a", "1"))
+	require.Equal(t, PackResult{Objects: 3, Packs: 2}, r.pack())
+	for range 2 {
+		result, err := r.Compact(t.Context(), prefix)
+		require.NoError(t, err)
+		require.Equal(t, PackResult{Packs: 1}, result)
+		require.Len(t, r.glob("objects/pack/*.pack"), 1)
+		require.Equal(t, "1", r.read("a"))
+	}
+}
+
 func TestPackKeepsWhatNoRefNamesYet(t *testing.T) {
 	t.Parallel()
 	r := fastRepo(t)

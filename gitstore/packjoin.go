@@ -53,12 +53,12 @@ func (s *Store) ownPacks() (ownPacks, error) {
 	return packs, nil
 }
 
-// joinPacks replaces our smaller packs by one that has all their objects, reachable or not.
-func (s *Store) joinPacks(ctx context.Context) error {
+// joinPacks replaces our smaller packs, or all, by one that has all their objects, reachable or not.
+func (s *Store) joinPacks(ctx context.Context, joinAll bool) error {
 	if s.precious {
 		return nil
 	}
-	names, list, err := s.packsToJoin()
+	names, list, err := s.packsToJoin(joinAll)
 	if err != nil || len(names) < 2 {
 		return err
 	}
@@ -83,8 +83,8 @@ func (s *Store) joinPacks(ctx context.Context) error {
 	return nil
 }
 
-// packsToJoin returns the packs that break the progression, and their objects one on each line.
-func (s *Store) packsToJoin() (names []string, list string, _ error) {
+// packsToJoin returns the packs that break the progression, or all, and their objects one on each line.
+func (s *Store) packsToJoin(joinAll bool) (names []string, list string, _ error) {
 	all, err := s.ownPacks()
 	defer all.close()
 	if err != nil {
@@ -93,7 +93,7 @@ func (s *Store) packsToJoin() (names []string, list string, _ error) {
 	packs := slices.DeleteFunc(slices.Clone(all), func(p ownPack) bool { return s.pinned(p.name) })
 	count, smaller := 0, 0
 	for i, p := range packs {
-		if p.Len() < packGrowth*smaller {
+		if joinAll || p.Len() < packGrowth*smaller {
 			count = i + 1
 		}
 		smaller += p.Len()

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -17,14 +19,23 @@ func benchBeads(b *bench) {
 		return
 	}
 	dir := must(os.MkdirTemp(b.work, "beads-"))
+	// Some builds would otherwise put the issues in whatever Dolt server of the user's is on the usual port.
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	check(listener.Close())
 	bd := func(args ...string) *exec.Cmd {
 		cmd := command(dir, "bd", args...)
-		cmd.Env = append(cmd.Environ(), "BD_DISABLE_METRICS=1", "DOLT_DISABLE_EVENT_FLUSH=1", "DO_NOT_TRACK=1")
+		cmd.Env = append(cmd.Environ(), "BEADS_DOLT_SERVER_PORT="+port,
+			"BD_DISABLE_METRICS=1", "DOLT_DISABLE_EVENT_FLUSH=1", "DO_NOT_TRACK=1")
 		return cmd
 	}
 	git(dir, "init", "-q")
-	output(bd("init", "--quiet", "--prefix", "step"))
-	output(bd("import", "-i", writeIssues(dir, b.baseTasks(), 1000)))
+	defer func() { _ = bd("dolt", "stop").Run() }() // fails in a build that starts no server
+	if _, err := tryOutput(bd("init", "--quiet", "--prefix", "step")); err != nil {
+		log.Println("bd cannot make a database, so beads is not timed:", err)
+		return
+	}
+	output(bd("import", writeIssues(dir, b.baseTasks(), 1000)))
 	settle()
 
 	names := []string{"ready", "status", "show ID", "update ID --claim", "close ID"}

@@ -125,13 +125,18 @@ func run() (err error) {
 // isolate keeps the user's settings away from every program that is timed.
 func (b *bench) isolate() {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "LODESTAR_") {
+		if name, _, _ := strings.Cut(entry, "="); isSetting(name) {
 			check(os.Unsetenv(name))
 		}
 	}
 	writeFile(filepath.Join(b.work, ".gitconfig"), "[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
 	check(errors.Join(os.Setenv("HOME", b.work), os.Setenv("XDG_CONFIG_HOME", b.work), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
 		os.Setenv("GIT_CEILING_DIRECTORIES", b.cache)))
+}
+
+func isSetting(variable string) bool {
+	program, _, _ := strings.Cut(variable, "_")
+	return slices.Contains([]string{"GIT", "LODESTAR", "BEADS", "BD"}, program)
 }
 
 func (b *bench) describe() {

@@ -9,7 +9,7 @@ import (
 
 // benchSize measures the adding of a large plan, and the disk space that a write takes in the end.
 func benchSize(b *bench) {
-	const addAim, bytesAim = 500, 1000
+	const addAim, bytesAim, readAim = 500, 1000, 2
 	f := b.newFloor()
 	var adds samples
 	for range b.size(5, 1) {
@@ -31,11 +31,22 @@ func benchSize(b *bench) {
 	}
 	perWrite := (b.packedBytes(r.dir) - before) / writes
 
-	table("Adding a plan, and disk space", "Work", "Measured", "Aim")
+	// The tip is now in a pack too, where reading it means following deltas.
+	var reads samples
+	afterPacking := b.newFloor()
+	settle()
+	for range b.size(51, 11) {
+		afterPacking.sample(1)
+		reads.add(timed(b.lodestar(r.dir, "task", "next")))
+	}
+
+	table("Adding a plan, and packing", "Work", "Measured", "Aim")
 	row(fmt.Sprintf("`plan add` of %s steps", thousands(b.baseTasks())),
 		fmt.Sprintf("%s, %s the floor", millis(adds.median()), ratio(adds.median(), f.median(), addAim)), factor(addAim))
-	row(fmt.Sprintf("Packs and their indexes, per write, over %d writes in that plan", writes),
+	row(fmt.Sprintf("Growth of packs and indexes per write, after %d writes and `gc`", writes),
 		judged(thousands(perWrite)+" bytes", perWrite < bytesAim), "1 KB")
+	row("`task next` right after `gc`",
+		fmt.Sprintf("%s, %s the floor", millis(reads.median()), ratio(reads.median(), afterPacking.median(), readAim)), factor(readAim))
 }
 
 // packedBytes packs a repository's state, and returns the size of all its packs with their indexes.
