@@ -61,6 +61,17 @@ type Life struct {
 	// Move is the merge in progress or made, and Commit the squash once it is on the target.
 	Move   *Move  `yaml:"move,omitempty"`
 	Commit string `yaml:"commit,omitempty"`
+	// Refresh is a merge of the target into the plan's branch that is in progress.
+	Refresh     *Move        `yaml:"refresh,omitempty"`
+	PullRequest *PullRequest `yaml:"pull_request,omitempty"`
+}
+
+// PullRequest is a plan's proposal on a forge, as it was last seen.
+type PullRequest struct {
+	URL string `yaml:"url"`
+	// Head is the tip that was pushed, and CI sums up its checks.
+	Head string `yaml:"head"`
+	CI   string `yaml:"ci,omitempty"`
 }
 
 // Backlog returns the backlog. It is the same in every clone, so that two backlogs merge.

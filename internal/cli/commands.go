@@ -32,6 +32,7 @@ func commands() []command {
 		bind(&ops.PlanShow, renderPlanShow),
 		bind(&ops.PlanList, renderPlanList),
 		bind(&ops.PlanUpdate, renderRevision),
+		bind(&ops.PlanRefresh, renderPlanRefresh),
 		bind(&ops.PlanPause, renderPlanState),
 		bind(&ops.PlanResume, renderPlanState),
 		bind(&ops.PlanAbandon, renderPlanState),
@@ -61,6 +62,9 @@ func commands() []command {
 		bind(&ops.HandoffGet, renderHandoffGet),
 		bind(&ops.HandoffList, renderHandoffList),
 
+		bind(&ops.WorktreeList, renderWorktreeList),
+		bind(&ops.WorktreePath, renderWorktreePath),
+		bind(&ops.WorktreePrune, renderWorktreePrune),
 		bind(&ops.Merge, renderMerge),
 	}, upkeepCommands()...)
 }
@@ -77,6 +81,8 @@ func groupSummary(noun string) string {
 		return "Pass typed notes and verdicts between roles"
 	case "msg":
 		return "Send and read messages"
+	case "worktree":
+		return "Find and tidy the worktrees of plans and tasks"
 	case "plan":
 		return "Add, validate, start and inspect plans"
 	case "task":

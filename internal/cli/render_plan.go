@@ -66,7 +66,7 @@ func renderPlanStart(p *printer, r *ops.PlanStartResult) {
 func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	p.line("%s  %s", p.paint(bold, r.ID), r.Title)
 	p.line("%s  %s  %s", p.paint(stateStyle(r.State), string(r.State)), progress(r.Counts), p.paint(dim, describeCounts(r.Counts)))
-	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Merged as", ops.Short(r.Commit))
+	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit))
 	if len(r.Tasks) > 0 {
 		p.line("")
 	}
@@ -140,6 +140,8 @@ func renderMerge(p *printer, r *ops.MergeResult) {
 			rows = append(rows, row)
 		}
 		p.table("  ", rows)
+	case r.State != plan.Merged && r.PRURL != "":
+		p.line("Proposed %s for %s: %s (checks: %s)", r.PlanID, r.Target, r.PRURL, r.CIStatus)
 	case r.State != plan.Merged:
 		p.line("Plan %s is %s, and %s is unchanged", r.PlanID, r.State, r.Target)
 	case r.Empty:

@@ -25,6 +25,8 @@ type Git struct {
 	Stdin io.Reader
 	// OwnGroup keeps a terminal's Ctrl-C, or a kill of our process group, from stopping git halfway.
 	OwnGroup bool
+
+	noTerminal bool
 }
 
 // In returns a runner for the user's code in dir: hooks and signing apply.
@@ -93,7 +95,7 @@ func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = g.Dir
 	cmd.Env = append(Environ(), g.Env...)
 	cmd.Stdin = g.Stdin
-	configure(cmd, g.OwnGroup)
+	configure(cmd, g)
 	return cmd
 }
 

@@ -9,8 +9,8 @@ import (
 )
 
 // configure makes cancellation a SIGTERM, on which git removes its lock files.
-func configure(cmd *exec.Cmd, ownGroup bool) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: ownGroup}
+func configure(cmd *exec.Cmd, g Git) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: g.OwnGroup && !g.noTerminal, Setsid: g.noTerminal}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-func configure(cmd *exec.Cmd, ownGroup bool) {
-	if ownGroup {
+func configure(cmd *exec.Cmd, g Git) {
+	if g.OwnGroup {
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 	}
 	cmd.WaitDelay = 5 * time.Second

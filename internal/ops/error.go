@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/internal/forge"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -57,13 +58,15 @@ const (
 	NoIdentity       Code = "no_identity"
 	NeedsForce       Code = "needs_force"
 	ChangesRequested Code = "changes_requested"
+	PullRequestOpen  Code = "pull_request_open"
 	Untrusted        Code = "untrusted"
 
 	CheckFailed Code = "check_failed"
 
-	Busy        Code = "busy"
-	ReadOnly    Code = "read_only"
-	Interrupted Code = "interrupted"
+	Busy              Code = "busy"
+	ReadOnly          Code = "read_only"
+	Interrupted       Code = "interrupted"
+	RemoteUnavailable Code = "remote_unavailable"
 )
 
 // ExitCodes lists the codes of each exit status.
@@ -75,10 +78,10 @@ func ExitCodes() [7][]Code {
 		4: {
 			AlreadyClaimed, AlreadyExists, AlreadyMerged, NotClaimable, NothingReady, NotHolder, LeaseLost, ChecklistOpen,
 			WrongStatus, WrongState, PlanNotValidated, PlanIncomplete, MergeConflict, DirtyWorktree, WrongBranch,
-			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted,
+			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted, PullRequestOpen,
 		},
 		5: {CheckFailed},
-		6: {Busy, ReadOnly, Interrupted},
+		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable},
 	}
 }
 
@@ -120,6 +123,7 @@ type Details struct {
 	Files       []string          `json:"files,omitempty"`
 	Path        string            `json:"path,omitempty"`
 	Commit      string            `json:"commit,omitempty"`
+	URL         string            `json:"url,omitempty"`
 	Output      string            `json:"output,omitempty"`
 }
 
@@ -191,6 +195,8 @@ func plainCode(err error) Code {
 		return NotInitialized
 	case errors.Is(err, gitstore.ErrReadOnly), state.ReadOnly(err):
 		return ReadOnly
+	case errors.Is(err, forge.ErrUnavailable):
+		return RemoteUnavailable
 	case is[*state.NewerError](err):
 		return NewerFormat
 	case is[*state.DamagedError](err), errors.Is(err, gitstore.ErrCorrupt):

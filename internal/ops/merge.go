@@ -21,8 +21,9 @@ type MergeRequest struct {
 	DryRun   bool   `json:"dry_run,omitempty" jsonschema:"show what would happen, and change nothing"`
 	Continue bool   `json:"continue,omitempty" jsonschema:"finish an interrupted merge"`
 	Abort    bool   `json:"abort,omitempty" jsonschema:"undo an interrupted merge"`
+	PR       bool   `json:"pr,omitempty" jsonschema:"push the branch and open or update a pull request, instead of merging here"`
 	Keep     bool   `json:"keep,omitempty" jsonschema:"keep the plan's worktree and branch"`
-	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, as after a rebase elsewhere"`
+	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, or a pull request is open"`
 }
 
 // MergeResult reports a merge.
@@ -35,6 +36,9 @@ type MergeResult struct {
 	// Empty is true if the plan changes nothing on the target.
 	Empty  bool `json:"empty,omitempty"`
 	DryRun bool `json:"dry_run,omitempty"`
+	// PRURL is the plan's pull request, and CIStatus sums up its checks: passing, failing, pending or none.
+	PRURL    string `json:"pr_url,omitempty"`
+	CIStatus string `json:"ci_status,omitempty"`
 	// Files and Message are given by a dry run.
 	Files   []FileStat `json:"files,omitempty"`
 	Message string     `json:"message,omitempty"`
@@ -55,7 +59,7 @@ var Merge = Op[MergeRequest, MergeResult]{Info{
 	Name: "merge", Effect: Destroys, Summary: "Squash a complete plan onto its target branch",
 	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
 Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
-If it was interrupted, run it again, or undo it with --abort.`,
+If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.`,
 }, runMerge}
 
 // merging is one run of merge.
@@ -69,8 +73,8 @@ type merging struct {
 }
 
 func runMerge(c *call, req MergeRequest) (MergeResult, error) {
-	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort}, func(on bool) bool { return !on }); len(modes) > 1 {
-		return MergeResult{}, refuse(Usage, "--dry-run, --continue and --abort exclude each other")
+	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort, req.PR}, func(on bool) bool { return !on }); len(modes) > 1 {
+		return MergeResult{}, refuse(Usage, "--dry-run, --continue, --abort and --pr exclude each other")
 	}
 	m := &merging{call: c, req: req}
 	err := m.run()
@@ -100,7 +104,15 @@ func (m *merging) run() error {
 		return refuse(WrongState, "plan %s has no merge in progress", m.plan.ID).try(m.cmd("merge", m.plan.ID))
 	case m.req.Abort:
 		return m.abort()
+	case interrupted && m.req.PR:
+		return &plan.StateError{Plan: m.plan.ID, State: plan.Merging}
 	case !interrupted:
+		if merged, err := m.mergedElsewhere(); merged || err != nil {
+			return err
+		}
+		if m.req.PR {
+			return m.propose()
+		}
 		if err := m.requireCode(); err != nil {
 			return err
 		}
@@ -108,7 +120,7 @@ func (m *merging) run() error {
 	if m.req.DryRun {
 		return m.cannotMerge(m.preview())
 	}
-	move, err := m.move(mover{m.plan.Branch(), m.plan.Life.Target, m.message, m.plan.Life.Move, m.record})
+	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, pending: m.plan.Life.Move, record: m.record})
 	if err != nil {
 		return m.cannotMerge(err)
 	}
@@ -237,23 +249,35 @@ func (m *merging) conclude(move *plan.Move) error {
 	if err := cmp.Or(failpoint.Hit("merge.cleanup"), m.pin(m.plan.ID, "branch", move.Source)); err != nil {
 		return err
 	}
-	removals, err := m.removals(move.Source)
-	if err = cmp.Or(err, failpoint.Hit("merge.remove")); err != nil {
+	if err := m.removeMerged(move.Source); err != nil {
 		return err
-	}
-	for _, removal := range removals {
-		m.res.Cleanup = append(m.res.Cleanup, m.cleanUp(removal.Branch, removal.Merged))
 	}
 	if err := failpoint.Hit("merge.conclude"); err != nil {
 		return err
 	}
-	err = m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
+	return m.close(move)
+}
+
+// close marks the plan merged.
+func (m *merging) close(move *plan.Move) error {
+	err := m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
+		if err := m.requireComplete(p); err != nil {
+			return err
+		}
 		p.Describe(m.event("", "merge %s as %s", p.ID, cmp.Or(Short(m.res.Commit), "no commit")))
 		p.Life.Move, p.Life.Commit, m.res.State = move, m.res.Commit, plan.Merged
 		return p.Become(plan.Merged)
 	})
 	if err == nil {
 		_ = m.state.NoteOver() // only a cache
+	}
+	return err
+}
+
+func (m *merging) removeMerged(source string) error {
+	removals, err := m.removals(source)
+	for _, removal := range removals {
+		m.res.Cleanup = append(m.res.Cleanup, m.cleanUp(removal.Branch, removal.Merged))
 	}
 	return err
 }
@@ -298,7 +322,11 @@ func (m *merging) preview() error {
 	for _, stat := range stats {
 		m.res.Files = append(m.res.Files, FileStat(stat))
 	}
-	removals, err := m.removals(candidate.Source)
+	return m.previewRemovals(candidate.Source)
+}
+
+func (m *merging) previewRemovals(source string) error {
+	removals, err := m.removals(source)
 	for _, removal := range removals {
 		removal.DryRun = true
 		m.res.Cleanup = append(m.res.Cleanup, m.remove(removal))

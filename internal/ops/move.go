@@ -22,6 +22,8 @@ type mover struct {
 	pending *plan.Move
 	// record stores the intent before the branch moves, or withdraws it if given nil.
 	record func(*plan.Move) error
+	// keepHistory makes a merge commit instead of a squash.
+	keepHistory bool
 }
 
 // lockMoves admits one landing or merge of a plan at a time. A recorded intent that the holder of this lock finds
@@ -52,7 +54,7 @@ func (c *call) move(m mover) (*plan.Move, error) {
 	}
 	op := randid.New(12)
 	result, err := c.merger().Squash(c.ctx, merge.Request{
-		Source: m.source, Target: m.target, Message: m.message,
+		Source: m.source, Target: m.target, Message: m.message, KeepHistory: m.keepHistory,
 		Record: func(_ context.Context, intent merge.Move) error {
 			next := &plan.Move{Op: op, Old: intent.Old, New: intent.New, Source: intent.Source}
 			if err := m.record(next); err != nil {

@@ -271,16 +271,3 @@ func codeOnPlanBranch(t *plan.Task) string {
 	}
 	return t.Progress.Commit
 }
-
-// ensureWorktree gives one of Lodestar's branches a worktree, making the branch at start if need be.
-func (c *call) ensureWorktree(branch, start string) (worktree.Created, error) {
-	spec := worktree.Spec{Branch: branch, Start: start, Path: c.defaultPath(branch), IncludeFrom: cmp.Or(c.mainDir(), c.state.Git.WorkTree())}
-	made, err := c.worktrees().Ensure(c.ctx, spec)
-	if err != nil {
-		return made, fmt.Errorf("make a worktree for %s: %w", branch, err)
-	}
-	if made.Warning != "" {
-		c.warn("%s", made.Warning)
-	}
-	return made, nil
-}

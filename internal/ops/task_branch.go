@@ -30,6 +30,9 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (_ *plan.Start, err er
 	if start.Tip, err = k.tip(p.Branch()); err != nil || !k.worktree && progress.Branch == "" {
 		return start, err
 	}
+	if err := k.requireTrustedSetup(); err != nil {
+		return nil, err
+	}
 	if start.Tip == "" {
 		return nil, refuse(CodeMissing, "this clone lacks branch %s to start from", p.Branch()).try(k.cmd("plan.start", p.ID))
 	}

@@ -104,7 +104,7 @@ func checkTask(t *plan.Task, id string) error {
 			return fmt.Errorf("unknown checklist state %q", item.State)
 		}
 	}
-	return errors.Join(checkIDs(ids...), checkBranches(branches...), checkCommits(commits...), checkMove(p.Move))
+	return errors.Join(checkIDs(ids...), checkBranches(branches...), CheckCommits(commits...), checkMove(p.Move))
 }
 
 // Add stores a new task at the end of the plan. Besides Save's errors it returns an *ExistsError.

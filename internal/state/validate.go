@@ -33,7 +33,8 @@ func checkBranches(names ...string) error {
 	return nil
 }
 
-func checkCommits(ids ...string) error {
+// CheckCommits says why one of ids, empty ones aside, is not a full commit id.
+func CheckCommits(ids ...string) error {
 	for _, id := range ids {
 		if id != "" && (len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "") {
 			return fmt.Errorf("%q is not a commit id", id)
@@ -46,7 +47,7 @@ func checkMove(m *plan.Move) error {
 	if m == nil {
 		return nil
 	}
-	return checkCommits(m.Old, m.New, m.Source)
+	return CheckCommits(m.Old, m.New, m.Source)
 }
 
 func checkIDs(ids ...string) error {

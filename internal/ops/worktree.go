@@ -1,0 +1,213 @@
+package ops
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+// Worktree is one of Lodestar's branches, with its worktree if it has one.
+type Worktree struct {
+	Branch string `json:"branch"`
+	Path   string `json:"path,omitempty"`
+	Plan   string `json:"plan"`
+	Task   string `json:"task,omitempty"`
+	// Owners are the agents with a live lease there.
+	Owners []string `json:"owners"`
+	// State is in_use, open (its work goes on), merged, or unmerged (its work is over, and did not land).
+	State string `json:"state"`
+	// Dirty is true if it has uncommitted changes, and Missing if its directory is gone.
+	Dirty   bool `json:"dirty"`
+	Missing bool `json:"missing,omitempty"`
+	Locked  bool `json:"locked,omitempty"`
+
+	tip string
+}
+
+// WorktreeListResult is a page of worktrees.
+type WorktreeListResult struct {
+	Worktrees []Worktree `json:"worktrees"`
+	Total     int        `json:"total"`
+	Cursor    string     `json:"cursor"`
+}
+
+// WorktreeList lists Lodestar's branches and worktrees.
+var WorktreeList = Op[Page, WorktreeListResult]{Info{
+	Name: "worktree.list", Effect: Reads, Summary: "List the worktrees of plans and tasks",
+	Explain: `Gives each one's branch, owners and state, and whether it has uncommitted changes.`,
+}, runWorktreeList}
+
+func runWorktreeList(c *call, req Page) (res WorktreeListResult, err error) {
+	all, err := c.survey()
+	if err != nil {
+		return res, err
+	}
+	res.Total = len(all)
+	if res.Worktrees, res.Cursor, err = cut(c, req, all, func(w Worktree) string { return w.Branch }); err != nil {
+		return res, err
+	}
+	for i, w := range res.Worktrees {
+		if w.Path == "" || w.Missing {
+			continue
+		}
+		changes, err := worktree.Changes(c.ctx, w.Path)
+		if res.Worktrees[i].Dirty = len(changes) > 0; err != nil {
+			c.warn("cannot look into %s: %v", w.Path, err)
+		}
+	}
+	if slices.ContainsFunc(all, func(w Worktree) bool { return w.State == "merged" }) {
+		c.suggest(c.cmd("worktree.prune"))
+	}
+	return res, nil
+}
+
+// survey describes every branch of Lodestar's, by name.
+func (c *call) survey() ([]Worktree, error) {
+	if _, err := c.open(); err != nil {
+		return nil, err
+	}
+	refs, err := c.state.Git.Refs(branchRefs + "lodestar/")
+	if err != nil {
+		return nil, err
+	}
+	checkouts, err := c.worktrees().List(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []Worktree{}
+	for _, ref := range refs {
+		w := Worktree{Branch: strings.TrimPrefix(ref.Name, branchRefs), Owners: []string{}, State: "unmerged", tip: string(ref.Hash)}
+		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
+			continue
+		}
+		if i := slices.IndexFunc(checkouts, func(info worktree.Info) bool { return info.Branch == w.Branch }); i >= 0 {
+			w.Path, w.Missing, w.Locked = checkouts[i].Path, checkouts[i].Missing, checkouts[i].Locked
+		}
+		if err := c.state.ViewPlan(w.Plan, func(p *state.Plan) error { return c.place(p, &w) }); err != nil && !hasCode(err, NotFound) {
+			c.warn("cannot tell the state of %s: %v", w.Branch, err)
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// place works out whose a branch is, and whether its work has been merged.
+func (c *call) place(p *state.Plan, w *Worktree) error {
+	for _, h := range p.LiveHolds() {
+		if h.Branch == w.Branch {
+			w.Owners = unique(append(w.Owners, c.agentName(h.Lease.Agent)))
+		}
+	}
+	var merged string
+	open := !p.Life.State.Over()
+	if w.Branch != p.Branch() {
+		t, err := taskOfBranch(p, w.Branch)
+		if t == nil {
+			return err
+		}
+		w.Task, open = t.ID, open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
+		// A task that was reopened has forgotten its landing, but the pin remembers.
+		pinned, _ := c.state.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
+		if merged = string(pinned); t.Progress.Landed != "" && t.Progress.Move != nil {
+			merged = t.Progress.Move.Source
+		}
+	} else if p.Life.State == plan.Merged && p.Life.Move != nil {
+		merged = p.Life.Move.Source
+	}
+	switch {
+	case len(w.Owners) > 0:
+		w.State = "in_use"
+	case open:
+		w.State = "open"
+	case merged != "" && (merged == w.tip || c.git().Run(c.ctx, "merge-base", "--is-ancestor", w.tip, merged) == nil):
+		w.State = "merged"
+	}
+	return nil
+}
+
+// taskOfBranch returns the task that a branch was made for, or nil.
+func taskOfBranch(p *state.Plan, branch string) (*plan.Task, error) {
+	id := branch[strings.LastIndexByte(branch, '/')+1:]
+	if cut := strings.LastIndex(id, "--"); p.Node(id) == nil && cut > 0 {
+		id = id[:cut]
+	}
+	if p.Node(id) == nil {
+		return nil, nil
+	}
+	return p.Task(id)
+}
+
+// WorktreePathRequest names a plan or a task.
+type WorktreePathRequest struct {
+	Name string `json:"name" cli:"arg" jsonschema:"a plan, or a task"`
+}
+
+// WorktreePathResult is where a plan or a task is worked on.
+type WorktreePathResult struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+}
+
+// WorktreePath says where a plan or a task is worked on.
+var WorktreePath = Op[WorktreePathRequest, WorktreePathResult]{Info{
+	Name: "worktree.path", Effect: Reads, Summary: "Print the worktree of a plan or a task",
+	Explain: `A task without a worktree of its own is worked on in its plan's. For a shell: cd "$(lodestar worktree path NAME)".`,
+}, runWorktreePath}
+
+func runWorktreePath(c *call, req WorktreePathRequest) (res WorktreePathResult, err error) {
+	if _, err := c.open(); err != nil {
+		return res, err
+	}
+	err = c.state.ViewPlan(req.Name, func(p *state.Plan) error { res.Branch = p.Branch(); return nil })
+	if hasCode(err, NotFound) {
+		var ref taskRef
+		if ref, err = c.locate(req.Name); err == nil {
+			err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) error {
+				res.Branch = cmp.Or(t.Progress.Branch, p.Branch())
+				return nil
+			})
+		}
+	}
+	if err != nil {
+		return res, err
+	}
+	if res.Path, err = c.checkoutOf(res.Branch); res.Path == "" && err == nil {
+		err = refuse(NotFound, "%s has no worktree in this clone", req.Name).try(c.cmd("worktree.list"))
+	}
+	return res, err
+}
+
+// WorktreePruneRequest removes what is merged.
+type WorktreePruneRequest struct {
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"only say what would be removed"`
+}
+
+// WorktreePruneResult says what became of each branch whose work is over.
+type WorktreePruneResult struct {
+	DryRun  bool      `json:"dry_run,omitempty"`
+	Cleanup []Cleanup `json:"cleanup"`
+}
+
+// WorktreePrune removes the branches and worktrees that are merged and clean.
+var WorktreePrune = Op[WorktreePruneRequest, WorktreePruneResult]{Info{
+	Name: "worktree.prune", Effect: Destroys, Summary: "Remove the worktrees and branches that are merged and clean",
+	Explain: `Anything with unmerged commits, uncommitted work or a lock is kept, with the reason. Worktrees that are not Lodestar's are never touched.`,
+}, runWorktreePrune}
+
+func runWorktreePrune(c *call, req WorktreePruneRequest) (res WorktreePruneResult, err error) {
+	all, err := c.survey()
+	res = WorktreePruneResult{req.DryRun, []Cleanup{}}
+	for _, w := range all {
+		switch w.State {
+		case "merged":
+			res.Cleanup = append(res.Cleanup, c.remove(worktree.Removal{Branch: w.Branch, Merged: w.tip, DryRun: req.DryRun}))
+		case "unmerged":
+			res.Cleanup = append(res.Cleanup, Cleanup{Branch: w.Branch, Worktree: w.Path, Outcome: worktree.OutcomeUnmerged, Tip: w.tip})
+		}
+	}
+	return res, err
+}

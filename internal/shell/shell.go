@@ -1,0 +1,82 @@
+// Package shell runs the user's commands, and makes sure that none of their processes outlives the run.
+package shell
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"time"
+
+	"lodestar/internal/gitcmd"
+)
+
+// Command is a line for the shell.
+type Command struct {
+	Line, Dir string
+	// Env holds further NAME=value pairs, and Input is the standard input.
+	Env   []string
+	Input string
+	// Timeout of 0 means none.
+	Timeout time.Duration
+}
+
+// Result is how a command ended.
+type Result struct {
+	// Exit is -1 if the command was killed.
+	Exit     int
+	TimedOut bool
+	// Output is the end of its standard output and error, where the cause of a failure usually is.
+	Output string
+}
+
+// OK reports whether the command succeeded.
+func (r Result) OK() bool { return r.Exit == 0 && !r.TimedOut }
+
+// keptOutput bounds Result.Output, in bytes.
+const keptOutput = 8 << 10
+
+// Run runs a command to its end. It fails only if the command cannot be started, or ctx is cancelled.
+func Run(ctx context.Context, c Command) (Result, error) {
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	var output tail
+	cmd := exec.CommandContext(limited, "sh", "-c", c.Line)
+	cmd.Dir, cmd.Env = c.Dir, append(gitcmd.Environ(), c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Input), &output, &output
+	// A process left in the background may hold the output open; it is not waited for.
+	cmd.WaitDelay = 200 * time.Millisecond
+	killAll, err := start(cmd)
+	if err != nil {
+		return Result{}, err
+	}
+	_ = cmd.Wait() // the process state says how it ended
+	killAll()
+	exit := cmd.ProcessState.ExitCode()
+	return Result{exit, exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded), output.String()}, ctx.Err()
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.data = append(t.data, p...); len(t.data) > 2*keptOutput {
+		t.data, t.cut = append(t.data[:0], t.data[len(t.data)-keptOutput:]...), true
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	text := strings.ToValidUTF8(string(t.data[max(0, len(t.data)-keptOutput):]), "\uFFFD")
+	if t.cut || len(t.data) > keptOutput {
+		return "[…]\n" + text
+	}
+	return text
+}
