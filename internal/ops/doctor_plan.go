@@ -42,11 +42,11 @@ func (d *checkup) checkMoves(seen *state.Plan) error {
 		return err
 	}
 	// Whoever holds this lock is still at it. Where locks cannot be taken, there is no telling.
-	unlock, free, lockErr := d.state.Git.TryLock("moves/" + seen.ID)
-	if free {
+	switch unlock, free, err := d.state.Git.TryLock("moves/" + seen.ID); {
+	case free:
 		defer unlock()
-	} else if lockErr == nil {
-		return nil
+	case !hasCode(err, ReadOnly):
+		return err
 	}
 	return d.state.ViewPlan(seen.ID, func(p *state.Plan) error {
 		found, next, err := d.unfinishedMoves(p)
@@ -84,7 +84,7 @@ func (d *checkup) unfinishedMoves(p *state.Plan) (found []Finding, next []Next, 
 
 // checkWorktrees reports places of work that the state names and this clone lacks.
 func (d *checkup) checkWorktrees(p *state.Plan) error {
-	if p.CanWork() != nil || d.res.GitVersion == "" {
+	if p.Life.State == plan.Merging || d.res.GitVersion == "" {
 		return nil
 	}
 	f := Finding{Code: "missing_worktree", Severity: SeverityWarning, Ref: state.PlanPrefix + p.ID}
