@@ -17,7 +17,7 @@ import (
 const inspectedRef = PlanPrefix + plan.BacklogID
 
 // inspected returns a store whose backlog has a chain of three tasks, and the commit after each.
-func inspected(t *testing.T) (*Store, []gitstore.Hash) {
+func inspected(t testing.TB) (*Store, []gitstore.Hash) {
 	t.Helper()
 	git, err := gitstore.Open(gittest.Repo(t))
 	require.NoError(t, err)
@@ -132,6 +132,28 @@ func TestInspectSinceDerivesTheIndexFromTheChangesAlone(t *testing.T) {
 			require.True(t, same)
 		}
 	}
+}
+
+// Fetched state can hold anything, and Inspect is the first to read it.
+func FuzzInspect(f *testing.F) {
+	s, tips := inspected(f)
+	files := []string{formatFile, planFile, summaryFile, taskPath("b"), shardDir(tasksDir, shardOf("b")) + shardFile}
+	sound, err := s.Git.At(tips[2])
+	require.NoError(f, err)
+	for i, file := range files {
+		data, err := sound.Read(file)
+		require.NoError(f, err)
+		f.Add(uint8(i), string(data))
+		f.Add(uint8(i), string(data[:len(data)/2]))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, text string) {
+		commit := tampered(t, s, tips[2], map[string]string{files[int(which)%len(files)]: text})
+		whole := s.Inspect(inspectedRef, commit)
+		require.Equal(t, len(whole), len(s.InspectSince(inspectedRef, commit, tips[2])))
+		for _, problem := range whole {
+			require.Contains(t, []string{"*state.DamagedError", "*state.IndexError", "*state.NewerError"}, fmt.Sprintf("%T", problem), problem)
+		}
+	})
 }
 
 func TestOneOfManyWritersIsToldToPack(t *testing.T) {

@@ -1,0 +1,8 @@
+TORTURE_SCALE ?= 20
+TORTURE_SEED ?= $(shell date +%s)
+
+.PHONY: torture
+
+# The seed is in the printed command, so that a run's choices can be repeated.
+torture:
+	go test -count=1 -timeout=0 -v $(TESTFLAGS) ./internal/torture -scale=$(TORTURE_SCALE) -seed=$(TORTURE_SEED)
