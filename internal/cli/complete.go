@@ -9,16 +9,19 @@ import (
 	"lodestar/internal/term"
 )
 
-// addCompletion completes the ids of plans and tasks, in arguments and in flags.
+// addCompletion completes the names of plans, tasks and agents, in arguments and in flags.
 func (a *app) addCompletion(cmd *cobra.Command, f *form) {
 	var args []string
 	for _, field := range f.fields {
-		if field.arg {
+		switch {
+		case field.arg:
 			args = append(args, field.name)
-		} else if field.name == "plan" || field.name == "task" || field.name == "depends-on" {
-			_ = cmd.RegisterFlagCompletionFunc(field.name, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return a.complete(cmd, field.name, nil, typed)
-			})
+		case field.name == "parent" && f.flags.Lookup("role") != nil:
+			a.completeFlag(cmd, field.name, "agent")
+		case field.name == "parent", field.name == "depends-on":
+			a.completeFlag(cmd, field.name, "task")
+		case field.name == "plan", field.name == "task", field.name == "to":
+			a.completeFlag(cmd, field.name, field.name)
 		}
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -29,6 +32,13 @@ func (a *app) addCompletion(cmd *cobra.Command, f *form) {
 	}
 }
 
+// completeFlag completes a flag with the names of one kind.
+func (a *app) completeFlag(cmd *cobra.Command, flag, kind string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return a.complete(cmd, kind, nil, typed)
+	})
+}
+
 func (a *app) complete(cmd *cobra.Command, name string, given []string, typed string) (found []string, _ cobra.ShellCompDirective) {
 	offer := func(id, description string) {
 		if strings.HasPrefix(id, typed) {
@@ -36,6 +46,7 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 		}
 	}
 	all, env := ops.Page{Limit: new(0)}, a.env()
+	env.Agent = "" // it may be the very word that is half typed
 	switch name {
 	case "file":
 		return nil, cobra.ShellCompDirectiveDefault
@@ -45,7 +56,22 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 				offer(p.ID, p.Title)
 			}
 		}
-	case "task", "depends-on":
+	case "agent":
+		if reply := ops.AgentList.Do(cmd.Context(), env, ops.AgentListRequest{Page: all}); reply.OK {
+			for _, agent := range reply.Data.Agents {
+				offer(term.Line(agent.Name), agent.Role)
+			}
+		}
+	case "to":
+		for _, kind := range []string{"agent", "task"} {
+			_, rest, _ := strings.Cut(typed, ":")
+			names, _ := a.complete(cmd, kind, nil, rest)
+			for _, name := range names {
+				name, description, _ := strings.Cut(name, "\t")
+				offer(kind+":"+name, description)
+			}
+		}
+	case "task":
 		if reply := ops.TaskList.Do(cmd.Context(), env, ops.TaskListRequest{Page: all}); reply.OK {
 			for _, t := range reply.Data.Tasks {
 				if offer(t.ID, t.Title); typed != "" {

@@ -121,6 +121,9 @@ func (c *call) briefHandoffs(p *state.Plan, task string) (string, error) {
 // reportSections says where to work and how to report.
 func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, error) {
 	ref := taskRef{p.ID, t.ID}.String()
+	if status := p.Node(t.ID).Status(); status == plan.Done || status.Closed() {
+		return []brief.Section{{Heading: "Status", Body: fmt.Sprintf("This task is %s, so there is no work to claim.", status)}}, nil
+	}
 	var steps []string
 	step := func(when string, next Next) { steps = append(steps, when+": "+next.Cmd) }
 	as := c.asActor
@@ -128,6 +131,13 @@ func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, err
 	// The lease's id is the right to write, so the brief hands it only to its holder or to whoever briefs for no agent.
 	if held := p.LiveLease(t.ID); held != nil && (c.actor == nil || c.actor.ID == held.Agent) {
 		as = func(args ...string) []string { return append(args, "--lease", held.ID, "--agent", held.Agent) }
+	} else if c.actor == nil {
+		// The reader may share its directory with other agents, so it needs a name of its own.
+		name := "worker-" + p.ID + "-" + t.ID
+		name = name[:min(len(name), state.MaxNameBytes)]
+		as = func(args ...string) []string { return append(args, "--agent", name) }
+		step("First", c.cmd("agent.join", "--name", name))
+		step("Then", c.cmd("task.claim", as(ref)...))
 	} else {
 		step("First", c.cmd("task.claim", as(ref)...))
 	}

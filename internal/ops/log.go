@@ -64,7 +64,9 @@ func runLog(c *call, req LogRequest) (res LogResult, err error) {
 	} else if at, posErr := c.positionIn("log:"+req.Plan, req.Since); posErr != nil {
 		return res, posErr
 	} else {
-		l.at[state.PlanPrefix+req.Plan] = &at
+		if l.at[state.PlanPrefix+req.Plan] = &at; req.Follow {
+			return l.follow(LogResult{Cursor: req.Since})
+		}
 		res.Events = []Event{}
 		res.More, err = l.read(limit, func(e Event, _ string) { res.Events = append(res.Events, e) })
 		res.Cursor = at.cursor()
@@ -173,7 +175,12 @@ func (l *logReader) follow(sofar LogResult) (res LogResult, err error) {
 	}
 	res = LogResult{Events: []Event{}, Cursor: sofar.Cursor}
 	for _, e := range sofar.Events {
-		l.env.Emit(&LogResult{Events: []Event{e}, Cursor: sofar.Cursor})
+		// Each line has the cursor that follows it, so that a reader who stops early skips nothing.
+		line := LogResult{Events: []Event{e}}
+		if l.plan != "" {
+			line.Cursor = position{scope: "log:" + l.plan, from: gitstore.Hash(e.Commit)}.cursor()
+		}
+		l.env.Emit(&line)
 	}
 	waitErr := l.await(state.RefPrefix, forever, func() (bool, time.Time) {
 		_, err = l.read(-1, func(e Event, cursor string) {

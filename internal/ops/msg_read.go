@@ -50,7 +50,7 @@ func runMsgInbox(c *call, req MsgInboxRequest) (res Messages, err error) {
 		return res, err
 	}
 	box := state.Box{Agent: c.actor.ID}
-	skip := func(id string) bool { return req.Since == "" && !req.All && c.actor.Acked(box, id) }
+	skip := func(_ *state.Mailbox, id string) bool { return req.Since == "" && !req.All && c.actor.Acked(box, id) }
 	waitErr := c.await(box.Ref(), patience, func() (bool, time.Time) {
 		res, err = c.readBox(box, req.Feed, skip)
 		return err != nil || len(res.Messages) > 0, time.Time{}
@@ -63,6 +63,7 @@ func runMsgInbox(c *call, req MsgInboxRequest) (res Messages, err error) {
 type MsgThreadRequest struct {
 	TaskRequest
 	Feed
+	Unread bool `json:"unread,omitempty" jsonschema:"leave out the acting agent's own posts and those that it acknowledged"`
 }
 
 // MsgThread reads a task's thread.
@@ -76,12 +77,27 @@ func runMsgThread(c *call, req MsgThreadRequest) (res Messages, err error) {
 	if err == nil {
 		err = c.viewTask(ref, func(*state.Plan, *plan.Task) error { return nil })
 	}
+	args := []string{ref.String()}
+	if err == nil && req.Unread {
+		args, err = append(args, "--unread"), c.requireActor()
+	}
 	if err != nil {
 		return res, err
 	}
-	res, err = c.readBox(state.Box{Plan: ref.plan, Task: ref.task}, req.Feed, func(string) bool { return false })
-	c.suggestReading(res, "msg.thread", ref.String())
+	res, err = c.readBox(state.Box{Plan: ref.plan, Task: ref.task}, req.Feed, func(thread *state.Mailbox, id string) bool {
+		return req.Unread && c.hasSeen(thread, id)
+	})
+	c.suggestReading(res, "msg.thread", args...)
 	return res, err
+}
+
+// hasSeen reports whether the acting agent wrote a post or acknowledged it.
+func (c *call) hasSeen(thread *state.Mailbox, id string) bool {
+	if c.actor.Acked(thread.Box, id) {
+		return true
+	}
+	header, _ := thread.Header(id) // one that cannot be read is reported to whoever reads it
+	return header.From == c.actor.ID
 }
 
 func (c *call) suggestReading(res Messages, op string, args ...string) {
@@ -106,7 +122,7 @@ func (c *call) newIn(box state.Box, from, to gitstore.Hash) ([]string, error) {
 	return later.Since(earlier)
 }
 
-func (c *call) readBox(box state.Box, feed Feed, skip func(id string) bool) (res Messages, err error) {
+func (c *call) readBox(box state.Box, feed Feed, skip func(*state.Mailbox, string) bool) (res Messages, err error) {
 	limit, err := pageSize(feed.Limit, defaultLimit)
 	if err != nil {
 		return res, err
@@ -122,7 +138,7 @@ func (c *call) readBox(box state.Box, feed Feed, skip func(id string) bool) (res
 	res.Messages, c.read = []Message{}, box
 	between := func(from, to gitstore.Hash) ([]string, error) { return c.newIn(box, from, to) }
 	res.More, err = advance(&at, now.Commit(), limit, between, func(id string) (bool, error) {
-		if skip(id) || !now.Has(id) {
+		if !now.Has(id) || skip(now, id) {
 			return false, nil
 		}
 		m, err := now.Message(id)
@@ -224,15 +240,9 @@ func (c *call) mentionPosts(p *state.Plan) error {
 		if err != nil {
 			return err
 		}
-		ids = slices.DeleteFunc(ids, func(id string) bool {
-			if c.actor.Acked(thread.Box, id) {
-				return true
-			}
-			header, _ := thread.Header(id)
-			return header.From == c.actor.ID
-		})
+		ids = slices.DeleteFunc(ids, func(id string) bool { return c.hasSeen(thread, id) })
 		if len(ids) > 0 && c.read != thread.Box {
-			c.warn("%s in the thread of %s; to read: %s", Count(len(ids), "new message"), claim.TaskID, c.cmd("msg.thread", c.asActor(claim.Ref())...).Cmd)
+			c.warn("%s in the thread of %s; to read: %s", Count(len(ids), "new message"), claim.TaskID, c.cmd("msg.thread", c.asActor(claim.Ref(), "--unread")...).Cmd)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"lodestar/internal/state"
@@ -128,19 +129,29 @@ func (c *call) changeStatus(given, verb string, change func(*state.Plan, *plan.T
 var TaskCancel = Op[TaskReasonRequest, TaskDoneResult]{Info{
 	Name: "task.cancel", Effect: Destroys, Summary: "Cancel a task that will not be done",
 	Explain: `Its unfinished children are cancelled with it, any lease ends, and tasks that depend on it may start. "task reopen" undoes it.`,
-}, func(c *call, req TaskReasonRequest) (TaskDoneResult, error) {
-	return c.changeStatus(req.Task, "cancel", func(p *state.Plan, t *plan.Task) (bool, error) {
+}, runTaskCancel}
+
+func runTaskCancel(c *call, req TaskReasonRequest) (TaskDoneResult, error) {
+	// A parent closes with its last child, so it is a child's cancelling that frees the parent's dependents.
+	var freed []string
+	res, err := c.changeStatus(req.Task, "cancel", func(p *state.Plan, t *plan.Task) (bool, error) {
+		freed = nil
 		if status := p.Node(t.ID).Status(); status == plan.Cancelled {
 			return true, nil
 		} else if status == plan.Verified {
 			return false, &plan.StatusError{Task: t.ID, Status: status}
 		}
 		c.noteRevoked(t)
-		return false, cmp.Or(t.Cancel(req.Reason), c.cancelChildren(p, t, req.Reason))
+		err := cmp.Or(t.Cancel(req.Reason), c.cancelChildren(p, t, req.Reason, &freed))
+		freed = slices.DeleteFunc(freed, func(id string) bool { return id == t.ID || p.Status(p.Node(id)) != plan.Ready })
+		return false, err
 	})
-}}
+	res.Unblocked = list(unique(append(freed, res.Unblocked...)))
+	return res, err
+}
 
-func (c *call) cancelChildren(p *state.Plan, parent *plan.Task, reason string) error {
+// cancelChildren adds to freed the tasks that became ready on the way.
+func (c *call) cancelChildren(p *state.Plan, parent *plan.Task, reason string, freed *[]string) error {
 	for _, id := range p.Node(parent.ID).Children {
 		t, err := p.Task(id)
 		if err != nil {
@@ -150,12 +161,14 @@ func (c *call) cancelChildren(p *state.Plan, parent *plan.Task, reason string) e
 			continue
 		}
 		c.noteRevoked(t)
-		if err := cmp.Or(t.Cancel(reason), c.cancelChildren(p, t, reason)); err != nil {
+		if err := cmp.Or(t.Cancel(reason), c.cancelChildren(p, t, reason, freed)); err != nil {
 			return err
 		}
-		if _, err := p.Save(t); err != nil {
+		ready, err := p.Save(t)
+		if err != nil {
 			return err
 		}
+		*freed = append(*freed, nodeIDs(ready)...)
 	}
 	return nil
 }
