@@ -190,7 +190,7 @@ func (l *logReader) follow(sofar LogResult) (res LogResult, err error) {
 		return err != nil, time.Time{}
 	})
 	if l.ctx.Err() != nil {
-		return res, nil //nolint:nilerr // being interrupted is how following ends
+		return res, nil // being interrupted is how following ends
 	}
 	return res, cmp.Or(waitErr, err)
 }
