@@ -31,6 +31,14 @@ func reader(data []byte) *wire {
 // writer returns a wire with room for about size bytes.
 func writer(size int) *wire { return &wire{out: append(make([]byte, 0, size), indexHeader...)} }
 
+// blank is make, with the memory written to. A wire looks at each field before it sets it, and a fresh page that is
+// read and then written costs two faults.
+func blank[T any](n int) []T {
+	s := make([]T, n)
+	clear(s)
+	return s
+}
+
 func (w *wire) whole() bool { return !w.bad && w.in == "" }
 
 func (w *wire) int64(v *int64) {
@@ -139,7 +147,7 @@ func (w *wire) summary(s *summary) {
 		w.ints(&stats.held, &stats.broken, &stats.lastOrder, &stats.first.Priority, &stats.first.Chain, &stats.first.Order)
 	}
 	if n := w.length(len(s.holds)); w.reading {
-		s.holds = make([]Hold, n, n+1) // a claim adds one
+		s.holds = blank[Hold](n + 1)[:n] // a claim adds one
 	}
 	for i := range s.holds {
 		h := &s.holds[i]
@@ -160,6 +168,7 @@ func (s *summary) encode() []byte {
 
 func (s *summary) decode(data []byte) bool {
 	w := reader(data)
+	clear(s.stats[:]) // as in blank
 	w.summary(s)
 	return w.whole()
 }
@@ -175,7 +184,7 @@ func encodeShard(nodes []*plan.Node) []byte {
 
 func decodeShard(data []byte) ([]*plan.Node, error) {
 	w := reader(data)
-	slab := make([]plan.Node, min(w.length(0), plan.MaxTasks))
+	slab := blank[plan.Node](min(w.length(0), plan.MaxTasks))
 	nodes := make([]*plan.Node, len(slab))
 	for i := range slab {
 		nodes[i] = &slab[i]
