@@ -61,6 +61,7 @@ type Hold struct {
 	Locks  []string
 
 	status plan.Status
+	rank   plan.Rank
 }
 
 type shard struct {
@@ -252,7 +253,7 @@ func (x *index) summarise() {
 			}
 			if at, leased := x.findHold(n.ID); leased {
 				hold := &x.holds[at]
-				hold.Title, hold.Locks, hold.status = n.Title, n.Locks, status
+				hold.Title, hold.Locks, hold.status, hold.rank = n.Title, n.Locks, status, n.Rank()
 			} else if status == plan.Ready && (!stats.free || n.Rank().Compare(stats.first) < 0) {
 				stats.free, stats.first = true, n.Rank()
 			}

@@ -11,7 +11,7 @@ import (
 )
 
 // indexHeader starts with a zero byte, so that git takes the file for binary and leaves it out of diffs.
-const indexHeader = "\x00\x01"
+const indexHeader = "\x00\x02"
 
 var errBadIndex = errors.New("not an index of this version")
 
@@ -153,6 +153,7 @@ func (w *wire) summary(s *summary) {
 		h := &s.holds[i]
 		w.texts(&h.Task, &h.Title, &h.Branch, &h.Lease.ID, &h.Lease.Agent)
 		w.status(&h.status)
+		w.ints(&h.rank.Priority, &h.rank.Chain, &h.rank.Order)
 		w.lists(&h.Locks)
 		w.time(&h.Lease.Claimed)
 		w.time(&h.Lease.Expires)

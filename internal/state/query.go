@@ -113,29 +113,16 @@ func (p *Plan) Queue() iter.Seq[*plan.Node] {
 	return func(yield func(*plan.Node) bool) {
 		x := p.index
 		x.summarise()
-		var shards []int
-		for i := range x.stats {
-			if x.stats[i].free {
-				shards = append(shards, i)
-			}
-		}
-		slices.SortFunc(shards, func(a, b int) int { return x.stats[a].first.Compare(x.stats[b].first) })
+		shards := p.shardsWithWork()
 		var loaded []*plan.Node // the next task is last
 		add := func(n *plan.Node) {
 			at, _ := slices.BinarySearchFunc(loaded, n, func(a, b *plan.Node) int { return plan.WorkOrder(b, a) })
 			loaded = slices.Insert(loaded, at, n)
 		}
-		for _, h := range x.holds {
-			if h.status == plan.Ready && !h.Lease.Live(p.now) {
-				if n := x.Get(h.Task); n != nil {
-					add(n)
-				}
-			}
-		}
 		for {
-			for len(shards) > 0 && (len(loaded) == 0 || x.stats[shards[0]].first.Compare(loaded[len(loaded)-1].Rank()) <= 0) {
-				for _, n := range x.shard(shards[0]).nodes {
-					if _, leased := x.findHold(n.ID); !leased && n.Status() == plan.Ready {
+			for len(shards) > 0 && (len(loaded) == 0 || shards[0].first.Compare(loaded[len(loaded)-1].Rank()) <= 0) {
+				for _, n := range x.shard(shards[0].number).nodes {
+					if n.Status() == plan.Ready && p.LiveLease(n.ID) == nil {
 						add(n)
 					}
 				}
@@ -147,6 +134,35 @@ func (p *Plan) Queue() iter.Seq[*plan.Node] {
 			loaded = loaded[:len(loaded)-1]
 		}
 	}
+}
+
+// queuedShard is a shard with the rank of its first task in the queue.
+type queuedShard struct {
+	number int
+	first  plan.Rank
+}
+
+// shardsWithWork returns the shards that have a task in the queue, the one with the first task first.
+func (p *Plan) shardsWithWork() []queuedShard {
+	x := p.index
+	shards := make([]queuedShard, shardCount)
+	for i := range x.stats {
+		if shards[i].number = -1; x.stats[i].free {
+			shards[i] = queuedShard{i, x.stats[i].first}
+		}
+	}
+	// The summary cannot know which leases have run out by now.
+	for _, h := range x.holds {
+		if h.status != plan.Ready || h.Lease.Live(p.now) {
+			continue
+		}
+		if i := shardOf(h.Task); shards[i].number < 0 || h.rank.Compare(shards[i].first) < 0 {
+			shards[i] = queuedShard{i, h.rank}
+		}
+	}
+	shards = slices.DeleteFunc(shards, func(s queuedShard) bool { return s.number < 0 })
+	slices.SortFunc(shards, func(a, b queuedShard) int { return a.first.Compare(b.first) })
+	return shards
 }
 
 // Held returns up to limit of the tasks that wait for a person.
