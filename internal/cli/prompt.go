@@ -35,6 +35,7 @@ func (a *app) ask(question string) string {
 	case line := <-answer:
 		return line
 	case <-a.interrupted:
+		_, _ = fmt.Fprintln(a.err)
 		return ""
 	}
 }

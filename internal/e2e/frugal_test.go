@@ -48,6 +48,7 @@ func TestNoDefaultListFloods(t *testing.T) {
 			apptest.Do(t, dir, strings.Fields(fmt.Sprintf(line, i))...)
 		}
 	}
+	apptest.Do(t, dir, "agent", "heartbeat", "--agent", "ada", "--doing", strings.Repeat("é", most))
 	assert.Less(t, printedBytes(t, dir, "status"), most)
 	assert.Less(t, printedBytes(t, dir, "plan show backlog"), most)
 	for line, list := range map[string]string{

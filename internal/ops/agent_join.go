@@ -38,7 +38,12 @@ type Agent struct {
 }
 
 func (c *call) agentView(a state.Identity) Agent {
+	// One agent's long text would fill everyone's status.
+	const mostDoing = 500
 	activity := c.state.Activity(a.ID)
+	if len(activity.Doing) > mostDoing {
+		activity.Doing = strings.ToValidUTF8(activity.Doing[:mostDoing], "") + "…"
+	}
 	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta, activity.Doing, activity.At, nil, !a.Left.IsZero()}
 }
 
@@ -86,6 +91,9 @@ func runAgentJoin(c *call, req AgentJoinRequest) (res AgentJoinResult, err error
 	}
 	defer unlock()
 	id, name, err := c.joinAs(req)
+	if err == nil && id == parent {
+		err = refuse(InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new", state.Handle(id))
+	}
 	if err != nil {
 		return res, err
 	}

@@ -105,7 +105,10 @@ func (d *document) addPrefix(prefix string) error {
 
 // clashes returns the ids that the file shares with stored tasks which are other work. Many tools number every file
 // from 1, so a shared id proves nothing. Tasks from another file are taken for the same work if most titles agree.
+// Files outside the repository are known only by their names, so one name does not prove it either if no title does.
 func (d *document) clashes(stored []plan.Task) (ids []string) {
+	const plausibleRetitling = 4
+	var retitled []string
 	titles := make(map[string]string, len(d.Tasks))
 	for _, t := range d.Tasks {
 		titles[t.ID] = t.Title
@@ -118,7 +121,12 @@ func (d *document) clashes(stored []plan.Task) (ids []string) {
 			agreeing++
 		case t.Origin != d.origin():
 			ids = append(ids, t.ID)
+		default:
+			retitled = append(retitled, t.ID)
 		}
+	}
+	if agreeing == 0 && len(retitled) > plausibleRetitling {
+		return append(ids, retitled...)
 	}
 	if len(ids) <= agreeing {
 		return nil

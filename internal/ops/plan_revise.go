@@ -119,7 +119,10 @@ func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revisi
 	return tasks, res
 }
 
-func (d *document) origin() string { return d.source.Format + ":" + d.source.Path }
+// origin says where a task came from. The tags of one Task Master file reuse ids, so each counts as a file.
+func (d *document) origin() string {
+	return strings.TrimSuffix(d.source.Format+":"+d.source.Path+"#"+d.source.Tag, "#")
+}
 
 // keepUnstated keeps what was set with task update where the file's format has no way to say it.
 func keepUnstated(t, old *plan.Task, name format.Name) {

@@ -29,8 +29,13 @@ var TaskUpdate = Op[TaskUpdateRequest, TaskSummary]{Info{
 
 func runTaskUpdate(c *call, req TaskUpdateRequest) (res TaskSummary, err error) {
 	status, err := oneOf("status", req.Status, plan.Ready, plan.Todo, plan.Blocked)
-	if req.Hold != nil {
+	switch {
+	case req.Hold != nil && (req.Reason != "" || req.Status != "" && status != plan.Blocked):
+		err = refuse(Usage, "--hold gives both the status and the reason: leave out --status and --reason")
+	case req.Hold != nil:
 		status, req.Reason = plan.Blocked, *req.Hold
+	case req.Reason != "" && req.Status == "":
+		err = refuse(Usage, "--reason goes with --status; to hold the task, pass the reason to --hold")
 	}
 	if req.Title != nil && strings.TrimSpace(*req.Title) == "" {
 		err = refuse(InvalidInput, "the title is empty")

@@ -53,8 +53,12 @@ func runUninstall(c *call, req UninstallRequest) (res UninstallResult, err error
 	if names = append(names, res.Directories...); len(names) == 0 {
 		return res, nil
 	}
-	if !req.Yes && (c.env.Confirm == nil || !c.env.Confirm("Remove these for good?", names)) {
+	switch {
+	case req.Yes:
+	case c.env.Confirm == nil:
 		return res, refuse(Usage, "uninstall would remove these, and needs confirmation or --yes").with(Details{Files: names})
+	case !c.env.Confirm("Remove these for good?", names):
+		return res, refuse(Usage, "uninstall was not confirmed, and nothing was removed")
 	}
 	if err := gitcmd.State(c.state.Git.CommonDir()).WithInput(deletions.String()).Run(c.ctx, "update-ref", "--stdin"); err != nil {
 		return res, err

@@ -25,7 +25,7 @@ func Merge(data []byte, v any) error {
 	if err != nil {
 		return err
 	}
-	root, err := textfile.ParseYAML(text)
+	root, err := textfile.ParseYAML(textfile.Unfenced(text))
 	if err != nil || root.ShortTag() == "!!null" {
 		return err
 	}

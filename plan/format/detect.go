@@ -27,7 +27,7 @@ func open(data []byte) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = unfenced(text)
+	text = textfile.Unfenced(textfile.Uncoloured(text))
 	return &source{
 		text:     text,
 		markdown: sync.OnceValue(func() *markdown { return parseMarkdown(text) }),
@@ -37,21 +37,6 @@ func open(data []byte) (*source, error) {
 			return jsonStart{first, stream}, err
 		}),
 	}, nil
-}
-
-// unfenced removes a code fence around a whole file, as copying from a chat leaves. Lines keep their numbers.
-func unfenced(text string) string {
-	trimmed := strings.TrimSpace(text)
-	opening, body, _ := strings.Cut(trimmed, "\n")
-	language := strings.TrimLeft(opening, "`")
-	fence := opening[:len(opening)-len(language)]
-	body, closed := strings.CutSuffix(body, "\n"+fence)
-	// With other fences inside, the first and the last may not be a pair.
-	if len(fence) < 3 || !closed || strings.Contains(body, "\n"+fence) && language != "markdown" && language != "md" {
-		return text
-	}
-	before, _, _ := strings.Cut(text, fence)
-	return before + "\n" + body
 }
 
 // jsonDocument returns the only JSON value in the file.
