@@ -74,8 +74,12 @@ func (t *Task) Reopen(reason string) {
 	if p.Status == Ready {
 		return
 	}
+	// Releasing a hold takes no work back, so it must not outrank work that another clone finished meanwhile.
+	if p.Status == Done || p.Status.Closed() {
+		p.Epoch++
+	}
 	p.Status, p.Reason, p.Done, p.Verified, p.Commit = Ready, reason, nil, nil, ""
-	if p.Epoch++; p.Landed != "" {
+	if p.Landed != "" {
 		p.Branch, p.Move, p.Landed = "", nil, ""
 	}
 }

@@ -7,6 +7,7 @@ func commands() []command {
 	return append([]command{
 		bind(&ops.Init, renderInit),
 		bind(&ops.Status, renderStatus),
+		bind(&ops.Sync, renderSync),
 		bind(&ops.Log, renderLog),
 		bind(&ops.Import, renderRevision),
 		bind(&ops.ExportSnapshot, renderJSON),

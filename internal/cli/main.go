@@ -20,9 +20,16 @@ import (
 
 // Main runs the program with the process's arguments and streams, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	ctx, interrupt := context.WithCancel(context.Background())
+	defer interrupt()
+	// Catching signals waits for threads to start, which the command need not do.
+	go func() {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		<-signals
+		signal.Stop(signals) // a second Ctrl-C ends the process at once
+		interrupt()
+	}()
 	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 

@@ -7,7 +7,9 @@ import (
 )
 
 func renderInit(p *printer, r *ops.InitResult) {
-	if r.Created {
+	if r.AdoptedFrom != "" {
+		p.line("Set up Lodestar in %s, with the state from %s", r.GitDir, r.AdoptedFrom)
+	} else if r.Created {
 		p.line("Set up Lodestar in %s", r.GitDir)
 	} else {
 		p.line("Lodestar is already set up in %s", r.GitDir)

@@ -10,6 +10,9 @@ import (
 
 func renderStatus(p *printer, r *ops.StatusResult) {
 	switch {
+	case r.Markdown != "":
+		p.raw(r.Markdown)
+		return
 	case !r.Initialized:
 		p.line("Lodestar is not set up in this repository.")
 		return

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// MostRefspecs is how many refspecs surely fit on one command line.
+const MostRefspecs = 2000
+
 // configure makes cancellation a SIGTERM, on which git removes its lock files.
 func configure(cmd *exec.Cmd, g Git) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: g.OwnGroup && !g.noTerminal, Setsid: g.noTerminal}

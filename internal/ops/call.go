@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/internal/exchange"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -25,6 +26,8 @@ type call struct {
 	op  string
 
 	state *state.Store
+	// remote is the arbiter of shared mode, once it was needed.
+	remote *exchange.Remote
 	// actor is the acting agent, once it has been looked up and if there is one.
 	actor      *state.Agent
 	actorKnown bool
@@ -49,6 +52,7 @@ func (c *call) openRepository() error {
 		}
 	}
 	c.state = state.New(git)
+	c.state.Arbiter = arbiter{c}
 	return nil
 }
 
@@ -68,6 +72,9 @@ func (c *call) close() {
 
 // finish does what follows every operation.
 func (c *call) finish() {
+	if c.remote != nil {
+		c.syncResult(c.remote)
+	}
 	if c.state != nil {
 		c.mentionMail()
 	}
@@ -92,6 +99,14 @@ func (c *call) explain(err error) error {
 			return refuse(NotARepository, "there is no directory %s", c.env.Dir)
 		}
 		return refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
+	case RemoteRewound:
+		e.Message += "; a sync restores it from here"
+		return e.try(c.cmd("sync"))
+	case RemoteRefused:
+		if config, _ := c.open(); config != nil && !config.Sync.Branches && strings.Contains(e.Message, state.RefPrefix) {
+			e.Message += "; if it accepts only branches, carry the state on branches with the setting sync.branches"
+			return e.try(c.cmd("config.set", "sync.branches", "true"))
+		}
 	case CorruptState, Busy:
 		if c.op != "doctor" && len(e.next) == 0 {
 			return e.try(c.cmd("doctor"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/internal/exchange"
 	"lodestar/internal/forge"
 	"lodestar/internal/state"
 	"lodestar/merge"
@@ -66,6 +67,8 @@ const (
 	Busy              Code = "busy"
 	ReadOnly          Code = "read_only"
 	Interrupted       Code = "interrupted"
+	RemoteRewound     Code = "remote_rewound"
+	RemoteRefused     Code = "remote_refused"
 	RemoteUnavailable Code = "remote_unavailable"
 )
 
@@ -81,7 +84,7 @@ func ExitCodes() [7][]Code {
 			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted, PullRequestOpen,
 		},
 		5: {CheckFailed},
-		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable},
+		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable, RemoteRewound, RemoteRefused},
 	}
 }
 
@@ -123,6 +126,7 @@ type Details struct {
 	Files       []string          `json:"files,omitempty"`
 	Path        string            `json:"path,omitempty"`
 	Commit      string            `json:"commit,omitempty"`
+	Refs        []string          `json:"refs,omitempty"`
 	URL         string            `json:"url,omitempty"`
 	Output      string            `json:"output,omitempty"`
 }
@@ -195,7 +199,11 @@ func plainCode(err error) Code {
 		return NotInitialized
 	case errors.Is(err, gitstore.ErrReadOnly), state.ReadOnly(err):
 		return ReadOnly
-	case errors.Is(err, forge.ErrUnavailable):
+	case errors.Is(err, exchange.ErrRewound):
+		return RemoteRewound
+	case is[*exchange.RefusedError](err), errors.Is(err, exchange.ErrDiverged):
+		return RemoteRefused
+	case errors.Is(err, forge.ErrUnavailable), errors.Is(err, state.ErrUnreachable):
 		return RemoteUnavailable
 	case is[*state.NewerError](err):
 		return NewerFormat

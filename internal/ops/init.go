@@ -18,6 +18,8 @@ type InitResult struct {
 	// Created is false if the repository was set up before.
 	Created bool   `json:"created"`
 	GitDir  string `json:"git_dir"`
+	// AdoptedFrom names the remote whose state was taken over.
+	AdoptedFrom string `json:"adopted_from,omitempty"`
 	// Found lists files of tasks in the checkout that could be brought in.
 	Found []FoundFile `json:"found"`
 }
@@ -26,17 +28,23 @@ type InitResult struct {
 var Init = Op[struct{}, InitResult]{Info{
 	Name: "init", Effect: Writes, Summary: "Set Lodestar up in this repository",
 	Explain: `Creates refs/lodestar/config. No file, branch or hook is touched, and every worktree shares the state.
-Running it again changes nothing.`,
+In a clone whose remote has state, it adopts that. Running it again changes nothing.`,
 }, runInit}
 
 func runInit(c *call, _ struct{}) (res InitResult, err error) {
+	var adopted string
 	if _, err = c.open(); errors.Is(err, state.ErrNotInitialized) {
+		if adopted, err = c.adoptRemote(); err == nil {
+			_, err = c.open()
+		}
+	}
+	if errors.Is(err, state.ErrNotInitialized) {
 		err = c.state.UpdateSettings(c.ctx, c.event("", "init"), func(*settings.Settings) error { return nil })
 	}
 	if err != nil {
 		return res, err
 	}
-	res = InitResult{Created: c.state.Wrote, GitDir: c.state.Git.CommonDir(), Found: c.findTaskFiles()}
+	res = InitResult{Created: c.state.Wrote, AdoptedFrom: adopted, GitDir: c.state.Git.CommonDir(), Found: c.findTaskFiles()}
 	for _, found := range res.Found[:min(len(res.Found), 3)] {
 		op := "import"
 		if found.Format == format.Tugplan || found.Format == format.SpecKit {

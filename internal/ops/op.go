@@ -99,7 +99,14 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	}
 	c := &call{ctx: ctx, env: env, op: o.Name}
 	defer c.close()
-	res, err := o.run(c, req)
+	var res Res
+	var err error
+	if movesCode(o.Name) {
+		err = c.catchUp()
+	}
+	if err == nil {
+		res, err = o.run(c, req)
+	}
 	if err != nil {
 		reply = Refusal[Res](c.explain(err))
 		c.finish()
@@ -108,6 +115,12 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	}
 	c.finish()
 	return Reply[Res]{OK: true, Data: &res, Next: list(c.next), Warnings: list(c.warnings)}
+}
+
+// movesCode reports whether an operation works on a plan's branch before it writes state. In shared mode it first
+// fetches the other clones' work.
+func movesCode(op string) bool {
+	return op == "plan.start" || op == "plan.refresh" || op == "task.done" || op == "task.verify" || op == "merge"
 }
 
 // MaxTextBytes is the limit on a message, a handoff and any other text.

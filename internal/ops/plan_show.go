@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -8,6 +10,7 @@ import (
 // PlanShowRequest asks for one plan.
 type PlanShowRequest struct {
 	PlanRequest
+	Require string `json:"require,omitempty" jsonschema:"fail unless the plan has come this far: validated, implementing, complete or merged"`
 	Page
 }
 
@@ -34,10 +37,15 @@ var PlanShow = Op[PlanShowRequest, PlanShowResult]{Info{
 }, runPlanShow}
 
 func runPlanShow(c *call, req PlanShowRequest) (res PlanShowResult, err error) {
-	if err := c.identify(); err != nil {
+	required, err := oneOf("require", req.Require, plan.Validated, plan.Implementing, plan.Complete, plan.Merged)
+	if err = cmp.Or(err, c.identify()); err != nil {
 		return res, err
 	}
 	err = c.state.ViewPlan(req.Plan, func(p *state.Plan) error {
+		if now, left := p.State(), p.Counts().Unfinished(); required != "" && (now == plan.Abandoned || now.Compare(required) < 0) {
+			return refuse(PlanIncomplete, "plan %s is %s, not %s, with %s", p.ID, now, required, Count(left, "unfinished task")).
+				with(Details{State: now, Remaining: &left}).try(c.cmd("plan.show", p.ID))
+		}
 		res = PlanShowResult{PlanSummary: planSummary(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit}
 		if pr := p.Life.PullRequest; pr != nil {
 			res.PRURL, res.CIStatus = pr.URL, pr.CI

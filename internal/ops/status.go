@@ -20,6 +20,11 @@ type Claim struct {
 // Ref returns the task's full name.
 func (c Claim) Ref() string { return taskRef{c.Plan, c.TaskID}.String() }
 
+// StatusRequest asks for the state of the whole repository.
+type StatusRequest struct {
+	Markdown bool `json:"markdown,omitempty" jsonschema:"print it as Markdown, for a CI job's summary"`
+}
+
 // StatusResult is the state of the whole repository. Its lists are short: the counts are complete.
 type StatusResult struct {
 	Initialized bool      `json:"initialized"`
@@ -39,15 +44,22 @@ type StatusResult struct {
 	Held       []TaskSummary `json:"held"`
 	Unverified []TaskSummary `json:"unverified"`
 	Agents     []Agent       `json:"agents"`
+	Markdown   string        `json:"markdown,omitempty"`
 }
 
 // Status describes the repository.
-var Status = Op[struct{}, StatusResult]{Info{
+var Status = Op[StatusRequest, StatusResult]{Info{
 	Name: "status", Effect: Reads, Summary: "Show plans, tasks, agents and what to do next",
 	Explain: `Lodestar lets agents share a plan's tasks in one git repository. The loop is: "agent join" once, then
 "task claim --next", do the work, "task tick" each checklist item, and "task done".
 Every command takes --json, and its "next" holds commands that run as printed.`,
-}, runStatus}
+}, func(c *call, req StatusRequest) (StatusResult, error) {
+	res, err := c.status()
+	if req.Markdown {
+		res.Markdown = res.markdown()
+	}
+	return res, err
+}}
 
 // The lengths of the lists in a status.
 const (
@@ -57,7 +69,7 @@ const (
 	statusAgents = 12
 )
 
-func runStatus(c *call, _ struct{}) (res StatusResult, err error) {
+func (c *call) status() (res StatusResult, err error) {
 	res = StatusResult{
 		Holding: []Claim{}, Plans: []PlanSummary{}, Ready: []TaskSummary{}, Claims: []Claim{},
 		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),

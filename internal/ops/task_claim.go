@@ -3,9 +3,9 @@ package ops
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
-	"lodestar/internal/randid"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/plan"
@@ -79,28 +79,39 @@ func runTaskClaim(c *call, req TaskClaimRequest) (res TaskClaimResult, err error
 		return res, err
 	}
 	k := &claim{call: c, ttl: cmp.Or(ttl, config.Lease.TTL), worktree: req.Worktree}
-	attempt := func() error { return k.takeNext(req.Plan) }
-	if !req.Next {
-		ref := taskRef{req.Plan, taskID(req.Task)}
-		if req.Plan == "" || plan.CheckID(req.Task) != nil && req.Task[0] != '#' {
-			if ref, err = c.locate(req.Task); err != nil {
-				return res, err
-			}
-		}
-		if req.Plan != "" && ref.plan != req.Plan {
-			return res, refuse(Usage, "%s is not in plan %s, which --plan names", ref, req.Plan)
-		}
-		attempt = func() error { return k.take(ref) }
-	}
 	waitErr := c.await(state.RefPrefix, patience, func() (bool, time.Time) {
 		k.retryAt, k.hopeless = time.Time{}, false
-		err = attempt()
+		if err = c.catchUp(); c.state.Shared() {
+			k.noteExpiry(time.Now().Add(sharedPoll))
+		}
+		if err == nil {
+			err = k.attempt(req)
+		}
 		return k.hopeless || !hasCode(err, NothingReady, AlreadyClaimed, NotClaimable), k.retryAt
 	})
 	if err = cmp.Or(waitErr, err); err != nil {
 		return res, err
 	}
 	return k.begin()
+}
+
+// sharedPoll is how often a waiting claim asks the remote, which cannot call back.
+const sharedPoll = 3 * time.Second
+
+func (k *claim) attempt(req TaskClaimRequest) (err error) {
+	if req.Next {
+		return k.takeNext(req.Plan)
+	}
+	ref := taskRef{req.Plan, taskID(req.Task)}
+	if req.Plan == "" || strings.Contains(req.Task, "/") {
+		if ref, err = k.locate(req.Task); err != nil {
+			return err
+		}
+	}
+	if req.Plan != "" && ref.plan != req.Plan {
+		return refuse(Usage, "%s is not in plan %s, which --plan names", ref, req.Plan)
+	}
+	return k.take(ref)
 }
 
 func leaseLength(text string) (time.Duration, error) {
@@ -205,7 +216,7 @@ func (k *claim) pickPlan(planID string) (string, error) {
 			hints = append(hints, k.cmd("task.verify", taskRef{p.ID, done[0].ID}.String()))
 		}
 		for _, h := range p.LiveHolds() {
-			k.noteExpiry(h.Lease.Expires)
+			k.noteExpiry(p.FreeAt(&h.Lease))
 		}
 		return nil
 	})
@@ -236,12 +247,18 @@ func (k *claim) noteExpiry(at time.Time) {
 func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
 	k.before, k.planID, k.overlap = t.Progress, p.ID, nil
 	progress := &t.Progress
-	err = progress.Grant(lease.New("L"+randid.New(9), k.actorID(), p.Now(), k.ttl))
-	if held, ok := errors.AsType[*lease.HeldError](err); ok {
-		k.noteExpiry(held.Lease.Expires)
-		return k.alreadyClaimed(taskRef{p.ID, t.ID}, held.Lease)
+	if held := p.LiveLease(t.ID); held != nil {
+		k.noteExpiry(p.FreeAt(held))
+		return k.alreadyClaimed(taskRef{p.ID, t.ID}, *held)
+	}
+	id, err := k.state.NewLeaseID()
+	if err = cmp.Or(err, progress.Grant(lease.New(id, k.actorID(), p.Now(), k.ttl))); err != nil {
+		return err
 	}
 	if progress.Start, err = k.chooseBranch(p, t); err != nil {
+		return err
+	}
+	if err := k.requireDependencies(p, t); err != nil {
 		return err
 	}
 	k.shared = len(sharers(p, t, progress.Start)) > 0

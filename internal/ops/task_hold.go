@@ -73,14 +73,30 @@ func (h *holder) fence(p *state.Plan, t *plan.Task) error {
 
 // write makes a holder's change, which also extends the lease. fn must be safe to repeat.
 func (h *holder) write(verb string, fn func(*state.Plan, *plan.Task) error) (unblocked []string, err error) {
-	return h.updateTask(h.ref, verb, func(p *state.Plan, t *plan.Task) error {
-		if err := h.fence(p, t); err != nil {
-			return err
-		}
-		p.Describe(h.event(t.ID, "%s %s", verb, t.ID))
-		t.Progress.Lease.Extend(p.Now())
-		return fn(p, t)
-	})
+	attempt := func(extend bool) ([]string, error) {
+		return h.updateTask(h.ref, verb, func(p *state.Plan, t *plan.Task) error {
+			if err := h.fence(p, t); err != nil {
+				return err
+			}
+			if p.Describe(h.event(t.ID, "%s %s", verb, t.ID)); extend {
+				h.extend(p, t)
+			}
+			return fn(p, t)
+		})
+	}
+	if unblocked, err = attempt(true); hasCode(err, RemoteUnavailable) && verb != "renew" {
+		h.warn("the lease was not extended: %v", err)
+		return attempt(false)
+	}
+	return unblocked, err
+}
+
+// extend extends a lease on the occasion of another write. In shared mode that takes a push, so it waits until the
+// lease is half spent.
+func (c *call) extend(p *state.Plan, t *plan.Task) {
+	if held := t.Progress.Lease; !c.state.Shared() || held.HalfSpent(p.Now()) {
+		held.Extend(p.Now())
+	}
 }
 
 // TaskRenewRequest extends a lease.
@@ -115,7 +131,7 @@ func runTaskRenew(c *call, req TaskRenewRequest) (res TaskRenewResult, err error
 	}
 	_, err = h.write("renew", func(p *state.Plan, t *plan.Task) error {
 		held := t.Progress.Lease
-		if ttl > 0 {
+		if held.Extend(p.Now()); ttl > 0 {
 			held.Resize(p.Now(), ttl)
 		}
 		res = TaskRenewResult{t.ID, p.ID, held.ID, held.Expires}

@@ -14,6 +14,8 @@ type Event struct {
 	// Summary is the subject line without the agent: "claim step-2".
 	Summary     string
 	Task, Agent string
+	// Overruled is set on a commit that joins two histories.
+	Overruled []Overruling
 }
 
 func (e Event) author() string { return cmp.Or(Handle(e.Agent), "lodestar") }
@@ -30,6 +32,9 @@ func (e Event) message() string {
 			b.WriteString("Lodestar-" + trailer[0] + ": " + trailer[1] + "\n")
 		}
 	}
+	for _, o := range e.Overruled {
+		b.WriteString("Lodestar-Overruled: " + o.trailer() + "\n")
+	}
 	return b.String()
 }
 
@@ -44,6 +49,8 @@ func ParseEvent(message string) Event {
 			e.Op = value
 		case "Lodestar-Op-Id":
 			e.ID = value
+		case "Lodestar-Overruled":
+			e.Overruled = append(e.Overruled, parseOverruling(value))
 		case "Lodestar-Task":
 			e.Task = value
 		case "Lodestar-Agent":

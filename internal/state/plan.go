@@ -26,6 +26,11 @@ type Plan struct {
 	// Graph answers questions about readiness. Change it only through Save and Replace.
 	Graph *plan.Graph
 
+	// contested is set by a change that clones must agree on, and branches hold code that the change names.
+	contested bool
+	branches  []string
+
+	store  *Store
 	record record.Record
 	index  *index
 	tasks  map[string]*storedTask
@@ -64,7 +69,7 @@ func (s *Store) UpdatePlan(ctx context.Context, id string, fn func(*Plan) error)
 	if plan.CheckID(id) != nil {
 		return &NotFoundError{"plan", id}
 	}
-	return s.update(ctx, PlanPrefix+id, func(t *tree) error { return s.withPlan(t, nil, fn) })
+	return s.updatePlan(ctx, PlanPrefix+id, nil, fn)
 }
 
 // CreatePlan stores a new plan with fn's changes, or returns an *ExistsError.
@@ -85,12 +90,7 @@ func (s *Store) CreatePlan(ctx context.Context, fresh plan.Plan, fn func(*Plan) 
 	if i := slices.IndexFunc(refs, func(r PlanRef) bool { return strings.EqualFold(r.ID, fresh.ID) }); i >= 0 {
 		return &ExistsError{"plan", refs[i].ID}
 	}
-	return s.update(ctx, PlanPrefix+fresh.ID, func(t *tree) error {
-		if t.Commit() != "" {
-			return &ExistsError{"plan", fresh.ID}
-		}
-		return s.withPlan(t, &fresh, fn)
-	})
+	return s.updatePlan(ctx, PlanPrefix+fresh.ID, &fresh, fn)
 }
 
 func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error {
@@ -98,7 +98,7 @@ func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error 
 	if err != nil {
 		return err
 	}
-	p := &Plan{tree: t, tasks: map[string]*storedTask{}}
+	p := &Plan{store: s, tree: t, tasks: map[string]*storedTask{}}
 	switch id := strings.TrimPrefix(t.ref, PlanPrefix); {
 	case t.Commit() != "":
 		err = p.load(id)

@@ -75,7 +75,11 @@ type Store struct {
 	// Wrote is set once a commit was made.
 	Wrote bool
 
+	// Arbiter, if set, decides on contested changes in shared mode.
+	Arbiter Arbiter
+
 	settings *settings.Settings
+	tag      string
 }
 
 // New returns a store on git that uses the system's clock.

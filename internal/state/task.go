@@ -15,6 +15,8 @@ const tasksDir = "tasks"
 type storedTask struct {
 	plan.Task
 	record record.Record
+	// stake and code sum the task up as it was read.
+	stake, code string
 }
 
 func shardOf(id string) int {
@@ -75,7 +77,9 @@ func (p *Plan) readTask(id string) (*plan.Task, error) {
 	if err := checkTask(&t.Task, id); err != nil {
 		return nil, p.damaged(taskPath(id), err)
 	}
-	p.tasks[id] = t
+	if p.tasks[id] = t; p.tx != nil {
+		t.stake, t.code = stake(&t.Task), t.Progress.Commit+t.Progress.Landed
+	}
 	return &t.Task, nil
 }
 
@@ -141,6 +145,7 @@ func (p *Plan) Save(t *plan.Task) ([]*plan.Node, error) {
 // Replace stores many tasks and removes others, whatever their links, and rebuilds the index.
 func (p *Plan) Replace(tasks []plan.Task, remove []string) error {
 	for _, id := range remove {
+		p.contested = true
 		p.index.remove(id)
 		delete(p.tasks, id)
 		p.tx.Delete(taskPath(id))
@@ -172,6 +177,7 @@ func (p *Plan) writeTask(t *plan.Task) error {
 		stored = &storedTask{}
 		p.tasks[t.ID] = stored
 	}
+	p.noteChange(stored, t)
 	stored.Task = *t
 	p.index.setLease(t)
 	return p.encode(taskPath(t.ID), &stored.record, t)

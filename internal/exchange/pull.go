@@ -1,0 +1,163 @@
+package exchange
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// Report says what an exchange did.
+type Report struct {
+	Pulled, Pushed []Moved
+	Overruled      []Overruled
+}
+
+// Moved is a ref that moved.
+type Moved struct {
+	Ref      string
+	From, To gitstore.Hash
+	// Merged is true if two histories were joined.
+	Merged bool
+}
+
+// Overruled is a change that lost to another clone's.
+type Overruled struct {
+	Ref string
+	state.Overruling
+}
+
+// Troubles returns why refs could not be exchanged, by name. The other refs were.
+func (r *Remote) Troubles() map[string]error { return r.troubles }
+
+func (r *Remote) trouble(ref string, err error) {
+	if r.troubles == nil {
+		r.troubles = map[string]error{}
+	}
+	r.troubles[ref] = err
+}
+
+// pull brings what was fetched into the local state refs. A ref that cannot be brought in is left as it is.
+func (r *Remote) pull(ctx context.Context) error {
+	for _, kind := range []string{stateMirror, branchMirror} {
+		theirs, err := r.list(r.mirror(kind), state.RefPrefix)
+		if err != nil {
+			return err
+		}
+		if len(theirs) == 0 {
+			continue
+		}
+		ours, err := r.list(state.RefPrefix, state.RefPrefix)
+		if err != nil {
+			return err
+		}
+		for _, ref := range theirs.names() {
+			if theirs[ref] == ours[ref] || r.troubles[ref] != nil {
+				continue
+			}
+			if err := r.take(ctx, ref, theirs[ref], false); ctx.Err() != nil || errors.Is(err, gitstore.ErrReadOnly) {
+				return cmp.Or(ctx.Err(), err)
+			} else if err != nil {
+				r.trouble(ref, err)
+			}
+		}
+	}
+	return nil
+}
+
+// take makes a local ref hold another commit's history too. Unless that commit is our own, it is validated first.
+func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own bool) error {
+	unlock, err := r.Store.Git.Lock(ctx, ref)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ours, err := r.Store.Tip(ref)
+	if err != nil {
+		return err
+	}
+	if contained, err := r.Store.Contains(ours, theirs); contained || err != nil {
+		return err
+	}
+	if !own {
+		if problems := r.Store.InspectSince(ref, theirs, ours); len(problems) > 0 {
+			return problems[0]
+		}
+	}
+	joined, err := r.Store.Join(ctx, ref, ours, theirs)
+	if _, clash := errors.AsType[*state.ClashError](err); clash {
+		joined, err = theirs, r.setAside(ctx, ref, ours)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.Store.Git.SetRef(ctx, ref, ours, joined); err != nil {
+		return err
+	}
+	if r.Store.Wrote = true; ref == state.ConfigRef {
+		r.Store.Refresh()
+	}
+	if own {
+		return nil
+	}
+	r.Report.Pulled = append(r.Report.Pulled, Moved{ref, ours, joined, joined != theirs})
+	return r.noteOverruled(ref, ours, joined)
+}
+
+// setAside gives our plan another id, because the remote has a different plan under this one.
+func (r *Remote) setAside(ctx context.Context, ref string, ours gitstore.Hash) error {
+	id := strings.TrimPrefix(ref, state.PlanPrefix)
+	if id == plan.BacklogID {
+		return &state.DamagedError{Ref: ref, Err: errors.New("its uid is not the backlog's")}
+	}
+	next, commit, err := r.Store.SetPlanAside(id, ours)
+	if err != nil {
+		return err
+	}
+	if err := r.take(ctx, state.PlanPrefix+next, commit, true); err != nil {
+		return err
+	}
+	r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, state.Overruling{What: "renamed " + next}})
+	return r.Code.PlanRenamed(id, next)
+}
+
+// noteOverruled reports the overrulings in the commits that are new here, also those that another clone decided.
+func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
+	if from == "" {
+		return nil
+	}
+	for commit, err := range r.Store.Git.Log(to, from) {
+		if err != nil {
+			return err
+		}
+		for _, o := range state.ParseEvent(commit.Message).Overruled {
+			r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, o})
+		}
+	}
+	return nil
+}
+
+// pullCode brings the fetched branches on which work goes on into the local ones.
+func (r *Remote) pullCode() error {
+	theirs, err := r.list(r.mirror(codeMirror), codePrefix)
+	for _, ref := range theirs.names() {
+		branch := strings.TrimPrefix(ref, "refs/heads/")
+		before, err := r.Store.Tip(ref)
+		if err != nil {
+			return err
+		}
+		if before == theirs[ref] || !r.Code.Open(branch) {
+			continue
+		}
+		if err := r.Code.Absorb(branch, theirs[ref]); err != nil {
+			r.trouble(ref, err)
+		} else if after, _ := r.Store.Tip(ref); after != before {
+			r.Report.Pulled = append(r.Report.Pulled, Moved{ref, before, after, after != theirs[ref]})
+		}
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+// planCode gives an exchange the branches of plans and tasks.
+type planCode struct{ *call }
+
+// Open implements exchange.Code. A branch whose work is over is not carried, or every sync would bring it back.
+func (c planCode) Open(branch string) (open bool) {
+	_ = c.state.ViewPlan(plan.OfBranch(branch), func(p *state.Plan) error { // a plan that cannot be read has no open branch
+		if p.Life.State.Over() || branch == p.Branch() {
+			open = !p.Life.State.Over()
+			return nil
+		}
+		t, err := taskOfBranch(p, branch)
+		open = t != nil && t.Progress.Landed == "" && !t.Progress.Status.Closed() && (t.Progress.Branch == branch || slices.Contains(t.Progress.Former, branch))
+		return err
+	})
+	return open
+}
+
+// incomingBranch holds a remote's commit while it is merged. Exchanges take turns, so one name is enough.
+const incomingBranch = "lodestar-incoming"
+
+// Absorb implements exchange.Code. The branch's checkout follows, as it does in any other move.
+func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
+	intent := filepath.Join(c.state.Git.LocalDir(), "absorbing")
+	if err := c.resumeAbsorbing(intent); err != nil {
+		return err
+	}
+	ours, err := c.state.Tip(branchRefs + branch)
+	if err != nil || ours == "" {
+		return cmp.Or(err, c.state.Git.SetRef(c.ctx, branchRefs+branch, "", commit))
+	}
+	base, _ := c.git().Line(c.ctx, "merge-base", string(ours), string(commit)) // without one, the merge says why
+	if base == string(commit) {
+		return nil
+	}
+	// Two clones that each claimed a task wrote two solutions, which must not be blended.
+	if base != string(ours) && strings.HasPrefix(branch, plan.TaskBranchPrefix) {
+		return refuse(MergeConflict, "branch %s holds different work here and on the remote (%s): keep one of the two", branch, Short(string(commit)))
+	}
+	if err := c.git().Run(c.ctx, "update-ref", branchRefs+incomingBranch, string(commit)); err != nil {
+		return err
+	}
+	defer func() { _ = c.git().Run(context.WithoutCancel(c.ctx), "update-ref", "-d", branchRefs+incomingBranch) }()
+	_, err = c.merger().Squash(c.ctx, merge.Request{
+		Source: incomingBranch, Target: branch, KeepHistory: true,
+		Message: withTrailers("Merge another clone's work on "+branch, "Lodestar-Plan: "+plan.OfBranch(branch)),
+		Record: func(_ context.Context, move merge.Move) error {
+			data, err := json.Marshal(move)
+			return cmp.Or(err, os.WriteFile(intent, data, 0o666))
+		},
+	})
+	if err == nil {
+		_ = os.Remove(intent) // resuming a finished move changes nothing
+		return nil
+	}
+	refusal := Classify(fmt.Errorf("cannot bring the remote's %s here: %w", branch, err))
+	if dir, _ := c.checkoutOf(branch); dir != "" && refusal.Code == MergeConflict {
+		refusal.try(gitCmd(dir, "merge", "--no-edit", string(commit)))
+	}
+	return refusal
+}
+
+// resumeAbsorbing brings along a checkout that an interrupted exchange left behind its branch.
+func (c planCode) resumeAbsorbing(intent string) error {
+	var move merge.Move
+	if data, _ := os.ReadFile(intent); json.Unmarshal(data, &move) == nil {
+		if _, err := c.merger().Resume(c.ctx, move); err != nil && !hasCode(err, CodeMissing) {
+			return err
+		}
+		return os.Remove(intent)
+	}
+	return nil
+}
+
+// PlanRenamed implements exchange.Code. The branch goes with its plan, or the other plan would merge its code.
+func (c planCode) PlanRenamed(from, to string) error {
+	if tip, err := c.tip(plan.BranchPrefix + from); tip == "" {
+		return err
+	}
+	old, next := c.defaultPath(plan.BranchPrefix+from), c.defaultPath(plan.BranchPrefix+to)
+	if err := c.git().Run(c.ctx, "branch", "--move", plan.BranchPrefix+from, plan.BranchPrefix+to); err != nil {
+		return err
+	}
+	if _, err := os.Stat(old); err == nil {
+		c.warn("%s now belongs to plan %s; to make room for the other plan: %s", old, to, gitCmd(old, "worktree", "move", old, next).Cmd)
+	}
+	return nil
+}
+
+// requireDependencies refuses to start a task without the code that its dependencies recorded in another clone.
+func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
+	const mostChecked = 32
+	if p.IsBacklog() {
+		return nil
+	}
+	var deps, commits []string
+	for n := p.Node(t.ID); n != nil; n = p.Node(n.Parent) {
+		deps = append(deps, n.DependsOn...)
+	}
+	for i := 0; i < min(len(deps), mostChecked); i++ {
+		dep, err := p.Task(deps[i])
+		if err != nil {
+			return err
+		}
+		deps = append(deps, p.Node(dep.ID).Children...)
+		if commit := codeOnPlanBranch(dep); commit != "" && commit != t.Progress.Start.Tip && commit != p.Life.Base && grantedElsewhere(p, dep) {
+			commits = append(commits, commit)
+		}
+	}
+	absent, err := commits, error(nil)
+	if t.Progress.Start.Tip != "" && len(commits) > 0 {
+		absent, err = k.absentFrom(p.Branch(), commits)
+	}
+	if err == nil && len(absent) > 0 {
+		err = refuse(CodeMissing, "cannot start %s: this clone's %s lacks %s, on which it depends", t.ID, p.Branch(), Short(absent[0])).try(k.cmd("sync", "--code"))
+	}
+	return err
+}
+
+// grantedElsewhere reports whether a task's last lease came from another clone.
+func grantedElsewhere(p *state.Plan, t *plan.Task) bool {
+	past := t.Progress.Past
+	return len(past) > 0 && p.Foreign(past[len(past)-1].ID)
+}

@@ -1,0 +1,150 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lodestar/gitstore"
+	"lodestar/internal/randid"
+	"lodestar/internal/settings"
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+// Decision is a change of a plan that is ready to be offered to the arbiter.
+type Decision struct {
+	Commit gitstore.Hash
+	// Branches hold code that the commit names.
+	Branches []string
+}
+
+// Arbiter decides between clones in shared mode.
+type Arbiter interface {
+	// Decide calls decide with the latest state of ref until the arbiter accepts the result, and only then moves ref.
+	Decide(ctx context.Context, ref string, decide func(base gitstore.Hash) (Decision, error)) error
+}
+
+// ErrUnreachable is wrapped by an Arbiter's failure to reach its remote.
+var ErrUnreachable = errors.New("the remote cannot be reached")
+
+var errContested = errors.New("the change needs the arbiter")
+
+// Shared reports whether a remote decides on claims.
+func (s *Store) Shared() bool {
+	config, err := s.Settings()
+	return err == nil && config.Sync.Mode == settings.Shared && s.Arbiter != nil
+}
+
+// updatePlan makes one commit on a plan's ref. In shared mode a change that clones could disagree on goes through the
+// arbiter, and so does a refusal, which may rest on old news. Any other change rides along with the next push.
+func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn func(*Plan) error) error {
+	var changed *Plan
+	edit := func(t *tree) error {
+		if fresh != nil && t.Commit() != "" {
+			return &ExistsError{"plan", fresh.ID}
+		}
+		return s.withPlan(t, fresh, func(p *Plan) error {
+			life := fmt.Sprint(p.Life.State, p.Life.Base)
+			err := fn(p)
+			changed, p.contested = p, p.contested || fresh != nil || life != fmt.Sprint(p.Life.State, p.Life.Base)
+			return err
+		})
+	}
+	if !s.Shared() {
+		return s.update(ctx, ref, edit)
+	}
+	local := s.update(ctx, ref, func(t *tree) error {
+		if err := edit(t); err != nil || !changed.contested {
+			return err
+		}
+		return errContested
+	})
+	if local == nil || errors.Is(local, gitstore.ErrReadOnly) || ctx.Err() != nil {
+		return local
+	}
+	err := s.Arbiter.Decide(ctx, ref, func(base gitstore.Hash) (Decision, error) {
+		commit, err := s.Git.Build(base, func(tx *gitstore.Tx) error { return s.edit(ref, tx, edit) })
+		if err != nil {
+			return Decision{}, damagedRef(ref, err)
+		}
+		return Decision{commit, changed.branches}, nil
+	})
+	if errors.Is(err, ErrUnreachable) && !errors.Is(local, errContested) {
+		return local
+	}
+	s.Wrote = s.Wrote || err == nil
+	return err
+}
+
+// stake sums up what clones must agree on in a task.
+func stake(t *plan.Task) string {
+	p := &t.Progress
+	return fmt.Sprint(p.Status, p.Epoch, p.Lease, p.Move, t.Parent, t.DependsOn)
+}
+
+// noteChange works out what a task's new version needs from the arbiter.
+func (p *Plan) noteChange(stored *storedTask, t *plan.Task) {
+	p.contested = p.contested || stake(t) != stored.stake
+	if code := t.Progress.Commit + t.Progress.Landed; code == stored.code || code == "" || p.IsBacklog() {
+		return
+	}
+	if t.Progress.Unlanded() {
+		p.branches = append(p.branches, t.Progress.Branch)
+	} else {
+		p.branches = append(p.branches, p.Branch())
+	}
+}
+
+// cloneTag is the length of the start of a lease's id that tells which clone granted it.
+const cloneTag = 5
+
+// ownTag returns this clone's tag, or "" if it has granted no lease yet.
+func (s *Store) ownTag() string {
+	if s.tag == "" {
+		data, _ := os.ReadFile(filepath.Join(s.Git.LocalDir(), "clone"))
+		if len(data) == cloneTag && plan.CheckID(string(data)) == nil {
+			s.tag = string(data)
+		}
+	}
+	return s.tag
+}
+
+// NewLeaseID returns a random id that starts with this clone's tag.
+func (s *Store) NewLeaseID() (string, error) {
+	if s.ownTag() == "" {
+		unlock, err := s.Git.Lock(context.Background(), "clone")
+		if err != nil {
+			return "", err
+		}
+		defer unlock()
+		if s.ownTag() == "" {
+			s.tag = "L" + randid.New(cloneTag-1)
+			if err := writeLocal(filepath.Join(s.Git.LocalDir(), "clone"), []byte(s.tag)); err != nil {
+				return "", err
+			}
+		}
+	}
+	return s.tag + randid.New(7), nil
+}
+
+// Foreign reports whether another clone granted a lease.
+func (p *Plan) Foreign(leaseID string) bool {
+	tag := p.store.ownTag()
+	return tag == "" || !strings.HasPrefix(leaseID, tag)
+}
+
+// FreeAt returns when a lease can be taken over. In shared mode another clone's is respected a while longer, since
+// that clone's clock may be behind.
+func (p *Plan) FreeAt(l *lease.Lease) time.Time {
+	if config, err := p.store.Settings(); err == nil && config.Sync.Mode == settings.Shared && p.Foreign(l.ID) {
+		return l.Expires.Add(*config.Lease.Skew)
+	}
+	return l.Expires
+}
+
+func (p *Plan) live(l *lease.Lease) bool { return p.now.Before(p.FreeAt(l)) }

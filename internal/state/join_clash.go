@@ -1,0 +1,162 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"lodestar/gitstore"
+	"lodestar/internal/record"
+)
+
+// named is a task's identity on one side of a join.
+type named struct{ id, uid string }
+
+func (t *tree) uid(name string) (string, error) {
+	node, err := t.node(name)
+	return record.Text(record.Field(node, "uid")), err
+}
+
+// separate keeps apart what two clones made under one id. Two plans cannot be joined. Of two tasks, the one with the
+// greater uid is renamed first, on its own side, so that its links, thread and handoffs follow it.
+func (j *joiner) separate(planID string) error {
+	trees, changed, err := j.sides()
+	if err != nil {
+		return err
+	}
+	var uids [2]string
+	var tasks [2]map[string]string
+	for i := range tasks {
+		if uids[i], err = trees[i+1].uid(planFile); err != nil {
+			return err
+		}
+		tasks[i] = map[string]string{}
+		for name, change := range changed[i] {
+			if id, isTask := taskAt(name); isTask && change.New != "" {
+				tasks[i][strings.ToLower(id)] = id
+			}
+		}
+	}
+	if uids[0] != uids[1] {
+		return &ClashError{Ref: PlanPrefix + planID}
+	}
+	var losers []named
+	for _, folded := range slices.Sorted(maps.Keys(tasks[0])) {
+		pair := [2]named{{id: tasks[0][folded]}, {id: tasks[1][folded]}}
+		for i := 0; i < 2 && pair[1].id != ""; i++ {
+			if pair[i].uid, err = trees[i+1].uid(taskPath(pair[i].id)); err != nil {
+				return err
+			}
+		}
+		if pair[0].uid != pair[1].uid {
+			loser := slices.MaxFunc(pair[:], func(x, y named) int { return strings.Compare(x.uid, y.uid) })
+			losers = append(losers, loser)
+			j.overruled = append(j.overruled, Overruling{Task: loser.id, What: "renamed " + asideID(loser.id, loser.uid)})
+		}
+	}
+	for _, side := range []*gitstore.Hash{&j.base, &j.a, &j.b} {
+		if *side != "" && len(losers) > 0 && err == nil {
+			*side, err = j.renameTasks(*side, losers)
+		}
+	}
+	return err
+}
+
+// renameTasks returns a commit in which those of the losers that it has are set aside.
+func (j *joiner) renameTasks(commit gitstore.Hash, losers []named) (gitstore.Hash, error) {
+	return j.Git.Build(commit, func(tx *gitstore.Tx) error {
+		return j.edit(j.ref, tx, func(t *tree) error {
+			t.Describe(Event{Op: "sync", Summary: "rename tasks whose ids another clone also used"})
+			return j.withPlan(t, nil, func(p *Plan) error { return p.setAside(losers) })
+		})
+	})
+}
+
+func (p *Plan) setAside(losers []named) error {
+	renamed := map[string]string{}
+	var affected []string
+	for _, loser := range losers {
+		if uid, err := p.uid(taskPath(loser.id)); err != nil {
+			return err
+		} else if n := p.Node(loser.id); uid == loser.uid && n != nil {
+			renamed[n.ID] = asideID(n.ID, uid)
+			affected = slices.Concat(affected, []string{n.ID}, n.Dependents, n.Children)
+		}
+	}
+	slices.Sort(affected)
+	for _, id := range slices.Compact(affected) {
+		if err := p.rename(id, renamed); err != nil {
+			return err
+		}
+	}
+	p.Graph.Rebuild()
+	return nil
+}
+
+// rename rewrites the ids in one task's record, and moves its files if its own id is among them.
+func (p *Plan) rename(id string, renamed map[string]string) error {
+	node, err := p.node(taskPath(id))
+	if err != nil {
+		return err
+	}
+	names := []*yaml.Node{record.Field(node, "id"), record.Field(node, "parent")}
+	if deps := record.Field(node, "depends_on"); deps != nil {
+		names = append(names, deps.Content...)
+	}
+	for _, name := range names {
+		if next := renamed[record.Text(name)]; next != "" {
+			name.Value = next
+		}
+	}
+	content, err := record.Emit(node)
+	next := renamed[id]
+	if err != nil {
+		return err
+	}
+	if next == "" {
+		return p.putFile(taskPath(id), content)
+	}
+	for _, dir := range []string{threadsDir, handoffsDir} {
+		if err := p.moveDir(sharded(dir, id), sharded(dir, next)); err != nil {
+			return err
+		}
+	}
+	if err := p.putFile(taskPath(id), nil); err != nil {
+		return err
+	}
+	return p.putFile(taskPath(next), content)
+}
+
+func (t *tree) moveDir(from, to string) error {
+	files, err := gitstore.Diff(t.snapshot(), "none", t.snapshot(), from)
+	for _, file := range files {
+		content, err := t.read(from + "/" + file.Path)
+		if err != nil {
+			return err
+		}
+		t.tx.Put(to+"/"+file.Path, content)
+	}
+	t.tx.Delete(from)
+	return err
+}
+
+// SetPlanAside returns the id under which a plan that lost its own goes on, and its history with that id.
+func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit gitstore.Hash, err error) {
+	commit, err = s.Git.Build(tip, func(tx *gitstore.Tx) error {
+		return s.edit(PlanPrefix+id, tx, func(t *tree) error {
+			node, err := t.node(planFile)
+			if err != nil || record.Field(node, "id") == nil {
+				return t.damaged(planFile, err)
+			}
+			next = asideID(id, record.Text(record.Field(node, "uid")))
+			record.Field(node, "id").Value = next
+			content, err := record.Emit(node)
+			t.tx.Put(planFile, content)
+			t.Describe(Event{Op: "sync", Summary: "rename " + id + " to " + next + ", since another clone also used its id"})
+			return err
+		})
+	})
+	return next, commit, err
+}
