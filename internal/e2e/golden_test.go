@@ -90,7 +90,7 @@ func normalise(text, dir string) string {
 		{`("cursor":"|Cursor: |msg ack |--since )[\w-]{20,}`, "${1}CURSOR"},
 		{`\bada[-.][0-9a-z]{4,}\b`, "AGENT"},
 		{`\bm[0-9a-z]{15}\b`, "MESSAGE"},
-		{`\bL[0-9a-z]{9}\b`, "LEASE"},
+		{`\bL[0-9a-z]{9,}\b`, "LEASE"},
 		{`\b([0-9a-f]{40}|[0-9a-f]{7})\b`, "COMMIT"},
 	} {
 		text = regexp.MustCompile(rule[0]).ReplaceAllString(text, rule[1])
