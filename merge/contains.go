@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,38 @@ func (r Repo) Contains(ctx context.Context, source, target string) (commit strin
 	if err != nil {
 		return "", false, err
 	}
+	if commit, ok, err = r.contains(ctx, from, onto); err != nil {
+		return "", false, fmt.Errorf("look for %s in %s: %w", source, target, err)
+	}
+	return commit, ok, nil
+}
+
+// ContainedUpstream is Contains for the upstream of target, as it was last fetched. It returns the commit that
+// completed the changes, else the upstream's tip if it has them, else "".
+func (r Repo) ContainedUpstream(ctx context.Context, source, target string) (string, error) {
+	from, local, err := r.tips(ctx, source, target)
+	if err != nil {
+		return "", err
+	}
+	name, err := r.git().Line(ctx, "for-each-ref", "--format=%(upstream)", heads+target)
+	if !strings.HasPrefix(name, "refs/remotes/") || err != nil {
+		return "", err
+	}
+	out, err := r.git().Line(ctx, "for-each-ref", "--format=%(objectname) %(tree)", name)
+	ids := strings.Fields(out)
+	if len(ids) != 2 || ids[0] == local.commit || err != nil {
+		return "", err
+	}
+	commit, ok, err := r.contains(ctx, from, tip{commit: ids[0], tree: ids[1]})
+	if err != nil {
+		return "", fmt.Errorf("look for %s in %s: %w", source, name, err)
+	} else if !ok {
+		return "", nil
+	}
+	return cmp.Or(commit, ids[0]), nil
+}
+
+func (r Repo) contains(ctx context.Context, from, onto tip) (commit string, ok bool, err error) {
 	base, err := r.git().Line(ctx, "merge-base", from.commit, onto.commit)
 	switch {
 	case gitcmd.ExitCode(err) == 1: // no common history
@@ -38,10 +71,7 @@ func (r Repo) Contains(ctx context.Context, source, target string) (commit strin
 	case base != onto.commit:
 		commit, ok, err = r.copiedBy(ctx, base, from.commit, onto)
 	}
-	if err != nil {
-		return "", false, fmt.Errorf("look for %s in %s: %w", source, target, err)
-	}
-	return commit, ok, nil
+	return commit, ok, err
 }
 
 // mergedBy returns the oldest commit on the target's first-parent line that has source in its history.

@@ -20,9 +20,9 @@ import (
 // message is kept verbatim, with a final newline added if it has none. With nothing to commit it returns HEAD and
 // false. A merge, cherry-pick or revert in progress is concluded.
 //
-// It returns *UnresolvedError while unmerged files hold conflict markers, *InProgressError during a rebase, am or
-// bisection, ErrNoIdentity, or *CommitError if a hook or the signer fails. The index is then as it was, and so are
-// the files, apart from what a hook itself wrote to them.
+// It returns *UnresolvedError while unmerged files hold conflict markers, *InProgressError during a rebase, am,
+// bisection or unfinished Ensure, ErrNoIdentity, or *CommitError if a hook or the signer fails. The index is then as
+// it was, and so are the files, apart from what a hook itself wrote to them.
 func Commit(ctx context.Context, dir, message string) (commit string, made bool, err error) {
 	top, err := gitcmd.In(dir).Line(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
@@ -32,6 +32,10 @@ func Commit(ctx context.Context, dir, message string) (commit string, made bool,
 	gitDir, err := git.Line(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return "", false, fmt.Errorf("find the worktree of %q: %w", dir, err)
+	}
+	if strings.HasPrefix(readLine(gitDir, "locked"), reasonFilling) {
+		// The files that are not there yet would be committed as deleted.
+		return "", false, &InProgressError{Dir: top, Operation: "checkout"}
 	}
 	doing, _ := operation(ctx, gitDir)
 	if doing == "rebase" || doing == "am" || doing == "bisect" {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"lodestar/internal/gitcmd"
@@ -33,8 +34,9 @@ const (
 
 // PullRequest is what the forge says of one.
 type PullRequest struct {
-	URL   string `json:"url"`
-	State State  `json:"state"`
+	URL      string `json:"url"`
+	State    State  `json:"state"`
+	FromFork bool   `json:"isCrossRepository"`
 	// Head is the tip of its branch on the forge.
 	Head        string `json:"headRefOid"`
 	MergeCommit struct {
@@ -71,10 +73,12 @@ type Proposal struct{ Head, Base, Title, Body string }
 // Propose opens a pull request for a branch that has been pushed, or updates the open one.
 func (g GH) Propose(ctx context.Context, p Proposal) (*PullRequest, error) {
 	var open []PullRequest
-	err := g.decode(ctx, &open, "pr", "list", "--head", p.Head, "--base", p.Base, "--state", "open", "--json", "url")
+	err := g.decode(ctx, &open, "pr", "list", "--head", p.Head, "--base", p.Base, "--state", "open", "--json", "url,isCrossRepository")
 	if err != nil {
 		return nil, err
 	}
+	// --head matches the branch's name in anyone's fork.
+	open = slices.DeleteFunc(open, func(pr PullRequest) bool { return pr.FromFork })
 	text := []string{"--title", p.Title, "--body-file", "-"}
 	if len(open) > 0 {
 		if err := checkURL(open[0].URL); err != nil {

@@ -2,8 +2,8 @@ package ops
 
 import (
 	"context"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"lodestar/gitstore"
@@ -91,18 +91,32 @@ func (c *call) checkoutOf(branch string) (string, error) {
 	if tip, err := c.tip(branch); tip == "" {
 		return "", err
 	}
-	if usual, err := gitstore.Open(c.defaultPath(branch)); err == nil {
-		head, _ := usual.Head()
-		dir, ours := usual.WorkTree(), usual.CommonDir() == c.state.Git.CommonDir()
-		if usual.Close() == nil && ours && head == branchRefs+branch {
-			return dir, nil
-		}
+	if dir, head := c.usualCheckout(branch); head == branchRefs+branch {
+		return dir, nil
 	}
 	info, found, err := c.worktrees().Find(c.ctx, branch)
 	if !found || info.Missing {
 		return "", err
 	}
 	return info.Path, err
+}
+
+// usualCheckout returns the worktree at a branch's default path, if there is one, and the ref that it has checked out.
+func (c *call) usualCheckout(branch string) (dir, head string) {
+	path := c.defaultPath(branch)
+	if _, err := os.Lstat(filepath.Join(path, ".git")); err != nil {
+		return "", ""
+	}
+	usual, err := gitstore.Open(path)
+	if err != nil {
+		return "", ""
+	}
+	defer func() { _ = usual.Close() }() // only read
+	if usual.CommonDir() != c.state.Git.CommonDir() {
+		return "", ""
+	}
+	head, _ = usual.Head()
+	return usual.WorkTree(), head
 }
 
 // defaultTarget returns the branch that plans merge into unless they name another.
@@ -139,56 +153,4 @@ func (c *call) pin(planID, name, commit string) error {
 		return err
 	}
 	return c.state.Git.SetRef(c.ctx, ref, old, gitstore.Hash(commit))
-}
-
-// absentFrom returns those of the commits that this clone lacks, or that the branch neither holds nor ever held. A
-// commit that was amended or rebased here is still in the branch's reflog.
-func (c *call) absentFrom(branch string, commits []string) ([]string, error) {
-	var absent, present []string
-	for _, commit := range unique(commits) {
-		if has, err := c.state.Git.Has(gitstore.Hash(commit)); err != nil {
-			return nil, err
-		} else if has {
-			present = append(present, commit)
-		} else {
-			absent = append(absent, commit)
-		}
-	}
-	outside := func(tips string) error {
-		out, err := c.git().WithInput(strings.Join(present, "\n")+"\n^"+strings.ReplaceAll(tips, "\n", "\n^")+"\n").Line(c.ctx, "rev-list", "--stdin")
-		listed := strings.Fields(out)
-		slices.Sort(listed)
-		present = slices.DeleteFunc(present, func(commit string) bool { _, found := slices.BinarySearch(listed, commit); return !found })
-		return err
-	}
-	var err error
-	if len(present) > 0 {
-		err = outside(branchRefs + branch)
-	}
-	if len(present) > 0 && err == nil {
-		var former string
-		if former, err = c.git().Line(c.ctx, "rev-list", "--walk-reflogs", branchRefs+branch, "--"); former != "" && err == nil {
-			err = outside(former)
-		}
-	}
-	return append(absent, present...), err
-}
-
-// requireCommitted refuses to leave work behind in a worktree. Untracked files beside committed work are only
-// reported, since they are as often scratch as source; the worktree is then kept.
-func (c *call) requireCommitted(dir string, hasCommits bool) error {
-	changes, err := worktree.Changes(c.ctx, dir)
-	if err != nil || len(changes) == 0 {
-		return err
-	}
-	edits, err := gitcmd.In(dir).Output(c.ctx, "--no-optional-locks", "status", "--porcelain", "-uno")
-	if err != nil {
-		return err
-	}
-	if hasCommits && len(edits) == 0 {
-		c.warn("untracked files in %s are left out: %s", dir, Few(changes))
-		return nil
-	}
-	return refuse(DirtyWorktree, "%s has uncommitted changes, which would be left out: commit or discard them", dir).
-		with(Details{Files: changes, Path: dir})
 }

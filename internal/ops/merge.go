@@ -2,16 +2,13 @@ package ops
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"lodestar/internal/failpoint"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // MergeRequest squashes a plan onto its target.
@@ -23,7 +20,7 @@ type MergeRequest struct {
 	Abort    bool   `json:"abort,omitempty" jsonschema:"undo an interrupted merge"`
 	PR       bool   `json:"pr,omitempty" jsonschema:"push the branch and open or update a pull request, instead of merging here"`
 	Keep     bool   `json:"keep,omitempty" jsonschema:"keep the plan's worktree and branch"`
-	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, or a pull request is open"`
+	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, or a pull request is open; with --pr, replace what was pushed before"`
 }
 
 // MergeResult reports a merge.
@@ -104,27 +101,51 @@ func (m *merging) run() error {
 		return refuse(WrongState, "plan %s has no merge in progress", m.plan.ID).try(m.cmd("merge", m.plan.ID))
 	case m.req.Abort:
 		return m.abort()
-	case interrupted && m.req.PR:
+	case interrupted && (m.req.PR || m.req.DryRun):
 		return &plan.StateError{Plan: m.plan.ID, State: plan.Merging}
-	case !interrupted:
-		if merged, err := m.mergedElsewhere(); merged || err != nil {
+	case interrupted:
+		return m.proceed()
+	case !m.req.DryRun:
+		if err := m.followMoves(m.plan.ID); err != nil {
 			return err
 		}
-		if m.req.PR {
-			return m.propose()
-		}
-		if err := m.requireCode(); err != nil {
-			return err
-		}
+	}
+	if merged, err := m.mergedElsewhere(); merged || err != nil {
+		return err
+	}
+	if m.req.PR {
+		return m.propose()
+	}
+	return m.squash()
+}
+
+// squash makes the merge from its beginning.
+func (m *merging) squash() error {
+	if err := m.requireCode(); err != nil {
+		return err
 	}
 	if m.req.DryRun {
 		return m.cannotMerge(m.preview())
 	}
-	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, pending: m.plan.Life.Move, record: m.record})
+	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, record: m.record})
 	if err != nil {
 		return m.cannotMerge(err)
 	}
 	return m.conclude(move)
+}
+
+// again returns the command for another run with the same choices.
+func (m *merging) again(flags ...string) Next {
+	if m.req.Keep {
+		flags = append(flags, "--keep")
+	}
+	if m.req.Force {
+		flags = append(flags, "--force")
+	}
+	if m.req.Message != "" {
+		flags = append(flags, "--message="+m.req.Message)
+	}
+	return m.cmd("merge", append([]string{m.plan.ID}, flags...)...)
 }
 
 func (m *merging) load(p *state.Plan) (err error) {
@@ -162,7 +183,7 @@ func (m *merging) requireComplete(p *state.Plan) error {
 		with(Details{Remaining: new(len(left)), Tasks: left[:min(len(left), 100)]})
 	if p.Life.State == plan.Validated {
 		refusal.Message += "; it has not been started"
-		refusal.try(m.cmd("plan.start", p.ID))
+		refusal = refusal.try(m.cmd("plan.start", p.ID))
 	}
 	return refusal.try(m.cmd("plan.show", p.ID))
 }
@@ -172,7 +193,8 @@ func (m *merging) requireCode() error {
 	branch := m.plan.Branch()
 	tip, err := m.tip(branch)
 	if tip == "" {
-		return cmp.Or(err, error(refuse(CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it", m.plan.ID, branch)))
+		refusal := refuse(CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it", m.plan.ID, branch)
+		return cmp.Or(err, error(refusal.try(m.restoreHint(&m.plan, m.tasks)...)))
 	}
 	var commits []string
 	for i := range m.tasks {
@@ -195,10 +217,16 @@ func (m *merging) requireCode() error {
 			m.plan.ID, branch, Few(lacking)).with(Details{Tasks: lacking})
 	}
 	dir, err := m.checkoutOf(branch)
-	if dir == "" {
+	if dir == "" && err == nil && !m.req.Force {
+		return m.requireNoDetour(branch)
+	} else if dir == "" {
 		return err
 	}
-	return m.requireCommitted(dir, tip != m.plan.Life.Base)
+	err = m.requireCommitted(dir, tip != m.plan.Life.Base)
+	if hasCode(err, DirtyWorktree) {
+		return Classify(err).try(gitCmd(dir, "status"))
+	}
+	return err
 }
 
 // record freezes the plan with the intent to move its target, or thaws it again.
@@ -215,94 +243,6 @@ func (m *merging) record(move *plan.Move) error {
 		p.Life.Move, m.res.State = move, p.State()
 		return err
 	})
-}
-
-// abort undoes a merge whose branch has not moved. Once it has, others may have built on it, so the merge is finished.
-func (m *merging) abort() error {
-	move := m.plan.Life.Move
-	if move == nil {
-		return m.record(nil)
-	}
-	landed, err := m.resume(m.plan.Life.Target, move)
-	switch {
-	case err != nil:
-		return m.cannotMerge(err)
-	case !landed:
-		return m.record(nil)
-	}
-	m.warn("%s had already moved, so the merge was finished instead; to undo it: git revert %s", m.plan.Life.Target, Short(move.New))
-	return m.conclude(move)
-}
-
-// conclude follows a branch that has moved. The state changes last, so that running merge again repeats whatever an
-// interruption left undone.
-func (m *merging) conclude(move *plan.Move) error {
-	m.ctx = context.WithoutCancel(m.ctx)
-	if m.res.Empty = move.New == move.Old; m.res.Empty {
-		if err := m.record(move); err != nil {
-			return err
-		}
-		m.warn("plan %s changes nothing on %s: it has no commits, they cancel out, or they are there already; no commit was made", m.plan.ID, m.res.Target)
-	} else {
-		m.res.Commit = move.New
-	}
-	if err := cmp.Or(failpoint.Hit("merge.cleanup"), m.pin(m.plan.ID, "branch", move.Source)); err != nil {
-		return err
-	}
-	if err := m.removeMerged(move.Source); err != nil {
-		return err
-	}
-	if err := failpoint.Hit("merge.conclude"); err != nil {
-		return err
-	}
-	return m.close(move)
-}
-
-// close marks the plan merged.
-func (m *merging) close(move *plan.Move) error {
-	err := m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
-		if err := m.requireComplete(p); err != nil {
-			return err
-		}
-		p.Describe(m.event("", "merge %s as %s", p.ID, cmp.Or(Short(m.res.Commit), "no commit")))
-		p.Life.Move, p.Life.Commit, m.res.State = move, m.res.Commit, plan.Merged
-		return p.Become(plan.Merged)
-	})
-	if err == nil {
-		_ = m.state.NoteOver() // only a cache
-	}
-	return err
-}
-
-func (m *merging) removeMerged(source string) error {
-	removals, err := m.removals(source)
-	for _, removal := range removals {
-		m.res.Cleanup = append(m.res.Cleanup, m.cleanUp(removal.Branch, removal.Merged))
-	}
-	return err
-}
-
-// removals lists the plan's branches that are still here, each with the tip up to which it is merged.
-func (m *merging) removals(merged string) ([]worktree.Removal, error) {
-	if m.req.Keep {
-		return nil, nil
-	}
-	removals := []worktree.Removal{{Branch: m.plan.Branch(), Merged: merged}}
-	for i := range m.tasks {
-		progress := &m.tasks[i].Progress
-		for _, branch := range append(slices.Clone(progress.Former), progress.Branch) {
-			tip, err := m.tip(branch)
-			if err != nil {
-				return nil, err
-			}
-			if tip != "" && branch == progress.Branch && progress.Landed != "" && progress.Move != nil {
-				removals = append(removals, worktree.Removal{Branch: branch, Merged: progress.Move.Source})
-			} else if tip != "" {
-				m.warn("kept %s, which did not land", branch)
-			}
-		}
-	}
-	return removals, nil
 }
 
 func (m *merging) preview() error {
@@ -331,7 +271,7 @@ func (m *merging) previewRemovals(source string) error {
 		removal.DryRun = true
 		m.res.Cleanup = append(m.res.Cleanup, m.remove(removal))
 	}
-	m.suggest(m.cmd("merge", m.plan.ID))
+	m.suggest(m.again())
 	return err
 }
 
@@ -339,17 +279,29 @@ func (m *merging) cannotMerge(err error) error {
 	if _, own := errors.AsType[*Error](err); own || err == nil {
 		return err
 	}
+	if errors.Is(err, merge.ErrUnfinished) {
+		return m.unfinished(err)
+	}
 	refusal := Classify(fmt.Errorf("cannot merge %s: %w", m.plan.ID, err))
 	if is[*merge.ConflictError](err) {
 		refusal.Message = fmt.Sprintf("cannot merge %s: it conflicts with %s, and nothing was changed; merge %s in the plan's worktree, resolve the conflicts and commit",
 			m.plan.ID, m.res.Target, m.res.Target)
-		if dir, _ := m.checkoutOf(m.plan.Branch()); dir != "" {
-			return refusal.try(gitCmd(dir, "merge", "--no-edit", branchRefs+m.res.Target))
-		}
-		return refusal.try(m.cmd("plan.start", m.plan.ID))
+		return refusal.try(m.resolveHints(&m.plan)...)
+	}
+	if errors.Is(err, merge.ErrNoBranch) {
+		refusal.Message += "; fetch it, or if it was renamed, name the new one with plan validate " + m.plan.ID + " --target"
 	}
 	if refusal.Code == DirtyWorktree {
 		refusal.Message += "; commit them or move them away, then merge again"
 	}
-	return refusal.try(m.cmd("merge", m.plan.ID))
+	return refusal.try(m.again())
+}
+
+// resolveHints returns the commands that bring a conflict with the target into the plan's worktree.
+func (c *call) resolveHints(p *plan.Plan) (hints []Next) {
+	dir, _ := c.checkoutOf(p.Branch())
+	if dir == "" {
+		hints, dir = append(hints, c.cmd("plan.start", p.ID)), c.defaultPath(p.Branch())
+	}
+	return append(hints, gitCmd(dir, "merge", "--no-edit", branchRefs+p.Life.Target))
 }

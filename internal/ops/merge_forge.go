@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -33,27 +32,52 @@ func (m *merging) mergedElsewhere() (merged bool, err error) {
 			}
 			if pr.State == forge.Open {
 				unknown = refuse(PullRequestOpen, "the pull request of %s is still open (%s, checks: %s): merge it there and run this again, or merge here with --force",
-					m.plan.ID, pr.URL, pr.CI()).with(Details{URL: pr.URL}).try(m.cmd("merge", m.plan.ID, "--pr"))
+					m.plan.ID, pr.URL, pr.CI()).with(Details{URL: pr.URL}).try(m.again("--pr"))
 			}
+		} else {
+			unknown = fmt.Errorf("cannot tell whether %s has been merged, and only --force merges here without knowing: %w", recorded.URL, unknown)
 		}
 	}
-	if now, _ := m.tip(m.res.Target); tip != "" && tip != m.plan.Life.Base && now != m.plan.Life.Base {
-		commit, contained, err := m.merger().Contains(m.ctx, m.plan.Branch(), m.res.Target)
-		if err != nil {
+	if commit, err := m.arrival(tip); err != nil {
+		return false, err
+	} else if commit != "" {
+		if err := m.requireCode(); err != nil {
 			return false, err
 		}
-		if contained {
-			if err := m.requireCode(); err != nil {
-				return false, err
-			}
-			m.warn("%s already has the work of %s, so no commit was made", m.res.Target, m.plan.ID)
-			return true, m.adopt(cmp.Or(commit, now), tip)
-		}
+		return true, m.adopt(commit, tip)
+	}
+	if m.req.DryRun && !m.req.Force && unknown != nil {
+		m.warn("%v", unknown)
 	}
 	if m.req.Force || m.req.PR || m.req.DryRun {
 		return false, nil
 	}
 	return false, unknown
+}
+
+// arrival returns the commit that brought the plan's work to the target, here or on its upstream as last fetched, or "".
+func (m *merging) arrival(tip string) (string, error) {
+	if tip == "" || tip == m.plan.Life.Base {
+		return "", nil
+	}
+	target := m.res.Target
+	if now, _ := m.tip(target); now != m.plan.Life.Base {
+		commit, contained, err := m.merger().Contains(m.ctx, m.plan.Branch(), target)
+		if err != nil {
+			return "", m.cannotMerge(err)
+		} else if contained {
+			m.warn("%s already has the work of %s, so no commit was made", target, m.plan.ID)
+			return cmp.Or(commit, now), nil
+		}
+	}
+	if _, tracks := m.state.Git.Config("branch." + target + ".merge"); !tracks {
+		return "", nil
+	}
+	commit, err := m.merger().ContainedUpstream(m.ctx, m.plan.Branch(), target)
+	if commit != "" {
+		m.warn("the upstream of %s already has the work of %s, so no commit was made; git pull brings %s up to date here", target, m.plan.ID, target)
+	}
+	return commit, err
 }
 
 func (m *merging) mergedOnForge(pr *forge.PullRequest, tip string) error {
@@ -62,12 +86,13 @@ func (m *merging) mergedOnForge(pr *forge.PullRequest, tip string) error {
 		return fmt.Errorf("%w: %w", forge.ErrUnavailable, err)
 	}
 	// The forge's branch may have gained commits of its own. Ours is merged if it is what was pushed, or what was merged.
-	if tip == m.plan.Life.PullRequest.Head || tip == "" {
+	switch {
+	case tip == m.plan.Life.PullRequest.Head || tip == "":
 		head = m.plan.Life.PullRequest.Head
-	} else if tip != head && !m.req.Force && !m.req.PR {
+	case tip != head && !m.req.Force && !m.req.PR:
 		return refuse(NeedsForce, "%s was merged, but %s has gained commits since: propose them with --pr, or close the plan without them with --force",
 			pr.URL, m.plan.Branch()).with(Details{URL: pr.URL}).try(m.cmd("merge", m.plan.ID, "--pr"))
-	} else if tip != head && m.req.PR {
+	case tip != head && m.req.PR:
 		return m.propose()
 	}
 	m.warn("%s was merged on the forge; git pull brings %s up to date here", pr.URL, m.res.Target)
@@ -116,8 +141,23 @@ func (m *merging) propose() error {
 	if m.env.Confirm == nil {
 		push = push.Unattended()
 	}
-	if err := push.Run(m.ctx, "push", "--quiet", "--no-follow-tags", "--", remote, tip+":"+branchRefs+branch); err != nil {
-		return errors.Join(m.ctx.Err(), refuse(RemoteUnavailable, "cannot push %s to %s: %v", branch, remote, err))
+	args := []string{"push", "--porcelain", "--no-follow-tags"}
+	if pushed := m.plan.Life.PullRequest; pushed != nil && m.req.Force && !m.holds(tip, pushed.Head) {
+		// Only what was pushed from here is replaced, never a reviewer's commits.
+		args = append(args, "--force-with-lease="+branchRefs+branch+":"+pushed.Head)
+	}
+	out, err := push.Output(m.ctx, append(args, "--", remote, tip+":"+branchRefs+branch)...)
+	switch {
+	case m.ctx.Err() != nil:
+		return m.ctx.Err()
+	case err != nil && strings.Contains(string(out), "\t[rejected]"):
+		refusal := refuse(NeedsForce, "%s on %s has commits that this clone's lacks: pull them, or pass --force if the branch was only rewritten here", branch, remote)
+		if dir, _ := m.checkoutOf(branch); dir != "" {
+			refusal = refusal.try(gitCmd(dir, "pull", "--no-rebase", "--no-edit", remote, branch))
+		}
+		return refusal
+	case err != nil:
+		return refuse(RemoteUnavailable, "cannot push %s to %s: %v", branch, remote, err).with(Details{Output: string(out)})
 	}
 	title, body, _ := strings.Cut(m.message, "\n")
 	pr, err := m.gh().Propose(m.ctx, forge.Proposal{Head: branch, Base: m.res.Target, Title: title, Body: strings.TrimSpace(body) + "\n"})
@@ -125,7 +165,7 @@ func (m *merging) propose() error {
 		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
 	}
 	m.res.PRURL, m.res.CIStatus = pr.URL, pr.CI()
-	m.suggest(m.cmd("merge", m.plan.ID, "--pr"))
+	m.suggest(m.again("--pr"))
 	return m.state.UpdatePlan(m.ctx, m.plan.ID, func(p *state.Plan) error {
 		p.Describe(m.event("", "propose %s at %s", p.ID, Short(tip)))
 		p.Life.PullRequest = &plan.PullRequest{URL: pr.URL, Head: tip, CI: pr.CI()}

@@ -68,3 +68,23 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 	}
 	return withTrailers(cmp.Or(strings.TrimSpace(override), text.String()), append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)...)
 }
+
+// messageOf returns a commit's message, or "" if this clone lacks it.
+func (c *call) messageOf(commit string) string {
+	message, _ := c.git().Line(c.ctx, "rev-list", "-1", "--no-commit-header", "--format=%B", commit, "--")
+	return strings.TrimSpace(message)
+}
+
+// statedMessage returns the text that task done --commit last used on a task's own branch, or "".
+func (c *call) statedMessage(p *plan.Plan, t *plan.Task) string {
+	trailers := "Lodestar-Plan: " + p.ID + "\nLodestar-Task: " + t.ID + "\n"
+	// A failure here shows again in the landing itself.
+	log, _ := c.git().Line(c.ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
+		branchRefs+t.Progress.Branch, "^"+branchRefs+p.Branch(), "--")
+	for message := range strings.SplitSeq(log, "\x00") {
+		if end := strings.LastIndex(message, "\n\n"+trailers); end >= 0 {
+			return strings.TrimSpace(message[:end])
+		}
+	}
+	return ""
+}

@@ -1,18 +1,15 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/randid"
+	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // mover describes squashing one branch onto another: landing a task, or merging a plan.
@@ -43,12 +40,55 @@ func (c *call) resume(target string, m *plan.Move) (bool, error) {
 	return c.merger().Resume(c.ctx, merge.Move{Target: target, Old: m.Old, New: m.New, Source: m.Source})
 }
 
+// followMoves brings the plan's worktree along after any landing or refresh that was killed once it had moved the branch.
+// Until then the worktree shows that move reversed, and committing there would undo it. The caller holds lockMoves.
+func (c *call) followMoves(planID string) error {
+	var branch string
+	var moves []*plan.Move
+	err := c.state.ViewPlan(planID, func(p *state.Plan) error {
+		branch, moves = p.Branch(), []*plan.Move{p.Life.Refresh}
+		for _, n := range p.Nodes() {
+			if !n.Unlanded || n.Stored != plan.Done {
+				continue
+			}
+			t, err := p.Task(n.ID)
+			if err != nil {
+				return err
+			}
+			moves = append(moves, t.Progress.Move)
+		}
+		return nil
+	})
+	for _, move := range moves {
+		if move != nil && err == nil {
+			if _, err = c.resume(branch, move); err != nil {
+				err = stoppedAfter("an interrupted command has moved "+branch, err)
+			}
+		}
+	}
+	return err
+}
+
+// stoppedAfter reports a failure that came after a branch had moved.
+func stoppedAfter(done string, err error) *Error {
+	refusal := Classify(err)
+	if refusal.Code == DirtyWorktree {
+		// Committing such a file as it is would take the merged change back.
+		refusal.Message = fmt.Sprintf("files in %s were edited before they were brought up to date, and were left as they are: check with git diff that they do not undo what was merged",
+			refusal.Details.Path)
+	}
+	refusal.Message = done + ": " + refusal.Message
+	return refusal
+}
+
 // move squashes, or finishes the squash that is pending. New equals Old if there was nothing to land. After an error
 // an intent stays recorded only if the branch may have moved.
 func (c *call) move(m mover) (*plan.Move, error) {
 	recorded := m.pending
 	if recorded != nil {
-		if landed, err := c.resume(m.target, recorded); landed || err != nil {
+		if landed, err := c.resume(m.target, recorded); landed && err != nil {
+			return nil, fmt.Errorf("%w: %w", merge.ErrUnfinished, err)
+		} else if landed || err != nil {
 			return recorded, err
 		}
 	}
@@ -74,65 +114,4 @@ func (c *call) move(m mover) (*plan.Move, error) {
 		}
 	}
 	return nil, err
-}
-
-// Cleanup says what became of a branch and its worktree.
-type Cleanup struct {
-	Branch   string `json:"branch"`
-	Worktree string `json:"worktree,omitempty"`
-	// Outcome is removed or absent, or says why both were kept.
-	Outcome worktree.Outcome `json:"outcome"`
-	// Tip is where the branch was.
-	Tip   string   `json:"tip,omitempty"`
-	Files []string `json:"files,omitempty"`
-}
-
-// outcomeFailed is the outcome of a removal that met an error.
-const outcomeFailed worktree.Outcome = "failed"
-
-// Why explains an outcome that kept a branch, or returns "".
-func (c Cleanup) Why() string {
-	switch c.Outcome {
-	case worktree.OutcomeRemoved, worktree.OutcomeAbsent:
-		return ""
-	case worktree.OutcomeDirty:
-		return "it has uncommitted work: " + Few(c.Files)
-	case worktree.OutcomeUnmerged:
-		return "it has commits that are not merged"
-	case worktree.OutcomeLocked:
-		return "its worktree is locked"
-	case worktree.OutcomeMain:
-		return "it is checked out in the main worktree"
-	case worktree.OutcomeBusy:
-		return "git is in the middle of an operation there"
-	}
-	return "removing it failed"
-}
-
-func (c *call) remove(removal worktree.Removal) Cleanup {
-	removed, err := c.worktrees().Remove(c.ctx, removal)
-	if err != nil {
-		c.warn("remove %s: %v", removal.Branch, err)
-		removed.Outcome = outcomeFailed
-	}
-	return Cleanup{removal.Branch, removed.Path, removed.Outcome, removed.Tip, removed.Files}
-}
-
-// cleanUp removes a merged branch and its worktree. The merge stands either way, so whatever stops this is a warning.
-func (c *call) cleanUp(branch, merged string) Cleanup {
-	cleanup := c.remove(worktree.Removal{Branch: branch, Merged: merged})
-	if why := cleanup.Why(); why != "" {
-		c.warn("kept %s: %s", strings.TrimSuffix(fmt.Sprintf("%s in %s", branch, cleanup.Worktree), " in "), why)
-	}
-	c.leaveIfRemoved()
-	return cleanup
-}
-
-// leaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run.
-func (c *call) leaveIfRemoved() {
-	if here := c.state.Git.WorkTree(); here != "" {
-		if _, err := os.Stat(here); err != nil {
-			c.env.Dir = cmp.Or(c.mainDir(), c.state.Git.CommonDir())
-		}
-	}
 }

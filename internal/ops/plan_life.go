@@ -95,9 +95,13 @@ func runPlanValidate(c *call, req PlanValidateRequest) (res PlanValidateResult, 
 		if counts := p.Counts(); counts.Total == 0 || counts.Broken > 0 {
 			return refuse(InvalidPlan, "plan %s changed while it was being validated, and now has errors", p.ID).try(c.cmd(c.op, p.ID))
 		}
-		if p.Require(plan.Draft, plan.Validated) != nil {
-			res.Target, res.Base, res.State = p.Life.Target, p.Life.Base, p.State()
-			return nil
+		if p.Life.State != plan.Draft && p.Life.State != plan.Validated {
+			if res.Base, res.State = p.Life.Base, p.State(); res.Target == p.Life.Target {
+				return nil
+			}
+			p.Describe(c.event("", "retarget %s to %s", p.ID, res.Target))
+			p.Life.Target = res.Target
+			return p.CanEdit()
 		}
 		p.Describe(c.event("", "validate %s at %s", p.ID, Short(res.Base)))
 		p.Life.Target, p.Life.Base, res.State = res.Target, res.Base, plan.Validated
@@ -143,7 +147,8 @@ func (c *call) prove(p *state.Plan, target string) (res PlanValidateResult, err 
 		refusal.Message += "; correct its file, and store that with plan update"
 		return res, refusal.try(c.cmd("plan.update", "--explain"))
 	}
-	if res.Target != p.Life.Target && p.Require(plan.Draft, plan.Validated) != nil {
+	// A target that was renamed or deleted has to be replaceable, or the plan could never be merged.
+	if old, _ := c.tip(p.Life.Target); old != "" && res.Target != p.Life.Target && p.Require(plan.Draft, plan.Validated) != nil {
 		return res, refuse(WrongState, "plan %s was started from %s, so its target can no longer change", p.ID, p.Life.Target)
 	}
 	if res.Target == "" {
@@ -238,7 +243,8 @@ func runPlanStart(c *call, req PlanRequest) (res PlanStartResult, err error) {
 		return err
 	})
 	if tip, _ := c.tip(life.Target); tip != life.Base && life.State == plan.Validated {
-		c.warn("%s has moved on since the plan was validated; the worktree starts at the recorded base %s", life.Target, Short(life.Base))
+		c.warn("%s has moved on since the plan was validated; the worktree starts at the recorded base %s, and this brings the rest in: %s",
+			life.Target, Short(life.Base), c.cmd("plan.refresh", res.PlanID).Cmd)
 	}
 	c.suggest(c.cmd("task.next", "--plan", res.PlanID))
 	return res, err
@@ -258,16 +264,9 @@ func (c *call) canStartBranch(p *state.Plan) error {
 	tasks, err := p.Tasks()
 	for _, t := range tasks {
 		if commit := codeOnPlanBranch(&t); commit != "" && commit != p.Life.Base {
-			return refuse(CodeMissing, "this clone lacks branch %s, which holds the work of %s (%s): fetch or restore that branch", p.Branch(), t.ID, Short(commit))
+			return refuse(CodeMissing, "this clone lacks branch %s, which holds the work of %s (%s): fetch or restore that branch", p.Branch(), t.ID, Short(commit)).
+				try(c.restoreHint(&p.Plan, tasks)...)
 		}
 	}
 	return err
-}
-
-// codeOnPlanBranch returns the commit that the plan's branch must hold for a task, or "".
-func codeOnPlanBranch(t *plan.Task) string {
-	if t.Progress.Branch != "" {
-		return t.Progress.Landed
-	}
-	return t.Progress.Commit
 }

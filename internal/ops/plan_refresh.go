@@ -47,6 +47,9 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 	if err := c.state.ViewPlan(req.Plan, view); err != nil {
 		return res, err
 	}
+	if err := c.followMoves(req.Plan); err != nil {
+		return res, err
+	}
 	update := func(summary string, change func(*plan.Life)) error {
 		return c.state.UpdatePlan(c.ctx, req.Plan, func(p *state.Plan) error {
 			p.Describe(c.event("", "%s %s", summary, p.ID))
@@ -59,15 +62,19 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 		source: target, target: running.Branch(), pending: running.Life.Refresh, keepHistory: true,
 		message: withTrailers("Merge "+target+" into "+running.Branch(), "Lodestar-Plan: "+running.ID),
 		record: func(move *plan.Move) error {
-			return update("begin refresh of", func(life *plan.Life) { life.Refresh = move })
+			summary := "begin refresh of"
+			if move == nil {
+				summary = "undo refresh of"
+			}
+			return update(summary, func(life *plan.Life) { life.Refresh = move })
 		},
 	})
 	if err != nil {
 		refusal := Classify(fmt.Errorf("cannot refresh %s: %w", req.Plan, err))
-		if dir, _ := c.checkoutOf(running.Branch()); dir != "" && is[*merge.ConflictError](err) {
-			refusal.try(gitCmd(dir, "merge", "--no-edit", branchRefs+target))
+		if is[*merge.ConflictError](err) {
+			refusal = refusal.try(c.resolveHints(&running)...)
 		}
-		return res, refusal
+		return res, refusal.try(c.cmd("plan.refresh", req.Plan))
 	}
 	if err := c.pin(req.Plan, "base", move.Source); err != nil {
 		return res, err

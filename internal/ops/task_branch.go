@@ -74,6 +74,9 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 		Description: t.Description, Reason: t.Progress.Reason, Checklist: items(t.Checklist), Guidance: k.guidance(t),
 	}
 	if t.Progress.Branch != "" {
+		if tip, _ := k.tip(k.before.Branch); k.before.Branch != "" && tip == "" {
+			k.warn("this clone lacks %s, so work that was done there is not in this worktree", k.before.Branch)
+		}
 		made, err := k.ensureWorktree(start.Branch, start.Tip)
 		if err != nil {
 			k.giveBack(ref)

@@ -74,7 +74,7 @@ func (c *call) readyToVerify(w work, p *state.Plan, t *plan.Task) error {
 	}
 	n := p.Node(t.ID)
 	refusal := refuse(WrongStatus, "cannot verify %s: it is %s, and only a task that is done can be verified", t.ID, p.Status(n))
-	if len(n.Children) > 0 && !n.OwnWork {
+	if len(n.Children) > 0 && !n.OwnWork && !n.Unlanded {
 		refusal = refuse(WrongStatus, "cannot verify %s: it closes by itself when %s are verified", t.ID, Few(n.Children))
 	}
 	return refusal.with(Details{Status: p.Status(n)}).try(c.cmd("task.show", w.ref.String()))
@@ -103,10 +103,16 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		return nil, err
 	}
 	progress := w.task.Progress
+	if err := c.followMoves(w.plan.ID); err != nil {
+		return nil, Classify(err).try(c.landAgain(w))
+	}
 	if w.finish == nil && progress.Move == nil {
 		if err := c.requireLandable(w); err != nil {
 			return nil, err
 		}
+	}
+	if w.message == "" {
+		w.message = c.statedMessage(&w.plan, &w.task)
 	}
 	move, err := c.move(mover{
 		source: progress.Branch, target: w.plan.Branch(), pending: progress.Move,
@@ -131,7 +137,10 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		return nil, c.cannotLand(w, err)
 	}
 	if err := cmp.Or(c.pin(w.plan.ID, "tasks/"+w.task.ID, move.Source), failpoint.Hit("land.record")); err != nil {
-		return nil, err
+		return nil, c.halfLanded(w, err)
+	}
+	if move.New == move.Old {
+		c.warn("%s changes nothing on %s, so no commit was made", progress.Branch, w.plan.Branch())
 	}
 	c.ctx = context.WithoutCancel(c.ctx)
 	return c.updateTask(w.ref, "land and verify", func(p *state.Plan, t *plan.Task) error {
@@ -156,22 +165,60 @@ func (c *call) requireLandable(w *work) error {
 		return cmp.Or(err, error(refuse(CodeMissing, "this clone's branch %s lacks %s, the work of %s: fetch that branch", progress.Branch, Short(progress.Commit), w.task.ID)))
 	}
 	dir, err := c.checkoutOf(progress.Branch)
-	if dir == "" {
+	if err != nil {
 		return err
+	} else if dir == "" {
+		return c.requireNoDetour(progress.Branch)
 	}
 	return c.requireCommitted(dir, true)
+}
+
+// landAgain returns the command for another try.
+func (c *call) landAgain(w *work) Next {
+	if w.finish == nil {
+		return c.cmd("task.verify", w.ref.String())
+	}
+	args := []string{w.ref.String(), "--verify"}
+	if held := w.task.Progress.Lease; held != nil {
+		args = append(args, "--lease", held.ID)
+	}
+	if w.commit {
+		dir, _ := c.checkoutOf(w.task.Progress.Branch)
+		return cmdIn(dir, "task.done", append(args, "--commit")...)
+	}
+	return c.cmd("task.done", args...)
+}
+
+func (c *call) halfLanded(w *work, err error) error {
+	return stoppedAfter(fmt.Sprintf("%s has the work of %s, but the landing is not finished", w.plan.Branch(), w.task.ID), err).try(c.landAgain(w))
 }
 
 func (c *call) cannotLand(w *work, err error) error {
 	if _, own := errors.AsType[*Error](err); own {
 		return err
+	} else if errors.Is(err, merge.ErrUnfinished) {
+		return c.halfLanded(w, err)
 	}
 	refusal := Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err))
-	if dir, _ := c.checkoutOf(w.task.Progress.Branch); dir != "" && is[*merge.ConflictError](err) {
-		refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; merge that branch in %s, resolve the conflicts, commit, and run this again",
-			w.task.ID, w.plan.Branch(), dir)
-		refusal.Details.Path = dir
-		refusal.try(gitCmd(dir, "merge", "--no-edit", w.plan.Branch()))
+	if !is[*merge.ConflictError](err) {
+		return refusal.try(c.landAgain(w))
 	}
-	return refusal
+	refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; ", w.task.ID, w.plan.Branch())
+	dir, _ := c.checkoutOf(w.task.Progress.Branch)
+	if dir == "" {
+		refusal.Message += "its worktree is gone, and claiming it again makes one in which to merge that branch"
+		return refusal.try(c.reclaimHints(w)...)
+	}
+	refusal.Message += "merge that branch in " + dir + ", resolve the conflicts, commit, and run this again"
+	refusal.Details.Path = dir
+	return refusal.try(gitCmd(dir, "merge", "--no-edit", w.plan.Branch()), c.landAgain(w))
+}
+
+// reclaimHints returns the commands that give a task its worktree back.
+func (c *call) reclaimHints(w *work) []Next {
+	task := w.ref.String()
+	if held := w.task.Progress.Lease; held != nil {
+		return []Next{c.cmd("task.release", task, "--lease", held.ID), c.cmd("task.claim", task, "--agent", held.Agent)}
+	}
+	return []Next{c.cmd("task.reject", task, "--reason", "It conflicts with "+w.plan.Branch())}
 }

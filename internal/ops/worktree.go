@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -78,9 +79,18 @@ func (c *call) survey() ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := []Worktree{}
+	tips := map[string]string{}
+	for _, info := range checkouts {
+		if info.Missing { // a removal that was cut short leaves a worktree without its branch
+			tips[info.Branch] = ""
+		}
+	}
 	for _, ref := range refs {
-		w := Worktree{Branch: strings.TrimPrefix(ref.Name, branchRefs), Owners: []string{}, State: "unmerged", tip: string(ref.Hash)}
+		tips[strings.TrimPrefix(ref.Name, branchRefs)] = string(ref.Hash)
+	}
+	all := []Worktree{}
+	for _, branch := range slices.Sorted(maps.Keys(tips)) {
+		w := Worktree{Branch: branch, Owners: []string{}, State: "unmerged", tip: tips[branch]}
 		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
 			continue
 		}
@@ -103,13 +113,15 @@ func (c *call) place(p *state.Plan, w *Worktree) error {
 		}
 	}
 	var merged string
-	open := !p.Life.State.Over()
+	over := p.Life.State.Over()
+	open := !over
 	if w.Branch != p.Branch() {
 		t, err := taskOfBranch(p, w.Branch)
 		if t == nil {
 			return err
 		}
 		w.Task, open = t.ID, open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
+		over = over || t.Progress.Status.Closed()
 		// A task that was reopened has forgotten its landing, but the pin remembers.
 		pinned, _ := c.state.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
 		if merged = string(pinned); t.Progress.Landed != "" && t.Progress.Move != nil {
@@ -123,10 +135,26 @@ func (c *call) place(p *state.Plan, w *Worktree) error {
 		w.State = "in_use"
 	case open:
 		w.State = "open"
-	case merged != "" && (merged == w.tip || c.git().Run(c.ctx, "merge-base", "--is-ancestor", w.tip, merged) == nil):
+	case w.tip == "" && merged != "", c.holds(merged, w.tip), over && c.addsNothing(p, w.tip):
 		w.State = "merged"
 	}
 	return nil
+}
+
+// addsNothing reports whether a commit is part of what the plan started from, or of what it has kept.
+func (c *call) addsNothing(p *state.Plan, commit string) bool {
+	kept := p.Life.Base
+	if p.Life.State == plan.Merged && p.Life.Move != nil {
+		kept = p.Life.Move.Source
+	} else if !p.Life.State.Over() {
+		kept, _ = c.tip(p.Branch())
+	}
+	return c.holds(kept, commit)
+}
+
+// holds reports whether commit is in the history of tip. In doubt it is not.
+func (c *call) holds(tip, commit string) bool {
+	return tip != "" && commit != "" && (tip == commit || c.git().Run(c.ctx, "merge-base", "--is-ancestor", commit, tip) == nil)
 }
 
 // taskOfBranch returns the task that a branch was made for, or nil.
@@ -209,5 +237,6 @@ func runWorktreePrune(c *call, req WorktreePruneRequest) (res WorktreePruneResul
 			res.Cleanup = append(res.Cleanup, Cleanup{Branch: w.Branch, Worktree: w.Path, Outcome: worktree.OutcomeUnmerged, Tip: w.tip})
 		}
 	}
+	c.leaveIfRemoved()
 	return res, err
 }

@@ -1,0 +1,106 @@
+package ops
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/gitcmd"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+// codeOnPlanBranch returns the commit that the plan's branch must hold for a task, or "".
+func codeOnPlanBranch(t *plan.Task) string {
+	if t.Progress.Branch != "" {
+		return t.Progress.Landed
+	}
+	return t.Progress.Commit
+}
+
+// absentFrom returns those of the commits that this clone lacks, or that the branch neither holds nor ever held. A
+// commit that was amended or rebased here is still in the branch's reflog.
+func (c *call) absentFrom(branch string, commits []string) ([]string, error) {
+	var absent, present []string
+	for _, commit := range unique(commits) {
+		if has, err := c.state.Git.Has(gitstore.Hash(commit)); err != nil {
+			return nil, err
+		} else if has {
+			present = append(present, commit)
+		} else {
+			absent = append(absent, commit)
+		}
+	}
+	outside := func(tips string) error {
+		out, err := c.git().WithInput(strings.Join(present, "\n")+"\n^"+strings.ReplaceAll(tips, "\n", "\n^")+"\n").Line(c.ctx, "rev-list", "--stdin")
+		listed := strings.Fields(out)
+		slices.Sort(listed)
+		present = slices.DeleteFunc(present, func(commit string) bool { _, found := slices.BinarySearch(listed, commit); return !found })
+		return err
+	}
+	var err error
+	if len(present) > 0 {
+		err = outside(branchRefs + branch)
+	}
+	if len(present) > 0 && err == nil {
+		var former string
+		if former, err = c.git().Line(c.ctx, "rev-list", "--walk-reflogs", branchRefs+branch, "--"); former != "" && err == nil {
+			err = outside(former)
+		}
+	}
+	return append(absent, present...), err
+}
+
+// requireCommitted refuses to leave work behind in a worktree. Untracked files beside committed work are only
+// reported, since they are as often scratch as source; the worktree is then kept.
+func (c *call) requireCommitted(dir string, hasCommits bool) error {
+	changes, err := worktree.Changes(c.ctx, dir)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	edits, err := gitcmd.In(dir).Output(c.ctx, "--no-optional-locks", "status", "--porcelain", "-uno")
+	if err != nil {
+		return err
+	}
+	if hasCommits && len(edits) == 0 {
+		c.warn("untracked files in %s are left out: %s", dir, Few(changes))
+		return nil
+	}
+	return refuse(DirtyWorktree, "%s has uncommitted changes, which would be left out: commit or discard them", dir).
+		with(Details{Files: changes, Path: dir})
+}
+
+// requireNoDetour refuses if a branch's worktree was switched away from it and holds work that the branch lacks.
+func (c *call) requireNoDetour(branch string) error {
+	dir, head := c.usualCheckout(branch)
+	if dir == "" || head == branchRefs+branch {
+		return nil
+	}
+	commit, err := gitcmd.In(dir).Line(c.ctx, "rev-list", "-1", "HEAD", "^"+branchRefs+branch, "--")
+	if err != nil {
+		return err
+	}
+	if changes, err := worktree.Changes(c.ctx, dir); err != nil || commit == "" && len(changes) == 0 {
+		return err
+	}
+	refusal := refuse(WrongBranch, "%s is on %s, and its work is not on %s: switch back and bring that work over",
+		dir, cmp.Or(strings.TrimPrefix(head, branchRefs), "a detached HEAD"), branch).with(Details{Path: dir}).try(gitCmd(dir, "switch", branch))
+	if commit != "" {
+		refusal = refusal.try(gitCmd(dir, "merge", "--no-edit", commit))
+	}
+	return refusal
+}
+
+// restoreHint returns the command that makes a plan's deleted branch again, if this clone has all that the tasks recorded.
+func (c *call) restoreHint(p *plan.Plan, tasks []plan.Task) []Next {
+	commits := []string{p.Life.Base}
+	for i := range tasks {
+		commits = append(commits, codeOnPlanBranch(&tasks[i]))
+	}
+	newest, err := c.git().WithInput(strings.Join(unique(commits), "\n")+"\n").Line(c.ctx, "rev-list", "-1", "--topo-order", "--stdin")
+	if err != nil || newest == "" {
+		return nil
+	}
+	return []Next{gitCmd(cmp.Or(c.mainDir(), c.state.Git.CommonDir()), "branch", p.Branch(), newest)}
+}
