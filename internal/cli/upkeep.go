@@ -23,7 +23,7 @@ func startGC(gitDir string) {
 	if err != nil {
 		return
 	}
-	cmd := exec.Command(self, "--json", "gc")
+	cmd := exec.Command(self, "--json", "gc", "--auto")
 	cmd.Dir, cmd.Env = gitDir, append(gitcmd.Environ(), "GIT_DIR="+gitDir)
 	if startDetached(cmd) == nil {
 		go func() { _ = cmd.Wait() }() // a server would otherwise gather zombies

@@ -177,7 +177,7 @@ func TestOneOfManyWritersIsToldToPack(t *testing.T) {
 	}
 	require.Equal(t, 1, told)
 
-	packed, err := s.Collect(t.Context())
+	packed, err := s.Collect(t.Context(), false)
 	require.NoError(t, err)
 	require.Positive(t, packed.Objects)
 	require.NoFileExists(t, s.upkeepMark())

@@ -47,7 +47,8 @@ func (s *Store) UpkeepDue() bool {
 }
 
 // Collect packs the state's loose objects and refreshes the local caches. It first waits for another Collect to end.
-func (s *Store) Collect(ctx context.Context) (total gitstore.PackResult, err error) {
+// If thorough, it also joins all packs into one.
+func (s *Store) Collect(ctx context.Context, thorough bool) (total gitstore.PackResult, err error) {
 	// Nobody starts another Collect while this one runs, so it takes in what busy writers add meanwhile.
 	const passes, worthAnother = 4, 1000
 	unlock, err := s.Git.Lock(ctx, upkeepLock)
@@ -55,9 +56,13 @@ func (s *Store) Collect(ctx context.Context) (total gitstore.PackResult, err err
 		return total, err
 	}
 	defer unlock()
+	pack := s.Git.Pack
+	if thorough {
+		pack = s.Git.Compact
+	}
 	for range passes {
 		var pass gitstore.PackResult
-		pass, err = s.Git.Pack(ctx, RefPrefix, SeenPrefix)
+		pass, err = pack(ctx, RefPrefix, SeenPrefix)
 		total.Objects, total.Packs = total.Objects+pass.Objects, pass.Packs
 		if err != nil || pass.Objects < worthAnother {
 			break
