@@ -33,7 +33,7 @@ func (b bound[Req, Res]) build(a *app, cmd *cobra.Command) {
 		env := a.env()
 		env.Emit = func(result any) {
 			res, _ := result.(*Res)
-			show(a, ops.Reply[Res]{OK: true, Data: res, Next: []ops.Next{}, Warnings: []string{}}, b.render)
+			show(a, success(res), b.render)
 		}
 		show(a, b.op.Do(cmd.Context(), env, req), b.render)
 	})
@@ -76,7 +76,7 @@ type explanation struct {
 }
 
 func (a *app) printExplanation(e explanation) {
-	show(a, ops.Reply[explanation]{OK: true, Data: &e, Next: []ops.Next{}, Warnings: []string{}}, func(p *printer, e *explanation) {
+	show(a, success(&e), func(p *printer, e *explanation) {
 		p.line("%s", e.Usage)
 		p.line("%s.", e.Summary)
 		p.text("", e.Explain)

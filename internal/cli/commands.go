@@ -1,10 +1,14 @@
 package cli
 
-import "lodestar/internal/ops"
+import (
+	"slices"
+
+	"lodestar/internal/ops"
+)
 
 // commands lists every command.
 func commands() []command {
-	return append([]command{
+	return slices.Concat([]command{
 		bind(&ops.Init, renderInit),
 		bind(&ops.Status, renderStatus),
 		bind(&ops.Sync, renderSync),
@@ -67,7 +71,9 @@ func commands() []command {
 		bind(&ops.WorktreePath, renderWorktreePath),
 		bind(&ops.WorktreePrune, renderWorktreePrune),
 		bind(&ops.Merge, renderMerge),
-	}, upkeepCommands()...)
+
+		serveCommand{},
+	}, upkeepCommands(), setupCommands())
 }
 
 func groupSummary(noun string) string {
@@ -80,6 +86,8 @@ func groupSummary(noun string) string {
 		return "Print the state for other programs"
 	case "handoff":
 		return "Pass typed notes and verdicts between roles"
+	case "mcp":
+		return "Serve Lodestar to agent programs"
 	case "msg":
 		return "Send and read messages"
 	case "worktree":

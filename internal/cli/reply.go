@@ -8,6 +8,10 @@ import (
 	"lodestar/internal/ops"
 )
 
+func success[Res any](data *Res) ops.Reply[Res] {
+	return ops.Reply[Res]{OK: true, Data: data, Next: []ops.Next{}, Warnings: []string{}}
+}
+
 // show prints a reply and sets the exit status. Results go to standard output; warnings, hints and errors go to
 // standard error, unless all is one JSON document.
 func show[Res any](a *app, reply ops.Reply[Res], render func(*printer, *Res)) {

@@ -17,7 +17,7 @@ type AgentJoinRequest struct {
 	Role         string   `json:"role,omitempty" jsonschema:"what the agent is for, such as coder or reviewer"`
 	Parent       string   `json:"parent,omitempty" jsonschema:"the agent that started this one"`
 	Capabilities []string `json:"capabilities,omitempty" flag:"capability" jsonschema:"something the agent can do"`
-	Meta         []string `json:"meta,omitempty" jsonschema:"KEY=VALUE to keep with the agent"`
+	Meta         []string `json:"meta,omitempty" jsonschema:"a KEY=VALUE pair to keep with the agent"`
 	New          bool     `json:"new,omitempty" jsonschema:"make a new agent instead of resuming one"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"io"
 	"reflect"
 	"runtime/debug"
+	"time"
 	"unicode/utf8"
 
 	"lodestar/gitstore"
@@ -28,6 +29,8 @@ type Env struct {
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.
 	Git *gitstore.Store
+	// LongestWait, if set, cuts waits short.
+	LongestWait time.Duration
 	// Emit, if set, receives the results of an operation that goes on, each a pointer to that operation's result type.
 	Emit func(result any)
 	// Edit, if set, lets a person edit a file.

@@ -28,7 +28,7 @@ type StatusRequest struct {
 // StatusResult is the state of the whole repository. Its lists are short: the counts are complete.
 type StatusResult struct {
 	Initialized bool      `json:"initialized"`
-	Now         time.Time `json:"now"`
+	Now         time.Time `json:"now,omitzero"`
 	// Agent is who is acting, and Holding what that agent has a lease on.
 	Agent   *Agent  `json:"agent"`
 	Holding []Claim `json:"holding"`

@@ -12,6 +12,9 @@ func (c *call) await(prefix string, patience time.Duration, try func() (satisfie
 		try()
 		return nil
 	}
+	if c.env.LongestWait > 0 {
+		patience = min(patience, c.env.LongestWait)
+	}
 	ctx, cancel := context.WithTimeout(c.ctx, patience)
 	defer cancel()
 	// Watching starts before the first try, so that no change falls between the two.

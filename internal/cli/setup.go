@@ -1,0 +1,4 @@
+package cli
+
+// setupCommands lists the commands that configure agent programs.
+func setupCommands() []command { return nil }

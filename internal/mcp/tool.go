@@ -1,0 +1,145 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"lodestar/gitstore"
+	"lodestar/internal/ops"
+	"lodestar/internal/schema"
+)
+
+// tool is an operation that can be offered.
+type tool interface {
+	register(s *Server, verbose bool)
+}
+
+type offered[Req, Res any] struct {
+	op    *ops.Op[Req, Res]
+	short string
+}
+
+func offer[Req, Res any](op *ops.Op[Req, Res], short string) tool {
+	return offered[Req, Res]{op, short}
+}
+
+// caller holds the arguments that every tool takes besides its own.
+type caller struct {
+	Agent string `json:"agent"`
+	Dir   string `json:"dir"`
+}
+
+func (t offered[Req, Res]) register(s *Server, verbose bool) {
+	input, err := schema.For(reflect.TypeFor[Req]())
+	if err != nil {
+		panic(err) // request types hold only what JSON can, which a test proves for every tool
+	}
+	if input.Properties == nil {
+		input.Properties = map[string]*jsonschema.Schema{}
+	}
+	known := slices.Sorted(maps.Keys(input.Properties))
+	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
+	if name := t.op.Name; verbose || name == ops.TaskClaim.Name || name == ops.TaskDone.Name {
+		input.Properties["dir"] = &jsonschema.Schema{Type: "string", Description: "the checkout that the agent works in"}
+	}
+	for _, property := range input.Properties {
+		// An argument that may be left out need not say that it may be null, and some hosts refuse a list of types.
+		if len(property.Types) > 0 {
+			property.Type, property.Types = property.Types[len(property.Types)-1], nil
+		}
+		if !verbose {
+			property.Description = ""
+		}
+	}
+	description := t.short
+	if verbose {
+		description = t.op.Summary + ". " + t.op.Explain
+	}
+	annotations := &sdk.ToolAnnotations{ReadOnlyHint: t.op.Effect == ops.Reads}
+	if t.op.Effect == ops.Writes {
+		annotations.DestructiveHint = new(false) // the protocol's default is true
+	}
+	s.sdk.AddTool(&sdk.Tool{Name: strings.ReplaceAll(t.op.Name, ".", "_"), Description: description, InputSchema: input, Annotations: annotations},
+		func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return result(t.call(ctx, s, call.Params.Arguments, known, input.Required))
+		})
+}
+
+func (t offered[Req, Res]) call(ctx context.Context, s *Server, arguments json.RawMessage, known, required []string) ops.Reply[Res] {
+	var req Req
+	var who caller
+	if err := cmp.Or(checkNames(arguments, known, required), decode(arguments, &req), decode(arguments, &who)); err != nil {
+		return ops.Refusal[Res](&ops.Error{Code: ops.Usage, Message: err.Error()})
+	}
+	env := s.env
+	if who.Agent != "" && who.Agent != env.Agent {
+		env.Agent, env.Lease = who.Agent, "" // the lease that the server was started with is its own agent's
+	}
+	if who.Dir != "" {
+		git, err := gitstore.Open(who.Dir)
+		if err != nil {
+			return ops.Refusal[Res](err)
+		}
+		defer func() { _ = git.Close() }()
+		if env.Git == nil || git.CommonDir() != env.Git.CommonDir() {
+			return ops.Refusal[Res](&ops.Error{Code: ops.InvalidInput, Message: fmt.Sprintf("dir %q is not a checkout of the repository that this server serves", who.Dir)})
+		}
+		env.Git, env.Dir, env.Elsewhere = git, cmp.Or(git.WorkTree(), git.GitDir()), false
+	}
+	return t.op.Do(ctx, env, req)
+}
+
+// checkNames refuses a missing argument, and a mistyped one, which would otherwise be ignored.
+func checkNames(arguments json.RawMessage, known, required []string) error {
+	var given map[string]json.RawMessage
+	if err := decode(arguments, &given); err != nil {
+		return errors.New("the arguments are not an object")
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if name != "agent" && name != "dir" && !slices.Contains(known, name) {
+			return fmt.Errorf("unknown argument %q: this tool takes %s", name, strings.Join(append([]string{"agent"}, known...), ", "))
+		}
+	}
+	for _, name := range required {
+		if value, ok := given[name]; !ok || string(value) == "null" {
+			return fmt.Errorf("missing argument %q", name)
+		}
+	}
+	return nil
+}
+
+func decode(arguments json.RawMessage, v any) error {
+	if len(arguments) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(arguments, v)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("argument %q must be of type %s, not %s", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Type, wrong.Value)
+	}
+	return err
+}
+
+func encode(v any) (json.RawMessage, error) {
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+// result gives a reply in the command line's envelope, both structured and as text for hosts that show only that.
+func result[Res any](reply ops.Reply[Res]) (*sdk.CallToolResult, error) {
+	text, err := encode(reply)
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: text, IsError: !reply.OK}, err
+}
