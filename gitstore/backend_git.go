@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"lodestar/gitstore/internal/disk"
 	"lodestar/gitstore/internal/odb"
@@ -143,8 +144,15 @@ func (g *gitBackend) write(ctx context.Context, objects []odb.Object) error {
 	defer b.Close()
 	b.Changed(dir)
 	if len(objects) <= odb.MaxLoose {
-		if err := git.Run(ctx, "unpack-objects", "-q"); err != nil {
-			return explain(err, dir)
+		// git gc removes empty object directories, also one that git has just made to write into.
+		const tries = 3
+		for try := 1; ; try++ {
+			git.Stdin = bytes.NewReader(pack)
+			if err := git.Run(ctx, "unpack-objects", "-q"); err == nil {
+				break
+			} else if try == tries || ctx.Err() != nil {
+				return explain(err, dir)
+			}
 		}
 		for _, o := range objects {
 			b.Changed(filepath.Dir(odb.LoosePath(dir, o.ID)))
@@ -235,5 +243,18 @@ func explain(err error, dirs ...string) error {
 			return fmt.Errorf("%w: %w", denied, err)
 		}
 	}
+	if full := probeSpace(dirs[0]); errors.Is(full, syscall.ENOSPC) {
+		return fmt.Errorf("the disk is full (%w): %w", syscall.ENOSPC, err)
+	}
 	return err
+}
+
+// probeSpace writes a byte, since git does not always say why a write failed.
+func probeSpace(dir string) error {
+	file, err := os.CreateTemp(dir, "tmp_probe_*.lock")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write([]byte{0})
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }

@@ -118,7 +118,7 @@ func (g *Graph) deriveClosure(n *Node) {
 	childrenMet := g.all(n.Children, g.Met)
 	n.Waits, n.Closure = n.Gated || n.Broken || !childrenMet, ""
 	switch {
-	case len(n.Children) == 0 || !childrenMet || n.OwnWork || n.Broken || n.Stored != Ready:
+	case len(n.Children) == 0 || !childrenMet || n.OwnWork || n.Unlanded || n.Broken || n.Stored != Ready:
 	case g.all(n.Children, func(c *Node) bool { return c.Status() == Cancelled }):
 		n.Closure = Cancelled
 	case g.all(n.Children, func(c *Node) bool { return c.Status().Closed() }):

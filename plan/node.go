@@ -15,7 +15,7 @@ type Node struct {
 	Parent          string
 	DependsOn       []string
 	Labels, Locks   []string
-	// OwnWork is set if the task has checklist items, and Unlanded if it has a branch that has not landed.
+	// OwnWork is set if the task has checklist items or stays open, and Unlanded if it has a branch that has not landed.
 	OwnWork, Unlanded bool
 
 	Derived
@@ -43,7 +43,7 @@ func (t *Task) Node() *Node {
 	return &Node{
 		ID: t.ID, Title: t.Title, Stored: t.Progress.Status, Priority: t.Priority, Order: t.Order,
 		Parent: t.Parent, DependsOn: slices.Clone(t.DependsOn), Labels: t.Labels, Locks: t.Locks,
-		OwnWork: len(t.Checklist) > 0, Unlanded: t.Progress.Unlanded(),
+		OwnWork: len(t.Checklist) > 0 || t.StaysOpen, Unlanded: t.Progress.Unlanded(),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // matched by id, and so by kind, text and occurrence.
 func Revise(stored, file Task) (Task, []string) {
 	next := file
-	next.UID, next.Progress, next.Savepoint = stored.UID, stored.Progress, stored.Savepoint
+	next.UID, next.StaysOpen, next.Progress, next.Savepoint = stored.UID, stored.StaysOpen, stored.Progress, stored.Savepoint
 	if p := &next.Progress; p.Lease == nil && p.Epoch == 0 && !p.Unlanded() && advance(file.Progress.Status) > advance(p.Status) {
 		p.Status, p.Reason = file.Progress.Status, file.Progress.Reason
 	}

@@ -38,10 +38,12 @@ type Task struct {
 	SourceID string `yaml:"source_id,omitempty"`
 	Title    string `yaml:"title"`
 	// Origin names the file that defines the task; it is empty if none does.
-	Origin    string   `yaml:"origin,omitempty"`
-	Order     int      `yaml:"order"`
-	Priority  int      `yaml:"priority"`
-	Parent    string   `yaml:"parent,omitempty"`
+	Origin   string `yaml:"origin,omitempty"`
+	Order    int    `yaml:"order"`
+	Priority int    `yaml:"priority"`
+	Parent   string `yaml:"parent,omitempty"`
+	// StaysOpen keeps a parent from closing with its children.
+	StaysOpen bool     `yaml:"stays_open,omitempty"`
 	DependsOn []string `yaml:"depends_on,omitempty"`
 	Labels    []string `yaml:"labels,omitempty"`
 	// Locks are globs of the paths that the task means to change.

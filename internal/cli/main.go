@@ -85,6 +85,7 @@ With no command it shows the status and what to do next.`,
 	flags.BoolVar(&a.explain, "explain", false, "explain the command in a few lines")
 	flags.StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
 	flags.StringVar(&a.agent, "agent", "", "the acting agent's `NAME` or id (default $LODESTAR_AGENT)")
+	a.completeFlag(root, "agent", "agent")
 	// Agents start the program thousands of times, so only the commands that the arguments name are built.
 	for _, c := range commands() {
 		words := strings.Split(c.info().Name, ".")

@@ -22,7 +22,7 @@ func renderRevision(p *printer, r *ops.Revision) {
 		p.line("The tasks of %s are already up to date", r.PlanID)
 		return
 	}
-	p.line("Updated %s: %d added, %d changed, %d removed", r.PlanID, len(r.Added), len(r.Changed), len(r.Removed))
+	p.line("Updated %s: %d added, %d changed, %d removed", r.PlanID, r.Totals.Added, r.Totals.Changed, r.Totals.Removed)
 	const most = 20
 	var lines []string
 	for _, id := range r.Removed {
@@ -35,7 +35,7 @@ func renderRevision(p *printer, r *ops.Revision) {
 		lines = append(lines, "+ "+id)
 	}
 	if p.text("  ", strings.Join(lines[:min(len(lines), most)], "\n")); len(lines) > most {
-		p.line("  and %d more", len(lines)-most)
+		p.line("  and %d more", r.Totals.Added+r.Totals.Changed+r.Totals.Removed-most)
 	}
 }
 

@@ -7,11 +7,12 @@ import (
 )
 
 func renderInit(p *printer, r *ops.InitResult) {
-	if r.AdoptedFrom != "" {
+	switch {
+	case r.AdoptedFrom != "":
 		p.line("Set up Lodestar in %s, with the state from %s", r.GitDir, r.AdoptedFrom)
-	} else if r.Created {
+	case r.Created:
 		p.line("Set up Lodestar in %s", r.GitDir)
-	} else {
+	default:
 		p.line("Lodestar is already set up in %s", r.GitDir)
 	}
 	for _, found := range r.Found {

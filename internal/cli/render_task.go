@@ -129,7 +129,7 @@ func renderTaskStatus(verb string) func(*printer, *ops.TaskStatus) {
 		if r.Already {
 			p.line("%s/%s is already %s", r.Plan, r.TaskID, r.Status)
 		} else {
-			p.line("%s %s/%s, which is now %s", verb, r.Plan, r.TaskID, r.Status)
+			p.line("%s %s/%s%s", verb, r.Plan, r.TaskID, strings.TrimSuffix(", which is now "+string(r.Status), ", which is now "+strings.ToLower(verb)))
 		}
 	}
 }

@@ -39,7 +39,7 @@ func TestNoDefaultListFloods(t *testing.T) {
 	}
 	gittest.Write(t, dir, "spec.yaml", "tasks:\n"+spec.String())
 	const most = 6000
-	apptest.Do(t, dir, "import", "spec.yaml")
+	assert.Less(t, printedBytes(t, dir, "import spec.yaml"), most)
 	for i := range 25 {
 		for _, line := range []string{
 			"agent join --name a%d", "plan create --title p%d", "msg send --agent ada --to agent:ada --text m%d",

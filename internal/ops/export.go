@@ -167,6 +167,11 @@ func runExportSpec(c *call, req ExportRequest) (res ExportSpecResult, err error)
 		if err != nil {
 			return err
 		}
+		for i := range tasks {
+			if closure := p.Node(tasks[i].ID).Closure; closure.Closed() {
+				tasks[i].Progress.Status = closure
+			}
+		}
 		if len(tasks) == 0 && req.Plan == "" {
 			c.warn("%s has no tasks; to export another plan, name it with --plan", p.ID)
 		}

@@ -134,7 +134,7 @@ func (c *call) fenceHandoff(p *state.Plan, ref taskRef, named string) error {
 	if err := h.fence(p, t); err != nil {
 		return err
 	}
-	t.Progress.Lease.Extend(p.Now())
+	c.extend(p, t)
 	_, err = p.Save(t)
 	return err
 }

@@ -17,7 +17,7 @@ type ImportRequest struct {
 
 // Import brings a file's tasks into the backlog.
 var Import = Op[ImportRequest, Revision]{Info{
-	Name: "import", Effect: Writes, Summary: "Bring a file's tasks into the backlog",
+	Name: "import", Effect: Destroys, Summary: "Bring a file's tasks into the backlog",
 	Explain: `Reads spec.yaml, beads, spec-kit, Task Master and Markdown plans, recognised by content. A file with errors stores nothing.
 Importing again updates the tasks and keeps their progress. It never removes one.`,
 }, runImport}
@@ -59,7 +59,7 @@ func runImport(c *call, req ImportRequest) (res Revision, err error) {
 		return p.Replace(tasks, nil)
 	})
 	if err == nil {
-		c.reportRevision(res)
+		c.reportRevision(&res)
 	}
 	return res, err
 }

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -204,6 +205,9 @@ func missing(kind, name string, known []string) *Error {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least {
 			best, least = candidate, distance
 		}
+	}
+	if i := slices.IndexFunc(known, func(k string) bool { return len(name) > 1 && strings.HasPrefix(k, name) }); best == "" && i >= 0 {
+		best = known[i]
 	}
 	if best == "" {
 		return refuse(NotFound, "no %s %q", kind, name)

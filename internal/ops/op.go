@@ -48,7 +48,7 @@ type Effect int
 const (
 	Reads Effect = iota
 	Writes
-	// Destroys marks an operation that can remove something or end someone's work.
+	// Destroys marks an operation that can remove or overwrite something, or end someone's work.
 	Destroys
 )
 

@@ -71,7 +71,7 @@ type PlanAddRequest struct {
 
 // PlanAdd stores a file as a draft plan.
 var PlanAdd = Op[PlanAddRequest, Revision]{Info{
-	Name: "plan.add", Effect: Writes, Summary: "Store a plan's file as a draft",
+	Name: "plan.add", Effect: Destroys, Summary: "Store a plan's file as a draft",
 	Explain: `Reads a Markdown plan whose steps are headings such as "#### Step 2: Title {#step-2}", with "**Depends on:** #step-1"
 and checkboxes under **Tasks:**, **Tests:** and **Checkpoint:**. It also reads spec.yaml, beads, spec-kit and Task Master files.
 A draft is stored even with errors, which "plan validate" then refuses. Adding the same file again updates the plan.`,
@@ -104,7 +104,7 @@ func runPlanAdd(c *call, req PlanAddRequest) (res Revision, err error) {
 		})
 	}
 	if err == nil {
-		c.reportRevision(res)
+		c.reportRevision(&res)
 	}
 	return res, err
 }

@@ -16,7 +16,7 @@ type PlanUpdateRequest struct {
 
 // PlanUpdate brings a plan in line with its edited file.
 var PlanUpdate = Op[PlanUpdateRequest, Revision]{Info{
-	Name: "plan.update", Effect: Writes, Summary: "Bring a plan in line with its edited file",
+	Name: "plan.update", Effect: Destroys, Summary: "Bring a plan in line with its edited file",
 	Explain: `Tasks are matched by id, and checklist items by kind and text; both keep their progress. Tasks made with "task create" stay.
 Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
 }, runPlanUpdate}
@@ -50,7 +50,7 @@ func runPlanUpdate(c *call, req PlanUpdateRequest) (res Revision, err error) {
 		return err
 	})
 	if err == nil {
-		c.reportRevision(res)
+		c.reportRevision(&res)
 	}
 	return res, err
 }

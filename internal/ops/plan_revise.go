@@ -22,13 +22,22 @@ type Revision struct {
 	Created bool `json:"created"`
 	// Tasks counts the tasks in the file.
 	Tasks int `json:"tasks"`
-	// Added is left empty for a new plan, where it would list every task.
-	Added   []string     `json:"added"`
-	Changed []TaskChange `json:"changed"`
-	Removed []string     `json:"removed"`
+	// Totals counts the difference in full. The lists below hold its first hundred entries each, and
+	// Added none for a new plan.
+	Totals  RevisionTotals `json:"totals"`
+	Added   []string       `json:"added"`
+	Changed []TaskChange   `json:"changed"`
+	Removed []string       `json:"removed"`
 	// Skipped lists the file's deleted records.
 	Skipped     []string          `json:"skipped"`
 	Diagnostics []plan.Diagnostic `json:"diagnostics"`
+}
+
+// RevisionTotals counts what a file did to a plan's tasks.
+type RevisionTotals struct {
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Removed int `json:"removed"`
 }
 
 // TaskChange names the fields of a task that changed.
@@ -75,9 +84,6 @@ func (c *call) revisePlan(p *state.Plan, d *document, force bool) (Revision, err
 			return res, err
 		}
 	}
-	if p.Commit() == "" {
-		res.Added = []string{}
-	}
 	p.Title, p.Source = cmp.Or(d.Title, p.Title), &d.source
 	p.SetDocument(d.data)
 	err = p.Replace(tasks, res.Removed)
@@ -95,6 +101,12 @@ func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revisi
 	}
 	tasks := make([]plan.Task, 0, len(d.Tasks))
 	seen := make(map[string]bool, len(d.Tasks))
+	// A parent that the file leaves open after all its children are closed has something left to do.
+	childrenClosed := map[string]bool{}
+	for _, t := range d.Tasks {
+		closed, met := childrenClosed[t.Parent]
+		childrenClosed[t.Parent] = (closed || !met) && t.Progress.Status.Closed()
+	}
 	for _, t := range d.Tasks {
 		if seen[strings.ToLower(t.ID)] || plan.CheckID(t.ID) != nil {
 			continue
@@ -102,7 +114,7 @@ func (c *call) reviseTasks(stored []plan.Task, d *document) ([]plan.Task, Revisi
 		seen[strings.ToLower(t.ID)], t.Origin = true, d.origin()
 		old := byID[t.ID]
 		if old == nil {
-			t.UID = uuid.NewString()
+			t.UID, t.StaysOpen = uuid.NewString(), t.Progress.Status == plan.Ready && childrenClosed[t.ID]
 			tasks, res.Added = append(tasks, t), append(res.Added, t.ID)
 			continue
 		}
@@ -149,7 +161,14 @@ func diagnose(doc *format.Document, tasks []plan.Task) []plan.Diagnostic {
 	return list(all)
 }
 
-func (c *call) reportRevision(res Revision) {
+func (c *call) reportRevision(res *Revision) {
+	const most = 100
+	res.Totals = RevisionTotals{len(res.Added), len(res.Changed), len(res.Removed)}
+	if res.Created {
+		res.Added = []string{}
+	}
+	res.Added, res.Removed = res.Added[:min(len(res.Added), most)], res.Removed[:min(len(res.Removed), most)]
+	res.Changed = res.Changed[:min(len(res.Changed), most)]
 	c.warnOf(res.Diagnostics)
 	if len(res.Skipped) > 0 {
 		c.warn("skipped %s: %s", Count(len(res.Skipped), "deleted record"), Few(res.Skipped))

@@ -22,7 +22,7 @@ type TaskUpdateRequest struct {
 
 // TaskUpdate changes a task.
 var TaskUpdate = Op[TaskUpdateRequest, TaskSummary]{Info{
-	Name: "task.update", Effect: Writes, Summary: "Change a task's fields, or hold it for a person",
+	Name: "task.update", Effect: Destroys, Summary: "Change a task's fields, or hold it for a person",
 	Explain: `Only the fields that are given change. A list that is given replaces the old one, and an empty value clears it.
 --hold REASON ends any lease and keeps the task from being claimed until "task reopen".`,
 }, runTaskUpdate}

@@ -202,8 +202,8 @@ type queued struct {
 }
 
 func (q *queue) add(c *call, p *state.Plan) error {
-	if p.CanClaim() != nil {
-		return nil //nolint:nilerr // a plan that is not open for claims has no queue
+	if open := p.CanClaim() == nil; !open {
+		return nil
 	}
 	q.total += p.Counts().Ready
 	inUse, taken := locksInUse(p), 0
@@ -254,12 +254,13 @@ func runTaskNext(c *call, req TaskNextRequest) (res TaskNextResult, err error) {
 		return q.add(c, p)
 	})
 	res = TaskNextResult{q.best(), q.total}
-	if len(res.Tasks) > 0 && c.actor != nil {
-		c.suggest(c.cmd("task.claim", c.asActor(res.Tasks[0].Ref())...))
-	} else if len(res.Tasks) > 0 {
-		c.suggest(c.cmd("task.show", res.Tasks[0].Ref()))
-	} else {
+	switch {
+	case len(res.Tasks) == 0:
 		c.suggest(c.cmd("status"))
+	case c.actor == nil:
+		c.suggest(c.cmd("task.show", res.Tasks[0].Ref()))
+	default:
+		c.suggest(c.cmd("task.claim", c.asActor(res.Tasks[0].Ref())...))
 	}
 	return res, err
 }

@@ -72,7 +72,7 @@ func (p *Plan) Counts() Counts {
 		*c.Of(statusCodes[code]) += n
 	}
 	for i := range p.index.holds {
-		if h := &p.index.holds[i]; h.Lease.Live(p.now) {
+		if h := &p.index.holds[i]; p.live(&h.Lease) {
 			c.Claimed++
 			*c.Of(h.status)--
 		}
@@ -88,12 +88,12 @@ func (p *Plan) Holds() []Hold {
 
 // LiveHolds returns the leases that have not run out, by task id.
 func (p *Plan) LiveHolds() []Hold {
-	return slices.DeleteFunc(p.Holds(), func(h Hold) bool { return !h.Lease.Live(p.now) })
+	return slices.DeleteFunc(p.Holds(), func(h Hold) bool { return !p.live(&h.Lease) })
 }
 
 // LiveLease returns a task's live lease, or nil.
 func (p *Plan) LiveLease(id string) *lease.Lease {
-	if i, found := p.index.findHold(id); found && p.index.holds[i].Lease.Live(p.now) {
+	if i, found := p.index.findHold(id); found && p.live(&p.index.holds[i].Lease) {
 		return new(p.index.holds[i].Lease)
 	}
 	return nil
@@ -153,7 +153,7 @@ func (p *Plan) shardsWithWork() []queuedShard {
 	}
 	// The summary cannot know which leases have run out by now.
 	for _, h := range x.holds {
-		if h.status != plan.Ready || h.Lease.Live(p.now) {
+		if h.status != plan.Ready || p.live(&h.Lease) {
 			continue
 		}
 		if i := shardOf(h.Task); shards[i].number < 0 || h.rank.Compare(shards[i].first) < 0 {

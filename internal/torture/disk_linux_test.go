@@ -28,10 +28,7 @@ func withMounts(t *testing.T, dir, script string) string {
 // The disk gets a little room back at a time, so that the write fails at one step after another. The amount grows,
 // since git keeps the objects of an attempt that failed.
 func TestAFullDiskLeavesTheOldStateWhole(t *testing.T) {
-	eachBackend(t, func(t *testing.T, dir string, native bool) {
-		if !native {
-			t.Skip("git update-ref does not say that a full disk is why it failed")
-		}
+	eachBackend(t, func(t *testing.T, dir string, _ bool) {
 		addTasks(t, dir, 1)
 		out := withMounts(t, dir, `
 mkdir ../small; mount -t tmpfs -o size=8m tmpfs ../small; cp -R . ../small/repo; cd ../small/repo
@@ -49,7 +46,7 @@ rm ../filler
 test "$(git rev-parse `+backlogRef+`^)" = "$before"
 git fsck --strict --no-dangling 2>/dev/null
 lodestar doctor`)
-		require.Regexp(t, `^(.*the disk is full.*\n)+No problems.*\n$`, out)
+		require.Regexp(t, `^(.*(the disk is full|No space left on device).*\n)+No problems.*\n$`, out)
 	})
 }
 

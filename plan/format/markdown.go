@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 type lineKind uint8
@@ -55,7 +55,7 @@ func parseMarkdown(source string) *markdown {
 	body := withoutFrontMatter(source)
 	b := blockWalker{source: body}
 	b.split(1 + strings.Count(source[:len(source)-len(body)], "\n"))
-	b.walk(blockParser().Parse(text.NewReader([]byte(body))), 0)
+	b.walk(blockParser().ParseStringSource(body), 0)
 	b.lines = slices.DeleteFunc(b.lines, func(l line) bool { return l.kind == hiddenLine })
 	return &b.markdown
 }
@@ -119,9 +119,9 @@ func blockParser() parser.Parser {
 	// Three dashes right under text are meant as a rule. As an underline they would make a heading that ends the step.
 	underline := func(l []byte, pc parser.Context) bool {
 		above, ok := pc.LastOpenedBlock().Node.(*ast.Paragraph)
-		return ok && above.Lines().Len() == 1 && string(bytes.TrimSpace(l)) != "---" && len(bytes.TrimSpace(l)) > 2
+		return ok && len(above.Source()) == 1 && string(bytes.TrimSpace(l)) != "---" && len(bytes.TrimSpace(l)) > 2
 	}
-	var blocks []util.PrioritizedValue
+	var blocks []util.PrioritizedValue[parser.BlockParser]
 	for priority, block := range []parser.BlockParser{
 		guarded{parser.NewSetextHeadingParser(), underline},
 		parser.NewThematicBreakParser(),
@@ -136,7 +136,7 @@ func blockParser() parser.Parser {
 	} {
 		blocks = append(blocks, util.Prioritized(block, priority))
 	}
-	return parser.NewParser(parser.WithBlockParsers(blocks...))
+	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(blocks...))
 }
 
 // blockWalker marks lines with what goldmark found there.
@@ -186,18 +186,26 @@ func (b *blockWalker) walk(parent ast.Node, depth uint8) {
 			b.at(node.Pos()).kind = ruleLine
 		case *ast.Heading:
 			b.heading(node, depth)
-		case *ast.FencedCodeBlock:
-			b.fence(node, depth)
+		case *ast.CodeBlock:
+			if node.CodeBlockKind == ast.CodeBlockKindFenced {
+				b.fence(node, depth)
+			} else {
+				// Indented code is read as prose, since in a plan it is nearly always a list with stray indentation.
+				b.prose(node.Value.Segments(), depth)
+			}
 		case *ast.HTMLBlock:
 			b.comment(node)
-		default:
-			// Indented code is read as prose, since in a plan it is nearly always a list with stray indentation.
-			for i := range node.Lines().Len() {
-				if segment := node.Lines().At(i); b.textOf(segment) != "" {
-					l := b.at(segment.Start)
-					l.text, l.depth, l.wrapped = b.textOf(segment), depth, i > 0 && !l.gap
-				}
-			}
+		case *ast.Paragraph:
+			b.prose(node.Source(), depth)
+		}
+	}
+}
+
+func (b *blockWalker) prose(segments []text.Segment, depth uint8) {
+	for i, segment := range segments {
+		if b.textOf(segment) != "" {
+			l := b.at(segment.Start)
+			l.text, l.depth, l.wrapped = b.textOf(segment), depth, i > 0 && !l.gap
 		}
 	}
 }
@@ -207,10 +215,10 @@ func (b *blockWalker) textOf(segment text.Segment) string {
 }
 
 func (b *blockWalker) heading(node *ast.Heading, depth uint8) {
-	if node.Lines().Len() == 0 {
+	if len(node.Source()) == 0 {
 		return
 	}
-	segment := node.Lines().At(0)
+	segment := node.Source()[0]
 	l := b.at(segment.Start)
 	title := b.textOf(segment)
 	switch {
@@ -223,9 +231,9 @@ func (b *blockWalker) heading(node *ast.Heading, depth uint8) {
 	l.kind, l.level, l.text = headingLine, uint8(node.Level), withoutComments(title)
 }
 
-func (b *blockWalker) fence(node *ast.FencedCodeBlock, depth uint8) {
+func (b *blockWalker) fence(node *ast.CodeBlock, depth uint8) {
 	opening := b.at(node.Pos()).number
-	last := opening + node.Lines().Len()
+	last := opening + len(node.Value.Segments())
 	at := b.cursor
 	for ; at < len(b.lines) && b.lines[at].number <= last; at++ {
 		b.lines[at].kind, b.lines[at].depth = codeLine, depth
@@ -242,7 +250,7 @@ func (b *blockWalker) comment(node *ast.HTMLBlock) {
 	opening := b.at(node.Pos()).number
 	for at := b.cursor; at < len(b.lines); at++ {
 		l := &b.lines[at]
-		if l.number > opening+node.Lines().Len()-1 && (!node.HasClosure() || b.starts[at] > node.ClosureLine.Start) {
+		if l.number > opening+len(node.Value.Segments())-1 {
 			return
 		}
 		l.kind = hiddenLine

@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"lodestar/gitstore"
+	"lodestar/internal/exchange"
+	"lodestar/internal/forge"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+	"lodestar/plan/format"
+	"lodestar/worktree"
+)
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// Classify gives any error its code.
+func Classify(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	e := &Error{Code: Internal, Message: err.Error()}
+	if classifyGit(e, err) {
+		return e
+	}
+	if busy, ok := errors.AsType[*gitstore.BusyError](err); ok {
+		e.Code, e.Details.Path = Busy, busy.Path
+	} else if syntax, ok := errors.AsType[*format.SyntaxError](err); ok {
+		e.Code = InvalidPlan
+		e.Details.Diagnostics = []plan.Diagnostic{{Severity: plan.Error, Code: "syntax", Line: syntax.Line, Message: syntax.Message}}
+	} else if open, ok := errors.AsType[*plan.OpenItemsError](err); ok {
+		e.Code, e.Details.Items = ChecklistOpen, items(open.Items)
+	} else if status, ok := errors.AsType[*plan.StatusError](err); ok {
+		e.Code, e.Details.Status = WrongStatus, status.Status
+	} else if cycle, ok := errors.AsType[*plan.CycleError](err); ok {
+		e.Code, e.Details.Tasks = InvalidPlan, cycle.Path
+	} else {
+		e.Code = plainCode(err)
+	}
+	if e.Code == NoIdentity {
+		e.Message += ": set both with git config"
+	}
+	if e.Code == ReadOnly {
+		e.Message += "; in a sandbox that keeps .git read-only, write through Lodestar's MCP server"
+	}
+	return e
+}
+
+func plainCode(err error) Code {
+	switch {
+	case errors.Is(err, gitstore.ErrNotRepository):
+		return NotARepository
+	case errors.Is(err, state.ErrNotInitialized):
+		return NotInitialized
+	case errors.Is(err, gitstore.ErrReadOnly), state.ReadOnly(err):
+		return ReadOnly
+	case is[*merge.HookError](err), is[*worktree.CommitError](err):
+		return CheckFailed
+	case errors.Is(err, worktree.ErrNoIdentity):
+		return NoIdentity
+	case errors.Is(err, merge.ErrBusy), errors.Is(err, merge.ErrUnfinished), is[*worktree.UnreachableError](err):
+		return Busy
+	case errors.Is(err, merge.ErrNoBranch):
+		return CodeMissing
+	case errors.Is(err, syscall.ENOSPC):
+		return DiskFull
+	case errors.Is(err, exchange.ErrRewound):
+		return RemoteRewound
+	case is[*exchange.RefusedError](err), errors.Is(err, exchange.ErrDiverged):
+		return RemoteRefused
+	case errors.Is(err, forge.ErrUnavailable), errors.Is(err, state.ErrUnreachable):
+		return RemoteUnavailable
+	case is[*state.NewerError](err):
+		return NewerFormat
+	case is[*state.DamagedError](err), errors.Is(err, gitstore.ErrCorrupt):
+		return CorruptState
+	case is[*state.NotFoundError](err), is[*plan.UnknownTaskError](err):
+		return NotFound
+	case is[*state.ExistsError](err):
+		return AlreadyExists
+	case is[*plan.StateError](err):
+		return WrongState
+	case errors.Is(err, plan.ErrTooLarge):
+		return TooLarge
+	case errors.Is(err, plan.ErrNeedsReason):
+		return InvalidInput
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return Interrupted
+	}
+	return Internal
+}
+
+// classifyGit recognises the refusals of the packages that move code.
+func classifyGit(e *Error, err error) bool {
+	if conflict, ok := errors.AsType[*merge.ConflictError](err); ok {
+		e.Code, e.Details.Files = MergeConflict, conflict.Files
+	} else if unresolved, ok := errors.AsType[*worktree.UnresolvedError](err); ok {
+		e.Code, e.Details.Files = MergeConflict, unresolved.Files
+	} else if dirty, ok := errors.AsType[*merge.DirtyError](err); ok {
+		e.Code, e.Details = DirtyWorktree, Details{Files: dirty.Files, Path: dirty.Dir}
+	} else if busy, ok := errors.AsType[*merge.InProgressError](err); ok {
+		e.Code, e.Details.Path = GitInProgress, busy.Dir
+	} else if occupied, ok := errors.AsType[*worktree.OccupiedError](err); ok {
+		e.Code, e.Details.Path = PathOccupied, occupied.Path
+	}
+	return e.Code != Internal
+}
