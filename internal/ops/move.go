@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,9 +45,11 @@ func (c *call) resume(target string, m *plan.Move) (bool, error) {
 // Until then the worktree shows that move reversed, and committing there would undo it. The caller holds lockMoves.
 func (c *call) followMoves(planID string) error {
 	var branch string
+	var refresh *plan.Move
 	var moves []*plan.Move
 	err := c.state.ViewPlan(planID, func(p *state.Plan) error {
-		branch, moves = p.Branch(), []*plan.Move{p.Life.Refresh}
+		branch, refresh = p.Branch(), p.Life.Refresh
+		moves = []*plan.Move{refresh}
 		for _, n := range p.Nodes() {
 			if !n.Unlanded || n.Stored != plan.Done {
 				continue
@@ -59,14 +62,31 @@ func (c *call) followMoves(planID string) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for _, move := range moves {
-		if move != nil && err == nil {
-			if _, err = c.resume(branch, move); err != nil {
-				err = stoppedAfter("an interrupted command has moved "+branch, err)
-			}
+		if move == nil {
+			continue
+		}
+		landed, err := c.resume(branch, move)
+		if err != nil {
+			return stoppedAfter("an interrupted command has moved "+branch, err)
+		}
+		if tip, _ := c.tip(branch); !landed && move == refresh && c.holds(tip, move.New) {
+			return c.refreshUndone(branch, move)
 		}
 	}
-	return err
+	return nil
+}
+
+// refreshUndone refuses to go on from a commit that took a refresh back. Git counts the target as merged, so no
+// further refresh would mend it, and merging the plan would revert the target's own commits.
+func (c *call) refreshUndone(branch string, move *plan.Move) error {
+	dir, _ := c.checkoutOf(branch)
+	dir = cmp.Or(dir, c.defaultPath(branch))
+	return refuse(WrongState, "a commit on %s has undone what an interrupted refresh brought in, and merging would undo it on the target too: put it back first", branch).
+		try(gitCmd(dir, "read-tree", "-m", "-u", move.Old, move.New), gitCmd(dir, "commit", "-m", "Restore what the refresh brought in"))
 }
 
 // stoppedAfter reports a failure that came after a branch had moved.

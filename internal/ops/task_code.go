@@ -147,6 +147,15 @@ func (h *holder) noteUncommitted(w work, dir string, hasCommits bool) error {
 	return err
 }
 
+// noteLeftUncommitted says that --commit did nothing for a task that was done already, where that may come as a surprise.
+func (c *call) noteLeftUncommitted(w work) {
+	if dir, _ := c.checkoutOf(w.task.Progress.Branch); dir != "" {
+		if changes, _ := worktree.Changes(c.ctx, dir); len(changes) > 0 {
+			c.warn("%s was done already, so --commit made no commit; commit these with git: %s", w.task.ID, Few(changes))
+		}
+	}
+}
+
 // noteStrayCommits warns when the work seems to have been committed on the target instead of on its branch.
 func (h *holder) noteStrayCommits(w work, start *plan.Start, tip, dir string) {
 	target := w.plan.Life.Target

@@ -67,6 +67,9 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 		w.sharers = sharers(p, t, where)
 		return h.canFinish(p, t)
 	})
+	if repeated && req.Commit {
+		c.noteLeftUncommitted(w)
+	}
 	switch {
 	case err != nil:
 		return res, err

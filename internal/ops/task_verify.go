@@ -116,7 +116,9 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 	}
 	move, err := c.move(mover{
 		source: progress.Branch, target: w.plan.Branch(), pending: progress.Move,
-		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message),
+		// Without this trailer the commit can be the very one that the task made in the same second. The task's branch
+		// would then be part of the plan's, and a landing that was undone by accident could not be made again.
+		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message) + "Lodestar-Branch: " + progress.Branch + "\n",
 		record: func(move *plan.Move) error {
 			_, err := c.updateTask(w.ref, "begin landing", func(p *state.Plan, t *plan.Task) (err error) {
 				if move == nil {
@@ -170,7 +172,11 @@ func (c *call) requireLandable(w *work) error {
 	} else if dir == "" {
 		return c.requireNoDetour(progress.Branch)
 	}
-	return c.requireCommitted(dir, true)
+	err = c.requireCommitted(dir, true)
+	if hasCode(err, DirtyWorktree) {
+		return Classify(err).try(gitCmd(dir, "status"))
+	}
+	return err
 }
 
 // landAgain returns the command for another try.
