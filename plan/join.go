@@ -65,3 +65,14 @@ func (s State) Compare(other State) int {
 	}
 	return cmp.Compare(reach(s), reach(other))
 }
+
+// RenamedBranch returns the name of a branch after a plan has changed its id. Other branches keep theirs.
+func RenamedBranch(branch, from, to string) string {
+	if branch == BranchPrefix+from {
+		return BranchPrefix + to
+	}
+	if task, ok := strings.CutPrefix(branch, TaskBranchPrefix+from+"/"); ok {
+		return TaskBranchPrefix + to + "/" + task
+	}
+	return branch
+}

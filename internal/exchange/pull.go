@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"lodestar/gitstore"
@@ -80,12 +81,13 @@ func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own
 	if err != nil {
 		return err
 	}
-	if contained, err := r.Store.Contains(ours, theirs); contained || err != nil {
-		return err
+	// If this fails, the steps that follow do too, and say why.
+	if contained, _ := r.Store.Contains(ours, theirs); contained {
+		return nil
 	}
 	if !own {
-		if problems := r.Store.InspectSince(ref, theirs, ours); len(problems) > 0 {
-			return problems[0]
+		if err := r.Store.Admit(ref, theirs, ours); err != nil {
+			return fmt.Errorf("on %s, %w", r.Name, err)
 		}
 	}
 	joined, err := r.Store.Join(ctx, ref, ours, theirs)
@@ -136,6 +138,11 @@ func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
 		}
 		for _, o := range state.ParseEvent(commit.Message).Overruled {
 			r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, o})
+			if id, isPlan := strings.CutPrefix(ref, state.PlanPrefix); isPlan && (o.What == "claim" || o.What == "status") {
+				if err := r.Code.TaskOverruled(id, o.Task, from); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil

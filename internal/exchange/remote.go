@@ -44,6 +44,8 @@ type Code interface {
 	Absorb(branch string, commit gitstore.Hash) error
 	// PlanRenamed follows a plan that had to give its id up.
 	PlanRenamed(from, to string) error
+	// TaskOverruled follows a task on which one clone's work lost, given the plan's commit here before that.
+	TaskOverruled(plan, task string, before gitstore.Hash) error
 }
 
 // Remote is one remote, for the length of one operation.
@@ -61,7 +63,13 @@ type Remote struct {
 	fetched time.Time
 	// troubles holds why a ref could not be brought up to date.
 	troubles map[string]error
+	// unanswered counts a decision's pushes that got no answer, and alone keeps other state from riding along.
+	unanswered int
+	alone      bool
 }
+
+// mostUnanswered is how many pushes may go without an answer before the remote counts as unreachable.
+const mostUnanswered = 3
 
 // tips maps the names of local refs to commits.
 type tips map[string]gitstore.Hash
@@ -151,6 +159,31 @@ type rejection struct {
 	stale, racing bool
 }
 
+// final reports a rejection that no other clone's push explains.
+func (why rejection) final() bool { return !why.stale && !why.racing }
+
+// refused returns a *RefusedError for the first rejection that counts, or nil.
+func refused(rejected map[string]rejection, counts func(string, rejection) bool) error {
+	for _, ref := range slices.Sorted(maps.Keys(rejected)) {
+		if counts(ref, rejected[ref]) {
+			return &RefusedError{ref, rejected[ref].reason}
+		}
+	}
+	return nil
+}
+
+// remarks returns the first line that the remote's hooks printed, ready to follow a reason.
+func remarks(err error) string {
+	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
+		for line := range strings.Lines(failed.Stderr) {
+			if text, ok := strings.CutPrefix(strings.TrimSpace(line), "remote: "); ok {
+				return fmt.Sprintf(" (%.200q)", text)
+			}
+		}
+	}
+	return ""
+}
+
 // push offers refs in one round, and returns the rejections by ref. After an error, what became of them is unknown.
 func (r *Remote) push(ctx context.Context, offers []offer) (map[string]rejection, error) {
 	rejected := map[string]rejection{}
@@ -171,6 +204,7 @@ func (r *Remote) push(ctx context.Context, offers []offer) (map[string]rejection
 			case !answered:
 				return rejected, cmp.Or(runErr, fmt.Errorf("%w: %s did not answer for %s", state.ErrUnreachable, r.Name, o.ref))
 			case answer != nil:
+				answer.reason += remarks(runErr)
 				rejected[o.ref] = *answer
 			case len(batch) > fewRefs:
 				fmt.Fprintf(&accepted, "update %s %s\n", o.mirror, o.commit)
@@ -213,8 +247,8 @@ func parsePush(out string) map[string]*rejection {
 		case summary == "[rejected]":
 			answers[ref] = &rejection{reason: reason, stale: true}
 		case summary == "[remote rejected]":
-			answers[ref] = &rejection{reason: reason, racing: strings.Contains(reason, "lock") || strings.Contains(reason, "failed to update ref") ||
-				strings.Contains(reason, "old value") || strings.Contains(reason, "already exists")}
+			signs := []string{" lock", "failed to update ref", "old value", "already exists"}
+			answers[ref] = &rejection{reason: reason, racing: slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })}
 		}
 	}
 	return answers

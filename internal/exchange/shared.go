@@ -39,7 +39,7 @@ func (r *Remote) catchUp(ctx context.Context) error {
 	r.troubles = nil
 	for ref, old := range before {
 		if kept, err := r.Store.Contains(after[ref], old); err != nil {
-			return err
+			r.trouble(ref, &state.DamagedError{Ref: ref, Err: err})
 		} else if !kept {
 			// The mirror goes back to what was seen, so that the loss is noticed again until someone syncs.
 			r.trouble(ref, fmt.Errorf("%w: %s on %s", ErrRewound, ref, r.Name))
@@ -59,12 +59,12 @@ func (r *Remote) Decide(ctx context.Context, ref string, decide func(base gitsto
 		return err
 	}
 	defer unlock()
-	// What this operation fetched a moment ago will do: if it is out of date, the push says so.
-	if time.Since(r.fetched) > time.Second {
+	if !r.caughtUp(ref) {
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
 	}
+	r.unanswered = 0
 	for attempt := 0; ; attempt++ {
 		if err := r.troubles[ref]; err != nil {
 			return err
@@ -85,6 +85,19 @@ func (r *Remote) Decide(ctx context.Context, ref string, decide func(base gitsto
 			return err
 		}
 	}
+}
+
+// caughtUp reports whether what this operation fetched a moment ago will do. If that is out of date, the push says so,
+// unless another process has fetched since without merging: the push would then pass its check and erase the news.
+func (r *Remote) caughtUp(ref string) bool {
+	if time.Since(r.fetched) > time.Second || len(r.troubles) > 0 {
+		return false
+	}
+	_, mirror := r.home()
+	seen, seenErr := r.Store.Tip(mirror + strings.TrimPrefix(ref, state.RefPrefix))
+	ours, oursErr := r.Store.Tip(ref)
+	merged, err := r.Store.Contains(ours, seen)
+	return merged && cmp.Or(seenErr, oursErr, err) == nil
 }
 
 // contend pushes a decision. If it lost to another clone, the local state has caught up when it returns.
@@ -111,6 +124,17 @@ func (r *Remote) contend(ctx context.Context, ref string, decision state.Decisio
 		if lost != nil && !errors.Is(lost, state.ErrUnreachable) {
 			return false, lost
 		}
+		if refusal := refused(rejected, func(ref string, why rejection) bool { return matters(own, ref) && why.final() }); refusal != nil {
+			// A server may refuse a whole push for one ref in it, which must not keep this one out.
+			if r.alone || !slices.ContainsFunc(offers, func(o offer) bool { return !matters(own, o.ref) }) {
+				return false, refusal
+			}
+			r.alone = true
+			continue
+		}
+		if lost != nil {
+			r.unanswered++
+		}
 		if err := cmp.Or(pause(ctx, attempt+tries-1, time.Since(began)), r.catchUp(ctx)); err != nil && lost != nil {
 			return false, fmt.Errorf("%w; whether the change arrived is unknown, and the next sync will tell", err)
 		} else if err != nil {
@@ -120,10 +144,16 @@ func (r *Remote) contend(ctx context.Context, ref string, decision state.Decisio
 		if err != nil || r.troubles[ref] != nil {
 			return false, cmp.Or(err, r.troubles[ref])
 		}
-		if now != seen {
-			return r.Store.Contains(now, own.commit)
+		if won, err := r.Store.Contains(now, own.commit); won || err != nil {
+			return won, err
 		}
-		if err := r.hopeless(own, rejected, lost, tries); err != nil {
+		if lost != nil && r.unanswered >= mostUnanswered {
+			return false, lost
+		}
+		if now != seen {
+			return false, nil
+		}
+		if err := r.hopeless(own, rejected, tries); err != nil {
 			return false, err
 		}
 	}
@@ -136,7 +166,10 @@ func (r *Remote) offersWith(own offer, branches []string) ([]offer, error) {
 		err = cmp.Or(err, r.troubles["refs/heads/"+branch])
 	}
 	offers = slices.DeleteFunc(offers, func(o offer) bool {
-		return o.ref == own.ref || strings.HasPrefix(o.ref, codePrefix) && !slices.Contains(branches, strings.TrimPrefix(o.ref, "refs/heads/"))
+		if strings.HasPrefix(o.ref, codePrefix) {
+			return !slices.Contains(branches, strings.TrimPrefix(o.ref, "refs/heads/"))
+		}
+		return o.ref == own.ref || r.alone
 	})
 	for i := range offers {
 		// What rides along must not bring back a ref that the remote has lost: that is for an explicit sync.
@@ -145,20 +178,15 @@ func (r *Remote) offersWith(own offer, branches []string) ([]offer, error) {
 	return append(offers, own), err
 }
 
+// matters tells a decision and its code from what only rides along.
+func matters(own offer, ref string) bool { return ref == own.ref || strings.HasPrefix(ref, codePrefix) }
+
 // hopeless says why pushing again cannot help, given that the remote's ref seems not to have moved.
-func (r *Remote) hopeless(own offer, rejected map[string]rejection, lost error, tries int) error {
-	const mostLost, mostRaces = 3, 12
-	if why, ok := rejected[own.ref]; ok && why.stale {
+func (r *Remote) hopeless(own offer, rejected map[string]rejection, tries int) error {
+	const mostRaces = 12
+	if rejected[own.ref].stale {
 		// The push found the ref elsewhere, and the fetch found nothing new, so it is gone.
 		return fmt.Errorf("%w: %s on %s", ErrRewound, own.ref, r.Name)
 	}
-	if lost != nil && tries >= mostLost {
-		return lost
-	}
-	for ref, why := range rejected {
-		if matters := ref == own.ref || strings.HasPrefix(ref, codePrefix); matters && (!why.stale && !why.racing || tries >= mostRaces) {
-			return &RefusedError{ref, why.reason}
-		}
-	}
-	return nil
+	return refused(rejected, func(ref string, _ rejection) bool { return matters(own, ref) && tries >= mostRaces })
 }

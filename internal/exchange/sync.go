@@ -24,7 +24,7 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 	var last []offer
 	var rejected map[string]rejection
 	var lost error
-	for attempt, stuck := 0, 0; ; attempt++ {
+	for attempt, stuck, unanswered := 0, 0, 0; ; attempt++ {
 		if err := r.fetch(ctx, true, o.Code); err != nil {
 			return err
 		}
@@ -39,22 +39,26 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 		}
 		// A rejection is a lost race only if the remote has moved since.
 		if attempt > 0 && !anyMoved(last, offers) {
-			if stuck++; lost != nil && stuck > 1 {
-				return lost
-			}
-			for ref, why := range rejected {
-				if !why.racing || stuck > 3 {
-					return &RefusedError{ref, why.reason}
-				}
+			stuck++
+			if err := refused(rejected, func(_ string, why rejection) bool { return !why.racing || stuck > 3 }); err != nil {
+				return err
 			}
 		}
-		last = offers
-		if rejected, lost = r.deliver(ctx, offers); lost == nil && len(rejected) == 0 {
-			return nil
-		} else if lost != nil && !errors.Is(lost, state.ErrUnreachable) {
+		if unanswered >= mostUnanswered {
 			return lost
 		}
-		if err := pause(ctx, attempt, 20*time.Millisecond); err != nil {
+		last = offers
+		began := time.Now()
+		switch rejected, lost = r.deliver(ctx, offers); {
+		case errors.Is(lost, state.ErrUnreachable):
+			unanswered++
+		case lost != nil, len(rejected) == 0:
+			return lost
+		}
+		if err := refused(rejected, func(_ string, why rejection) bool { return why.final() }); err != nil {
+			return err
+		}
+		if err := pause(ctx, attempt, time.Since(began)); err != nil {
 			return err
 		}
 	}

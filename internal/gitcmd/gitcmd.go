@@ -105,7 +105,8 @@ func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := g.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
-	if err == nil {
+	// Git has succeeded even if something that it left running, such as ssh's shared connection, keeps its output open.
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), nil
 	}
 	if ctx.Err() != nil {

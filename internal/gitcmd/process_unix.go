@@ -14,6 +14,12 @@ const MostRefspecs = 2000
 // configure makes cancellation a SIGTERM, on which git removes its lock files.
 func configure(cmd *exec.Cmd, g Git) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: g.OwnGroup && !g.noTerminal, Setsid: g.noTerminal}
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.Cancel = func() error {
+		// Git's transport helper and ssh would outlive it, and go on with a push that was given up.
+		if g.noTerminal && syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) == nil {
+			return nil
+		}
+		return cmd.Process.Signal(syscall.SIGTERM)
+	}
 	cmd.WaitDelay = 5 * time.Second
 }

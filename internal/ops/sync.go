@@ -14,6 +14,7 @@ import (
 	"lodestar/internal/exchange"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
+	"lodestar/plan"
 )
 
 // SyncRequest exchanges state with a remote.
@@ -68,7 +69,11 @@ func runSync(c *call, req SyncRequest) (res SyncResult, err error) {
 	if err := c.openRepository(); err != nil {
 		return res, err
 	}
-	remote, err := c.newRemote(req.Remote, 0)
+	timeout := unattendedTimeout
+	if c.env.Confirm != nil {
+		timeout = 0
+	}
+	remote, err := c.newRemote(req.Remote, timeout)
 	if err != nil {
 		return res, err
 	}
@@ -144,7 +149,7 @@ func describeOverruled(o exchange.Overruled) Overruled {
 	return d
 }
 
-// noteBroken warns of links that were fine in each clone and are not when joined.
+// noteBroken warns of what was fine in each clone and is not when joined.
 func (c *call) noteBroken(pulled []MovedRef) {
 	for _, moved := range pulled {
 		id, isPlan := strings.CutPrefix(moved.Ref, state.PlanPrefix)
@@ -154,6 +159,9 @@ func (c *call) noteBroken(pulled []MovedRef) {
 		_ = c.state.ViewPlan(id, func(p *state.Plan) error { // it was validated a moment ago
 			if broken := p.Counts().Broken; broken > 0 {
 				c.warn("plan %s has %s in a dependency cycle or with a missing dependency, which cannot be claimed until task update mends the links", id, Count(broken, "task"))
+			}
+			if left := p.Counts().Unfinished(); p.Life.State == plan.Merged && left > 0 {
+				c.warn("plan %s was merged without %s that another clone added or reopened", id, Count(left, "task"))
 			}
 			return nil
 		})
@@ -172,6 +180,9 @@ func leftOut(remote *exchange.Remote) error {
 	refusal.Details.Refs = refs
 	return &refusal
 }
+
+// unattendedTimeout ends a sync that nobody watches, which a silent server or a dialog box would hold up for good.
+const unattendedTimeout = 10 * time.Minute
 
 // sharedTimeout bounds the fetches and pushes that other commands make by themselves.
 const sharedTimeout = 30 * time.Second

@@ -52,7 +52,8 @@ func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
 	}
 	// Two clones that each claimed a task wrote two solutions, which must not be blended.
 	if base != string(ours) && strings.HasPrefix(branch, plan.TaskBranchPrefix) {
-		return refuse(MergeConflict, "branch %s holds different work here and on the remote (%s): keep one of the two", branch, Short(string(commit)))
+		return refuse(MergeConflict, "branch %s holds different work here and on the remote (%s): to keep this one, push it with git push --force; to take the other, rename this one",
+			branch, Short(string(commit)))
 	}
 	if err := c.git().Run(c.ctx, "update-ref", branchRefs+incomingBranch, string(commit)); err != nil {
 		return err
@@ -89,17 +90,69 @@ func (c planCode) resumeAbsorbing(intent string) error {
 	return nil
 }
 
-// PlanRenamed implements exchange.Code. The branch goes with its plan, or the other plan would merge its code.
+// PlanRenamed implements exchange.Code. The branches go with their plan, or the other plan would merge its code.
 func (c planCode) PlanRenamed(from, to string) error {
-	if tip, err := c.tip(plan.BranchPrefix + from); tip == "" {
+	refs, err := c.state.Git.Refs(branchRefs + plan.TaskBranchPrefix + from + "/")
+	branches := []string{plan.BranchPrefix + from}
+	for _, ref := range refs {
+		branches = append(branches, strings.TrimPrefix(ref.Name, branchRefs))
+	}
+	for _, branch := range branches {
+		err = cmp.Or(err, c.renameBranch(branch, plan.RenamedBranch(branch, from, to)))
+	}
+	return err
+}
+
+// TaskOverruled implements exchange.Code. Two clones that claim a task give its branch the same name. The loser's
+// makes way, or its commits would be pushed to the winner's, or landed in their place.
+func (c planCode) TaskOverruled(planID, task string, before gitstore.Hash) error {
+	var ours, now plan.Progress
+	var grantedHere, stands bool
+	// A task that cannot be read on either side has no branch in the way.
+	_ = c.state.ViewPlanAt(planID, before, func(p *state.Plan) error {
+		t, err := p.Task(task)
+		if err == nil {
+			ours, grantedHere = t.Progress, lastLease(t) != "" && !p.Foreign(lastLease(t))
+		}
+		return err
+	})
+	_ = c.state.ViewPlan(planID, func(p *state.Plan) error {
+		t, err := p.Task(task)
+		if err == nil {
+			now, stands = t.Progress, !p.Foreign(lastLease(t))
+		}
+		return err
+	})
+	tip, err := c.tip(ours.Branch)
+	if !grantedHere || stands || tip == "" || ours.Branch != now.Branch || ours.Landed != "" {
 		return err
 	}
-	old, next := c.defaultPath(plan.BranchPrefix+from), c.defaultPath(plan.BranchPrefix+to)
-	if err := c.git().Run(c.ctx, "branch", "--move", plan.BranchPrefix+from, plan.BranchPrefix+to); err != nil {
+	return c.renameBranch(ours.Branch, "lodestar-overruled/"+planID+"/"+task+"-"+Short(tip))
+}
+
+// lastLease returns the id of the lease that a task has, or had last.
+func lastLease(t *plan.Task) string {
+	if held := t.Progress.Lease; held != nil {
+		return held.ID
+	}
+	if past := t.Progress.Past; len(past) > 0 {
+		return past[len(past)-1].ID
+	}
+	return ""
+}
+
+// renameBranch renames a branch if it is here. Its worktree stays where it is, since someone may be working there.
+func (c planCode) renameBranch(from, to string) error {
+	if tip, err := c.tip(from); tip == "" {
 		return err
 	}
+	if err := c.git().Run(c.ctx, "branch", "--move", from, to); err != nil {
+		return err
+	}
+	c.warn("the work that was on %s here is now on branch %s", from, to)
+	old := c.defaultPath(from)
 	if _, err := os.Stat(old); err == nil {
-		c.warn("%s now belongs to plan %s; to make room for the other plan: %s", old, to, gitCmd(old, "worktree", "move", old, next).Cmd)
+		c.warn("%s has that branch; to make room for the other clone's: %s", old, gitCmd(old, "worktree", "move", old, old+"-aside").Cmd)
 	}
 	return nil
 }
@@ -136,6 +189,5 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 
 // grantedElsewhere reports whether a task's last lease came from another clone.
 func grantedElsewhere(p *state.Plan, t *plan.Task) bool {
-	past := t.Progress.Past
-	return len(past) > 0 && p.Foreign(past[len(past)-1].ID)
+	return lastLease(t) != "" && p.Foreign(lastLease(t))
 }

@@ -165,7 +165,10 @@ var TaskRelease = Op[TaskReleaseRequest, TaskStatus]{Info{
 func runTaskRelease(c *call, req TaskReleaseRequest) (res TaskStatus, err error) {
 	h := &holder{call: c}
 	if req.Force {
-		h.ref, err = c.locateAs(req.Task)
+		// Without this, a lease that another clone granted would look as if there were nothing to release.
+		if err = c.catchUp(); err == nil {
+			h.ref, err = c.locateAs(req.Task)
+		}
 	} else {
 		h, err = c.asHolder(req.HolderRequest)
 	}

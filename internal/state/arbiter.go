@@ -67,14 +67,16 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 	if local == nil || errors.Is(local, gitstore.ErrReadOnly) || ctx.Err() != nil {
 		return local
 	}
+	offered := errors.Is(local, errContested)
 	err := s.Arbiter.Decide(ctx, ref, func(base gitstore.Hash) (Decision, error) {
 		commit, err := s.Git.Build(base, func(tx *gitstore.Tx) error { return s.edit(ref, tx, edit) })
 		if err != nil {
 			return Decision{}, damagedRef(ref, err)
 		}
+		offered = true
 		return Decision{commit, changed.branches}, nil
 	})
-	if errors.Is(err, ErrUnreachable) && !errors.Is(local, errContested) {
+	if errors.Is(err, ErrUnreachable) && !offered {
 		return local
 	}
 	s.Wrote = s.Wrote || err == nil

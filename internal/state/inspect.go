@@ -47,6 +47,31 @@ func (s *Store) InspectSince(ref string, commit, good gitstore.Hash) []error {
 	return nil
 }
 
+// Admit says why a fetched commit must not become part of ref, which is at good: a *NewerError or a *DamagedError.
+func (s *Store) Admit(ref string, commit, good gitstore.Hash) error {
+	for _, problem := range s.InspectSince(ref, commit, good) {
+		if index, ok := errors.AsType[*IndexError](problem); !ok {
+			return problem
+		} else if !index.Stale {
+			return &DamagedError{Ref: ref, Err: errors.New("its index contradicts the tasks")}
+		}
+	}
+	// Code among the ancestors would be published by the next push to any remote. Every history ends in a root, so
+	// it is enough to look at those.
+	for c, err := range s.Git.Log(commit, good) {
+		if err != nil {
+			return damagedRef(ref, err)
+		}
+		if len(c.Parents) > 0 {
+			continue
+		}
+		if _, err := s.open(ref, c.Hash); err != nil {
+			return &DamagedError{Ref: ref, Err: fmt.Errorf("its history holds %s, which is not a state commit", c.Hash)}
+		}
+	}
+	return nil
+}
+
 // changesSince opens a commit without reading its format, and lists the files that differ from another's.
 func (s *Store) changesSince(ref string, commit, good gitstore.Hash) (*tree, []gitstore.Change, error) {
 	if _, err := mainRecord(ref); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/record"
+	"lodestar/plan"
 )
 
 // named is a task's identity on one side of a join.
@@ -42,7 +43,10 @@ func (j *joiner) separate(planID string) error {
 	if uids[0] != uids[1] {
 		return &ClashError{Ref: PlanPrefix + planID}
 	}
-	var losers []named
+	losers, err := alreadyAside(trees, tasks)
+	if err != nil {
+		return err
+	}
 	for _, folded := range slices.Sorted(maps.Keys(tasks[0])) {
 		pair := [2]named{{id: tasks[0][folded]}, {id: tasks[1][folded]}}
 		for i := 0; i < 2 && pair[1].id != ""; i++ {
@@ -62,6 +66,27 @@ func (j *joiner) separate(planID string) error {
 		}
 	}
 	return err
+}
+
+// alreadyAside finds the tasks that an earlier join renamed on one side. What the other side has since written about
+// them under the old id must not go to the task that kept it.
+func alreadyAside(trees [3]*tree, changed [2]map[string]string) (losers []named, err error) {
+	for _, tasks := range changed {
+		for _, id := range slices.Sorted(maps.Values(tasks)) {
+			cut := len(id) - asideSuffix - 1
+			if cut < 1 || id[cut] != '-' || trees[0].has(taskPath(id)) {
+				continue
+			}
+			uid, err := trees[0].uid(taskPath(id[:cut]))
+			if err != nil {
+				return nil, err
+			}
+			if uid != "" && asideID(id[:cut], uid) == id {
+				losers = append(losers, named{id[:cut], uid})
+			}
+		}
+	}
+	return losers, nil
 }
 
 // renameTasks returns a commit in which those of the losers that it has are set aside.
@@ -151,6 +176,9 @@ func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit 
 				return t.damaged(planFile, err)
 			}
 			next = asideID(id, record.Text(record.Field(node, "uid")))
+			if err := s.withPlan(t, nil, func(p *Plan) error { return p.followBranches(next) }); err != nil {
+				return err
+			}
 			record.Field(node, "id").Value = next
 			content, err := record.Emit(node)
 			t.tx.Put(planFile, content)
@@ -159,4 +187,24 @@ func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit 
 		})
 	})
 	return next, commit, err
+}
+
+// followBranches makes the tasks name the branches that a plan has under its next id.
+func (p *Plan) followBranches(next string) error {
+	tasks, err := p.Tasks()
+	for i := 0; i < len(tasks) && err == nil; i++ {
+		var t *plan.Task
+		if t, err = p.Task(tasks[i].ID); err != nil {
+			break
+		}
+		progress := &t.Progress
+		if progress.Branch = plan.RenamedBranch(progress.Branch, p.ID, next); progress.Start != nil {
+			progress.Start.Branch = plan.RenamedBranch(progress.Start.Branch, p.ID, next)
+		}
+		for i, branch := range progress.Former {
+			progress.Former[i] = plan.RenamedBranch(branch, p.ID, next)
+		}
+		_, err = p.Save(t)
+	}
+	return err
 }

@@ -83,9 +83,11 @@ func joinChecklist(base, a, b *yaml.Node) *yaml.Node {
 	return joined
 }
 
+// asideSuffix is how much of a uid goes into an id that is set aside.
+const asideSuffix = 8
+
 // asideID names a plan or a task that lost its id to another, the same in every clone.
 func asideID(id, uid string) string {
-	const kept = 8
-	suffix := plan.Slug(strings.ReplaceAll(uid, "-", ""), kept)
-	return plan.MapID(id[:min(len(id), plan.MaxIDBytes-kept-1)] + "-" + suffix)
+	suffix := plan.Slug(strings.ReplaceAll(uid, "-", ""), asideSuffix)
+	return plan.MapID(id[:min(len(id), plan.MaxIDBytes-asideSuffix-1)] + "-" + suffix)
 }
