@@ -105,9 +105,9 @@ func TestEntriesFollowTheLayoutAroundThem(t *testing.T) {
 	t.Parallel()
 	entry := jsonEntry{parents: []string{"s"}, key: "l", value: `{"c":1}`}
 	for before, after := range map[string]string{
-		`{"z":1,"s":{"a":2}}`:                   `{"z":1,"s":{"a":2, "l": {"c":1}}}`,
-		"{\r\n\t\"z\": 1 // why\r\n}":           "{\r\n\t\"z\": 1, // why\r\n\t\"s\": {\r\n\t\t\"l\": {\r\n\t\t\t\"c\": 1\r\n\t\t}\r\n\t}\r\n}",
-		"{\n \"s\": {\n  \"a\": 2,\n },\n}\n":   "{\n \"s\": {\n  \"a\": 2,\n  \"l\": {\n   \"c\": 1\n  },\n },\n}\n",
+		`{"z":1,"s":{"a":2}}`:                  `{"z":1,"s":{"a":2, "l": {"c":1}}}`,
+		"{\r\n\t\"z\": 1 // why\r\n}":          "{\r\n\t\"z\": 1, // why\r\n\t\"s\": {\r\n\t\t\"l\": {\r\n\t\t\t\"c\": 1\r\n\t\t}\r\n\t}\r\n}",
+		"{\n \"s\": {\n  \"a\": 2,\n },\n}\n":  "{\n \"s\": {\n  \"a\": 2,\n  \"l\": {\n   \"c\": 1\n  },\n },\n}\n",
 		"{\n \"s\": {\n  // none yet\n }\n}\n": "{\n \"s\": {\n  // none yet\n  \"l\": {\n   \"c\": 1\n  }\n }\n}\n",
 	} {
 		added, err := entry.add(before)
