@@ -29,6 +29,7 @@ func groups() []group {
 		{"drain", benchDrain},
 		{"size", benchSize},
 		{"merge", benchMerge},
+		{"mcp", benchMCP},
 		{"beads", benchBeads},
 	}
 }

@@ -52,9 +52,10 @@ func (a *app) serve(ctx context.Context, req serveRequest) error {
 		return &ops.Error{Code: ops.InvalidInput, Message: "--tools is default or all, not " + req.Tools}
 	}
 	server := mcp.New(ctx, a.env(), req.Tools == "all", version())
+	defer server.Close()
 	if req.HTTP == "" {
 		a.json = false // standard output carries only the protocol
-		return server.ServeStreams(ctx, a.in, a.out)
+		return server.ServeStreams(a.in, a.out)
 	}
 	listener, err := loopback.Listen(req.HTTP)
 	if err != nil {
@@ -65,5 +66,5 @@ func (a *app) serve(ctx context.Context, req serveRequest) error {
 		started.Token = rand.Text()
 	}
 	show(a, success(&started), func(p *printer, l *listening) { p.facts("Serving MCP at", l.URL, "Bearer token", l.Token) })
-	return server.ServeListener(ctx, listener, cmp.Or(started.Token, os.Getenv(tokenVariable)))
+	return server.ServeListener(listener, cmp.Or(started.Token, os.Getenv(tokenVariable)))
 }

@@ -85,10 +85,11 @@ func TestEveryCommandDescribesItselfWithoutARepository(t *testing.T) {
 func TestEveryCommandIsHeldAgainstItsSchema(t *testing.T) {
 	t.Parallel()
 	// These run until they are stopped, or print a stream.
-	endless := []string{"mcp serve", "run", "watch", "board"}
+	endless := []string{"run", "watch", "board"}
 	scripts, err := filepath.Glob(filepath.Join("..", "..", "testdata", "script", "*.txtar"))
 	require.NoError(t, err)
-	checked := "\nok " + strings.Join(tour(), "\nok ") + "\n"
+	holdFirstLine(t, "mcp", "serve", "--http", ":0")
+	checked := "\nok mcp serve\nok " + strings.Join(tour(), "\nok ") + "\n"
 	for _, script := range scripts {
 		text, err := os.ReadFile(script)
 		require.NoError(t, err)

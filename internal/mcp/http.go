@@ -17,9 +17,18 @@ import (
 // Path is where the protocol is served over HTTP.
 const Path = "/mcp"
 
-// ServeListener speaks streamable HTTP to clients that present the token, until ctx is cancelled.
-func (s *Server) ServeListener(ctx context.Context, listener net.Listener, token string) error {
-	protocol := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, nil)
+// firstSessionless is the first version of the protocol without sessions. Versions are dates, so they sort as text.
+const firstSessionless = "2026-07-28"
+
+// ServeListener speaks streamable HTTP to clients that present the token, until the server is stopped.
+func (s *Server) ServeListener(listener net.Listener, token string) error {
+	// An SDK handler speaks either the versions with sessions or those without. The older ones need their sessions for
+	// cancellation and notifications.
+	self := func(*http.Request) *sdk.Server { return s.sdk }
+	sessions := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{MaxRequestBodyBytes: maxRequestBytes})
+	sessionless := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{
+		MaxRequestBodyBytes: maxRequestBytes, Stateless: true, PropagateRequestCancellation: true,
+	})
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: loopback.Guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		kind, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch {
@@ -28,11 +37,13 @@ func (s *Server) ServeListener(ctx context.Context, listener net.Listener, token
 			http.Error(w, "this server needs its bearer token", http.StatusUnauthorized)
 		case r.URL.Path != Path && r.URL.Path != "/":
 			http.NotFound(w, r)
+		case r.Header.Get("Mcp-Protocol-Version") >= firstSessionless:
+			sessionless.ServeHTTP(w, r)
 		default:
-			protocol.ServeHTTP(w, r)
+			sessions.ServeHTTP(w, r)
 		}
 	}))}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	defer context.AfterFunc(s.life, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

@@ -2,16 +2,12 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/state"
 )
 
 const (
@@ -65,74 +61,4 @@ func content[Res any](uri string, reply ops.Reply[Res]) ([]byte, error) {
 		return nil, sdk.ResourceNotFoundError(uri)
 	}
 	return nil, reply.Error
-}
-
-// subscriptions remembers what each watched resource last held.
-type subscriptions struct {
-	mu       sync.Mutex
-	watching bool
-	byURI    map[string]*subscription
-}
-
-type subscription struct {
-	clients int
-	digest  [sha256.Size]byte
-}
-
-func (s *Server) digest(ctx context.Context, uri string) [sha256.Size]byte {
-	text, _ := s.read(ctx, uri) // a resource that is absent has the digest of nothing
-	return sha256.Sum256(text)
-}
-
-func (s *Server) subscribe(ctx context.Context, uri string) error {
-	subs := &s.subscriptions
-	subs.mu.Lock()
-	defer subs.mu.Unlock()
-	if s.env.Git == nil || !strings.HasPrefix(uri, scheme) {
-		return errors.New("there is no such resource to subscribe to")
-	}
-	if !subs.watching {
-		moved, err := s.env.Git.Watch(ctx, state.RefPrefix)
-		if err != nil {
-			return err
-		}
-		subs.watching, subs.byURI = true, map[string]*subscription{}
-		go func() {
-			for range moved {
-				for _, uri := range s.changed(ctx) {
-					_ = s.sdk.ResourceUpdated(ctx, &sdk.ResourceUpdatedNotificationParams{URI: uri}) // a client that has gone needs no news
-				}
-			}
-		}()
-	}
-	if subs.byURI[uri] == nil {
-		subs.byURI[uri] = &subscription{digest: s.digest(ctx, uri)}
-	}
-	subs.byURI[uri].clients++
-	return nil
-}
-
-func (s *Server) unsubscribe(uri string) error {
-	subs := &s.subscriptions
-	subs.mu.Lock()
-	defer subs.mu.Unlock()
-	if sub := subs.byURI[uri]; sub != nil {
-		if sub.clients--; sub.clients == 0 {
-			delete(subs.byURI, uri)
-		}
-	}
-	return nil
-}
-
-// changed returns the watched resources that are no longer what they were.
-func (s *Server) changed(ctx context.Context) (uris []string) {
-	subs := &s.subscriptions
-	subs.mu.Lock()
-	defer subs.mu.Unlock()
-	for uri, sub := range subs.byURI {
-		if now := s.digest(ctx, uri); now != sub.digest {
-			sub.digest, uris = now, append(uris, uri)
-		}
-	}
-	return uris
 }

@@ -3,7 +3,8 @@ package mcp
 
 import (
 	"context"
-	"io"
+	"path/filepath"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -11,6 +12,7 @@ import (
 	"lodestar/gitstore"
 	"lodestar/internal/guide"
 	"lodestar/internal/ops"
+	"lodestar/plan"
 )
 
 // longestWait ends a wait before hosts give up on the call, which they do after 60 seconds.
@@ -19,7 +21,11 @@ const longestWait = 50 * time.Second
 const instructions = `Lodestar shares a plan's tasks among agents. Call agent_join once, then pass your name as "agent" on every call, since sub-agents share this server.
 The loop is task_claim, work in the returned worktree, task_tick, task_done. Pass the claim's lease_id as "lease"; on lease_lost, stop.
 "task" is PLAN/ID or a bare id. "dir" is the checkout that you work in, needed only for backlog tasks. Durations are written like 15m; waits end after 50s.
-Each "next" entry names a tool: intent task.claim is task_claim.`
+Each "next" entry names a tool: intent task.claim is task_claim. A flag in a message is an argument: --next-action is next_action.`
+
+// maxRequestBytes has room for the largest plan file with JSON's escapes, so that it is the operation that refuses a
+// text, with too_large, and not the transport.
+const maxRequestBytes = 2 * plan.MaxFileBytes
 
 // Server serves one repository to any number of agents.
 type Server struct {
@@ -27,27 +33,28 @@ type Server struct {
 	// env is what every call starts from.
 	env           ops.Env
 	subscriptions subscriptions
+	// life ends every request and the background work, each of which holds busy for reading.
+	life context.Context
+	end  context.CancelFunc
+	busy sync.RWMutex
 }
 
-// New returns a server with the tools of a working agent, or with all. Its background work ends with ctx.
+// New returns a server with the tools of a working agent, or with all. It serves until ctx is cancelled.
 func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	// The server's directory and terminal are not the agents', and its standard input is the protocol.
 	env.Elsewhere, env.LongestWait = true, longestWait
 	env.Stdin, env.Confirm, env.Edit, env.Emit = nil, nil, nil, nil
-	// Outside a repository the server still starts, so that each call can say what is wrong.
-	if git, err := gitstore.Open(env.Dir); err == nil {
-		// The worktree that the server was started in may be removed while it runs.
-		if env.Git, err = gitstore.Open(git.CommonDir()); err == nil {
-			context.AfterFunc(ctx, func() { _ = env.Git.Close() })
-		}
-		_ = git.Close()
-	}
+	env.Git = openLasting(env.Dir)
 	s := &Server{env: env}
+	s.life, s.end = context.WithCancel(ctx)
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "lodestar", Version: version}, &sdk.ServerOptions{
-		Instructions:       instructions,
-		SubscribeHandler:   func(_ context.Context, req *sdk.SubscribeRequest) error { return s.subscribe(ctx, req.Params.URI) },
-		UnsubscribeHandler: func(_ context.Context, req *sdk.UnsubscribeRequest) error { return s.unsubscribe(req.Params.URI) },
+		Instructions: instructions,
+		// Left to itself, the SDK also promises logs and changes to the lists.
+		Capabilities:       &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+		SubscribeHandler:   s.subscribe,
+		UnsubscribeHandler: s.unsubscribe,
 	})
+	s.sdk.AddReceivingMiddleware(s.whileAlive)
 	tools := workerTools()
 	if all {
 		tools = append(tools, leadTools()...)
@@ -60,14 +67,49 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	return s
 }
 
-// ServeStreams speaks the protocol on a pair of streams until the input ends or ctx is cancelled.
-func (s *Server) ServeStreams(ctx context.Context, in io.Reader, out io.Writer) error {
-	return s.sdk.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: openWriter{out}})
+// openLasting opens the repository that holds dir by way of its main checkout, since a linked worktree may be removed
+// while the server runs. Outside a repository it returns nil: the server still starts, and each call says what is wrong.
+func openLasting(dir string) *gitstore.Store {
+	here, err := gitstore.Open(dir)
+	if err != nil {
+		return nil
+	}
+	common := here.CommonDir()
+	if here.GitDir() == common {
+		return here
+	}
+	_ = here.Close()
+	if filepath.Base(common) == ".git" {
+		common = filepath.Dir(common)
+	}
+	lasting, _ := gitstore.Open(common)
+	return lasting
 }
 
-type openWriter struct{ io.Writer }
+// whileAlive cancels a request when the server stops. The SDK would let a waiting claim run on, and take a task for nobody.
+func (s *Server) whileAlive(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		s.busy.RLock()
+		defer s.busy.RUnlock()
+		if err := s.life.Err(); err != nil {
+			return nil, err
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
+		return next(ctx, method, req)
+	}
+}
 
-func (openWriter) Close() error { return nil }
+// Close cancels what is running, waits for it to clean up, and closes the repository.
+func (s *Server) Close() {
+	s.end()
+	s.busy.Lock()
+	defer s.busy.Unlock()
+	if s.env.Git != nil {
+		_ = s.env.Git.Close() // everything written is already durable
+	}
+}
 
 func (s *Server) addPrompts() {
 	for _, phase := range guide.Phases() {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,6 +49,11 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	if input.Properties == nil {
 		input.Properties = map[string]*jsonschema.Schema{}
 	}
+	if t.op.Name == ops.Log.Name {
+		// A call has one result, so it cannot stream.
+		delete(input.Properties, "follow")
+		input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == "follow" })
+	}
 	known := slices.Sorted(maps.Keys(input.Properties))
 	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
 	if name := t.op.Name; verbose || name == ops.TaskClaim.Name || name == ops.TaskDone.Name {
@@ -87,17 +93,38 @@ func (t offered[Req, Res]) call(ctx context.Context, s *Server, arguments json.R
 		env.Agent, env.Lease = who.Agent, "" // the lease that the server was started with is its own agent's
 	}
 	if who.Dir != "" {
-		git, err := gitstore.Open(who.Dir)
+		dir, git, err := s.openCheckout(who.Dir)
 		if err != nil {
 			return ops.Refusal[Res](err)
 		}
 		defer func() { _ = git.Close() }()
-		if env.Git == nil || git.CommonDir() != env.Git.CommonDir() {
-			return ops.Refusal[Res](&ops.Error{Code: ops.InvalidInput, Message: fmt.Sprintf("dir %q is not a checkout of the repository that this server serves", who.Dir)})
-		}
-		env.Git, env.Dir, env.Elsewhere = git, cmp.Or(git.WorkTree(), git.GitDir()), false
+		env.Git, env.Dir, env.Elsewhere = git, dir, false
 	}
 	return t.op.Do(ctx, env, req)
+}
+
+// openCheckout opens a directory that a caller named. It must belong to the served repository, because the server runs
+// outside the sandbox that keeps an agent from the others.
+func (s *Server) openCheckout(given string) (dir string, git *gitstore.Store, err error) {
+	if dir = given; !filepath.IsAbs(dir) {
+		if dir, err = filepath.Abs(filepath.Join(s.env.Dir, dir)); err != nil {
+			return "", nil, err
+		}
+	}
+	served := s.env.Git
+	if served == nil { // the repository may have been made since the server started
+		if served, err = gitstore.Open(s.env.Dir); err != nil {
+			return "", nil, err
+		}
+		defer func() { _ = served.Close() }()
+	}
+	if git, err = gitstore.Open(dir); err == nil {
+		if git.CommonDir() == served.CommonDir() {
+			return dir, git, nil
+		}
+		_ = git.Close()
+	}
+	return "", nil, &ops.Error{Code: ops.InvalidInput, Message: fmt.Sprintf("dir %q is not a checkout of the repository that this server serves", given)}
 }
 
 // checkNames refuses a missing argument, and a mistyped one, which would otherwise be ignored.
@@ -125,7 +152,9 @@ func decode(arguments json.RawMessage, v any) error {
 	}
 	err := json.Unmarshal(arguments, v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("argument %q must be of type %s, not %s", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Type, wrong.Value)
+		want := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "a boolean", reflect.Int: "an integer", reflect.Slice: "an array"}
+		return fmt.Errorf("argument %q has a JSON %s where %s belongs", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Value,
+			cmp.Or(want[wrong.Type.Kind()], wrong.Type.String()))
 	}
 	return err
 }
