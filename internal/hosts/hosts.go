@@ -75,7 +75,7 @@ func (h Host) pieces(exists func(path string) bool) []piece {
 		return all
 	case Claude:
 		all = append(all, mcpJSON, claudeHook("SessionStart", SessionStart), claudeHook("PostToolUse", PostToolUse))
-		return append(all, skills(".claude/skills")...)
+		return append(append(all, skills(".claude/skills")...), claudeAgents()...)
 	case Codex:
 		all = append(all, piece{".codex/config.toml", codexEntry{}})
 	case Gemini:
@@ -94,6 +94,15 @@ func skills(dir string) (all []piece) {
 	for _, phase := range guide.Phases() {
 		name := "lodestar-" + phase.Name
 		all = append(all, piece{dir + "/" + name + "/SKILL.md", document{name, phase.When, phase.Text}})
+	}
+	return all
+}
+
+// claudeAgents lists Claude Code's sub-agents, one for each role.
+func claudeAgents() (all []piece) {
+	for _, role := range guide.Roles() {
+		name := "lodestar-" + role.Name
+		all = append(all, piece{".claude/agents/" + name + ".md", document{name, role.When, role.Text}})
 	}
 	return all
 }

@@ -28,7 +28,7 @@ func (c Checkout) note(change *Change) {
 	if stripped.equal(change.before) {
 		// Another host's joining the contract leaves the first one's note standing.
 		if s, _ := findSection(change.before.text()); s == nil {
-			_ = os.Remove(c.notePath(change.Path))
+			c.forget(change.Path)
 		}
 		return
 	}
@@ -36,6 +36,8 @@ func (c Checkout) note(change *Change) {
 		_ = os.WriteFile(c.notePath(change.Path), data, 0o600) // settings may hold secrets
 	}
 }
+
+func (c Checkout) forget(path string) { _ = os.Remove(c.notePath(path)) }
 
 // original returns what a file held before setup, given what removal leaves of it.
 func (c Checkout) original(path string, stripped content) content {

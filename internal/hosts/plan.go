@@ -227,6 +227,8 @@ func (p *Plan) Apply() (err error) {
 		}
 		if !p.removing {
 			c.note(change)
+		} else if change.Reason == "" {
+			c.forget(change.Path)
 		}
 	}
 	return nil

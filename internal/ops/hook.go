@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lodestar/internal/hosts"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 )
 
@@ -174,6 +175,11 @@ func (h *hook) isEnvAgent(id string) bool {
 }
 
 func (h *hook) keepAlive(id string, guessed bool, res *HookResult) error {
+	// A heartbeat leaves its time even when it fails, so a remote that is down does not delay every tool call.
+	const retryAfter = 30 * time.Second
+	if config, err := h.open(); err != nil || config.Sync.Mode == settings.Shared && h.state.Now().Sub(h.state.Activity(id).At).Abs() < retryAfter {
+		return err
+	}
 	var due []Claim
 	err := h.eachHold([]string{id}, func(claim Claim, live, halfSpent bool) {
 		// A guess is not enough to take back a task that others may already claim.
