@@ -43,7 +43,7 @@ func (t *Task) Finish(by Stamp, commit string) error {
 	}
 	p := &t.Progress
 	p.Release()
-	p.Status, p.Reason, p.Start, p.Done, p.Commit = Done, "", nil, &by, commit
+	p.Status, p.Reason, p.Done, p.Commit = Done, "", &by, commit
 	return nil
 }
 

@@ -75,7 +75,7 @@ type Progress struct {
 	Epoch      int `yaml:"epoch,omitempty"`
 	lease.Slot `yaml:",inline"`
 
-	// Start is where the code stood when the task was last claimed, until it is done.
+	// Start is where the code stood when the task was last claimed.
 	Start    *Start `yaml:"start,omitempty"`
 	Done     *Stamp `yaml:"done,omitempty"`
 	Verified *Stamp `yaml:"verified,omitempty"`

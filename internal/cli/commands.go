@@ -67,6 +67,18 @@ func commands() []command {
 		bind(&ops.HandoffGet, renderHandoffGet),
 		bind(&ops.HandoffList, renderHandoffList),
 
+		bind(&ops.Check, renderCheck),
+		bind(&ops.FlowList, renderFlowList),
+		bind(&ops.FlowAdd, renderFlowAdd),
+		bind(&ops.FlowStart, renderFlowState),
+		bind(&ops.FlowStatus, renderFlowState),
+		bind(&ops.FlowPrompt, renderFlowPrompt),
+		bind(&ops.FlowSubmit, renderFlowState),
+		bind(&ops.FlowStop, renderFlowState),
+		bind(&ops.FlowResume, renderFlowState),
+		bind(&ops.FlowReplay, renderFlowState),
+		bind(&ops.FlowTrace, renderFlowTrace),
+
 		bind(&ops.WorktreeList, renderWorktreeList),
 		bind(&ops.WorktreePath, renderWorktreePath),
 		bind(&ops.WorktreePrune, renderWorktreePrune),
@@ -84,6 +96,8 @@ func groupSummary(noun string) string {
 		return "Read and change the project settings"
 	case "export":
 		return "Print the state for other programs"
+	case "flow":
+		return "Pass work from role to role through gates"
 	case "handoff":
 		return "Pass typed notes and verdicts between roles"
 	case "mcp":

@@ -55,6 +55,10 @@ func renderStatus(p *printer, r *ops.StatusResult) {
 			p.table("  ", taskRows(list.tasks, true))
 		}
 	}
+	if len(r.Flows) > 0 {
+		p.heading("Flows")
+		p.table("  ", flowRows(r.Flows))
+	}
 	if len(r.Agents) > 0 {
 		p.heading("Agents")
 		p.table("  ", agentRows(r.Agents))

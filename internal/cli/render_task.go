@@ -72,7 +72,13 @@ func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
 		"Commit", ops.Short(r.Commit), "Landed as", ops.Short(r.Landed))
-	renderWork(p, r.Description, r.Checklist, r.Guidance)
+	if r.Flow != nil {
+		renderFlowState(p, r.Flow)
+	}
+	if renderWork(p, r.Description, r.Checklist, r.Guidance); r.Verdict != nil {
+		p.heading("Checks at " + r.Verdict.Occasion + ", on tree " + ops.Short(r.Verdict.Tree))
+		renderResults(p, r.Verdict.Results)
+	}
 }
 
 func renderWork(p *printer, description string, checklist []ops.Item, g ops.Guidance) {

@@ -73,5 +73,7 @@ func renderError(p *printer, e *ops.Error) {
 	if len(lines) > most {
 		p.line("  and %d more", len(lines)-most)
 	}
-	p.text("  ", e.Details.Output)
+	if p.text("  ", strings.Join(append(e.Details.Errors, e.Details.Output), "\n")); len(e.Details.Errors) == 0 {
+		renderResults(p, e.Details.Results)
+	}
 }

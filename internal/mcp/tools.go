@@ -30,10 +30,13 @@ func workerTools() []tool {
 		offer(&ops.MsgAck, "Acknowledge messages up to a cursor"),
 		offer(&ops.HandoffPut, "Leave a typed note. verdict: approve, revise or reject"),
 		offer(&ops.HandoffGet, "Read a handoff"),
+		offer(&ops.Check, "Run the checks now"),
+		offer(&ops.FlowPrompt, "What a flow's stage asks"),
+		offer(&ops.FlowSubmit, "Answer a flow's stage"),
 	}
 }
 
-// leadTools adds planning, merging and syncing. Trust, uninstall and changing settings are for people and are never
+// leadTools adds planning, merging and syncing. Trust, uninstall and changing settings or flows are for people and are never
 // tools: the server runs outside an agent's sandbox, and settings can hold commands.
 func leadTools() []tool {
 	return []tool{
@@ -43,6 +46,8 @@ func leadTools() []tool {
 		offer(&ops.PlanValidate, ""), offer(&ops.PlanStart, ""), offer(&ops.PlanShow, ""), offer(&ops.PlanList, ""),
 		offer(&ops.PlanPause, ""), offer(&ops.PlanResume, ""), offer(&ops.PlanAbandon, ""), offer(&ops.PlanRefresh, ""),
 		offer(&ops.TaskCancel, ""), offer(&ops.TaskReopen, ""), offer(&ops.TaskGraph, ""),
+		offer(&ops.FlowList, ""), offer(&ops.FlowStart, ""), offer(&ops.FlowStatus, ""), offer(&ops.FlowStop, ""),
+		offer(&ops.FlowResume, ""), offer(&ops.FlowReplay, ""), offer(&ops.FlowTrace, ""),
 		offer(&ops.WorktreeList, ""), offer(&ops.WorktreePath, ""), offer(&ops.WorktreePrune, ""),
 	}
 }

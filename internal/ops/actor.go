@@ -59,6 +59,9 @@ func (c *call) requireActor() error {
 			with(Details{Candidates: names})
 	}
 	refusal := refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree")
+	if c.env.Served {
+		return refuse(Usage, `no agent is acting: join, and then pass the name as "agent" on every call`).try(c.cmd("agent.join"))
+	}
 	if ids, _ := c.state.AgentIDs(); len(ids) > 0 {
 		// Joining without a name would make a new agent, which holds none of the caller's tasks.
 		refusal.Message += " under the same name as before; the agents are " + Few(handles(ids))

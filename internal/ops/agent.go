@@ -133,7 +133,7 @@ type AgentLeaveResult struct {
 
 // AgentLeave releases an agent's tasks and retires it.
 var AgentLeave = Op[struct{}, AgentLeaveResult]{Info{
-	Name: "agent.leave", Effect: Writes, Summary: "Release the agent's tasks, and leave",
+	Name: "agent.leave", Effect: Destroys, Summary: "Release the agent's tasks, and leave",
 	Explain: `Run "task save" first on unfinished work. Joining again with the same name brings the agent back, with its messages.`,
 }, runAgentLeave}
 

@@ -62,9 +62,9 @@ func (c *call) briefSections(p *state.Plan, t *plan.Task) ([]brief.Section, erro
 	for _, item := range t.Checklist {
 		checklist = append(checklist, strings.TrimSuffix(fmt.Sprintf("[%s] %s (%s): %s; %s", item.State, item.ID, item.Kind, item.Text, item.Reason), "; "))
 	}
-	for _, check := range config.Checks {
-		if c.trustList().Has(check.Run) {
-			checks = append(checks, check.Name+": "+check.Run)
+	for _, check := range config.ChecksAt(p.ID, t.ID, "") {
+		if check.Run == "" || c.trustList().Has(check.Run) {
+			checks = append(checks, check.Name+": "+check.Describe())
 		} else {
 			checks = append(checks, check.Name+": not trusted in this clone, so its command is left out")
 		}

@@ -35,6 +35,9 @@ type call struct {
 	actorStale bool
 	read       state.Box
 
+	// inFlow is set while a flow runs another operation.
+	inFlow bool
+
 	next     []Next
 	warnings []string
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -81,6 +82,12 @@ func plainValue(v reflect.Value) any {
 			items = append(items, plainValue(item))
 		}
 		return items
+	case reflect.Map:
+		entries := map[string]any{}
+		for key, value := range v.Seq2() {
+			entries[key.String()] = plainValue(value)
+		}
+		return entries
 	case reflect.Struct:
 		fields := map[string]any{}
 		for spec, value := range v.Fields() {
@@ -216,6 +223,10 @@ func (c *call) storeSettings(supplied []settings.Command, change func(*settings.
 		if err := change(s); err != nil {
 			return err
 		}
+		if err := s.Validate(); err != nil {
+			return refuse(InvalidInput, "%v", err)
+		}
+		c.noteUnknownScopes(s)
 		if err := state.CheckBranch(s.Target); s.Target != "" && err != nil {
 			return refuse(InvalidInput, "target: %v", err)
 		}
@@ -227,6 +238,18 @@ func (c *call) storeSettings(supplied []settings.Command, change func(*settings.
 		}
 	}
 	return err
+}
+
+// noteUnknownScopes warns of checks that would never run, as after a typing error. Their plan may also be yet to come.
+func (c *call) noteUnknownScopes(s *settings.Settings) {
+	for _, scope := range slices.Sorted(maps.Keys(s.ChecksFor)) {
+		planID, task, _ := strings.Cut(scope, "/")
+		known := false
+		_ = c.state.ViewPlan(planID, func(p *state.Plan) error { known = task == "" || p.Node(task) != nil; return nil })
+		if !known {
+			c.warn("checks_for names %q, which is neither a plan nor a PLAN/TASK here", scope)
+		}
+	}
 }
 
 // shortDuration writes 15m where Go would write 15m0s.

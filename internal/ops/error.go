@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"lodestar/internal/judge"
 	"lodestar/plan"
 )
 
@@ -118,9 +119,14 @@ type Details struct {
 	Files       []string          `json:"files,omitempty"`
 	Path        string            `json:"path,omitempty"`
 	Commit      string            `json:"commit,omitempty"`
-	Refs        []string          `json:"refs,omitempty"`
-	URL         string            `json:"url,omitempty"`
-	Output      string            `json:"output,omitempty"`
+	// Results are those of the checks on Tree. Errors turned an answer back, and Flow is where that left the flow.
+	Results []judge.Result `json:"results,omitempty"`
+	Tree    string         `json:"tree,omitempty"`
+	Errors  []string       `json:"errors,omitempty"`
+	Flow    *FlowState     `json:"flow,omitempty"`
+	Refs    []string       `json:"refs,omitempty"`
+	URL     string         `json:"url,omitempty"`
+	Output  string         `json:"output,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

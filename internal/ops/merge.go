@@ -127,7 +127,7 @@ func (m *merging) squash() error {
 	if m.req.DryRun {
 		return m.cannotMerge(m.preview())
 	}
-	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, record: m.record})
+	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, record: m.record, check: m.gateCandidate(&m.plan, nil, nil)})
 	if err != nil {
 		return m.cannotMerge(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"lodestar/internal/forge"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
+	"lodestar/merge"
 	"lodestar/plan"
 )
 
@@ -133,6 +134,9 @@ func (m *merging) propose() error {
 	}
 	if tip == m.plan.Life.Base {
 		return refuse(WrongState, "%s has no commits to propose", branch).try(m.cmd("merge", m.plan.ID))
+	}
+	if err := m.gateCandidate(&m.plan, nil, nil)(merge.Candidate{Old: m.plan.Life.Base, Source: tip, Commit: tip}); err != nil {
+		return err
 	}
 	push := m.git()
 	if dir := cmp.Or(m.state.Git.WorkTree(), m.mainDir()); dir != "" {

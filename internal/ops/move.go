@@ -20,6 +20,8 @@ type mover struct {
 	pending *plan.Move
 	// record stores the intent before the branch moves, or withdraws it if given nil.
 	record func(*plan.Move) error
+	// check, if set, judges the commit that would land.
+	check func(merge.Candidate) error
 	// keepHistory makes a merge commit instead of a squash.
 	keepHistory bool
 }
@@ -113,8 +115,14 @@ func (c *call) move(m mover) (*plan.Move, error) {
 		}
 	}
 	op := randid.New(12)
+	check := func(_ context.Context, candidate merge.Candidate) error {
+		if m.check == nil {
+			return nil
+		}
+		return m.check(candidate)
+	}
 	result, err := c.merger().Squash(c.ctx, merge.Request{
-		Source: m.source, Target: m.target, Message: m.message, KeepHistory: m.keepHistory,
+		Source: m.source, Target: m.target, Message: m.message, KeepHistory: m.keepHistory, Check: check,
 		Record: func(_ context.Context, intent merge.Move) error {
 			next := &plan.Move{Op: op, Old: intent.Old, New: intent.New, Source: intent.Source}
 			if err := m.record(next); err != nil {
@@ -124,6 +132,9 @@ func (c *call) move(m mover) (*plan.Move, error) {
 			return failpoint.Hit("move.recorded")
 		},
 	})
+	if err == nil && result.Empty { // work that changes nothing has to pass too
+		err = check(c.ctx, merge.Candidate{Old: result.Old, Source: result.Source, Commit: result.Old})
+	}
 	if err == nil {
 		return &plan.Move{Op: op, Old: result.Old, New: result.New, Source: result.Source}, nil
 	}

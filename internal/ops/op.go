@@ -25,6 +25,8 @@ type Env struct {
 	Agent, Lease string
 	// Elsewhere says that Dir is not where the agent works, as with a server that many agents share.
 	Elsewhere bool
+	// Served says that the call came through a server, and so not from a person.
+	Served bool
 	// Stdin is read for the file name "-". If it is nil, that name is refused.
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.
@@ -104,8 +106,11 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	defer c.close()
 	var res Res
 	var err error
+	// If the repository does not open, the operation reports that itself, once it has checked its request.
 	if movesCode(o.Name) {
-		err = c.catchUp()
+		if _, openErr := c.open(); openErr == nil {
+			err = c.catchUp()
+		}
 	}
 	if err == nil {
 		res, err = o.run(c, req)

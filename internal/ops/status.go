@@ -43,8 +43,10 @@ type StatusResult struct {
 	// Held tasks wait for a person's decision, and Unverified ones are done and wait to be verified.
 	Held       []TaskSummary `json:"held"`
 	Unverified []TaskSummary `json:"unverified"`
-	Agents     []Agent       `json:"agents"`
-	Markdown   string        `json:"markdown,omitempty"`
+	// Flows are those that are running or held.
+	Flows    []FlowState `json:"flows"`
+	Agents   []Agent     `json:"agents"`
+	Markdown string      `json:"markdown,omitempty"`
 }
 
 // Status describes the repository.
@@ -72,7 +74,7 @@ const (
 func (c *call) status() (res StatusResult, err error) {
 	res = StatusResult{
 		Holding: []Claim{}, Plans: []PlanSummary{}, Ready: []TaskSummary{}, Claims: []Claim{},
-		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
+		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Flows: []FlowState{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	var join []Next
 	switch err = c.identify(); {
@@ -127,6 +129,10 @@ func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
 		if len(res.Claims) < statusClaims {
 			res.Claims = append(res.Claims, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
 		}
+	}
+	flows, err := activeFlows(p, statusClaims-len(res.Flows))
+	if res.Flows = append(res.Flows, flows...); err != nil {
+		return err
 	}
 	held, err := c.summaries(p, p.Held(statusTasks-len(res.Held)))
 	if err != nil {

@@ -55,10 +55,10 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (_ *plan.Start, err er
 	return start, nil
 }
 
-// sharers returns the other tasks with a live lease on the same branch.
+// sharers returns the other tasks with a live lease on the same branch in this clone.
 func sharers(p *state.Plan, t *plan.Task, start *plan.Start) (tasks []string) {
 	for _, h := range p.LiveHolds() {
-		if start != nil && h.Task != t.ID && h.Branch == start.Branch {
+		if start != nil && h.Task != t.ID && h.Branch == start.Branch && !p.Foreign(h.Lease.ID) {
 			tasks = append(tasks, h.Task)
 		}
 	}

@@ -66,6 +66,9 @@ func (h *holder) settleBacklogCode(w work, req TaskDoneRequest) (string, error) 
 			return "", err
 		}
 	}
+	if req.Commit && h.env.Elsewhere {
+		return "", refuse(Usage, `a backlog task has no worktree of its own: pass the checkout to commit in as "dir"`)
+	}
 	if req.Commit {
 		target, err := h.defaultTarget()
 		if err != nil {
@@ -191,7 +194,7 @@ func (h *holder) changedFiles(w work, start *plan.Start, tip string) (files []st
 	if w.task.Progress.Branch != "" {
 		since = branchRefs + w.plan.Branch()
 	}
-	if w.plan.IsBacklog() && len(w.sharers) == 0 {
+	if w.plan.IsBacklog() && len(w.sharers) == 0 && !h.env.Elsewhere {
 		if files, err = worktree.Changes(h.ctx, h.state.Git.WorkTree()); err != nil {
 			return nil, err
 		}

@@ -29,8 +29,8 @@ type TaskDoneResult struct {
 
 // TaskDone finishes a task.
 var TaskDone = Op[TaskDoneRequest, TaskDoneResult]{Info{
-	Name: "task.done", Effect: Writes, Summary: "Finish a task",
-	Explain: `Needs the lease and a finished checklist. It ends the lease and records the code commit.
+	Name: "task.done", Effect: Destroys, Summary: "Finish a task",
+	Explain: `Needs the lease, a finished checklist and passing checks. It ends the lease and records the code commit.
 --commit commits the worktree with the step's Commit text; run it in the task's worktree. It is safe to run again.
 Dependents start once the task is verified, by "task verify" or --verify.`,
 }, runTaskDone}
@@ -80,6 +80,12 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	}
 	commit, err := h.settleCode(w, req)
 	if err == nil {
+		err = c.gateDone(&w)
+	}
+	if hasCode(err, CheckFailed) && len(Classify(err).Details.Results) > 0 {
+		err = Classify(err).try(c.cmd("check", w.ref.String(), "--at", "done"))
+	}
+	if err == nil {
 		err = failpoint.Hit("done.record")
 	}
 	if err != nil {
@@ -103,6 +109,9 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 
 func (h *holder) canFinish(p *state.Plan, t *plan.Task) error {
 	if err := h.fence(p, t); err != nil {
+		return err
+	}
+	if err := h.requireNoFlow(p, t); err != nil {
 		return err
 	}
 	if open := slices.DeleteFunc(slices.Clone(p.Node(t.ID).Children), func(id string) bool { return p.Graph.Met(p.Node(id)) }); len(open) > 0 {

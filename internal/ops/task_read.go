@@ -98,9 +98,12 @@ type TaskShowResult struct {
 	Children    []string `json:"children,omitempty"`
 	Dependents  []string `json:"dependents,omitempty"`
 	Guidance
-	DoneBy     string `json:"done_by,omitempty"`
-	VerifiedBy string `json:"verified_by,omitempty"`
-	Commit     string `json:"commit,omitempty"`
+	// Verdict is the judge's latest, and Flow is where the task's flow stands.
+	Verdict    *state.Judgement `json:"verdict,omitempty"`
+	Flow       *FlowState       `json:"flow,omitempty"`
+	DoneBy     string           `json:"done_by,omitempty"`
+	VerifiedBy string           `json:"verified_by,omitempty"`
+	Commit     string           `json:"commit,omitempty"`
 	// Landed is the commit of the plan's branch that holds the work of the task's own branch.
 	Landed string `json:"landed,omitempty"`
 }
@@ -149,7 +152,15 @@ func (c *call) taskDetail(p *state.Plan, t *plan.Task) (res TaskShowResult, err 
 	if verified := t.Progress.Verified; verified != nil {
 		res.VerifiedBy = c.agentName(verified.By)
 	}
-	return res, nil
+	verdicts, err := p.Judgements(t.ID, 1)
+	if len(verdicts) > 0 {
+		res.Verdict = &verdicts[0]
+	}
+	history, flowErr := p.FlowHistory(t.ID, 1)
+	if len(history) > 0 {
+		res.Flow = new(flowState(taskRef{p.ID, t.ID}, history))
+	}
+	return res, cmp.Or(err, flowErr)
 }
 
 // locateAs looks up the acting agent, if there is one, and a task.

@@ -14,7 +14,7 @@ import (
 
 // TaskVerify accepts a task's work.
 var TaskVerify = Op[TaskRequest, TaskDoneResult]{Info{
-	Name: "task.verify", Effect: Writes, Summary: "Accept a task that is done",
+	Name: "task.verify", Effect: Destroys, Summary: "Accept a task that is done",
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
 A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed.
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
@@ -30,6 +30,9 @@ func runTaskVerify(c *call, req TaskRequest) (res TaskDoneResult, err error) {
 
 // verify accepts a task, landing its branch if it has one.
 func (c *call) verify(w work) (res TaskDoneResult, err error) {
+	if err := c.gateVerify(&w); err != nil {
+		return res, err
+	}
 	var already, land bool
 	unblocked, err := c.updateTask(w.ref, "verify", func(p *state.Plan, t *plan.Task) error {
 		already, land = w.finish == nil && p.Node(t.ID).Status() == plan.Verified, t.Progress.Unlanded()
@@ -118,6 +121,7 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		source: progress.Branch, target: w.plan.Branch(), pending: progress.Move,
 		// Without this trailer the commit can be the very one that the task made in the same second. The task's branch
 		// would then be part of the plan's, and a landing that was undone by accident could not be made again.
+		check:   c.gateCandidate(&w.plan, &w.task, progress.Lease),
 		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message) + "Lodestar-Branch: " + progress.Branch + "\n",
 		record: func(move *plan.Move) error {
 			_, err := c.updateTask(w.ref, "begin landing", func(p *state.Plan, t *plan.Task) (err error) {

@@ -53,7 +53,11 @@ func runTrust(c *call, req TrustRequest) (res TrustResult, err error) {
 		return res, err
 	}
 	res.Commands = []StoredCommand{}
-	for _, command := range config.Commands() {
+	inFlows, err := c.flowCommands()
+	if err != nil {
+		return res, err
+	}
+	for _, command := range append(config.Commands(), inFlows...) {
 		res.Commands = append(res.Commands, StoredCommand{Source: command.Source, Command: command.Run, Hash: trust.Hash(command.Run)})
 	}
 	for i, hash := range req.Hashes {

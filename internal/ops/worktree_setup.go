@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"lodestar/gitstore"
 	"lodestar/internal/shell"
@@ -63,13 +62,8 @@ func (c *call) setUp(dir string, fresh bool) error {
 		return fmt.Errorf("run worktree.setup: %w", err)
 	}
 	if !result.OK() {
-		c.warn("worktree.setup failed in %s with exit status %d: %s", dir, result.Exit, lastLines(result.Output, 5))
+		c.warn("worktree.setup failed in %s with exit status %d: %s", dir, result.Exit, shell.LastLines(result.Output, 5))
 		return nil
 	}
 	return cmp.Or(os.MkdirAll(filepath.Dir(marker), 0o777), os.WriteFile(marker, nil, 0o666))
-}
-
-func lastLines(text string, n int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

@@ -24,6 +24,11 @@ func buildValue(v reflect.Value, old *yaml.Node) *yaml.Node {
 		return quoted(v.String())
 	}
 	switch v.Kind() {
+	case reflect.String:
+		// A value of a named type is usually one fixed word.
+		if word := v.String(); word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz_") != "" {
+			return quoted(word)
+		}
 	case reflect.Pointer:
 		return buildValue(v.Elem(), old)
 	case reflect.Struct:

@@ -3,6 +3,11 @@ package settings
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,6 +44,64 @@ type Settings struct {
 	Sync      Sync      `yaml:"sync,omitempty"`
 	Worktree  Worktree  `yaml:"worktree,omitempty"`
 	Checks    []Check   `yaml:"checks,omitempty"`
+	// ChecksFor holds the checks of single plans and tasks, by "plan" or "plan/task".
+	ChecksFor map[string][]Check `yaml:"checks_for,omitempty"`
+	Judge     Judge              `yaml:"judge,omitempty"`
+	Flow      Flow               `yaml:"flow,omitempty"`
+}
+
+// Judge holds the settings of the judge.
+type Judge struct {
+	// Agent is a shell command that reads a question on its standard input, and prints a model's answer.
+	Agent string `yaml:"agent,omitempty"`
+}
+
+// Flow holds the settings of flows.
+type Flow struct {
+	// Attempts is how many answers a stage turns back before its task is held for a person.
+	Attempts int `yaml:"attempts,omitempty"`
+}
+
+// Validate says what is wrong with the settings as a whole.
+func (s *Settings) Validate() error {
+	if s.Flow.Attempts < 0 {
+		return errors.New("flow.attempts is negative")
+	}
+	for _, scope := range append([]string{""}, slices.Sorted(maps.Keys(s.ChecksFor))...) {
+		checks := s.Checks
+		if scope != "" {
+			checks = s.ChecksFor[scope]
+		}
+		for i, check := range checks {
+			if slices.ContainsFunc(checks[:i], func(other Check) bool { return other.Name == check.Name }) {
+				return fmt.Errorf("two checks are called %q", check.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// ChecksAt returns the checks of a task, or of a plan if the task is empty, at a moment or at any. A plan's check
+// replaces the project's of the same name, and a task's replaces both. A task's check joins the plan's merge only if
+// it names that moment.
+func (s *Settings) ChecksAt(planID, task string, at Moment) []Check {
+	var checks []Check
+	for _, scope := range [][]Check{s.Checks, s.ChecksFor[planID], s.ChecksFor[planID+"/"+task]} {
+		for _, check := range scope {
+			checks = append(slices.DeleteFunc(checks, func(wider Check) bool { return wider.Name == check.Name }), check)
+		}
+	}
+	for _, scope := range slices.Sorted(maps.Keys(s.ChecksFor)) {
+		for _, check := range s.ChecksFor[scope] {
+			if id, ok := strings.CutPrefix(scope, planID+"/"); ok && task == "" && slices.Contains(check.At, AtMerge) {
+				check.Name = id + "/" + check.Name
+				checks = append(checks, check)
+			}
+		}
+	}
+	return slices.DeleteFunc(checks, func(check Check) bool {
+		return !check.Applies(at) || task != "" && !check.Applies(AtDone) && !check.Applies(AtVerify) && at == ""
+	})
 }
 
 // Lease holds the settings of leases.
@@ -66,6 +129,7 @@ func (s Settings) Effective() Settings {
 	s.UnblockOn = cmp.Or(s.UnblockOn, OnVerified)
 	s.Lease.TTL = cmp.Or(s.Lease.TTL, 15*time.Minute)
 	s.Lease.Skew = cmp.Or(s.Lease.Skew, new(2*time.Minute))
+	s.Flow.Attempts = cmp.Or(s.Flow.Attempts, 3)
 	s.Sync.Mode = cmp.Or(s.Sync.Mode, Local)
 	return s
 }
@@ -78,13 +142,14 @@ type Command struct {
 
 // Commands lists every command in the settings.
 func (s *Settings) Commands() (commands []Command) {
-	if s.Worktree.Setup != "" {
-		commands = append(commands, Command{"worktree.setup", s.Worktree.Setup})
-	}
+	commands = []Command{{"worktree.setup", s.Worktree.Setup}, {"judge.agent", s.Judge.Agent}}
 	for _, check := range s.Checks {
-		if check.Run != "" {
-			commands = append(commands, Command{"check " + check.Name, check.Run})
+		commands = append(commands, Command{"check " + check.Name, check.Run})
+	}
+	for _, scope := range slices.Sorted(maps.Keys(s.ChecksFor)) {
+		for _, check := range s.ChecksFor[scope] {
+			commands = append(commands, Command{"check " + check.Name + " of " + scope, check.Run})
 		}
 	}
-	return commands
+	return slices.DeleteFunc(commands, func(c Command) bool { return c.Run == "" })
 }

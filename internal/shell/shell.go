@@ -80,3 +80,9 @@ func (t *tail) String() string {
 	}
 	return text
 }
+
+// LastLines returns the last lines of a command's output.
+func LastLines(output string, n int) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

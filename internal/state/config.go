@@ -41,7 +41,7 @@ func (s *Store) StoredSettings() (settings.Settings, error) {
 
 // UpdateSettings changes the stored settings, which initialises the repository if need be. fn must be safe to repeat.
 func (s *Store) UpdateSettings(ctx context.Context, e Event, fn func(*settings.Settings) error) error {
-	s.Refresh()
+	defer s.Refresh()
 	return s.update(ctx, ConfigRef, func(t *tree) (err error) {
 		var stored settings.Settings
 		var rec record.Record

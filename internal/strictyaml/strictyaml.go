@@ -2,7 +2,7 @@
 // spaces, one value for a list) and refuses what it would have to guess, with the line.
 //
 // A string type with a Choices method accepts only those values. A struct with a Validate method is asked for its
-// opinion once it is filled.
+// opinion once it is filled, and one with a SetLine method is told where it stands.
 package strictyaml
 
 import (
@@ -36,6 +36,9 @@ func Merge(data []byte, v any) error {
 func Field(v any, path string) (reflect.Value, error) {
 	value := reflect.ValueOf(v).Elem()
 	for key := range strings.SplitSeq(path, ".") {
+		if value.Kind() == reflect.Map {
+			return value, fmt.Errorf("%q is inside a mapping, which is read and set as a whole: name only the mapping", path)
+		}
 		if value.Kind() != reflect.Struct {
 			return value, fmt.Errorf("unknown key %q", path)
 		}
@@ -90,6 +93,9 @@ func fault(n *yaml.Node, path string, err error) error {
 	return &textfile.Error{Line: n.Line, Message: strings.TrimPrefix(path+": "+err.Error(), ": ")}
 }
 
+// selfReading is a type that reads its own node.
+type selfReading interface{ FromYAML(*yaml.Node) error }
+
 func assign(n *yaml.Node, v reflect.Value, path string) error {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
@@ -98,6 +104,9 @@ func assign(n *yaml.Node, v reflect.Value, path string) error {
 	case n.ShortTag() == "!!null":
 		v.SetZero()
 		return nil
+	case v.Addr().Type().Implements(reflect.TypeFor[selfReading]()):
+		own, _ := reflect.TypeAssert[selfReading](v.Addr())
+		return fault(n, path, own.FromYAML(n))
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return assign(n, v.Elem(), path)
@@ -127,6 +136,9 @@ func assign(n *yaml.Node, v reflect.Value, path string) error {
 func assignMapping(n *yaml.Node, v reflect.Value, path string) error {
 	if n.Kind != yaml.MappingNode {
 		return fault(n, path, fmt.Errorf("expected keys with values, not %.30q", n.Value))
+	}
+	if placed, ok := reflect.TypeAssert[interface{ SetLine(int) }](v.Addr()); ok {
+		placed.SetLine(n.Line)
 	}
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(n.Content, 2) {
@@ -162,6 +174,9 @@ func assignEntry(key, value *yaml.Node, v reflect.Value, path string) error {
 	}
 	entry := reflect.New(v.Type().Elem()).Elem()
 	err := assign(value, entry, below)
+	if entry.IsZero() {
+		entry = reflect.Value{} // null removes the key
+	}
 	v.SetMapIndex(reflect.ValueOf(strings.TrimSpace(key.Value)).Convert(v.Type().Key()), entry)
 	return err
 }

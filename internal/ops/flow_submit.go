@@ -1,0 +1,267 @@
+package ops
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"lodestar/internal/flow"
+	"lodestar/internal/judge"
+	"lodestar/internal/settings"
+	"lodestar/internal/state"
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+// FlowSubmitRequest answers the present stage.
+type FlowSubmitRequest struct {
+	FlowSubject
+	Body    string `json:"body" cli:"text" jsonschema:"the answer"`
+	Verdict string `json:"verdict,omitempty" jsonschema:"the verdict, where the answer does not hold one"`
+	Stage   string `json:"stage,omitempty" jsonschema:"refuse unless the flow is at this stage"`
+	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the task's holder answers"`
+}
+
+// FlowSubmit judges an answer and moves the flow on.
+var FlowSubmit = Op[FlowSubmitRequest, FlowState]{Info{
+	Name: "flow.submit", Effect: Writes, Summary: "Answer a flow's present stage",
+	Explain: `The answer is held against the stage's schema and checks. If it passes it becomes a handoff, and the flow moves on.
+Otherwise it exits 5, and "flow prompt" has the errors. After three failures the task is held for a person.`,
+}, runFlowSubmit}
+
+// answer holds the fields of an answer that flows act on.
+type answer struct {
+	Verdict string   `json:"verdict"`
+	Summary string   `json:"summary"`
+	Message string   `json:"message"`
+	Files   []string `json:"files"`
+	Tasks   []string `json:"tasks"`
+}
+
+// submission is one answer on its way through a stage's gates.
+type submission struct {
+	*flowRun
+	req    FlowSubmitRequest
+	stage  *flow.Stage
+	answer answer
+	// step gathers the evidence, and the errors that turn the answer back.
+	step    flow.Step
+	results []judge.Result
+}
+
+func runFlowSubmit(c *call, req FlowSubmitRequest) (res FlowState, err error) {
+	s := &submission{req: req}
+	if s.flowRun, err = c.openFlow(req.FlowSubject); err != nil {
+		return res, err
+	}
+	if err := s.admit(); err != nil {
+		return res, err
+	}
+	// Each gate is tried only once the one before has passed: a wrong form makes running tests pointless.
+	for _, gate := range []func() error{s.readAnswer, s.judgeCode, s.prepareAction, s.handOff, s.act} {
+		if len(s.step.Errors) == 0 {
+			if err := gate(); err != nil {
+				return res, err
+			}
+		}
+	}
+	if res, err = s.conclude(); err != nil || len(s.step.Errors) == 0 {
+		return res, err
+	}
+	refusal := refuse(CheckFailed, "stage %s turned the answer back", s.stage.Name).
+		with(Details{Errors: s.step.Errors, Results: s.results, Reason: res.Reason, Flow: &res}).try(c.next...)
+	if res.Status == flow.Held {
+		refusal.Message += ", and " + s.name() + " is now held for a person"
+	}
+	return res, refusal
+}
+
+// admit refuses an answer that is not this caller's to give, or not for this stage. That counts as no attempt.
+func (s *submission) admit() (err error) {
+	if s.stage, err = s.flowRun.stage(); err != nil {
+		return err
+	}
+	if s.req.Stage != "" && s.req.Stage != s.stage.Name {
+		return refuse(WrongState, "the flow is at stage %s, not %s", s.stage.Name, s.req.Stage).try(s.command("prompt"))
+	}
+	if err := s.plan.CanEdit(); err != nil || s.task == nil {
+		return err
+	}
+	return s.state.UpdatePlan(s.ctx, s.ref.plan, func(p *state.Plan) error {
+		p.Describe(s.event(s.ref.task, "renew %s", s.ref.task))
+		return cmp.Or(s.fenceHandoff(p, s.ref, s.req.Lease), s.standing.load(p, s.ref.task))
+	})
+}
+
+func (s *submission) fault(format string, args ...any) {
+	s.step.Errors = append(s.step.Errors, fmt.Sprintf(format, args...))
+}
+
+func (s *submission) readAnswer() error {
+	if strings.TrimSpace(s.req.Body) == "" {
+		s.fault("the answer is empty")
+	} else if s.stage.Schema != "" {
+		if document, err := judge.Fit(s.stage.Schema, s.req.Body); err != nil {
+			s.fault("the answer: %v", err)
+		} else {
+			_ = json.Unmarshal(document, &s.answer) // a field of another type belongs to the flow's own schema
+		}
+	}
+	given, stated := strings.ToLower(s.req.Verdict), strings.ToLower(s.answer.Verdict)
+	s.step.Verdict = cmp.Or(given, stated, flow.Pass)
+	for _, file := range s.answer.Files {
+		s.step.Files = append(s.step.Files, path.Clean(file))
+	}
+	switch {
+	case len(s.step.Errors) > 0:
+	case given != "" && stated != "" && given != stated:
+		s.fault("the answer's verdict is %s, and --verdict says %s", stated, given)
+	case s.stage.Next[s.step.Verdict] == "":
+		s.fault("the verdict has to be one of %s", strings.Join(s.stage.Verdicts(), ", "))
+	}
+	return nil
+}
+
+// sendsBack reports whether the answer asks for changes. Work that is sent back need not pass.
+func (s *submission) sendsBack() bool {
+	return s.step.Verdict == string(state.Revise) || s.step.Verdict == string(state.Reject)
+}
+
+// testChecks returns the project's command checks as a stage wants them. Only tests are expected to fail: those with
+// "test" in their name, or else the first.
+func (r *flowRun) testChecks(want flow.Tests) []settings.Check {
+	checks := slices.DeleteFunc(r.checksAt(r.ref, ""), func(check settings.Check) bool {
+		return want == "" || check.Run == "" || check.MustFail || !check.Level().Decisive()
+	})
+	if want != flow.TestsFail || len(checks) == 0 {
+		return checks
+	}
+	red := checks[max(0, slices.IndexFunc(checks, func(check settings.Check) bool { return strings.Contains(strings.ToLower(check.Name), "test") }))]
+	red.MustFail = true
+	return []settings.Check{red}
+}
+
+func (s *submission) judgeCode() error {
+	checks := slices.Concat(s.stage.Checks, s.testChecks(s.stage.Tests))
+	kept := slices.ContainsFunc(s.definition.Stages, func(other flow.Stage) bool { return other.Keeps == s.stage.Name })
+	if s.sendsBack() || len(checks) == 0 && !kept && !s.stage.Changes && s.stage.Keeps+s.stage.Expects == "" {
+		return nil
+	}
+	e, err := s.exhibit()
+	if err != nil {
+		return err
+	}
+	s.step.Tree = e.tree
+	if err := cmp.Or(s.compareFiles(e, kept), s.requireKept(e)); err != nil || len(checks) == 0 {
+		return err
+	}
+	var held *lease.Lease
+	if s.task != nil && s.task.Progress.Lease.Live(s.state.Now()) {
+		held = s.task.Progress.Lease
+	}
+	j, err := s.hear(e, checks, s.stage.Name, held)
+	s.step.Judged, s.results = j.ID, j.Results
+	for _, failure := range j.Failures() {
+		s.fault("check %s failed\n%s", failure.Name, failure.Output)
+	}
+	return err
+}
+
+// compareFiles holds the files that answers name against those that the work changed.
+func (s *submission) compareFiles(e *exhibit, kept bool) error {
+	changed, err := e.Changed()
+	if err != nil {
+		return err
+	}
+	present, err := e.Read(s.step.Files...)
+	for _, file := range s.step.Files {
+		if s.stage.Changes && !slices.Contains(changed, file) {
+			s.fault("the answer lists %s, which the work has not changed", file)
+		} else if (kept || s.stage.Changes) && present[file] == nil {
+			s.fault("the answer lists %s, which is not a file in the worktree", file)
+		}
+	}
+	if s.stage.Expects != "" {
+		expected := s.history.Accepted(s.stage.Expects).Files
+		if drift := slices.DeleteFunc(changed, func(file string) bool { return plan.Covers(expected, file) }); len(drift) > 0 {
+			s.step.Notes = append(s.step.Notes, fmt.Sprintf("drift: the work changed %s, which stage %s did not expect", Few(drift), s.stage.Expects))
+			s.warn("%s", s.step.Notes[0])
+		}
+	}
+	return err
+}
+
+// requireKept keeps a stage from passing its tests by changing them.
+func (s *submission) requireKept(e *exhibit) error {
+	earlier := s.history.Accepted(s.stage.Keeps)
+	if earlier.Tree == "" || state.CheckCommits(earlier.Tree) != nil {
+		return nil //nolint:nilerr // no tree was recorded to compare with
+	}
+	if _, err := s.treeOf(earlier.Tree); err != nil {
+		return refuse(CodeMissing, "this clone lacks the files that stage %s passed with", s.stage.Keeps).try(s.command("replay", "--from", s.stage.Keeps))
+	}
+	since := *e
+	since.base = earlier.Tree
+	changed, err := since.Changed()
+	for _, file := range earlier.Files {
+		if slices.Contains(changed, file) {
+			s.fault("%s has changed since stage %s, and has to stay as it was", file, s.stage.Keeps)
+		}
+	}
+	return err
+}
+
+// unmoved refuses to go on if someone else has moved the flow since it was read.
+func (s *submission) unmoved(p *state.Plan) error {
+	seen := s.history.Last().ID
+	now := &flowRun{standing: standing{call: s.call}, ref: s.ref}
+	if err := now.load(p); err != nil {
+		return err
+	}
+	if now.history.Last().ID != seen {
+		return refuse(WrongState, "the flow moved on while this answer was being judged").try(s.command("status"))
+	}
+	s.standing, s.history = now.standing, now.history
+	return nil
+}
+
+func (s *submission) handOff() error {
+	h := state.Handoff{From: s.actorID(), Kind: s.stage.Produces}
+	if s.sendsBack() || s.step.Verdict == string(state.Approve) {
+		h.Verdict = state.Verdict(s.step.Verdict)
+	}
+	err := s.state.UpdatePlan(s.ctx, s.ref.plan, func(p *state.Plan) error {
+		if err := s.unmoved(p); err != nil {
+			return err
+		}
+		if s.task != nil {
+			if err := s.fenceHandoff(p, s.ref, s.req.Lease); err != nil {
+				return err
+			}
+		}
+		p.Describe(s.event(s.ref.task, "hand off %s on %s", h.Kind, cmp.Or(s.ref.task, p.ID)))
+		return p.PutHandoff(s.ref.task, &h, s.req.Body)
+	})
+	s.step.Handoff, s.step.Revision = h.Kind, h.Revision
+	return err
+}
+
+func (s *submission) conclude() (FlowState, error) {
+	config, err := s.open()
+	if err != nil {
+		return FlowState{}, err
+	}
+	return s.advance(s.unmoved, func(*state.Plan) (*flow.Step, []byte, error) {
+		at, body := s.definition.At(s.stage.Next[s.step.Verdict], flow.Accepted, s.stage.Name), []byte(nil)
+		if len(s.step.Errors) > 0 {
+			at, body = s.definition.At(s.stage.Name, flow.Refused, s.stage.Name), append([]byte{}, s.req.Body...)
+		}
+		step := s.step
+		step.Move, step.Flow, step.From, step.Stage, step.Role, step.Status = at.Move, at.Flow, at.From, at.Stage, at.Role, at.Status
+		s.definition.Limit(s.history, &step, config.Flow.Attempts)
+		return &step, body, nil
+	})
+}
