@@ -32,6 +32,7 @@ func TestReadOnlyToolsChangeNoFile(t *testing.T) {
 	h.do("msg_send", args{"agent": "ada", "to": "agent:ada", "text": "x"})
 	h.do("msg_send", args{"agent": "ada", "to": "task:a", "text": "x"})
 	h.do("handoff_put", args{"agent": "ada", "task": "a", "body": "x"})
+	h.do("flow_start", args{"agent": "ada", "task": "a", "name": "implement"})
 	// Each tool gets those of these that it takes, so a new one is covered too.
 	samples := args{"agent": "ada", "task": "a", "plan": "p", "file": "p.md", "name": "p"}
 	before := contents(t, filepath.Dir(dir))
@@ -41,6 +42,9 @@ func TestReadOnlyToolsChangeNoFile(t *testing.T) {
 		}
 		takes, arguments := tool.InputSchema.(args)["properties"].(args), maps.Clone(samples)
 		maps.DeleteFunc(arguments, func(key string, _ any) bool { return takes[key] == nil || key == "plan" && takes["task"] != nil })
+		if name == "flow_list" {
+			arguments["name"] = "implement"
+		}
 		h.do(name, arguments)
 		require.True(t, maps.Equal(before, contents(t, filepath.Dir(dir))), "%s changed a file", name)
 	}

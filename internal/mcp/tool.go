@@ -41,6 +41,17 @@ type caller struct {
 	Dir   string `json:"dir"`
 }
 
+// withheld names the argument of an operation that its tool does not take, if there is one.
+func withheld(op string) string {
+	switch op {
+	case ops.Log.Name:
+		return "follow" // a call has one result, so it cannot stream
+	case ops.Check.Name:
+		return "sign_off" // it is for people, and is always refused here
+	}
+	return ""
+}
+
 func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	input, err := schema.For(reflect.TypeFor[Req]())
 	if err != nil {
@@ -49,14 +60,12 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	if input.Properties == nil {
 		input.Properties = map[string]*jsonschema.Schema{}
 	}
-	if t.op.Name == ops.Log.Name {
-		// A call has one result, so it cannot stream.
-		delete(input.Properties, "follow")
-		input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == "follow" })
-	}
+	hidden := withheld(t.op.Name)
+	delete(input.Properties, hidden)
+	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == hidden })
 	known := slices.Sorted(maps.Keys(input.Properties))
 	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
-	if name := t.op.Name; verbose || name == ops.TaskClaim.Name || name == ops.TaskDone.Name {
+	if verbose || slices.Contains([]string{ops.TaskClaim.Name, ops.TaskDone.Name, ops.Check.Name, ops.FlowSubmit.Name}, t.op.Name) {
 		input.Properties["dir"] = &jsonschema.Schema{Type: "string", Description: "the checkout that the agent works in"}
 	}
 	for _, property := range input.Properties {

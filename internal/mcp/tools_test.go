@@ -21,7 +21,7 @@ func TestTheDefaultSetIsForAWorkingAgent(t *testing.T) {
 		tools := h.tools()
 		assert.Subset(t, slices.Collect(maps.Keys(tools)), strings.Fields(`status agent_join agent_heartbeat agent_brief agent_leave
 			task_next task_list task_show task_create task_claim task_renew task_release task_tick task_save task_done task_verify
-			task_reject msg_send msg_inbox msg_thread msg_ack handoff_put handoff_get`))
+			task_reject msg_send msg_inbox msg_thread msg_ack handoff_put handoff_get check flow_prompt flow_submit`))
 		for _, name := range []string{"plan_add", "merge", "sync"} {
 			assert.NotContains(t, tools, name)
 			_, err := h.CallTool(t.Context(), &sdk.CallToolParams{Name: name})
@@ -38,7 +38,7 @@ func TestAllToolsAreCommandsAndNoneIsForPeopleOnly(t *testing.T) {
 	assert.Subset(t, names, slices.Collect(maps.Keys(overStdio(t, dir).tools())))
 	assert.Subset(t, names, []string{"plan_add", "plan_update", "plan_validate", "plan_start", "merge", "sync"})
 	for name, tool := range all {
-		assert.NotRegexp(t, `^(trust|uninstall|setup|run|config_(set|import|edit))$`, name)
+		assert.NotRegexp(t, `^(trust|uninstall|setup|hook|run|flow_add|config_(set|import|edit))$`, name)
 		apptest.Do(t, dir, append(strings.Split(name, "_"), "--explain")...)
 
 		// These are the limits of the strictest hosts.
@@ -74,6 +74,7 @@ func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
 		assert.Contains(t, h.refused(ops.Usage, "task_show", args{"id": "a"}).Message, `unknown argument "id": this tool takes agent, task`)
 		assert.Equal(t, `argument "items" has a JSON string where an array belongs`, h.refused(ops.Usage, "task_tick", args{"task": "a", "items": "x"}).Message)
 		h.refused(ops.Usage, "task_show", args{"task": "a", "agent": 7})
+		assert.Contains(t, h.refused(ops.Usage, "check", args{"task": "a", "sign_off": "review"}).Message, `unknown argument "sign_off"`)
 	})
 }
 
