@@ -10,16 +10,29 @@ import (
 )
 
 // Outranks settles which of two clones' progress on one task stands: the higher epoch, then the further status, then
-// the earlier claim, then the lease id.
+// the earlier claim, then the lease id. A lease that its holder has since given up does not come back.
 func (p *Progress) Outranks(other *Progress) bool {
 	mine, theirs := cmp.Or(p.Lease, &lease.Lease{}), cmp.Or(other.Lease, &lease.Lease{})
 	return cmp.Or(
 		cmp.Compare(p.Epoch, other.Epoch),
+		cmp.Compare(other.outdatedBy(p), p.outdatedBy(other)),
 		cmp.Compare(p.reach(), other.reach()),
 		other.since().Compare(p.since()),
 		strings.Compare(theirs.ID, mine.ID),
 		mine.Expires.Compare(theirs.Expires),
 	) > 0
+}
+
+// Released reports whether a lease's holder gave it up or finished with it.
+func (p *Progress) Released(held *lease.Lease) bool {
+	return held != nil && slices.ContainsFunc(p.Past, func(e lease.Ended) bool { return e.ID == held.ID && !e.Lost })
+}
+
+func (p *Progress) outdatedBy(other *Progress) int {
+	if other.Released(p.Lease) {
+		return 1
+	}
+	return 0
 }
 
 // reach says how far a task has come. Finished work outranks a cancellation, so that it is never lost to one.
@@ -73,6 +86,15 @@ func RenamedBranch(branch, from, to string) string {
 	}
 	if task, ok := strings.CutPrefix(branch, TaskBranchPrefix+from+"/"); ok {
 		return TaskBranchPrefix + to + "/" + task
+	}
+	return branch
+}
+
+// RenamedTaskBranch returns the name of a task's own branch after the task has changed its id. Other branches keep theirs.
+func RenamedTaskBranch(branch, from, to string) string {
+	prefix := TaskBranchPrefix + OfBranch(branch) + "/"
+	if attempt, ok := strings.CutPrefix(branch, prefix+from); ok {
+		return prefix + to + attempt
 	}
 	return branch
 }

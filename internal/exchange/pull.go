@@ -56,6 +56,7 @@ func (r *Remote) pull(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		r.separateCases(ctx, ours, theirs)
 		for _, ref := range theirs.names() {
 			if theirs[ref] == ours[ref] || r.troubles[ref] != nil {
 				continue
@@ -68,6 +69,45 @@ func (r *Remote) pull(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// separateCases sets aside our new plans whose ids differ only by case from the remote's new ones. Some file systems
+// would take the two for one ref.
+func (r *Remote) separateCases(ctx context.Context, ours, theirs tips) {
+	incoming := map[string]string{}
+	for ref := range theirs {
+		if ours[ref] == "" && strings.HasPrefix(ref, state.PlanPrefix) {
+			incoming[strings.ToLower(ref)] = ref
+		}
+	}
+	if len(incoming) == 0 {
+		return
+	}
+	for ref := range ours {
+		if other := incoming[strings.ToLower(ref)]; other != "" && theirs[ref] == "" {
+			if err := r.vacate(ctx, ref); err != nil {
+				r.trouble(ref, err)
+				r.trouble(other, err)
+			}
+		}
+	}
+}
+
+// vacate moves a plan to another id, with all its history.
+func (r *Remote) vacate(ctx context.Context, ref string) error {
+	unlock, err := r.Store.Git.Lock(ctx, ref)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ours, err := r.Store.Tip(ref)
+	if err == nil {
+		err = r.setAside(ctx, ref, ours)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Store.Git.SetRef(ctx, ref, ours, "")
 }
 
 // take makes a local ref hold another commit's history too. Unless that commit is our own, it is validated first.
@@ -138,8 +178,8 @@ func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
 		}
 		for _, o := range state.ParseEvent(commit.Message).Overruled {
 			r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, o})
-			if id, isPlan := strings.CutPrefix(ref, state.PlanPrefix); isPlan && (o.What == "claim" || o.What == "status") {
-				if err := r.Code.TaskOverruled(id, o.Task, from); err != nil {
+			if id, isPlan := strings.CutPrefix(ref, state.PlanPrefix); isPlan && o.Task != "" && !strings.HasPrefix(o.What, "field ") {
+				if err := r.Code.TaskOverruled(id, o, from); err != nil {
 					return err
 				}
 			}

@@ -45,7 +45,7 @@ type Code interface {
 	// PlanRenamed follows a plan that had to give its id up.
 	PlanRenamed(from, to string) error
 	// TaskOverruled follows a task on which one clone's work lost, given the plan's commit here before that.
-	TaskOverruled(plan, task string, before gitstore.Hash) error
+	TaskOverruled(plan string, o state.Overruling, before gitstore.Hash) error
 }
 
 // Remote is one remote, for the length of one operation.

@@ -135,7 +135,7 @@ func (r *Remote) contend(ctx context.Context, ref string, decision state.Decisio
 		if lost != nil {
 			r.unanswered++
 		}
-		if err := cmp.Or(pause(ctx, attempt+tries-1, time.Since(began)), r.catchUp(ctx)); err != nil && lost != nil {
+		if err := cmp.Or(pause(ctx, attempt+tries-1, cost(began, lost)), r.catchUp(ctx)); err != nil && lost != nil {
 			return false, fmt.Errorf("%w; whether the change arrived is unknown, and the next sync will tell", err)
 		} else if err != nil {
 			return false, err

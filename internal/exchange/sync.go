@@ -58,7 +58,7 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 		if err := refused(rejected, func(_ string, why rejection) bool { return why.final() }); err != nil {
 			return err
 		}
-		if err := pause(ctx, attempt, time.Since(began)); err != nil {
+		if err := pause(ctx, attempt, cost(began, lost)); err != nil {
 			return err
 		}
 	}
@@ -143,11 +143,19 @@ func (r *Remote) deliver(ctx context.Context, offers []offer) (map[string]reject
 	return nil, nil
 }
 
+// cost returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.
+func cost(began time.Time, lost error) time.Duration {
+	if lost != nil {
+		return 50 * time.Millisecond
+	}
+	return time.Since(began)
+}
+
 // pause waits a random time that grows with the attempt, so that clones which collided spread out. unit is about
-// what one attempt takes.
+// what one push takes. Even the first wait is several of those, because hosts count the pushes that lose too.
 func pause(ctx context.Context, attempt int, unit time.Duration) error {
 	select {
-	case <-time.After(rand.N(min(max(unit, time.Millisecond)<<min(attempt, 4), 5*time.Second))):
+	case <-time.After(rand.N(min(max(unit, time.Millisecond)<<min(attempt+2, 6), 10*time.Second))):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

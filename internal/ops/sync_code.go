@@ -12,6 +12,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/state"
+	"lodestar/lease"
 	"lodestar/merge"
 	"lodestar/plan"
 )
@@ -73,7 +74,7 @@ func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
 	}
 	refusal := Classify(fmt.Errorf("cannot bring the remote's %s here: %w", branch, err))
 	if dir, _ := c.checkoutOf(branch); dir != "" && refusal.Code == MergeConflict {
-		refusal.try(gitCmd(dir, "merge", "--no-edit", string(commit)))
+		return refusal.try(gitCmd(dir, "merge", "--no-edit", string(commit)))
 	}
 	return refusal
 }
@@ -103,31 +104,39 @@ func (c planCode) PlanRenamed(from, to string) error {
 	return err
 }
 
-// TaskOverruled implements exchange.Code. Two clones that claim a task give its branch the same name. The loser's
-// makes way, or its commits would be pushed to the winner's, or landed in their place.
-func (c planCode) TaskOverruled(planID, task string, before gitstore.Hash) error {
-	var ours, now plan.Progress
-	var grantedHere, stands bool
-	// A task that cannot be read on either side has no branch in the way.
-	_ = c.state.ViewPlanAt(planID, before, func(p *state.Plan) error {
-		t, err := p.Task(task)
-		if err == nil {
-			ours, grantedHere = t.Progress, lastLease(t) != "" && !p.Foreign(lastLease(t))
-		}
-		return err
-	})
-	_ = c.state.ViewPlan(planID, func(p *state.Plan) error {
-		t, err := p.Task(task)
-		if err == nil {
-			now, stands = t.Progress, !p.Foreign(lastLease(t))
-		}
-		return err
-	})
-	tip, err := c.tip(ours.Branch)
-	if !grantedHere || stands || tip == "" || ours.Branch != now.Branch || ours.Landed != "" {
-		return err
+// TaskOverruled implements exchange.Code. Two clones that claim a task, or make tasks of one id, give their branches
+// the same name. The loser's makes way, or its commits would be pushed to the winner's, or landed in their place.
+func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitstore.Hash) error {
+	id, renamed := strings.CutPrefix(o.What, "renamed ")
+	if !renamed {
+		id = o.Task
 	}
-	return c.renameBranch(ours.Branch, "lodestar-overruled/"+planID+"/"+task+"-"+Short(tip))
+	var ours, now *plan.Task
+	var replaced bool
+	// A task that cannot be read on either side has no branch in the way.
+	_ = c.state.ViewPlanAt(planID, before, func(p *state.Plan) (err error) {
+		ours, err = p.Task(o.Task)
+		return err
+	})
+	_ = c.state.ViewPlan(planID, func(p *state.Plan) (err error) {
+		if now, err = p.Task(id); err == nil && ours != nil {
+			own := lastLease(ours)
+			replaced = own != "" && !p.Foreign(own) && grantedElsewhere(p, now) && !now.Progress.Released(&lease.Lease{ID: own})
+		}
+		return err
+	})
+	if ours == nil || now == nil || ours.UID != now.UID || !ours.Progress.Unlanded() {
+		return nil
+	}
+	branch := ours.Progress.Branch
+	tip, err := c.tip(branch)
+	switch {
+	case renamed:
+		return c.renameBranch(branch, plan.RenamedTaskBranch(branch, o.Task, id))
+	case replaced && branch == now.Progress.Branch:
+		return c.renameBranch(branch, "lodestar-overruled/"+planID+"/"+id+"-"+Short(tip))
+	}
+	return err
 }
 
 // lastLease returns the id of the lease that a task has, or had last.
@@ -143,7 +152,7 @@ func lastLease(t *plan.Task) string {
 
 // renameBranch renames a branch if it is here. Its worktree stays where it is, since someone may be working there.
 func (c planCode) renameBranch(from, to string) error {
-	if tip, err := c.tip(from); tip == "" {
+	if tip, err := c.tip(from); tip == "" || from == to {
 		return err
 	}
 	if err := c.git().Run(c.ctx, "branch", "--move", from, to); err != nil {
@@ -152,7 +161,9 @@ func (c planCode) renameBranch(from, to string) error {
 	c.warn("the work that was on %s here is now on branch %s", from, to)
 	old := c.defaultPath(from)
 	if _, err := os.Stat(old); err == nil {
-		c.warn("%s has that branch; to make room for the other clone's: %s", old, gitCmd(old, "worktree", "move", old, old+"-aside").Cmd)
+		move := gitCmd(old, "worktree", "move", old, old+"-aside")
+		c.warn("%s has that branch; to make room for the other clone's: %s", old, move.Cmd)
+		c.suggest(move)
 	}
 	return nil
 }

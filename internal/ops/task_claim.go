@@ -277,7 +277,7 @@ func (k *claim) alreadyClaimed(ref taskRef, held lease.Lease) error {
 		with(Details{Holder: name, HolderID: held.Agent, ExpiresAt: held.Expires})
 	if held.Agent == k.actorID() {
 		refusal.Message += ": that is this same agent, perhaps in another process"
-		refusal.try(k.cmd("task.show", ref.String()))
+		refusal = refusal.try(k.cmd("task.show", ref.String()))
 	}
 	return refusal.try(k.cmd("task.next", "--plan", ref.plan))
 }

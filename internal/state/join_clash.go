@@ -135,8 +135,13 @@ func (p *Plan) rename(id string, renamed map[string]string) error {
 			name.Value = next
 		}
 	}
+	next, progress := renamed[id], record.Field(node, "progress")
+	for _, branch := range []*yaml.Node{record.Field(progress, "branch"), record.Field(record.Field(progress, "start"), "branch")} {
+		if branch != nil && next != "" && record.Field(progress, "landed") == nil {
+			branch.Value = plan.RenamedTaskBranch(branch.Value, id, next)
+		}
+	}
 	content, err := record.Emit(node)
-	next := renamed[id]
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ func (j *joiner) joinProgress(task string) record.Rule {
 			_ = base.Decode(&before) // it only keeps a change that is not new from being reported
 		}
 		switch held := loser.Lease; {
+		case winner.Released(held):
 		case held != nil && (winner.Lease == nil || winner.Lease.ID != held.ID):
 			j.overruled = append(j.overruled, Overruling{task, held.Agent, "claim"})
 		case loser.Done != nil && (winner.Done == nil || !winner.Done.At.Equal(loser.Done.At)):
