@@ -30,6 +30,7 @@ func groups() []group {
 		{"size", benchSize},
 		{"merge", benchMerge},
 		{"mcp", benchMCP},
+		{"sync", benchSync},
 		{"beads", benchBeads},
 	}
 }
