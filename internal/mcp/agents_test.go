@@ -43,7 +43,7 @@ func TestIdentityComesFromTheCallOrFromTheServersStart(t *testing.T) {
 	h := overStdio(t, dir)
 	h.do("agent_join", args{"name": "bob"})
 	// Neither the agent that joined in the server's directory nor the last to join is assumed.
-	h.refused(ops.Usage, "task_claim", args{"task": "a"})
+	assert.Contains(t, h.refused(ops.Usage, "task_claim", args{"task": "a"}).Message, `"agent" on every call`)
 	assert.Equal(t, "ada", apptest.Run[ops.StatusResult](t, dir).Agent.Name)
 
 	lease := call[ops.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": "a"}).LeaseID

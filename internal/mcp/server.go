@@ -42,7 +42,7 @@ type Server struct {
 // New returns a server with the tools of a working agent, or with all. It serves until ctx is cancelled.
 func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	// The server's directory and terminal are not the agents', and its standard input is the protocol.
-	env.Elsewhere, env.LongestWait = true, longestWait
+	env.Served, env.Elsewhere, env.LongestWait = true, true, longestWait
 	env.Stdin, env.Confirm, env.Edit, env.Emit = nil, nil, nil, nil
 	env.Git = openLasting(env.Dir)
 	s := &Server{env: env}
