@@ -1,0 +1,75 @@
+// Package agentcmd knows how to start each agent program unattended, and how to read what it prints. It starts nothing.
+package agentcmd
+
+import "time"
+
+// Job is what a worker is started for.
+type Job struct {
+	// Dir is the worktree to work in, and Prompt the instructions.
+	Dir, Prompt string
+	// Env holds the NAME=value pairs that identify the worker to Lodestar. The worker's process gets them anyway; a host
+	// that filters its children's environment has to be told to pass them on.
+	Env []string
+	// Lodestar is the absolute path of the program, for a host's MCP entry.
+	Lodestar string
+	// Scratch is a private directory outside the worktree, which lasts as long as the task is unfinished.
+	Scratch string
+	// Checks are the project's trusted check commands, which the worker may run.
+	Checks []string
+	// BudgetUSD is what is left to spend, or 0 for no limit.
+	BudgetUSD float64
+	// Args are the user's own arguments for the host's program.
+	Args []string
+}
+
+// Launch is a process to start.
+type Launch struct {
+	Argv []string
+	// Env holds further NAME=value pairs.
+	Env   []string
+	Stdin string
+}
+
+// Usage is what a model's work cost.
+type Usage struct {
+	InputTokens  int64   `json:"input_tokens"`
+	OutputTokens int64   `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd"`
+}
+
+// Report is what one line of a worker's standard output says. Every field may be empty.
+type Report struct {
+	// Text is for a person to read, and may have several lines. Doing says in one line what the worker does now.
+	Text, Doing string
+	// Usage is what was spent since the last report, never a running total.
+	Usage Usage
+}
+
+// Ending is what a worker's whole output says, once it has exited.
+type Ending struct {
+	// Answer is its final message.
+	Answer string
+	// Failure says why it failed, where the host reports that. It can be set although the exit status is 0.
+	Failure string
+	// Limited is true if it stopped on its provider's usage limit. ResetAt is when that ends, if it is known.
+	Limited bool
+	ResetAt time.Time
+}
+
+// Reader follows the output of one process. It is not safe for concurrent use.
+type Reader interface {
+	// Line reads one line of standard output, without its line ending. What it does not understand comes back as Text.
+	Line(line []byte) Report
+	// End takes the exit status, -1 for a signal, and the end of the standard error.
+	End(exit int, stderr string) Ending
+}
+
+// Host is a kind of worker.
+type Host interface {
+	// Name is what logs call it, and Program what has to be installed.
+	Name() string
+	Program() string
+	// Launch may write files into the job's Scratch, and nowhere else.
+	Launch(Job) (Launch, error)
+	NewReader() Reader
+}

@@ -1,0 +1,68 @@
+package agentcmd
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+)
+
+// ExitLimited is the status with which a command says that it met a usage limit. It is sysexits' EX_TEMPFAIL.
+const ExitLimited = 75
+
+// longestAnswer is one more than the limit on a handoff, so that a longer answer is refused and not cut.
+const longestAnswer = 1<<20 + 1
+
+// Command is any program with its arguments. It gets the prompt on its standard input, and its standard output is its
+// answer.
+type Command []string
+
+// Name implements Host.
+func (c Command) Name() string { return filepath.Base(c[0]) }
+
+// Program implements Host.
+func (c Command) Program() string { return c[0] }
+
+// Launch implements Host.
+func (c Command) Launch(job Job) (Launch, error) { return Launch{Argv: c, Stdin: job.Prompt}, nil }
+
+// NewReader implements Host.
+func (Command) NewReader() Reader { return &commandReader{} }
+
+type commandReader struct {
+	answer strings.Builder
+	last   string
+}
+
+func (r *commandReader) Line(line []byte) Report {
+	var spent struct{ Usage *Usage }
+	if bytes.HasPrefix(line, []byte(`{"usage"`)) && json.Unmarshal(line, &spent) == nil && spent.Usage != nil {
+		return Report{Usage: *spent.Usage}
+	}
+	text := string(line)
+	if r.answer.Len() < longestAnswer {
+		r.answer.WriteString(text + "\n")
+	}
+	if strings.TrimSpace(text) != "" {
+		r.last = text
+	}
+	return Report{Text: text, Doing: text}
+}
+
+func (r *commandReader) End(exit int, stderr string) Ending {
+	// Only last words count: a task may well be about usage limits.
+	stderr = strings.TrimSpace(stderr)
+	lastWords := r.last + "\n" + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	return Ending{Answer: r.answer.String(), Limited: exit == ExitLimited || exit > 0 && saysLimited(lastWords)}
+}
+
+// saysLimited reports whether an error's text is one of the providers' ways to say that a usage limit was met.
+func saysLimited(text string) bool {
+	text = strings.ToLower(text)
+	for _, phrase := range []string{"usage limit", "hit your limit", "rate limit reached", "rate limit exceeded", "rate_limit_error", "quota exceeded"} {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,14 @@
+package agentcmd
+
+// Hosts lists the agent programs that can be named.
+func Hosts() []Host { return nil }
+
+// Named returns the agent program of this name, or nil.
+func Named(name string) Host {
+	for _, host := range Hosts() {
+		if host.Name() == name {
+			return host
+		}
+	}
+	return nil
+}
