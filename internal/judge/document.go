@@ -32,6 +32,17 @@ func Fit(schema settings.Schema, text string) (json.RawMessage, error) {
 	return document, nil
 }
 
+func requireJSON(file string) error {
+	text, err := textfile.Decode([]byte(file))
+	if err == nil {
+		err = json.Unmarshal([]byte(text), new(json.RawMessage))
+	}
+	if err != nil {
+		return fmt.Errorf("it is not JSON: %w", err)
+	}
+	return nil
+}
+
 func schemaFrom(file []byte) (settings.Schema, error) {
 	document, err := toJSON(file)
 	return settings.Schema(document), err

@@ -102,11 +102,11 @@ func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Ver
 	checks = slices.Clone(checks)
 	slices.SortStableFunc(checks, func(a, b settings.Check) int { return cmp.Compare(turn(a), turn(b)) })
 	var definitions []string
-	blocked := false
+	blocked, sound := false, true
 	for _, check := range checks {
 		definitions = append(definitions, j.definition(check), string(check.Level()))
 		r := Result{Name: check.Name, Severity: check.Level(), Status: Skipped}
-		if !blocked && (v.Passed || check.Opinion == "") {
+		if !blocked && (sound || check.Opinion == "") {
 			if err := j.try(ctx, check, work, &r); err != nil {
 				return v, fmt.Errorf("check %s: %w", check.Name, err)
 			}
@@ -118,6 +118,7 @@ func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Ver
 		}
 		if r.Status == Failed && r.Severity.Decisive() {
 			v.Passed, blocked = false, r.Severity == settings.Blocking
+			sound = sound && check.Opinion != ""
 		}
 		v.Results = append(v.Results, r)
 	}
@@ -125,14 +126,14 @@ func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Ver
 	return v, nil
 }
 
-func turn(check settings.Check) int {
-	switch {
-	case check.Opinion != "":
-		return 2
-	case check.Severity == settings.Blocking:
-		return 0
+func turn(check settings.Check) (n int) {
+	if check.Opinion != "" {
+		n += 2
 	}
-	return 1
+	if check.Severity != settings.Blocking {
+		n++
+	}
+	return n
 }
 
 // definition spells out what a check does, whenever it runs and however much it weighs.
@@ -162,7 +163,12 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 		}
 	}
 	if check.Run != "" || check.Opinion != "" {
-		if r.Key = digest(work.Tree(), j.definition(check), question); work.Passed(r.Key) {
+		// A command that names these variables can come out differently for another task or base on the same tree.
+		named := slices.DeleteFunc(slices.Clone(work.Env()), func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return !strings.Contains(check.Run, name)
+		})
+		if r.Key = digest(append(named, work.Tree(), j.definition(check), question)...); work.Passed(r.Key) {
 			r.Status, r.Reused = Passed, true
 			return nil
 		}
@@ -179,7 +185,7 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 		f, err = stayWithinLocks(work)
 	case check.SignOff:
 		if f.output, f.ok = work.Granted(check.Name); !f.ok {
-			f.output = "a person has to sign this work off, with lodestar check --sign-off"
+			f.output = "a person has to sign this work off, with lodestar check --sign-off " + check.Name
 		}
 	default:
 		f, err = matchPattern(check, work)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func run(ctx context.Context, check settings.Check, work Work, line, input strin
 	if err != nil {
 		return shell.Result{}, err
 	}
-	result, err := shell.Run(ctx, shell.Command{Line: line, Dir: dir, Env: work.Env(), Input: input, Timeout: check.Limit()})
+	result, err := shell.Run(ctx, shell.Command{Line: line, Dir: dir, Env: work.Env(), Input: input, Timeout: check.Limit(), Apart: check.Opinion != ""})
 	if result.Output = strings.TrimSpace(result.Output); result.TimedOut {
 		result.Output = strings.TrimSpace(fmt.Sprintf("%s\ntimed out after %v, and was killed", result.Output, check.Limit()))
 	}
@@ -66,7 +67,8 @@ func opinionPrompt(check settings.Check, work Work) (string, error) {
 		"\n\nGive your reasons, and end with a line that holds only PASS if the change is acceptable in this respect, or only FAIL if it is not.\n", err
 }
 
-// askOpinion reads the answer from the last line only, so that a word quoted from the patch cannot pass for it.
+// askOpinion reads the answer from the last line of standard output only, so that a word quoted from the patch cannot
+// pass for it.
 func (j Judge) askOpinion(ctx context.Context, check settings.Check, work Work, question string) (finding, error) {
 	if j.Agent == "" {
 		return finding{false, "no command gives opinions: name one with the setting judge.agent"}, nil
@@ -74,7 +76,8 @@ func (j Judge) askOpinion(ctx context.Context, check settings.Check, work Work, 
 	result, err := run(ctx, check, work, j.Agent, question)
 	answer := strings.ToUpper(strings.Trim(shell.LastLines(result.Output, 1), " \r\t*`."))
 	if !result.OK() || answer != "PASS" && answer != "FAIL" {
-		return finding{false, strings.TrimSpace(fmt.Sprintf("%s\njudge.agent did not end with PASS or FAIL (exit status %d)", result.Output, result.Exit))}, err
+		said := strings.TrimSpace(shell.LastLines(result.Errors, 10) + "\n" + result.Output)
+		return finding{false, strings.TrimSpace(fmt.Sprintf("%s\njudge.agent has to end with PASS or FAIL, and exit status 0; it had %d", said, result.Exit))}, err
 	}
 	return finding{answer == "PASS", result.Output}, err
 }
@@ -145,6 +148,12 @@ func fitSchema(check settings.Check, work Work) (finding, error) {
 	}
 	if !found {
 		return finding{false, name + " is missing"}, err
+	}
+	if strings.EqualFold(path.Ext(check.File), ".json") {
+		// YAML would forgive what the file's own readers will not, such as a trailing comma.
+		if err := requireJSON(text); err != nil {
+			return finding{false, fmt.Sprintf("%s: %v", name, err)}, nil
+		}
 	}
 	if _, err := Fit(schema, text); err != nil {
 		return finding{false, fmt.Sprintf("%s: %v", name, err)}, nil

@@ -19,6 +19,9 @@ func Suggest(checkout fs.FS) (checks []settings.Check) {
 	if text, ok := read("package.json"); ok {
 		_ = json.Unmarshal([]byte(text), &manifest) // one that cannot be read has no test script
 	}
+	if strings.Contains(manifest.Scripts.Test, "no test specified") { // what npm init writes, which always fails
+		manifest.Scripts.Test = ""
+	}
 	makefile, _ := read("Makefile")
 	var tests, lint string
 	switch {

@@ -141,6 +141,8 @@ func (c *call) grant(e *exhibit, checks []settings.Check, req CheckRequest) erro
 		return refuse(InvalidInput, "a sign-off is a person's, given on the command line without --agent or LODESTAR_AGENT")
 	case req.Override != "" && checks[i].Severity != settings.Advisory:
 		return refuse(InvalidInput, "check %s is %s, and only an advisory check can be overridden", name, checks[i].Level())
+	case req.Override != "" && checks[i].SignOff:
+		return refuse(InvalidInput, "check %s is a person's sign-off, which an override cannot stand in for", name)
 	case req.Override != "" && strings.TrimSpace(req.Reason) == "":
 		return refuse(InvalidInput, "overriding a check needs --reason")
 	}

@@ -2,12 +2,14 @@ package ops
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"lodestar/internal/judge"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan/format"
@@ -22,13 +24,23 @@ type InitResult struct {
 	AdoptedFrom string `json:"adopted_from,omitempty"`
 	// Found lists files of tasks in the checkout that could be brought in.
 	Found []FoundFile `json:"found"`
+	// SuggestedChecks suit the checkout's toolchain, if no check is set yet. A command in next sets them.
+	SuggestedChecks []SuggestedCheck `json:"suggested_checks,omitempty"`
+}
+
+// SuggestedCheck is a command that could decide when work is done.
+type SuggestedCheck struct {
+	Name     string            `json:"name"`
+	Run      string            `json:"run"`
+	Severity settings.Severity `json:"severity"`
 }
 
 // Init sets Lodestar up in a repository.
 var Init = Op[struct{}, InitResult]{Info{
 	Name: "init", Effect: Writes, Summary: "Set Lodestar up in this repository",
 	Explain: `Creates refs/lodestar/config. No file, branch or hook is touched, and every worktree shares the state.
-In a clone whose remote has state, it adopts that. Running it again changes nothing.`,
+In a clone whose remote has state, it adopts that. Running it again changes nothing.
+While no check is set, it suggests some for the toolchain that it sees.`,
 }, runInit}
 
 func runInit(c *call, _ struct{}) (res InitResult, err error) {
@@ -52,11 +64,29 @@ func runInit(c *call, _ struct{}) (res InitResult, err error) {
 		}
 		c.suggest(c.cmd(op, filepath.Join(c.state.Git.WorkTree(), found.Path)))
 	}
+	res.SuggestedChecks = c.suggestChecks()
 	if c.suggest(c.cmd("agent.join")); len(res.Found) == 0 {
 		c.suggest(c.cmd("plan.add", "--explain"))
 	}
 	c.suggest(c.cmd("status"))
 	return res, nil
+}
+
+// suggestChecks stores nothing: which commands run in a repository is for its owner to decide.
+func (c *call) suggestChecks() (suggested []SuggestedCheck) {
+	top := c.state.Git.WorkTree()
+	if config, err := c.open(); err != nil || top == "" || len(config.Checks)+len(config.ChecksFor) > 0 {
+		return nil
+	}
+	var items []string
+	for _, check := range judge.Suggest(os.DirFS(top)) {
+		suggested = append(suggested, SuggestedCheck{check.Name, check.Run, check.Level()})
+		items = append(items, fmt.Sprintf("{name: %s, run: %q, severity: %s}", check.Name, check.Run, check.Level()))
+	}
+	if len(items) > 0 {
+		c.suggest(c.cmd("config.set", "checks", "["+strings.Join(items, ", ")+"]"))
+	}
+	return suggested
 }
 
 // FoundFile is a file of tasks in the checkout.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/internal/gitcmd"
 	"lodestar/internal/judge"
 	"lodestar/internal/settings"
 	"lodestar/internal/shell"
@@ -154,15 +155,36 @@ func (c *call) gateVerify(w *work) error {
 // finishedWork returns the work of a task that is done. On a plan's branch, which others go on changing, that is its
 // recorded commit, judged together with all that the branch holds now.
 func (c *call) finishedWork(p *plan.Plan, t *plan.Task) (*exhibit, error) {
-	tip, err := c.tip(p.Branch())
-	if err != nil || p.IsBacklog() || t.Progress.Unlanded() || t.Progress.Commit == "" {
+	if t.Progress.Unlanded() || t.Progress.Commit == "" {
 		return c.inPlace(p, t)
+	} else if p.IsBacklog() {
+		return c.finishedInBacklog(p, t)
+	}
+	tip, err := c.tip(p.Branch())
+	if err != nil {
+		return nil, err
 	}
 	e, err := c.atCommit(p, t, cmp.Or(tip, t.Progress.Commit), cmp.Or(t.Progress.Start, &plan.Start{Tip: p.Life.Base}).Tip, t.Progress.Commit)
 	if err == nil {
 		e.end = e.own
 	}
 	return e, err
+}
+
+// finishedInBacklog returns the caller's checkout, since work in the backlog need not be committed. A checkout without
+// the task's recorded commit says nothing about the task, so then it returns that commit.
+func (c *call) finishedInBacklog(p *plan.Plan, t *plan.Task) (*exhibit, error) {
+	e, err := c.inPlace(p, t)
+	if err != nil || e.dir == "" {
+		return e, err
+	}
+	commit := t.Progress.Commit
+	if err = gitcmd.In(e.dir).Run(c.ctx, "merge-base", "--is-ancestor", commit, "HEAD"); gitcmd.ExitCode(err) == 1 {
+		return c.atCommit(p, t, commit, e.base, commit)
+	} else if err != nil {
+		c.warn("this clone lacks %s, the recorded work of %s, so the checkout was judged in its place", Short(commit), t.ID)
+	}
+	return e, nil
 }
 
 // gateCandidate returns what judges exactly the commit that a landing, or for nil a merge, would make.
@@ -172,6 +194,31 @@ func (c *call) gateCandidate(p *plan.Plan, t *plan.Task, held *lease.Lease) func
 		ref.task, at = t.ID, settings.AtVerify
 	}
 	return func(candidate merge.Candidate) error {
-		return c.gate(ref, at, held, func() (*exhibit, error) { return c.atCommit(p, t, candidate.Commit, candidate.Old, candidate.Source) })
+		var e *exhibit
+		err := c.gate(ref, at, held, func() (_ *exhibit, err error) {
+			if t == nil && candidate.Commit == candidate.Source { // the branch by itself, as for a pull request
+				candidate.Old = c.forkPoint(p)
+			}
+			e, err = c.atCommit(p, t, candidate.Commit, candidate.Old, candidate.Source)
+			return e, err
+		})
+		if hasCode(err, CheckFailed) {
+			return Classify(err).try(c.reproduce(p, t, e.own != e.tree)...)
+		}
+		return err
 	}
+}
+
+// reproduce returns the commands that show a candidate's failure in the worktree where it can be mended.
+func (c *call) reproduce(p *plan.Plan, t *plan.Task, behind bool) (next []Next) {
+	if t == nil {
+		if behind {
+			next = append(next, c.cmd("plan.refresh", p.ID))
+		}
+		return append(next, c.cmd("check", "--plan", p.ID, "--at", string(settings.AtMerge)))
+	}
+	if dir, _ := c.checkoutOf(t.Progress.Branch); behind && dir != "" {
+		next = append(next, gitCmd(dir, "merge", "--no-edit", p.Branch()))
+	}
+	return append(next, c.cmd("check", taskRef{p.ID, t.ID}.String(), "--at", string(settings.AtVerify)))
 }

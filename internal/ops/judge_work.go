@@ -78,6 +78,8 @@ func (c *call) inPlace(p *plan.Plan, t *plan.Task) (e *exhibit, err error) {
 	}
 	if e.base = cmp.Or(start.Tip, e.commit); t != nil && t.Progress.Unlanded() {
 		e.base, _ = c.git().Line(c.ctx, "merge-base", branchRefs+p.Branch(), branchRefs+branch) // without one, all is new
+	} else if t == nil && branch == p.Branch() && p.Life.Base != "" {
+		e.base = c.forkPoint(p)
 	}
 	switch {
 	case e.dir != "":
@@ -89,6 +91,12 @@ func (c *call) inPlace(p *plan.Plan, t *plan.Task) (e *exhibit, err error) {
 	}
 	e.end, e.own = e.tree, e.tree
 	return e, err
+}
+
+// forkPoint returns where a plan's own work begins. What a refresh brought in from the target is not part of that.
+func (c *call) forkPoint(p *plan.Plan) string {
+	fork, _ := c.git().Line(c.ctx, "merge-base", branchRefs+p.Life.Target, branchRefs+p.Branch()) // this clone may lack either
+	return cmp.Or(fork, p.Life.Base)
 }
 
 // atCommit returns a commit that holds the work from base to source, which may have been merged into it.

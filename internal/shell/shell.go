@@ -19,6 +19,8 @@ type Command struct {
 	Input string
 	// Timeout of 0 means none.
 	Timeout time.Duration
+	// Apart keeps the standard error out of Result.Output, for a command whose answer is read.
+	Apart bool
 }
 
 // Result is how a command ended.
@@ -28,6 +30,8 @@ type Result struct {
 	TimedOut bool
 	// Output is the end of its standard output and error, where the cause of a failure usually is.
 	Output string
+	// Errors is the end of its standard error, if that was kept apart.
+	Errors string
 }
 
 // OK reports whether the command succeeded.
@@ -44,10 +48,13 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	var output tail
+	var output, diagnostics tail
 	cmd := exec.CommandContext(limited, "sh", "-c", c.Line)
 	cmd.Dir, cmd.Env = c.Dir, append(gitcmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Input), &output, &output
+	if c.Apart {
+		cmd.Stderr = &diagnostics
+	}
 	// A process left in the background may hold the output open; it is not waited for.
 	cmd.WaitDelay = 200 * time.Millisecond
 	killAll, err := start(cmd)
@@ -57,7 +64,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	_ = cmd.Wait() // the process state says how it ended
 	killAll()
 	exit := cmd.ProcessState.ExitCode()
-	return Result{exit, exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded), output.String()}, ctx.Err()
+	return Result{exit, exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded), output.String(), diagnostics.String()}, ctx.Err()
 }
 
 // tail keeps the end of what is written to it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
+	"lodestar/internal/flow"
 	"lodestar/internal/record"
 	"lodestar/internal/settings"
 	"lodestar/plan"
@@ -192,6 +193,12 @@ func (t *tree) inspectFile(file string) error {
 	case inPlan && parts[0] == tasksDir && path.Ext(file) == ".yaml":
 		_, err := t.taskAt(file)
 		return err
+	case inPlan && parts[0] == verdictsDir && path.Ext(file) == ".yaml":
+		return t.inspectEntry(file, &Judgement{})
+	case inPlan && parts[0] == grantsDir && path.Ext(file) == ".yaml":
+		return t.inspectEntry(file, &Grant{})
+	case inPlan && parts[0] == flowsDir && path.Ext(file) == ".yaml":
+		return t.inspectEntry(file, &flow.Step{})
 	case inAgent && file == agentFile:
 		_, err := (&Agent{tree: t}).load()
 		return err
@@ -231,7 +238,15 @@ func (t *tree) taskAt(file string) (*plan.Task, error) {
 	return (&Plan{tree: t, tasks: map[string]*storedTask{}}).readTask(id)
 }
 
-// inspectNote checks the record of a message, a post or a handoff revision.
+// inspectEntry checks a record of a journal, which has to decode into entry.
+func (t *tree) inspectEntry(file string, entry any) error {
+	if _, err := t.decode(file, entry); err != nil {
+		return err
+	}
+	return t.inspectNote(file)
+}
+
+// inspectNote checks the name of a record that never changes, such as a message, a post or a handoff revision.
 func (t *tree) inspectNote(file string) error {
 	parts := strings.Split(strings.TrimSuffix(file, ".yaml"), "/")
 	data, err := t.read(file)

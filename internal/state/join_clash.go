@@ -21,7 +21,7 @@ func (t *tree) uid(name string) (string, error) {
 }
 
 // separate keeps apart what two clones made under one id. Two plans cannot be joined. Of two tasks, the one with the
-// greater uid is renamed first, on its own side, so that its links, thread and handoffs follow it.
+// greater uid is renamed first, on its own side, so that its links and all its records follow it.
 func (j *joiner) separate(planID string) error {
 	trees, changed, err := j.sides()
 	if err != nil {
@@ -148,10 +148,14 @@ func (p *Plan) rename(id string, renamed map[string]string) error {
 	if next == "" {
 		return p.putFile(taskPath(id), content)
 	}
-	for _, dir := range []string{threadsDir, handoffsDir} {
+	for _, dir := range []string{threadsDir, handoffsDir, verdictsDir, grantsDir, flowsDir} {
 		if err := p.moveDir(sharded(dir, id), sharded(dir, next)); err != nil {
 			return err
 		}
+	}
+	if p.has(activeDir + "/" + id) {
+		p.tx.Delete(activeDir + "/" + id)
+		p.tx.Put(activeDir+"/"+next, nil)
 	}
 	if err := p.putFile(taskPath(id), nil); err != nil {
 		return err

@@ -27,10 +27,15 @@ func (p *Plan) Judgements(task string, n int) ([]Judgement, error) {
 	return journalOf[Judgement](p, verdictsDir, task).last(n)
 }
 
-// PutJudgement stores a verdict. If reusable, the checks that passed need not run again on the same tree.
+// PutJudgement stores a verdict. If reusable, the checks that passed need not run again on the same tree. A
+// failure withdraws an earlier pass.
 func (p *Plan) PutJudgement(task string, j *Judgement, reusable bool) error {
 	for _, result := range j.Results {
-		if reusable && result.Status == judge.Passed && result.Key != "" {
+		switch {
+		case result.Key == "":
+		case result.Status != judge.Passed:
+			p.tx.Delete(sharded(passedDir, result.Key))
+		case reusable:
 			p.tx.Put(sharded(passedDir, result.Key), nil)
 		}
 	}
