@@ -106,7 +106,7 @@ func (c *Check) Validate() error {
 	if i := slices.IndexFunc(c.Files, func(glob string) bool { return !plan.ValidLock(glob) }); i >= 0 {
 		return fmt.Errorf("check %q: %q is not a well-formed glob", c.Name, c.Files[i])
 	}
-	if _, err := c.Pattern(); err != nil {
+	if _, err := regexp.Compile(c.Require + c.Forbid); err != nil {
 		return fmt.Errorf("check %q: %w", c.Name, err)
 	}
 	return nil
