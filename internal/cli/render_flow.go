@@ -43,7 +43,9 @@ func renderFlowState(p *printer, r *ops.FlowState) {
 		return
 	}
 	p.line("Flow %s on %s is %s at stage %s, for the %s", r.Flow, r.Subject(), r.Status, r.Stage, r.Role)
-	p.text("  ", r.Reason)
+	if p.text("  ", r.Reason); r.Status == flow.Held {
+		p.line("A person decides how it goes on: flow resume, flow replay or flow stop")
+	}
 }
 
 func flowRows(flows []ops.FlowState) (rows [][]cell) {
@@ -70,6 +72,9 @@ func renderFlowTrace(p *printer, r *ops.FlowTraceResult) {
 		}
 		if step.Tree != "" {
 			evidence = append(evidence, "tree "+ops.Short(step.Tree))
+		}
+		if step.Status == flow.Held {
+			evidence = append(evidence, "held")
 		}
 		p.line("%s  %-6s  %s  %s", p.paint(dim, clock(step.At)), step.Move, path, strings.Join(evidence, ", "))
 		for _, j := range r.Verdicts {

@@ -55,8 +55,8 @@ const (
 	Validate Action = "validate"
 	// Finish commits the task's work with the answer's message, and marks it done.
 	Finish Action = "finish"
-	// Audit needs a complete plan, and Integrate also a merge that would succeed. Unless the answer approves, both
-	// reopen the tasks that it lists.
+	// Audit needs a complete plan, and Integrate also a merge that would succeed. If the answer sends work back,
+	// both reopen the tasks that it lists instead.
 	Audit     Action = "audit"
 	Integrate Action = "integrate"
 )
@@ -125,9 +125,13 @@ func Parse(data []byte) (*Definition, error) {
 			}
 		}
 	}
-	for i := range d.Stages {
-		if err := d.check(&d.Stages[i]); err != nil {
-			return nil, &textfile.Error{Line: d.Stages[i].line, Message: fmt.Sprintf("stage %q: %v", d.Stages[i].Name, err)}
+	// Each pass covers all stages before the next begins, so that a mistyped name is blamed, not the path that it cuts.
+	for _, check := range []func(*Stage) error{d.check, d.checkNext, d.checkPaths} {
+		for i := range d.Stages {
+			s := &d.Stages[i]
+			if err := check(s); err != nil {
+				return nil, &textfile.Error{Line: s.line, Message: fmt.Sprintf("stage %q: %v", s.Name, err)}
+			}
 		}
 	}
 	return d, nil
@@ -153,24 +157,47 @@ func (d *Definition) check(s *Stage) error {
 			return fmt.Errorf("a kind of handoff: %w", err)
 		}
 	}
-	for _, name := range append(slices.Sorted(maps.Values(s.Next)), s.Keeps, s.Expects) {
-		if name != "" && name != End && d.Stage(name) == nil {
-			return fmt.Errorf("there is no stage %q", name)
+	for i, check := range s.Checks {
+		if slices.ContainsFunc(s.Checks[:i], func(other settings.Check) bool { return other.Name == check.Name }) {
+			return fmt.Errorf("two checks are named %q", check.Name)
 		}
 	}
-	for verdict, next := range s.Next {
-		if plan.CheckID(verdict) != nil || verdict != strings.ToLower(verdict) || next == "" {
-			return fmt.Errorf("next: %q must be a lower-case word, and lead to a stage or to end", verdict)
+	_, err := Fill(s.Prompt, Facts{})
+	return err
+}
+
+func (d *Definition) checkNext(s *Stage) error {
+	for _, verdict := range s.Verdicts() {
+		if plan.CheckID(verdict) != nil || verdict != strings.ToLower(verdict) {
+			return fmt.Errorf("next: the verdict %q must be a lower-case word", verdict)
+		}
+		if next := s.Next[verdict]; next != End && d.Stage(next) == nil {
+			return fmt.Errorf("next: there is no stage %q", next)
 		}
 	}
+	return nil
+}
+
+func (d *Definition) checkPaths(s *Stage) error {
 	if !d.reaches(d.Stages[0].Name, s.Name) {
 		return errors.New("no transition leads to it")
 	}
 	if !d.reaches(s.Name, End) {
 		return errors.New("no transitions lead from it to the end")
 	}
-	_, err := Fill(s.Prompt, Facts{})
-	return err
+	// A gate with no files to compare with would pass everything.
+	for _, name := range []string{s.Keeps, s.Expects} {
+		switch earlier := d.Stage(name); {
+		case name == "":
+		case earlier == nil:
+			return fmt.Errorf("there is no stage %q", name)
+		case earlier == s || !d.reaches(name, s.Name):
+			return fmt.Errorf("stage %q does not come before it", name)
+		case earlier.Schema == "":
+			return fmt.Errorf("stage %q needs a schema, for an answer that lists files", name)
+		}
+	}
+	return nil
 }
 
 func (d *Definition) reaches(from, to string) bool {

@@ -18,6 +18,9 @@ const (
 	Finished Status = "finished"
 )
 
+// Active reports whether the flow still has a say over its task.
+func (s Status) Active() bool { return s == Running || s == Held }
+
 // Move is what one step did.
 type Move string
 
@@ -55,6 +58,10 @@ type Step struct {
 	Judged   string   `json:"judged,omitempty" yaml:"judged,omitempty"`
 	Errors   []string `json:"errors,omitempty" yaml:"errors,omitempty"`
 	Notes    []string `json:"notes,omitempty" yaml:"notes,omitempty"`
+
+	// Digests identifies the content of each file that a later stage has to keep. Unlike Tree, which was never
+	// committed, it outlasts git gc and reaches other clones.
+	Digests map[string]string `json:"-" yaml:"digests,omitempty"`
 }
 
 // History is every step on one task or plan, oldest first.

@@ -31,12 +31,13 @@ func Fill(template string, f Facts) (string, error) {
 
 // AnswerForm says what the stage's answer has to look like.
 func (s *Stage) AnswerForm() string {
-	form := "Answer in plain text or Markdown."
+	form, how := "Answer in plain text or Markdown.", "with --verdict"
 	if s.Schema != "" {
 		form = "Answer with one JSON or YAML document that fits this schema:\n" + string(s.Schema)
+		how = `as the answer's field "verdict"`
 	}
 	if _, plain := s.Next[Pass]; !plain || len(s.Next) > 1 {
-		form += "\nGive a verdict, as the answer's field \"verdict\" or with --verdict: " + strings.Join(s.Verdicts(), ", ") + "."
+		form += "\nGive a verdict " + how + ": " + strings.Join(s.Verdicts(), ", ") + "."
 	}
 	return form
 }

@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"encoding/json"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +38,10 @@ func TestAllToolsAreCommandsAndNoneIsForPeopleOnly(t *testing.T) {
 	names := slices.Collect(maps.Keys(all))
 	assert.Subset(t, names, slices.Collect(maps.Keys(overStdio(t, dir).tools())))
 	assert.Subset(t, names, []string{"plan_add", "plan_update", "plan_validate", "plan_start", "merge", "sync"})
+	manual, err := os.ReadFile("../../docs/mcp.md")
+	require.NoError(t, err)
 	for name, tool := range all {
+		assert.Regexp(t, "`("+name+"|"+strings.Split(name, "_")[0]+"_)`", string(manual))
 		assert.NotRegexp(t, `^(trust|uninstall|setup|hook|run|flow_add|config_(set|import|edit))$`, name)
 		apptest.Do(t, dir, append(strings.Split(name, "_"), "--explain")...)
 
@@ -76,6 +80,24 @@ func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
 		h.refused(ops.Usage, "task_show", args{"task": "a", "agent": 7})
 		assert.Contains(t, h.refused(ops.Usage, "check", args{"task": "a", "sign_off": "review"}).Message, `unknown argument "sign_off"`)
 	})
+}
+
+func TestAFlowIsDrivenWithTools(t *testing.T) {
+	t.Parallel()
+	dir := apptest.Repo(t, "ada")
+	apptest.Do(t, dir, "config", "set", "checks", "[{name: tests, run: test -f feature}]")
+	h := overStdio(t, dir, "--tools", "all")
+	h.do("task_create", args{"agent": "ada", "id": "a", "title": "Add the feature"})
+	h.do("task_claim", args{"agent": "ada", "task": "a", "dir": dir})
+	h.do("flow_start", args{"agent": "ada", "task": "a", "name": "implement"})
+	h.do("flow_submit", args{"agent": "ada", "task": "a", "body": "{approach: Write it, files: [feature]}"})
+
+	answer := args{"agent": "ada", "task": "a", "dir": dir, "body": "summary: Written"}
+	h.refused(ops.CheckFailed, "flow_submit", answer)
+	assert.Contains(t, call[ops.FlowPromptResult](h, "flow_prompt", args{"task": "a"}).Prompt, "check tests failed")
+	gittest.Write(t, dir, "feature", "yes")
+	h.do("check", args{"agent": "ada", "task": "a", "dir": dir})
+	assert.Equal(t, "reviewer", call[ops.FlowState](h, "flow_submit", answer).Role)
 }
 
 func TestTextComesBackExactlyUpToItsLimit(t *testing.T) {

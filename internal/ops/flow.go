@@ -1,8 +1,8 @@
 package ops
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"lodestar/internal/flow"
 	"lodestar/internal/state"
@@ -42,132 +42,6 @@ func flowState(ref taskRef, h flow.History) FlowState {
 	return FlowState{ref.plan, ref.task, last.Flow, last.Status, last.Stage, last.Role, len(h.Failures()), last.Reason}
 }
 
-// flowRun is the flow on one task or plan, as it was read.
-type flowRun struct {
-	standing
-	ref     taskRef
-	history flow.History
-	// definition is the copy that was stored at the start, so that editing a flow does not derail its runs.
-	definition *flow.Definition
-}
-
-func (c *call) findFlow(req FlowSubject) (*flowRun, error) {
-	ref, _, err := c.subject(HandoffSubject{Task: req.Task, Plan: req.Plan})
-	return &flowRun{standing: standing{call: c}, ref: ref}, err
-}
-
-// openFlow reads a flow that has been started.
-func (c *call) openFlow(req FlowSubject) (*flowRun, error) {
-	r, err := c.findFlow(req)
-	if err != nil {
-		return nil, err
-	}
-	return r, c.state.ViewPlan(r.ref.plan, r.loadStarted)
-}
-
-func (r *flowRun) load(p *state.Plan) (err error) {
-	if err := r.standing.load(p, r.ref.task); err != nil {
-		return err
-	}
-	if r.history, err = p.FlowHistory(r.ref.task, -1); err != nil || len(r.history) == 0 {
-		return err
-	}
-	file, err := p.FlowBody(r.ref.task, r.history.Run()[0])
-	if err != nil {
-		return err
-	}
-	if r.definition, err = flow.Parse(file); err != nil {
-		return refuse(CorruptState, "the stored definition of flow %s on %s cannot be read: %v", r.history.Last().Flow, r.name(), err)
-	}
-	return nil
-}
-
-func (r *flowRun) loadStarted(p *state.Plan) error {
-	if err := r.load(p); err != nil || len(r.history) > 0 {
-		return err
-	}
-	return refuse(NotFound, "no flow was started on %s", r.name()).try(r.cmd("flow.list"))
-}
-
-func (r *flowRun) name() string { return cmp.Or(r.ref.task, "plan "+r.ref.plan) }
-
-func (r *flowRun) command(verb string, args ...string) Next {
-	return r.cmd("flow."+verb, append(subjectArgs(r.ref), args...)...)
-}
-
-// stage returns the stage that is waiting for an answer.
-func (r *flowRun) stage() (*flow.Stage, error) {
-	last := r.history.Last()
-	stage := r.definition.Stage(last.Stage)
-	switch {
-	case stage == nil:
-		return nil, refuse(WrongState, "flow %s on %s has finished", last.Flow, r.name()).try(r.command("trace"))
-	case last.Status != flow.Running:
-		return nil, refuse(WrongState, "flow %s on %s is %s at stage %s", last.Flow, r.name(), last.Status, last.Stage).
-			with(Details{Reason: last.Reason}).try(r.command("resume"))
-	}
-	return stage, nil
-}
-
-// advance adds the step that decide returns, if any, in one commit. It holds or releases the task with its flow.
-func (r *flowRun) advance(load func(*state.Plan) error, decide func(*state.Plan) (*flow.Step, []byte, error)) (FlowState, error) {
-	err := r.state.UpdatePlan(r.ctx, r.ref.plan, func(p *state.Plan) error {
-		if err := load(p); err != nil {
-			return err
-		}
-		step, body, err := decide(p)
-		if step == nil || err != nil {
-			return err
-		}
-		last := r.history.Last()
-		step.By = r.actorID()
-		if err := cmp.Or(p.CanEdit(), p.PutFlowStep(r.ref.task, last, step, body), r.holdTask(p, last, *step)); err != nil {
-			return err
-		}
-		r.history = append(r.history, *step)
-		p.Describe(r.event(r.ref.task, "flow %s on %s: %s, at %s", r.definition.Name, cmp.Or(r.ref.task, p.ID), step.Move, step.Stage))
-		return nil
-	})
-	if err != nil {
-		return FlowState{}, err
-	}
-	return r.report(), nil
-}
-
-func (r *flowRun) holdTask(p *state.Plan, last, step flow.Step) (err error) {
-	t := r.task
-	switch {
-	case t == nil:
-		return nil
-	case step.Status == flow.Held && t.Progress.Status == plan.Ready:
-		t.Progress.Release()
-		err = t.Hold(plan.Blocked, step.Reason)
-	case last.Status == flow.Held && step.Status != flow.Held && t.Progress.Status == plan.Blocked:
-		t.Reopen("")
-	default:
-		return nil
-	}
-	if err == nil {
-		_, err = p.Save(t)
-	}
-	return err
-}
-
-// report describes the flow, and says what comes next.
-func (r *flowRun) report() FlowState {
-	switch status := r.history.Last().Status; {
-	case status == flow.Running:
-		r.suggest(r.command("prompt"))
-	case status != flow.Finished:
-		r.suggest(r.command("trace"), r.command("resume"))
-	case r.task == nil:
-		r.suggest(r.cmd("plan.show", r.ref.plan))
-	default:
-		r.suggest(r.cmd("task.show", r.ref.String()))
-	}
-	return flowState(r.ref, r.history)
-}
-
 // FlowStartRequest starts a flow.
 type FlowStartRequest struct {
 	FlowSubject
@@ -193,20 +67,23 @@ func runFlowStart(c *call, req FlowStartRequest) (res FlowState, err error) {
 	if (definition.For == flow.OnTask) != (r.ref.task != "") {
 		return res, refuse(InvalidInput, "flow %s runs on a %s: name a task, or a plan with --plan, to match", definition.Name, definition.For)
 	}
-	if slices.ContainsFunc(definition.Stages, func(s flow.Stage) bool { return s.Tests == flow.TestsFail }) && len(r.testChecks(flow.TestsFail)) == 0 {
-		return res, refuse(InvalidInput, "flow %s is judged by tests, and no required check runs any: add one with config import", definition.Name).try(c.cmd("config.get", "checks"))
+	if r.ref == (taskRef{plan: plan.BacklogID}) {
+		return res, refuse(InvalidInput, "flow %s runs on a plan, and the backlog is none: make one with plan create", definition.Name)
+	}
+	for _, stage := range definition.Stages {
+		if _, err := r.testChecks(stage.Tests); err != nil {
+			return res, err
+		}
 	}
 	return r.advance(r.load, func(p *state.Plan) (*flow.Step, []byte, error) {
 		switch last := r.history.Last(); {
 		case last.Status == flow.Running && last.Flow == definition.Name:
 			return nil, nil, nil
-		case last.Status == flow.Running || last.Status == flow.Held:
+		case last.Status.Active():
 			return nil, nil, refuse(WrongState, "flow %s on %s is %s: stop it first", last.Flow, r.name(), last.Status).try(r.command("stop"))
-		case r.task != nil && (r.task.Progress.Status == plan.Done || p.Node(r.task.ID).Status().Closed()):
-			return nil, nil, refuse(WrongStatus, "%s is finished: reopen it first", r.name()).try(c.cmd("task.reopen", r.ref.String()))
 		}
 		r.definition = definition
-		return new(definition.At(definition.Stages[0].Name, flow.Started, "")), file, nil
+		return new(definition.At(definition.Stages[0].Name, flow.Started, "")), file, r.requireUnfinished(p)
 	})
 }
 
@@ -228,8 +105,11 @@ func (c *call) steer(req FlowSubject, decide func(r *flowRun, last flow.Step) (*
 	if err != nil {
 		return FlowState{}, err
 	}
-	return r.advance(r.loadStarted, func(*state.Plan) (*flow.Step, []byte, error) {
+	return r.advance(r.loadStarted, func(p *state.Plan) (*flow.Step, []byte, error) {
 		step, err := decide(r, r.history.Last())
+		if step != nil && step.Status == flow.Running {
+			err = r.requireUnfinished(p)
+		}
 		return step, nil, err
 	})
 }
@@ -240,7 +120,7 @@ var FlowStop = Op[FlowSubject, FlowState]{Info{
 	Explain: `"flow resume" goes on from there, in any worktree. Meanwhile the task can be finished by hand.`,
 }, func(c *call, req FlowSubject) (FlowState, error) {
 	return c.steer(req, func(r *flowRun, last flow.Step) (*flow.Step, error) {
-		if last.Status == flow.Stopped || last.Status == flow.Finished {
+		if !last.Status.Active() {
 			return nil, nil
 		}
 		step := r.definition.At(last.Stage, flow.Halted, last.Stage)
@@ -277,10 +157,12 @@ var FlowReplay = Op[FlowReplayRequest, FlowState]{Info{
 	return c.steer(req.FlowSubject, func(r *flowRun, last flow.Step) (*flow.Step, error) {
 		if !r.history.Visited(req.From) || req.From == flow.End {
 			var visited []string
-			for _, step := range r.history.Run() {
-				visited = append(visited, step.Stage)
+			for _, stage := range r.definition.Stages {
+				if r.history.Visited(stage.Name) {
+					visited = append(visited, stage.Name)
+				}
 			}
-			return nil, refuse(InvalidInput, "flow %s cannot go again from %q: it has been at %s", last.Flow, req.From, Few(unique(visited)))
+			return nil, refuse(InvalidInput, "flow %s cannot go again from %q: it has been at %s", last.Flow, req.From, strings.Join(visited, ", "))
 		}
 		return new(r.definition.At(req.From, flow.Replayed, last.Stage)), nil
 	})
@@ -314,29 +196,4 @@ func runFlowTrace(c *call, req FlowSubject) (res FlowTraceResult, err error) {
 		return err
 	})
 	return res, err
-}
-
-// activeFlows returns up to limit of a plan's flows that are running or held.
-func activeFlows(p *state.Plan, limit int) (states []FlowState, err error) {
-	tasks, err := p.ActiveFlows()
-	for _, task := range tasks[:min(len(tasks), limit)] {
-		history, err := p.FlowHistory(task, 1)
-		if err != nil {
-			return nil, err
-		}
-		if status := history.Last().Status; status == flow.Running || status == flow.Held {
-			states = append(states, flowState(taskRef{p.ID, task}, history))
-		}
-	}
-	return states, err
-}
-
-// requireNoFlow keeps a task from being finished past the gates of its flow.
-func (c *call) requireNoFlow(p *state.Plan, t *plan.Task) error {
-	history, err := p.FlowHistory(t.ID, 1)
-	if last := history.Last(); last.Status == flow.Running && !c.inFlow {
-		return refuse(WrongState, "%s is at stage %s of flow %s: go through the flow, or stop it", t.ID, last.Stage, last.Flow).
-			try(c.cmd("flow.prompt", taskRef{p.ID, t.ID}.String()))
-	}
-	return err
 }

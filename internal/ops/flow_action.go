@@ -44,12 +44,12 @@ func (s *submission) within(run func() error) error {
 
 // prepareAction does what has to succeed before the answer is stored as a handoff.
 func (s *submission) prepareAction() error {
-	switch s.stage.Action {
-	case flow.Draft:
+	switch action := s.stage.Action; {
+	case action == flow.Draft && !s.sendsBack():
 		return s.within(s.storeDraft)
-	case flow.Finish:
+	case action == flow.Finish && !s.sendsBack():
 		return s.within(s.finishTask)
-	case flow.Audit, flow.Integrate:
+	case action == flow.Audit, action == flow.Integrate:
 		return s.within(s.inspectPlan)
 	}
 	return nil

@@ -66,6 +66,9 @@ func (r *flowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		return nil, err
 	}
 	instructions, err := flow.Fill(stage.Prompt, facts)
+	if stage.Person {
+		instructions += "\nThis stage is for a person. An agent only passes the question on, and submits the answer as it was given."
+	}
 	if facts.Worktree != "" {
 		instructions += "\nThe code is in " + facts.Worktree + "."
 	}

@@ -5,15 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
-	"lodestar/internal/settings"
 	"lodestar/internal/state"
-	"lodestar/lease"
-	"lodestar/plan"
 )
 
 // FlowSubmitRequest answers the present stage.
@@ -92,7 +88,14 @@ func (s *submission) admit() (err error) {
 	}
 	return s.state.UpdatePlan(s.ctx, s.ref.plan, func(p *state.Plan) error {
 		p.Describe(s.event(s.ref.task, "renew %s", s.ref.task))
-		return cmp.Or(s.fenceHandoff(p, s.ref, s.req.Lease), s.standing.load(p, s.ref.task))
+		if err := cmp.Or(s.fenceHandoff(p, s.ref, s.req.Lease), s.standing.load(p, s.ref.task)); err != nil {
+			return err
+		}
+		// A submit that was interrupted after it had finished the task can be repeated.
+		if s.stage.Action == flow.Finish && s.task.Progress.Done != nil {
+			return nil
+		}
+		return s.requireUnfinished(p)
 	})
 }
 
@@ -128,90 +131,6 @@ func (s *submission) readAnswer() error {
 // sendsBack reports whether the answer asks for changes. Work that is sent back need not pass.
 func (s *submission) sendsBack() bool {
 	return s.step.Verdict == string(state.Revise) || s.step.Verdict == string(state.Reject)
-}
-
-// testChecks returns the project's command checks as a stage wants them. Only tests are expected to fail: those with
-// "test" in their name, or else the first.
-func (r *flowRun) testChecks(want flow.Tests) []settings.Check {
-	checks := slices.DeleteFunc(r.checksAt(r.ref, ""), func(check settings.Check) bool {
-		return want == "" || check.Run == "" || check.MustFail || !check.Level().Decisive()
-	})
-	if want != flow.TestsFail || len(checks) == 0 {
-		return checks
-	}
-	red := checks[max(0, slices.IndexFunc(checks, func(check settings.Check) bool { return strings.Contains(strings.ToLower(check.Name), "test") }))]
-	red.MustFail = true
-	return []settings.Check{red}
-}
-
-func (s *submission) judgeCode() error {
-	checks := slices.Concat(s.stage.Checks, s.testChecks(s.stage.Tests))
-	kept := slices.ContainsFunc(s.definition.Stages, func(other flow.Stage) bool { return other.Keeps == s.stage.Name })
-	if s.sendsBack() || len(checks) == 0 && !kept && !s.stage.Changes && s.stage.Keeps+s.stage.Expects == "" {
-		return nil
-	}
-	e, err := s.exhibit()
-	if err != nil {
-		return err
-	}
-	s.step.Tree = e.tree
-	if err := cmp.Or(s.compareFiles(e, kept), s.requireKept(e)); err != nil || len(checks) == 0 {
-		return err
-	}
-	var held *lease.Lease
-	if s.task != nil && s.task.Progress.Lease.Live(s.state.Now()) {
-		held = s.task.Progress.Lease
-	}
-	j, err := s.hear(e, checks, s.stage.Name, held)
-	s.step.Judged, s.results = j.ID, j.Results
-	for _, failure := range j.Failures() {
-		s.fault("check %s failed\n%s", failure.Name, failure.Output)
-	}
-	return err
-}
-
-// compareFiles holds the files that answers name against those that the work changed.
-func (s *submission) compareFiles(e *exhibit, kept bool) error {
-	changed, err := e.Changed()
-	if err != nil {
-		return err
-	}
-	present, err := e.Read(s.step.Files...)
-	for _, file := range s.step.Files {
-		if s.stage.Changes && !slices.Contains(changed, file) {
-			s.fault("the answer lists %s, which the work has not changed", file)
-		} else if (kept || s.stage.Changes) && present[file] == nil {
-			s.fault("the answer lists %s, which is not a file in the worktree", file)
-		}
-	}
-	if s.stage.Expects != "" {
-		expected := s.history.Accepted(s.stage.Expects).Files
-		if drift := slices.DeleteFunc(changed, func(file string) bool { return plan.Covers(expected, file) }); len(drift) > 0 {
-			s.step.Notes = append(s.step.Notes, fmt.Sprintf("drift: the work changed %s, which stage %s did not expect", Few(drift), s.stage.Expects))
-			s.warn("%s", s.step.Notes[0])
-		}
-	}
-	return err
-}
-
-// requireKept keeps a stage from passing its tests by changing them.
-func (s *submission) requireKept(e *exhibit) error {
-	earlier := s.history.Accepted(s.stage.Keeps)
-	if earlier.Tree == "" || state.CheckCommits(earlier.Tree) != nil {
-		return nil //nolint:nilerr // no tree was recorded to compare with
-	}
-	if _, err := s.treeOf(earlier.Tree); err != nil {
-		return refuse(CodeMissing, "this clone lacks the files that stage %s passed with", s.stage.Keeps).try(s.command("replay", "--from", s.stage.Keeps))
-	}
-	since := *e
-	since.base = earlier.Tree
-	changed, err := since.Changed()
-	for _, file := range earlier.Files {
-		if slices.Contains(changed, file) {
-			s.fault("%s has changed since stage %s, and has to stay as it was", file, s.stage.Keeps)
-		}
-	}
-	return err
 }
 
 // unmoved refuses to go on if someone else has moved the flow since it was read.

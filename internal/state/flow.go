@@ -33,7 +33,7 @@ func (p *Plan) PutFlowStep(task string, last flow.Step, step *flow.Step, body []
 	step.ID, step.At = steps.stamp(last.At)
 	// Two clones must not both move one flow on.
 	p.contested = true
-	if marker := activeDir + "/" + cmp.Or(task, activePlan); step.Status == flow.Running || step.Status == flow.Held {
+	if marker := activeDir + "/" + cmp.Or(task, activePlan); step.Status.Active() {
 		p.tx.Put(marker, nil)
 	} else {
 		p.tx.Delete(marker)

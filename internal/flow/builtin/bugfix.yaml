@@ -44,6 +44,8 @@ stages:
         verdict: {enum: [approve, revise]}
         summary: {type: string, minLength: 1}
         findings: {type: array, items: {type: string, minLength: 1}}
+    tests: pass
+    keeps: reproduce
     next: {approve: regression, revise: fix}
 
   - name: regression

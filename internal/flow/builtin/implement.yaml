@@ -46,6 +46,7 @@ stages:
         verdict: {enum: [approve, revise]}
         summary: {type: string, minLength: 1}
         findings: {type: array, items: {type: string, minLength: 1}}
+    tests: pass
     next: {approve: commit, revise: code}
 
   - name: commit

@@ -5,7 +5,8 @@ stages:
   - name: characterize
     role: tester
     prompt: |
-      Make sure that tests pin down what the code in {{id}} does today, quirks included, and add those that are missing. List them all under "files".
+      Make sure that tests pin down what the code in {{id}} does today, quirks included, and add those that are missing.
+      List them all under "files".
     produces: characterization
     schema:
       type: object
@@ -43,4 +44,5 @@ stages:
         summary: {type: string, minLength: 1}
         findings: {type: array, items: {type: string, minLength: 1}}
     tests: pass
+    keeps: characterize
     next: {approve: end, revise: refactor}

@@ -48,7 +48,7 @@ stages:
     role: reviewer
     prompt: |
       Hold the tests against the cases, and the code against the task. Edit nothing. "revise" returns to the code, and
-      "reject" to the tests.
+      "reject" to the tests, which then have to show a case that the code gets wrong.
     reads: [spec, red, green]
     produces: review
     schema:
@@ -59,4 +59,5 @@ stages:
         summary: {type: string, minLength: 1}
         findings: {type: array, items: {type: string, minLength: 1}}
     tests: pass
+    keeps: red
     next: {approve: end, revise: green, reject: red}
