@@ -64,7 +64,7 @@ func renderFlowTrace(p *printer, r *ops.FlowTraceResult) {
 			path = step.From + " → " + step.Stage
 		}
 		var evidence []string
-		if step.Verdict != "" {
+		if step.Verdict != "" && step.Move == flow.Accepted {
 			evidence = append(evidence, "verdict "+step.Verdict)
 		}
 		if step.Handoff != "" {

@@ -89,7 +89,7 @@ func TestAGoModuleGoesThroughTdflow(t *testing.T) {
 	trace := apptest.Run[ops.FlowTraceResult](t, dir, "flow", "trace", "add")
 	last := trace.Verdicts[len(trace.Verdicts)-1]
 	assert.Equal(t, last.ID, flow.History(trace.Transitions).Last().Judged)
-	apptest.Do(t, dir, "task", "done", "add", "--commit", "--verify")
+	apptest.Do(t, worktree, "task", "done", "add", "--commit", "--verify")
 	apptest.Do(t, dir, "merge", "p")
 	assert.Equal(t, last.Tree, gittest.Git(t, dir, "rev-parse", "main^{tree}"))
 }

@@ -2,6 +2,7 @@
 package flow
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -72,7 +73,12 @@ type Definition struct {
 	About  string  `yaml:"about"`
 	For    Subject `yaml:"for"`
 	Stages []Stage `yaml:"stages"`
+
+	line int
 }
+
+// SetLine implements strictyaml's way of telling a struct where it stands.
+func (d *Definition) SetLine(line int) { d.line = line }
 
 // Stage is one role's turn.
 type Stage struct {
@@ -111,8 +117,11 @@ func Parse(data []byte) (*Definition, error) {
 	if err := strictyaml.Merge(data, d); err != nil {
 		return nil, err
 	}
-	if plan.CheckID(d.Name) != nil || len(d.Stages) == 0 {
-		return nil, &textfile.Error{Line: 1, Message: "a flow needs a name that is a valid id, and at least one stage"}
+	if d.Name == "" || len(d.Stages) == 0 {
+		return nil, &textfile.Error{Line: max(d.line, 1), Message: "a flow needs a name, and at least one stage"}
+	}
+	if err := plan.CheckID(d.Name); err != nil {
+		return nil, &textfile.Error{Line: d.line, Message: fmt.Sprintf("the flow's name: %v", err)}
 	}
 	for i := range d.Stages {
 		s := &d.Stages[i]
@@ -138,13 +147,17 @@ func Parse(data []byte) (*Definition, error) {
 }
 
 func (d *Definition) check(s *Stage) error {
+	if s.Name == "" || s.Role == "" || strings.TrimSpace(s.Prompt) == "" {
+		return errors.New("it needs a name, a role and a prompt")
+	}
+	if err := cmp.Or(plan.CheckID(s.Name), plan.CheckID(s.Role)); err != nil {
+		return fmt.Errorf("its name and its role are ids: %w", err)
+	}
 	switch {
-	case plan.CheckID(s.Name) != nil || s.Name == End:
-		return errors.New(`its name must be a valid id, and not "end"`)
+	case s.Name == End:
+		return errors.New("that name is kept for the end of the flow")
 	case d.Stage(s.Name) != s:
 		return errors.New("an earlier stage has that name")
-	case plan.CheckID(s.Role) != nil || strings.TrimSpace(s.Prompt) == "":
-		return errors.New("it needs a role that is a valid id, and a prompt")
 	case s.Schema != "" && !s.Schema.Inline():
 		return errors.New("its schema has to be written in place")
 	case s.Changes && s.Schema == "":

@@ -31,24 +31,25 @@ func TestABadStageIsRefusedWithItsLine(t *testing.T) {
 	const file = "name: f\nstages:\n  - {name: a, role: r, prompt: p}\n  - {STAGE}\n  - {name: c, role: r, prompt: p}\n"
 	const b = "name: b, role: r, prompt: p, "
 	for stage, want := range map[string]string{
-		"name: a, role: r, prompt: p":       "an earlier stage has that name",
-		"name: end, role: r, prompt: p":     `not "end"`,
-		"role: r, prompt: p":                "its name must be",
-		"name: b, prompt: p":                "needs a role",
-		"name: b, role: r, prompt: '{{x}}'": "can name only",
-		b + "promt: p":                      `unknown key "promt"`,
-		b + "next: {pass: d}":               `no stage "d"`,
-		b + "next: {Yes: c}":                "lower-case",
-		b + "keeps: end":                    `no stage "end"`,
-		b + "keeps: c":                      "does not come before it",
-		b + "expects: a":                    "needs a schema",
-		b + "changes: true":                 "needs a schema",
-		b + "schema: s.json":                "written in place",
-		b + "schema: {type: 7}":             "not a JSON Schema",
-		b + "tests: maybe":                  "not one of pass, fail",
-		b + "action: audit":                 "not for a flow on a task",
-		b + "reads: ['a b']":                "a kind of handoff",
-		b + "checks: [{name: x}]":           "needs exactly one of",
+		"name: a, role: r, prompt: p":                        "an earlier stage has that name",
+		"name: end, role: r, prompt: p":                      "kept for the end",
+		"role: r, prompt: p":                                 "needs a name",
+		"name: b, prompt: p":                                 "a role",
+		"name: b, role: r r, prompt: p":                      `"r r"`,
+		"name: b, role: r, prompt: '{{x}}'":                  "can name only",
+		b + "promt: p":                                       `unknown key "promt"`,
+		b + "next: {pass: d}":                                `no stage "d"`,
+		b + "next: {Yes: c}":                                 "lower-case",
+		b + "keeps: end":                                     `no stage "end"`,
+		b + "keeps: c":                                       "does not come before it",
+		b + "expects: a":                                     "needs a schema",
+		b + "changes: true":                                  "needs a schema",
+		b + "schema: s.json":                                 "written in place",
+		b + "schema: {type: 7}":                              "not a JSON Schema",
+		b + "tests: maybe":                                   "not one of pass, fail",
+		b + "action: audit":                                  "not for a flow on a task",
+		b + "reads: ['a b']":                                 "a kind of handoff",
+		b + "checks: [{name: x}]":                            "needs exactly one of",
 		b + "checks: [{name: x, run: a}, {name: x, run: b}]": "two checks",
 	} {
 		_, err := flow.Parse([]byte(strings.Replace(file, "STAGE", stage, 1)))
@@ -70,6 +71,8 @@ func TestEveryStageLiesOnAPathToTheEnd(t *testing.T) {
 	}
 	_, err := flow.Parse(nil)
 	assert.ErrorContains(t, err, "at least one stage")
+	_, err = flow.Parse([]byte("# Ours\nname: my flow\nstages: [{name: a, role: r, prompt: p}]\n"))
+	assert.ErrorContains(t, err, "line 2: the flow's name")
 }
 
 func TestADefinitionSavedOnWindowsMeansTheSame(t *testing.T) {
