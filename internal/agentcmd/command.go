@@ -55,14 +55,3 @@ func (r *commandReader) End(exit int, stderr string) Ending {
 	lastWords := r.last + "\n" + stderr[strings.LastIndexByte(stderr, '\n')+1:]
 	return Ending{Answer: r.answer.String(), Limited: exit == ExitLimited || exit > 0 && saysLimited(lastWords)}
 }
-
-// saysLimited reports whether an error's text is one of the providers' ways to say that a usage limit was met.
-func saysLimited(text string) bool {
-	text = strings.ToLower(text)
-	for _, phrase := range []string{"usage limit", "hit your limit", "rate limit reached", "rate limit exceeded", "rate_limit_error", "quota exceeded"} {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
-}
