@@ -138,7 +138,10 @@ func fitSchema(check settings.Check, work Work) (finding, error) {
 			return finding{false, fmt.Sprintf("%s: %v", check.Schema, err)}, nil
 		}
 	}
-	name, text, found, err := "the "+check.Handoff+" handoff", "", false, error(nil)
+	var text string
+	var found bool
+	var err error
+	name := "the " + check.Handoff + " handoff"
 	if check.File != "" {
 		var files map[string][]byte
 		files, err = work.Read(check.File)
