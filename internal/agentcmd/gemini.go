@@ -105,7 +105,9 @@ func (r *geminiReader) Line(line []byte) Report {
 		report.add(noted(cmp.Or(event.Severity, "error"), event.Message))
 	case "result":
 		if event.Status != "success" {
-			report.add(r.fail(cmp.Or(event.Error.Message, r.lastError)))
+			if failed := r.fail(cmp.Or(event.Error.Message, r.lastError)); r.failure != r.lastError {
+				report.add(failed)
+			}
 			r.limited = strings.HasSuffix(event.Error.Type, "QuotaError")
 		}
 		report.Usage = r.counted.raise(event.Stats)

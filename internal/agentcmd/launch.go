@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// workerCalls are the Lodestar commands that a worker may call. Claiming, finishing and verifying are left to the
-// supervisor, so that no worker passes its own work.
+// workerCalls are the Lodestar commands that a worker may call. Claiming, finishing, verifying and rewriting a task are
+// left out, so that no worker passes its own work.
 func workerCalls() []string {
 	return []string{
-		"status", "agent brief", "task show", "task list", "task tick", "task save", "task create", "task update",
+		"status", "agent brief", "task show", "task list", "task tick", "task save", "task create",
 		"msg send", "msg inbox", "msg thread", "msg ack", "handoff get", "handoff put",
 	}
 }

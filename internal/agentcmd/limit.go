@@ -25,10 +25,10 @@ func saysLimited(text string) bool {
 
 var (
 	resetDelay = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+(?:,? (?:and )?)?)+)`)
+		return regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ((?:\d[\d.]* ?[a-z]+(?:,? (?:and )?)?)+)`)
 	})
 	delayPart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\d.]+) ?(ms|[dhms])`)
+		return regexp.MustCompile(`(\d[\d.]*) ?(ms|[dhms])`)
 	})
 	resetClock = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[Tt]ry again at (?:(\w{3} \d+)\w\w(, \d{4} ))?(\d+:\d\d [AP]M)`)

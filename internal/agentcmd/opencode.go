@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -106,7 +107,9 @@ func (r *opencodeReader) Line(line []byte) Report {
 		}
 		report := called(part.Tool, input, "")
 		if part.State.Status == "error" {
-			report.add(noted("failed", part.State.Error))
+			// A denial goes on to list every rule.
+			why, _, _ := strings.Cut(part.State.Error, " Here are some of the relevant rules")
+			report.add(noted("failed", why))
 		}
 		return report
 	case "step_finish":
