@@ -19,19 +19,13 @@ git add greeter.md
 git commit -q -m "Write the plan"
 before=$(git rev-parse main)
 
-say "From a file to a running plan"
+say "From a file to a validated plan"
 run lodestar init
 run lodestar plan add greeter.md
 run lodestar plan validate greeter
-run lodestar plan start greeter
 
-say "Three agent processes race for the steps"
-agents=
-for name in red green blue; do
-	sh "$here/agent.sh" $name &
-	agents="$agents $!"
-done
-for pid in $agents; do wait "$pid"; done
+say "Three workers share the steps; one is killed halfway, and the next goes on from its edits"
+run lodestar run greeter --jobs 3 -- sh "$here/worker.sh"
 run lodestar plan show greeter
 
 say "Main has not moved"
@@ -44,6 +38,7 @@ run lodestar merge greeter
 run git log --stat -1 main
 test "$(git rev-parse main^)" = "$before"
 run sh greet.sh fr world
+test "$(cat lang/fr)" = Bonjour
 
 say "The plan's story, read with plain git"
 run git log --oneline refs/lodestar/plans/greeter

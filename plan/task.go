@@ -30,6 +30,9 @@ func (s Status) Closed() bool { return s == Verified || s == Cancelled }
 // DefaultPriority is the priority of a task that states none. Lower goes first.
 const DefaultPriority = 100
 
+// RoleLabel starts a label that names the kind of worker that a task asks for.
+const RoleLabel = "role:"
+
 // Task is one unit of work: what a plan document calls a step.
 type Task struct {
 	ID  string `yaml:"id"`

@@ -84,6 +84,7 @@ func commands() []command {
 		bind(&ops.WorktreePrune, renderWorktreePrune),
 		bind(&ops.Merge, renderMerge),
 
+		runCommand{},
 		serveCommand{},
 	}, upkeepCommands(), setupCommands())
 }

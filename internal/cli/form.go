@@ -23,6 +23,8 @@ type field struct {
 	value               reflect.Value
 	name, help          string
 	arg, text, required bool
+	// rest marks the argument that takes what follows "--".
+	rest bool
 	// files holds what was given to the file form of free text.
 	files []string
 	given bool
@@ -50,7 +52,7 @@ func (f *form) add(request reflect.Value) {
 		}
 		field := &field{
 			value: value, name: cmp.Or(spec.Tag.Get("flag"), strings.ReplaceAll(ops.FieldName(spec), "_", "-")),
-			help: spec.Tag.Get("jsonschema"), arg: kind == "arg", text: kind == "text", required: ops.FieldRequired(spec),
+			help: spec.Tag.Get("jsonschema"), arg: kind == "arg" || kind == "rest", rest: kind == "rest", text: kind == "text", required: ops.FieldRequired(spec),
 		}
 		if f.fields = append(f.fields, field); field.arg {
 			continue
@@ -76,6 +78,9 @@ func (f *field) placeholder() string {
 	name := strings.ToUpper(f.name)
 	if f.value.Kind() == reflect.Slice {
 		name += "..."
+	}
+	if f.rest {
+		name = "-- " + name
 	}
 	if !f.required {
 		name = "[" + name + "]"
@@ -137,7 +142,13 @@ func (f *form) usage(info ops.Info) string {
 // fill sets what flag parsing did not: arguments, text from files, and answers to questions.
 func (f *form) fill(a *app, args []string) error {
 	for _, field := range f.fields {
-		for field.arg && len(args) > 0 && (!field.given || field.value.Kind() == reflect.Slice) {
+		if dash := f.flags.ArgsLenAtDash(); field.rest && dash >= 0 {
+			field.value.Set(reflect.ValueOf(args[dash:]))
+			args = args[:dash]
+		}
+	}
+	for _, field := range f.fields {
+		for field.arg && !field.rest && len(args) > 0 && (!field.given || field.value.Kind() == reflect.Slice) {
 			if err := field.Set(args[0]); err != nil {
 				return err
 			}

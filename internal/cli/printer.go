@@ -15,8 +15,9 @@ import (
 
 // printer writes text for people. It cleans every string that it is given, so that stored text cannot steer a terminal.
 type printer struct {
-	w      *bufio.Writer
-	colour bool
+	w *bufio.Writer
+	// redraws is true on a terminal whose cursor can be moved.
+	colour, redraws bool
 	// columns is the terminal's width, or 0 where lines may be of any length.
 	columns int
 }
@@ -26,6 +27,7 @@ func newPrinter(w io.Writer) *printer {
 	if file, ok := w.(*os.File); ok && isTerminal(w) {
 		p.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		p.columns, _, _ = xterm.GetSize(int(file.Fd()))
+		p.redraws = p.columns > 0 && os.Getenv("TERM") != "dumb"
 	}
 	return p
 }

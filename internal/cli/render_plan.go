@@ -66,7 +66,7 @@ func renderPlanStart(p *printer, r *ops.PlanStartResult) {
 func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	p.line("%s  %s", p.paint(bold, r.ID), r.Title)
 	p.line("%s  %s  %s", p.paint(stateStyle(r.State), string(r.State)), progress(r.Counts), p.paint(dim, describeCounts(r.Counts)))
-	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit))
+	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")
 	}

@@ -71,7 +71,7 @@ func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 	p.facts("Status", status, "Reason", r.Reason, "Waits for", ops.Few(r.BlockedBy), "Depends on", ops.Few(r.DependsOn),
 		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
-		"Commit", ops.Short(r.Commit), "Landed as", ops.Short(r.Landed))
+		"Commit", ops.Short(r.Commit), "Landed as", ops.Short(r.Landed), "Used", spending(r.Usage))
 	if r.Flow != nil {
 		renderFlowState(p, r.Flow)
 	}

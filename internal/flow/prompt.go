@@ -29,9 +29,9 @@ func Fill(template string, f Facts) (string, error) {
 	}
 }
 
-// AnswerForm says what the stage's answer has to look like.
-func (s *Stage) AnswerForm() string {
-	form, how := "Answer in plain text or Markdown.", "with --verdict"
+// AnswerForm says what the stage's answer has to look like. how says how an answer without a schema gives its verdict.
+func (s *Stage) AnswerForm(how string) string {
+	form := "Answer in plain text or Markdown."
 	if s.Schema != "" {
 		form = "Answer with one JSON or YAML document that fits this schema:\n" + string(s.Schema)
 		how = `as the answer's field "verdict"`

@@ -3,13 +3,11 @@ package mcp
 
 import (
 	"context"
-	"path/filepath"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lodestar/gitstore"
 	"lodestar/internal/guide"
 	"lodestar/internal/ops"
 	"lodestar/plan"
@@ -44,7 +42,7 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	// The server's directory and terminal are not the agents', and its standard input is the protocol.
 	env.Served, env.Elsewhere, env.LongestWait = true, true, longestWait
 	env.Stdin, env.Confirm, env.Edit, env.Emit = nil, nil, nil, nil
-	env.Git = openLasting(env.Dir)
+	env.Git, _ = ops.OpenLasting(env.Dir) // outside a repository the server still starts, and each call says what is wrong
 	s := &Server{env: env}
 	s.life, s.end = context.WithCancel(ctx)
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "lodestar", Version: version}, &sdk.ServerOptions{
@@ -65,25 +63,6 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	s.addResources()
 	s.addPrompts()
 	return s
-}
-
-// openLasting opens the repository that holds dir by way of its main checkout, since a linked worktree may be removed
-// while the server runs. Outside a repository it returns nil: the server still starts, and each call says what is wrong.
-func openLasting(dir string) *gitstore.Store {
-	here, err := gitstore.Open(dir)
-	if err != nil {
-		return nil
-	}
-	common := here.CommonDir()
-	if here.GitDir() == common {
-		return here
-	}
-	_ = here.Close()
-	if filepath.Base(common) == ".git" {
-		common = filepath.Dir(common)
-	}
-	lasting, _ := gitstore.Open(common)
-	return lasting
 }
 
 // whileAlive cancels a request when the server stops. The SDK would let a waiting claim run on, and take a task for nobody.

@@ -146,11 +146,7 @@ func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, err
 	if !p.IsBacklog() {
 		dir, err = c.checkoutOf(branch)
 	}
-	if open := t.Checklist.Unfinished(); len(open) > 0 {
-		step("After each checklist item, with its id", c.cmd("task.tick", as(ref, open[0].ID)...))
-		step("For an item that cannot be done", c.cmd("task.tick", as(ref, open[0].ID, "--state", "deferred", "--reason", "why")...))
-	}
-	step("Before a long pause, or when stuck", c.cmd("task.save", as(ref, "--summary", "what is done", "--next-action", "what comes next")...))
+	steps = append(steps, progressSteps(c.env.Dir, ref, t, as)...)
 	if dir == "" || len(sharers(p, t, &plan.Start{Branch: branch})) > 0 {
 		step("When it is finished and committed", c.cmd("task.done", as(ref)...))
 	} else {
@@ -160,5 +156,28 @@ func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, err
 	if dir != "" {
 		dir = fmt.Sprintf("Work only in %s, on branch %s.", dir, branch)
 	}
+	if c.env.Supervised {
+		const ending = "Leave your edits uncommitted, and end with a short summary. They are then committed, checked and landed for you."
+		return []brief.Section{{Heading: "Where to work", Body: dir}, c.supervisedSection(p, t), {Heading: "When it is finished", Body: ending}}, err
+	}
 	return []brief.Section{{Heading: "Where to work", Body: dir}, {Heading: "Report back", Body: brief.List(steps)}}, err
+}
+
+// progressSteps lists the commands that report progress. as adds to a command's arguments those that say who writes.
+func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (steps []string) {
+	step := func(when, op string, args ...string) {
+		steps = append(steps, when+": "+cmdIn(dir, op, as(args...)...).Cmd)
+	}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		step("After each checklist item, with its id", "task.tick", ref, open[0].ID)
+		step("For an item that cannot be done", "task.tick", ref, open[0].ID, "--state", "deferred", "--reason", "why")
+	}
+	step("Before a long pause, or when stuck", "task.save", ref, "--summary", "what is done", "--next-action", "what comes next")
+	return steps
+}
+
+// supervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its worktree.
+func (c *call) supervisedSection(p *state.Plan, t *plan.Task) brief.Section {
+	steps := progressSteps("", taskRef{p.ID, t.ID}.String(), t, func(args ...string) []string { return args })
+	return brief.Section{Heading: "Report back", Body: brief.List(steps) + "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."}
 }

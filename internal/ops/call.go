@@ -196,8 +196,8 @@ func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// duration reads a length of time from a request; empty gives 0.
-func duration(name, text string) (time.Duration, error) {
+// Duration reads a length of time from a request; empty gives 0.
+func Duration(name, text string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}

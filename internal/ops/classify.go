@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"strings"
 	"syscall"
 
 	"lodestar/gitstore"
@@ -45,6 +46,9 @@ func Classify(err error) *Error {
 	}
 	if e.Code == NoIdentity {
 		e.Message += ": set both with git config"
+	}
+	if full := "the disk is full"; e.Code == DiskFull && !strings.Contains(e.Message, full) {
+		e.Message = full + ": " + e.Message
 	}
 	if e.Code == ReadOnly {
 		e.Message += "; in a sandbox that keeps .git read-only, write through Lodestar's MCP server"

@@ -53,6 +53,8 @@ const (
 	ChangesRequested Code = "changes_requested"
 	PullRequestOpen  Code = "pull_request_open"
 	Untrusted        Code = "untrusted"
+	Held             Code = "held"
+	OverBudget       Code = "over_budget"
 
 	CheckFailed Code = "check_failed"
 
@@ -63,6 +65,7 @@ const (
 	RemoteRewound     Code = "remote_rewound"
 	RemoteRefused     Code = "remote_refused"
 	RemoteUnavailable Code = "remote_unavailable"
+	LaunchFailed      Code = "launch_failed"
 )
 
 // ExitCodes lists the codes of each exit status.
@@ -75,9 +78,10 @@ func ExitCodes() [7][]Code {
 			AlreadyClaimed, AlreadyExists, AlreadyMerged, NotClaimable, NothingReady, NotHolder, LeaseLost, ChecklistOpen,
 			WrongStatus, WrongState, PlanNotValidated, PlanIncomplete, MergeConflict, DirtyWorktree, WrongBranch,
 			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted, PullRequestOpen,
+			Held, OverBudget,
 		},
 		5: {CheckFailed},
-		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable, RemoteRewound, RemoteRefused, DiskFull},
+		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable, RemoteRewound, RemoteRefused, DiskFull, LaunchFailed},
 	}
 }
 

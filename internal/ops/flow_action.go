@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"lodestar/internal/flow"
-	"lodestar/internal/judge"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -16,20 +15,7 @@ func (s *submission) blame(err error) error {
 	if !hasCode(err, InvalidPlan, CheckFailed, ChecklistOpen, MergeConflict, NeedsForce, TooLarge) {
 		return err
 	}
-	refusal := Classify(err)
-	lines := append([]string{refusal.Message}, refusal.Details.Files...)
-	for _, d := range plan.Errors(refusal.Details.Diagnostics) {
-		lines = append(lines, d.String())
-	}
-	for _, item := range refusal.Details.Items {
-		lines = append(lines, item.ID+": "+item.Text)
-	}
-	for _, result := range refusal.Details.Results {
-		if result.Status == judge.Failed {
-			lines = append(lines, result.Name+": "+result.Output)
-		}
-	}
-	s.fault("%s", strings.Join(lines, "\n"))
+	s.fault("%s", describeRefusal(Classify(err)))
 	return nil
 }
 

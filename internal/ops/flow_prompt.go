@@ -54,7 +54,11 @@ func (r *flowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		return nil, err
 	}
 	facts, branch := flow.Facts{ID: p.ID, Title: p.Title, Plan: p.ID}, p.Branch()
-	about := []brief.Section{{Heading: "Goal", Body: p.Title}}
+	goal, err := latestHandoff(p, "", goalHandoff)
+	if err != nil {
+		return nil, err
+	}
+	about := []brief.Section{{Heading: "Goal", Body: cmp.Or(goal, p.Title)}}
 	if t := r.task; t != nil {
 		facts.ID, facts.Title, branch = t.ID, t.Title, cmp.Or(t.Progress.Start, &plan.Start{Branch: branch}).Branch
 		if about, err = r.briefSections(p, t); err != nil {
@@ -90,12 +94,18 @@ func (r *flowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 			notes = step.Notes
 		}
 	}
-	submit := r.command("submit", "--stage", stage.Name, "--file", "-")
+	form := stage.AnswerForm("with --verdict") + "\nSubmit it on the standard input of: " + r.command("submit", "--stage", stage.Name, "--file", "-").Cmd
+	if r.env.Supervised {
+		form = stage.AnswerForm(`in a last line such as "Verdict: pass"`) + "\nYour final message, or standard output, is taken as the answer."
+		if r.task != nil {
+			about = append(about, r.supervisedSection(p, r.task))
+		}
+	}
 	return slices.Concat(
 		[]brief.Section{{Heading: "What to do", Body: instructions}}, about, handoffs,
 		[]brief.Section{{Heading: "Notes from the last gate", Body: brief.List(notes)}},
 		flow.Feedback(failed, config.Flow.Attempts),
-		[]brief.Section{{Heading: "The answer", Body: stage.AnswerForm() + "\nSubmit it on the standard input of: " + submit.Cmd}},
+		[]brief.Section{{Heading: "The answer", Body: form}},
 	), nil
 }
 

@@ -45,7 +45,7 @@ Reading changes nothing: pass the cursor to "msg ack" once they are dealt with. 
 }, runMsgInbox}
 
 func runMsgInbox(c *call, req MsgInboxRequest) (res Messages, err error) {
-	patience, err := duration("wait", req.Wait)
+	patience, err := Duration("wait", req.Wait)
 	if err = cmp.Or(err, c.requireActor()); err != nil {
 		return res, err
 	}

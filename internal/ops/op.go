@@ -3,7 +3,8 @@
 //
 // The tags of a request's fields describe it to every front end: json gives the name, and without omitempty makes the
 // field required; jsonschema gives the help; flag gives a flag's name where it differs; and cli is "arg" for an
-// argument, "text" for free text that also has a file form, or "-" for a field that the command line lacks.
+// argument, "rest" for the words after "--", "text" for free text that also has a file form, or "-" for a field that the
+// command line lacks.
 package ops
 
 import (
@@ -27,6 +28,8 @@ type Env struct {
 	Elsewhere bool
 	// Served says that the call came through a server, and so not from a person.
 	Served bool
+	// Supervised says that a supervisor finishes the work, so that instructions leave that out.
+	Supervised bool
 	// Stdin is read for the file name "-". If it is nil, that name is refused.
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.

@@ -23,11 +23,13 @@ type PlanShowResult struct {
 	Branch   string `json:"branch,omitempty"`
 	Worktree string `json:"worktree,omitempty"`
 	// Commit is the squash, once the plan is merged.
-	Commit   string        `json:"commit,omitempty"`
-	PRURL    string        `json:"pr_url,omitempty"`
-	CIStatus string        `json:"ci_status,omitempty"`
-	Tasks    []TaskSummary `json:"tasks"`
-	Cursor   string        `json:"cursor"`
+	Commit   string `json:"commit,omitempty"`
+	PRURL    string `json:"pr_url,omitempty"`
+	CIStatus string `json:"ci_status,omitempty"`
+	// Usage is what its workers under lodestar run have cost.
+	Usage  Spending      `json:"usage,omitzero"`
+	Tasks  []TaskSummary `json:"tasks"`
+	Cursor string        `json:"cursor"`
 }
 
 // PlanShow describes one plan.
@@ -49,6 +51,9 @@ func runPlanShow(c *call, req PlanShowRequest) (res PlanShowResult, err error) {
 		res = PlanShowResult{PlanSummary: planSummary(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit}
 		if pr := p.Life.PullRequest; pr != nil {
 			res.PRURL, res.CIStatus = pr.URL, pr.CI
+		}
+		if res.Usage, err = p.Usage(""); err != nil {
+			return err
 		}
 		if p.Source != nil {
 			res.File = p.Source.Path

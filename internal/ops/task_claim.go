@@ -70,7 +70,7 @@ func runTaskClaim(c *call, req TaskClaimRequest) (res TaskClaimResult, err error
 	if err != nil {
 		return res, err
 	}
-	patience, err := duration("wait", req.Wait)
+	patience, err := Duration("wait", req.Wait)
 	if err != nil {
 		return res, err
 	}
@@ -115,7 +115,7 @@ func (k *claim) attempt(req TaskClaimRequest) (err error) {
 }
 
 func leaseLength(text string) (time.Duration, error) {
-	ttl, err := duration("ttl", text)
+	ttl, err := Duration("ttl", text)
 	if err == nil && text != "" && ttl < time.Millisecond {
 		err = refuse(InvalidInput, "ttl %q leaves no time to work", text)
 	}

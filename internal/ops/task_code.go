@@ -116,7 +116,7 @@ func (h *holder) commitWork(w work, dir, override string) error {
 	}
 	if !w.plan.IsBacklog() && w.task.Progress.Branch == "" {
 		// Landings move the branch under this worktree.
-		unlock, err := h.lockMoves(w.plan.ID)
+		unlock, err := h.lockMovesFor(&w)
 		if err != nil {
 			return err
 		}

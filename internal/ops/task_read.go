@@ -99,11 +99,13 @@ type TaskShowResult struct {
 	Dependents  []string `json:"dependents,omitempty"`
 	Guidance
 	// Verdict is the judge's latest, and Flow is where the task's flow stands.
-	Verdict    *state.Judgement `json:"verdict,omitempty"`
-	Flow       *FlowState       `json:"flow,omitempty"`
-	DoneBy     string           `json:"done_by,omitempty"`
-	VerifiedBy string           `json:"verified_by,omitempty"`
-	Commit     string           `json:"commit,omitempty"`
+	Verdict *state.Judgement `json:"verdict,omitempty"`
+	Flow    *FlowState       `json:"flow,omitempty"`
+	// Usage is what its workers under lodestar run have cost.
+	Usage      Spending `json:"usage,omitzero"`
+	DoneBy     string   `json:"done_by,omitempty"`
+	VerifiedBy string   `json:"verified_by,omitempty"`
+	Commit     string   `json:"commit,omitempty"`
 	// Landed is the commit of the plan's branch that holds the work of the task's own branch.
 	Landed string `json:"landed,omitempty"`
 }
@@ -151,6 +153,9 @@ func (c *call) taskDetail(p *state.Plan, t *plan.Task) (res TaskShowResult, err 
 	}
 	if verified := t.Progress.Verified; verified != nil {
 		res.VerifiedBy = c.agentName(verified.By)
+	}
+	if res.Usage, err = p.Usage(t.ID); err != nil {
+		return res, err
 	}
 	verdicts, err := p.Judgements(t.ID, 1)
 	if len(verdicts) > 0 {

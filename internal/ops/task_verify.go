@@ -83,9 +83,17 @@ func (c *call) readyToVerify(w work, p *state.Plan, t *plan.Task) error {
 	return refusal.with(Details{Status: p.Status(n)}).try(c.cmd("task.show", w.ref.String()))
 }
 
+// lockMovesFor keeps the task's lease alive while it waits, since the landings ahead of it may run long checks.
+func (c *call) lockMovesFor(w *work) (unlock func(), err error) {
+	_, stop := c.keepAlive(w.ref, w.task.Progress.Lease)
+	unlock, err = c.lockMoves(w.plan.ID)
+	_ = stop() // the fence that follows reports a lease that was lost
+	return unlock, err
+}
+
 // land squashes a task's branch onto its plan's, and verifies the task. It finishes a landing that was interrupted.
 func (c *call) land(w *work) (unblocked []string, err error) {
-	unlock, err := c.lockMoves(w.plan.ID)
+	unlock, err := c.lockMovesFor(w)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/process"
 )
 
 // Command is a line for the shell.
@@ -48,8 +49,8 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	var output, diagnostics tail
-	cmd := exec.CommandContext(limited, "sh", "-c", c.Line)
+	var output, diagnostics Tail
+	cmd := exec.Command("sh", "-c", c.Line)
 	cmd.Dir, cmd.Env = c.Dir, append(gitcmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Input), &output, &output
 	if c.Apart {
@@ -57,30 +58,38 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	// A process left in the background may hold the output open; it is not waited for.
 	cmd.WaitDelay = 200 * time.Millisecond
-	killAll, err := start(cmd)
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	// Build tools keep daemons on purpose.
+	group, err := process.Start(cmd, true)
 	if err != nil {
 		return Result{}, err
 	}
+	defer context.AfterFunc(limited, func() {
+		group.Kill()
+		_ = cmd.Process.Kill() // it may have left its group
+	})()
 	_ = cmd.Wait() // the process state says how it ended
-	killAll()
+	group.Kill()
 	exit := cmd.ProcessState.ExitCode()
 	return Result{exit, exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded), output.String(), diagnostics.String()}, ctx.Err()
 }
 
-// tail keeps the end of what is written to it.
-type tail struct {
+// Tail keeps the end of what is written to it.
+type Tail struct {
 	data []byte
 	cut  bool
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *Tail) Write(p []byte) (int, error) {
 	if t.data = append(t.data, p...); len(t.data) > 2*keptOutput {
 		t.data, t.cut = append(t.data[:0], t.data[len(t.data)-keptOutput:]...), true
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string {
+func (t *Tail) String() string {
 	text := strings.ToValidUTF8(string(t.data[max(0, len(t.data)-keptOutput):]), "\uFFFD")
 	if t.cut || len(t.data) > keptOutput {
 		return "[…]\n" + text

@@ -118,6 +118,12 @@ func (s *Store) ownTag() string {
 
 // NewLeaseID returns a random id that starts with this clone's tag.
 func (s *Store) NewLeaseID() (string, error) {
+	tag, err := s.CloneTag()
+	return tag + randid.New(7), err
+}
+
+// CloneTag returns the letter and four random characters that tell this clone from others, making them if need be.
+func (s *Store) CloneTag() (string, error) {
 	if s.ownTag() == "" {
 		unlock, err := s.Git.Lock(context.Background(), "clone")
 		if err != nil {
@@ -131,7 +137,7 @@ func (s *Store) NewLeaseID() (string, error) {
 			}
 		}
 	}
-	return s.tag + randid.New(7), nil
+	return s.tag, nil
 }
 
 // Foreign reports whether another clone granted a lease.

@@ -199,6 +199,9 @@ func (t *tree) inspectFile(file string) error {
 		return t.inspectEntry(file, &Grant{})
 	case inPlan && parts[0] == flowsDir && path.Ext(file) == ".yaml":
 		return t.inspectEntry(file, &flow.Step{})
+	case inPlan && parts[0] == usageDir && path.Ext(file) == ".yaml":
+		_, err := t.decode(file, &counter{})
+		return err
 	case inAgent && file == agentFile:
 		_, err := (&Agent{tree: t}).load()
 		return err

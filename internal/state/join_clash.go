@@ -148,7 +148,7 @@ func (p *Plan) rename(id string, renamed map[string]string) error {
 	if next == "" {
 		return p.putFile(taskPath(id), content)
 	}
-	for _, dir := range []string{threadsDir, handoffsDir, verdictsDir, grantsDir, flowsDir} {
+	for _, dir := range []string{threadsDir, handoffsDir, verdictsDir, grantsDir, flowsDir, usageDir} {
 		if err := p.moveDir(sharded(dir, id), sharded(dir, next)); err != nil {
 			return err
 		}

@@ -145,6 +145,9 @@ func (s *step) label(l *line, name label) bool {
 			s.texts[s.field].add(l.raw, l.gap)
 			return true
 		}
+		if role := strings.ToLower(strings.Trim(name.value, "`")); name.name == "role" && plan.CheckID(role) == nil {
+			s.task.Labels = append(s.task.Labels, plan.RoleLabel+role)
+		}
 		if s.begin(f); name.colon && !name.namesFile() {
 			s.kind = plan.KindTask
 		}

@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"context"
+	"sync"
+
+	"lodestar/internal/ops"
+)
+
+// crew is the agents under whose names workers run. Each works on one task at a time.
+type crew struct {
+	sync.Mutex
+	idle   []ops.Agent
+	joined int
+}
+
+// hire returns a job with an agent of its own, on a task or for the empty task on the plan.
+func (r *run) hire(ctx context.Context, task string) (*job, error) {
+	r.crew.Lock()
+	defer r.crew.Unlock()
+	j := &job{run: r, task: task}
+	if len(r.crew.idle) > 0 {
+		j.agent, r.crew.idle = r.crew.idle[0], r.crew.idle[1:]
+		return j, nil
+	}
+	r.crew.joined++
+	joined, err := do(ctx, j, &ops.AgentJoin, ops.AgentJoinRequest{Name: r.team.Member(r.crew.joined), Role: "worker"})
+	j.agent = joined.Agent
+	return j, err
+}
+
+// retire makes a job's agent free for another.
+func (j *job) retire(ctx context.Context) {
+	j.setDoing(context.WithoutCancel(ctx), "")
+	j.crew.Lock()
+	defer j.crew.Unlock()
+	j.crew.idle = append(j.crew.idle, j.agent)
+}
+
+// dismiss lets the agents leave, so that status does not show them after the run.
+func (r *run) dismiss(ctx context.Context) {
+	for _, agent := range r.crew.idle {
+		env := r.env
+		env.Agent = agent.AgentID
+		r.own().try(ops.AgentLeave.Do(ctx, env, struct{}{}).Error)
+	}
+}
+
+// setDoing shows in status what the job's agent does. That is a courtesy, and may fail.
+func (j *job) setDoing(ctx context.Context, doing string) {
+	env := j.env
+	env.Agent = j.agent.AgentID
+	ops.AgentHeartbeat.Do(ctx, env, ops.AgentHeartbeatRequest{Doing: &doing})
+}

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"strings"
+
+	"lodestar/internal/flow"
+	"lodestar/internal/ops"
+)
+
+func (j *job) subject() ops.FlowSubject { return ops.FlowSubject{Plan: j.plan, Task: j.task} }
+
+// followTaskFlow takes the task through the run's flow, or through one that is already under way on it, and reports
+// whether there was one.
+func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult) (followed bool, err error) {
+	name := j.team.TaskFlow
+	switch now := shown.Flow; {
+	case now != nil && (now.Status == flow.Running || now.Status == flow.Held):
+		name = now.Flow
+	case name == "" || j.feedback != "":
+		return false, nil
+	case now != nil && now.Flow == name && now.Status == flow.Finished && shown.Reason == "":
+		return true, nil // only the landing is left
+	}
+	state, err := j.enter(ctx, name, shown.Flow)
+	for err == nil && state.Status == flow.Running {
+		var person bool
+		if state, person, err = j.answer(ctx); person {
+			j.say(Waiting, "stage %s is for a person: lodestar flow prompt %s", state.Stage, j.ref())
+			return true, errLeft
+		}
+	}
+	switch {
+	case err != nil || state.Status == flow.Finished:
+		return true, err
+	case state.Status == flow.Held:
+		j.say(Held, "held for a person: %s", state.Reason)
+		return true, errLeft
+	}
+	return true, &heldError{"flow " + name + " was stopped at stage " + state.Stage}
+}
+
+// enter starts a flow, or goes on with it where it was stopped or held.
+func (j *job) enter(ctx context.Context, name string, now *ops.FlowState) (ops.FlowState, error) {
+	if now != nil && now.Flow == name && now.Status != flow.Finished {
+		return do(ctx, j, &ops.FlowResume, j.subject())
+	}
+	return do(ctx, j, &ops.FlowStart, ops.FlowStartRequest{FlowSubject: j.subject(), Name: name})
+}
+
+// answer has a worker answer the present stage, unless that is a person's, and returns where the flow then stands.
+func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err error) {
+	asked, err := do(ctx, j, &ops.FlowPrompt, j.subject())
+	if asked.Person || err != nil {
+		return asked.FlowState, asked.Person, err
+	}
+	j.stage, j.role = asked.Stage, asked.Role
+	answer, ok, err := j.employ(ctx, asked.Prompt)
+	if err != nil {
+		return state, false, err
+	}
+	// A worker may have submitted its answer itself.
+	if state, err = do(ctx, j, &ops.FlowStatus, j.subject()); !ok || state != asked.FlowState || err != nil {
+		return state, false, err
+	}
+	j.setDoing(ctx, "judging stage "+j.stage)
+	request := ops.FlowSubmitRequest{FlowSubject: j.subject(), Stage: asked.Stage, Lease: j.lease().LeaseID}
+	request.Body, request.Verdict = strings.ToValidUTF8(answer, "\uFFFD"), lastVerdict(answer)
+	state, err = do(ctx, j, &ops.FlowSubmit, request)
+	if err == nil {
+		return state, false, nil
+	}
+	turnedBack := ops.Classify(err).Details
+	if turnedBack.Flow == nil {
+		return state, false, err
+	}
+	first, _, _ := strings.Cut(turnedBack.Errors[0], "\n")
+	j.say(Retry, "the answer was turned back: %s", first)
+	return *turnedBack.Flow, false, nil
+}
+
+// lastVerdict takes the verdict from the last line of an answer, where a worker puts it for want of a flag.
+func lastVerdict(answer string) string {
+	trimmed := strings.TrimSpace(answer)
+	last := strings.ToLower(trimmed[strings.LastIndexByte(trimmed, '\n')+1:])
+	if word, ok := strings.CutPrefix(strings.Trim(last, "*_` "), "verdict:"); ok && len(strings.Fields(word)) == 1 {
+		return strings.Trim(word, "*_`.\"' ")
+	}
+	return ""
+}

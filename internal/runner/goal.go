@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"lodestar/internal/flow"
+	"lodestar/internal/ops"
+	"lodestar/plan"
+)
+
+// planningFlow turns a goal into a validated plan.
+const planningFlow = "plan"
+
+func (r *run) stateGoal(ctx context.Context) (string, error) {
+	roles := slices.Sorted(maps.Keys(r.workers))[1:]
+	return do(ctx, r.own(), ops.TeamGoal, ops.TeamGoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
+}
+
+// planFlow returns the flow on the plan itself, or nil.
+func (r *run) planFlow(ctx context.Context) *ops.FlowState {
+	return ops.FlowStatus.Do(ctx, r.env, ops.FlowSubject{Plan: r.plan}).Data
+}
+
+// direct has a draft written, and then waits for its approval. A draft that came from no goal is left for plan start to
+// refuse.
+func (r *run) direct(ctx context.Context) error {
+	now := r.planFlow(ctx)
+	if r.Goal == "" && (now == nil || now.Status == flow.Finished) {
+		return nil
+	}
+	if r.survey.State == plan.Draft {
+		scratch, err := do(ctx, r.own(), ops.TeamScratch, struct{}{})
+		if err != nil {
+			return err
+		}
+		name := planningFlow
+		if now != nil {
+			name = now.Flow
+		}
+		_, err = r.followPlanFlow(ctx, name, scratch.Dir, true)
+		if err = errors.Join(err, scratch.Remove()); err != nil {
+			return err
+		}
+	}
+	return r.awaitApproval(ctx)
+}
+
+// review takes a complete plan through the run's flow for plans, and reports whether that has come to its end. If not,
+// it has sent tasks back.
+func (r *run) review(ctx context.Context) (approved bool, err error) {
+	shown, err := do(ctx, r.own(), &ops.PlanShow, ops.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}})
+	if err != nil {
+		return false, err
+	}
+	return r.followPlanFlow(ctx, r.team.PlanFlow, shown.Worktree, r.Wait)
+}
+
+// followPlanFlow runs a flow on the plan until it has finished, which it reports, or has reopened tasks.
+func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool) (finished bool, err error) {
+	j, err := r.hire(ctx, "")
+	if err != nil {
+		return false, err
+	}
+	defer j.retire(ctx)
+	j.ctx, j.dir = r.working, dir
+	var told []ops.Need
+	state, err := j.enter(ctx, name, r.planFlow(ctx))
+	for person := false; err == nil && state.Status == flow.Running; {
+		if state, person, err = j.answer(ctx); err == nil {
+			err = r.look(ctx, nil, false)
+		}
+		switch {
+		case err != nil:
+		case r.survey.State == plan.Implementing:
+			return false, nil
+		case person && !patient:
+			return false, r.heldUp()
+		case person:
+			told = r.tell(told)
+			if err = r.awaitChange(ctx); err == nil {
+				state, err = do(ctx, j, &ops.FlowStatus, j.subject())
+			}
+		}
+	}
+	if _, held := errors.AsType[*heldError](err); held {
+		return false, refusal(ops.Held, "flow %s on plan %s cannot go on: %v", name, r.plan, err)
+	} else if err == nil && state.Status != flow.Finished {
+		return false, refusal(ops.Held, "flow %s on plan %s is %s at stage %s", name, r.plan, state.Status, state.Stage)
+	}
+	return true, err
+}
+
+// awaitApproval waits until a person starts the plan, or says yes at the terminal.
+func (r *run) awaitApproval(ctx context.Context) error {
+	if err := r.look(ctx, nil, false); r.Yes || r.survey.State != plan.Validated || err != nil {
+		return err
+	}
+	if r.env.Confirm != nil {
+		listed, err := do(ctx, r.own(), &ops.TaskList, ops.TaskListRequest{Plan: r.plan, Page: ops.Page{Limit: new(0)}})
+		var lines []string
+		for _, t := range listed.Tasks {
+			lines = append(lines, t.ID+"  "+t.Title)
+		}
+		if err == nil && !r.env.Confirm(fmt.Sprintf("Start plan %s, with these tasks?", r.plan), lines) {
+			err = refusal(ops.Held, "plan %s was not approved; running it by its name starts it", r.plan)
+		}
+		return err
+	}
+	for r.tell(nil); r.survey.State == plan.Validated; {
+		if err := r.awaitChange(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitChange waits until the plan may have changed, and surveys it.
+func (r *run) awaitChange(ctx context.Context) error {
+	var poll <-chan time.Time
+	if r.team.Shared {
+		poll = time.After(remotePoll)
+	}
+	select {
+	case <-r.working.Done():
+		return context.Cause(r.working)
+	case <-poll:
+		return r.look(ctx, nil, true)
+	case <-r.changes:
+		return r.look(ctx, nil, false)
+	}
+}

@@ -1,0 +1,294 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"lodestar/internal/ops"
+	"lodestar/plan"
+)
+
+// job is the work on one task, or on the plan itself if the task is empty.
+type job struct {
+	*run
+	task  string
+	agent ops.Agent
+	// ctx ends when the job's workers have to stop.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	// claimed is the lease, which the scheduler reads too.
+	claiming sync.Mutex
+	claimed  ops.TaskClaimResult
+
+	// dir is where workers run. specialists are the roles that the task's labels ask for.
+	dir         string
+	specialists []string
+	// stage and role are those of the flow's stage that is being answered.
+	stage, role string
+	failures    int
+	worked      time.Duration
+	// feedback is what the next worker is told of the last one's failure.
+	feedback string
+}
+
+// heldError ends a job whose task has to wait for a person.
+type heldError struct{ reason string }
+
+func (e *heldError) Error() string { return e.reason }
+
+// errLeft ends a job that has nothing more to do for its task, and nothing to hand over.
+var errLeft = errors.New("left to others")
+
+func (j *job) ref() string { return j.plan + "/" + j.task }
+
+func (j *job) lease() ops.TaskClaimResult {
+	j.claiming.Lock()
+	defer j.claiming.Unlock()
+	return j.claimed
+}
+
+func (j *job) setLease(claimed ops.TaskClaimResult) {
+	j.claiming.Lock()
+	defer j.claiming.Unlock()
+	j.claimed = claimed
+}
+
+func (j *job) asHolder() ops.HolderRequest {
+	return ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: j.ref()}, Lease: j.lease().LeaseID}
+}
+
+// adopt takes up a task that a supervisor held when it was killed. The new lease fences off whatever survived it.
+func (j *job) adopt(ctx context.Context, orphan ops.Claim) error {
+	earlier := &job{run: j.run, task: j.task, claimed: ops.TaskClaimResult{LeaseID: orphan.LeaseID}}
+	earlier.save(ctx, "its supervisor was killed")
+	if _, err := do(ctx, earlier, &ops.TaskRelease, ops.TaskReleaseRequest{HolderRequest: earlier.asHolder()}); err != nil {
+		return err
+	}
+	return j.complete(ctx)
+}
+
+// verify lands a task that is done, or has it redone.
+func (j *job) verify(ctx context.Context) error {
+	if over, err := j.finish(ctx); over || err != nil {
+		return err
+	}
+	return j.complete(ctx)
+}
+
+// complete gives the task to workers until it has landed.
+func (j *job) complete(ctx context.Context) error {
+	for inFlow := true; ; {
+		shown, err := j.hold(ctx)
+		if err != nil {
+			return err
+		}
+		finished := false
+		if inFlow {
+			// What goes wrong after a flow's last gate is put right by a plain worker.
+			if finished, err = j.followTaskFlow(ctx, shown); err != nil {
+				return err
+			}
+			inFlow = false
+		}
+		if !finished {
+			if finished, err = j.attempt(ctx); err != nil {
+				return err
+			}
+		}
+		if finished {
+			if over, err := j.finish(ctx); over || err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// hold makes sure that the job has the task's lease, unless a worker has marked the task done.
+func (j *job) hold(ctx context.Context) (shown ops.TaskShowResult, err error) {
+	if shown, err = do(ctx, j, &ops.TaskShow, j.asHolder().TaskRequest); err != nil {
+		return shown, err
+	}
+	j.specialists = nil
+	for _, label := range shown.Labels {
+		if role, ok := strings.CutPrefix(label, plan.RoleLabel); ok {
+			j.specialists = append(j.specialists, role)
+		}
+	}
+	if held := j.lease().LeaseID; held != "" {
+		if _, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()}); !is(err, ops.LeaseLost) {
+			return shown, err
+		}
+		j.setLease(ops.TaskClaimResult{})
+	}
+	if err := context.Cause(j.ctx); err != nil {
+		return shown, err
+	}
+	claimed, err := do(ctx, j, &ops.TaskClaim, ops.TaskClaimRequest{Task: j.ref(), Worktree: true})
+	if is(err, ops.AlreadyClaimed, ops.NotClaimable, ops.NotFound) {
+		return shown, errLeft
+	}
+	j.setLease(claimed)
+	j.dir = claimed.Worktree
+	return shown, err
+}
+
+// attempt runs a worker on the task's brief, and reports whether it thinks that it has finished.
+func (j *job) attempt(ctx context.Context) (bool, error) {
+	brief, err := do(ctx, j, &ops.AgentBrief, ops.AgentBriefRequest{Task: j.ref()})
+	if err != nil {
+		return false, err
+	}
+	answer, ok, err := j.employ(ctx, brief.Brief)
+	if !ok || strings.TrimSpace(answer) == "" || err != nil {
+		return ok, err
+	}
+	const longestResult = 16 << 10
+	_, err = do(ctx, j, &ops.HandoffPut, ops.HandoffPutRequest{
+		HandoffSubject: ops.HandoffSubject{Task: j.ref(), Kind: ops.ResultHandoff}, Body: strings.ToValidUTF8(answer[max(0, len(answer)-longestResult):], ""),
+	})
+	return true, err
+}
+
+// finish judges and lands the work, and reports whether the job is over.
+func (j *job) finish(ctx context.Context) (over bool, err error) {
+	j.stage, j.role = "", ""
+	j.setDoing(ctx, "judging and landing "+j.task)
+	j.say(Doing, "judging and landing")
+	res, err := do(ctx, j, ops.TeamFinish, j.asHolder())
+	switch {
+	case is(err, ops.LeaseLost, ops.NotHolder) && j.ctx.Err() == nil:
+		j.setLease(ops.TaskClaimResult{})
+		return false, j.fail("the worker gave the task up", "")
+	case err != nil:
+		return true, err
+	case res.Verified != nil:
+		j.announce(Event{Kind: Landed, Commit: res.Verified.Landed, Text: strings.TrimSuffix("verified and landed as "+ops.Short(res.Verified.Landed), " and landed as ")})
+		return true, nil
+	case res.Waits != "":
+		j.say(Waiting, "done, and waits for a person: %s", res.Waits)
+		return true, nil
+	case res.LeaseEnded:
+		j.setLease(ops.TaskClaimResult{})
+	}
+	return false, j.fail(res.Problem, res.Feedback)
+}
+
+// fail counts a failed attempt, and holds the task if it was the last.
+func (j *job) fail(problem, feedback string) error {
+	limit := j.team.Attempts
+	if j.Attempts != nil {
+		limit = *j.Attempts
+	}
+	if j.failures++; j.failures >= limit {
+		return &heldError{fmt.Sprintf("%s failed, the last because %s", ops.Count(j.failures, "attempt"), problem)}
+	}
+	if j.feedback = feedback; feedback == "" {
+		j.feedback = problem
+	}
+	j.say(Retry, "%s; attempt %d of %d follows", problem, j.failures+1, limit)
+	return nil
+}
+
+// fatal lists the failures that no other task would be spared.
+func fatal() []ops.Code {
+	return []ops.Code{
+		ops.Untrusted, ops.NoIdentity, ops.ReadOnly, ops.DiskFull, ops.CorruptState, ops.NewerFormat, ops.RemoteUnavailable,
+		ops.RemoteRefused, ops.RemoteRewound, ops.LaunchFailed,
+	}
+}
+
+// settle leaves the task as the way that its job ended calls for.
+func (j *job) settle(ctx context.Context, err error) {
+	if err == nil {
+		return
+	}
+	_, held := errors.AsType[*heldError](err)
+	if is(err, fatal()...) {
+		j.stop(err)
+	}
+	why := j.stopReason(ctx)
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case errors.Is(err, errLeft):
+		j.release(ctx, "")
+	case errors.Is(err, errLost) || is(err, ops.LeaseLost):
+		j.say(Released, "stopped, because %v; edits are kept in %s", errLost, j.dir)
+	case !held && j.working.Err() != nil:
+		j.save(ctx, why)
+		j.release(ctx, "stopped and released; edits are kept in "+j.dir)
+	default:
+		j.putOnHold(ctx, strings.ToValidUTF8(err.Error(), "?"))
+	}
+}
+
+func (j *job) stopReason(ctx context.Context) string {
+	if cause := context.Cause(j.working); ctx.Err() == nil && cause != nil {
+		reason, _, _ := strings.Cut(cause.Error(), ";")
+		return reason
+	}
+	return "the run was interrupted"
+}
+
+func (j *job) putOnHold(ctx context.Context, reason string) {
+	_, err := do(ctx, j, &ops.TaskUpdate, ops.TaskUpdateRequest{TaskRequest: j.asHolder().TaskRequest, Hold: &reason})
+	switch {
+	case err == nil:
+		j.say(Held, "held for a person: %s", reason)
+	case is(err, ops.WrongStatus):
+		j.say(Waiting, "done, and waits for a person: %s", reason)
+	default:
+		// Left ready, the task would be started again and again.
+		j.stop(fmt.Errorf("hold %s after %s: %w", j.task, reason, err))
+	}
+}
+
+// save leaves a savepoint, if the lease still stands.
+func (j *job) save(ctx context.Context, why string) {
+	if j.task == "" || j.lease().LeaseID == "" {
+		return
+	}
+	if _, err := do(ctx, j, ops.TeamSave, ops.TeamSaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}); err != nil && !is(err, ops.LeaseLost) {
+		j.say(Warning, "no savepoint was written: %v", err)
+	}
+}
+
+func (j *job) release(ctx context.Context, announcement string) {
+	if j.lease().LeaseID == "" {
+		return
+	}
+	_, err := do(ctx, j, &ops.TaskRelease, ops.TaskReleaseRequest{HolderRequest: j.asHolder()})
+	if err != nil && !is(err, ops.LeaseLost, ops.NotHolder) {
+		j.say(Warning, "the lease was not released: %v", err)
+	} else if announcement != "" {
+		j.say(Released, "%s", announcement)
+	}
+}
+
+// keepLease renews the job's lease until stop is called. The judge does that itself while it runs.
+func (j *job) keepLease(ctx context.Context) (stop func()) {
+	const soonest = 20 * time.Millisecond
+	request, expires := ops.TaskRenewRequest{HolderRequest: j.asHolder()}, j.lease().ExpiresAt
+	if request.Lease == "" {
+		return func() {}
+	}
+	keeping, cancel := context.WithCancel(ctx)
+	var keeper sync.WaitGroup
+	keeper.Go(func() {
+		for pause(keeping, max(soonest, time.Until(expires)/2)) == nil {
+			switch reply := ops.TaskRenew.Do(keeping, j.env, request); {
+			case reply.OK:
+				expires = reply.Data.ExpiresAt
+			case is(reply.Error, ops.LeaseLost, ops.NotHolder):
+				return // the scheduler tells a lease that was taken from one that the worker ended
+			default:
+				expires = time.Now().Add(2 * remotePoll)
+			}
+		}
+	})
+	return func() { cancel(); keeper.Wait() }
+}

@@ -1,0 +1,152 @@
+package runner
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"lodestar/internal/agentcmd"
+	"lodestar/internal/ops"
+	"lodestar/internal/shell"
+	"lodestar/internal/term"
+)
+
+const (
+	// longestLine bounds a line that is read, longestText what an event quotes of it, and widestDoing an activity.
+	longestLine = 16 << 20
+	longestText = 4000
+	widestDoing = 160
+	// drainTime is how long a process that escaped being killed may keep a worker's output open.
+	drainTime = 2 * time.Second
+)
+
+// output turns what one process prints into a log file, events, and its present activity.
+type output struct {
+	job *job
+	log *os.File
+	// ours and theirs are the two ends of the pipes for standard output and error.
+	ours, theirs [2]*os.File
+	readers      sync.WaitGroup
+
+	sync.Mutex
+	reader      agentcmd.Reader
+	all, stderr shell.Tail
+	spent       ops.Spending
+	activity    string
+	heard       time.Time
+}
+
+// follow connects cmd's output to a log, which is added to.
+func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (_ *output, err error) {
+	o := &output{job: j, reader: reader, heard: time.Now()}
+	o.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	for i := 0; i < len(o.ours) && err == nil; i++ {
+		o.ours[i], o.theirs[i], err = os.Pipe()
+	}
+	if err == nil {
+		_, err = fmt.Fprintf(o.log, "--- %s %s\n", time.Now().Format(time.RFC3339), strings.TrimSpace(j.agent.Name+" "+j.stage))
+	}
+	if err != nil {
+		o.close()
+		return nil, err
+	}
+	cmd.Stdout, cmd.Stderr = o.theirs[0], o.theirs[1]
+	return o, nil
+}
+
+// begin starts reading, once the process has started.
+func (o *output) begin() {
+	for i, pipe := range o.ours {
+		_ = o.theirs[i].Close()
+		o.readers.Go(func() { o.read(pipe, i == 1) })
+	}
+}
+
+// Write takes output as it arrives, so that a progress bar without line ends counts as a sign of life.
+func (o *output) Write(data []byte) (int, error) {
+	o.Lock()
+	defer o.Unlock()
+	o.heard = time.Now()
+	_, _ = o.log.Write(data) // a full disk must not stall the worker
+	return len(data), nil
+}
+
+func (o *output) read(pipe io.Reader, stderr bool) {
+	lines := bufio.NewReader(io.TeeReader(pipe, o))
+	for line := []byte(nil); ; {
+		part, err := lines.ReadSlice('\n')
+		if line = append(line, part...); errors.Is(err, bufio.ErrBufferFull) && len(line) < longestLine {
+			continue
+		}
+		if len(line) > 0 {
+			o.line(bytes.TrimRight(line, "\r\n"), stderr)
+		}
+		if line = line[:0]; err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+func (o *output) line(line []byte, stderr bool) {
+	o.Lock()
+	report := agentcmd.Report{Text: string(line)}
+	if stderr {
+		_, _ = fmt.Fprintf(&o.stderr, "%s\n", line)
+	} else {
+		report = o.reader.Line(line)
+	}
+	if report.Text != "" {
+		_, _ = fmt.Fprintln(&o.all, report.Text)
+	}
+	if doing := strings.Join(strings.Fields(term.Clean(clip(report.Doing))), " "); doing != "" {
+		o.activity = term.Truncate(doing, widestDoing)
+	}
+	o.spent.Add(ops.Spending(report.Usage))
+	o.Unlock()
+	if report.Usage != (agentcmd.Usage{}) {
+		o.job.checkBudget(o.job.purse.add(ops.Spending(report.Usage)))
+	}
+	if strings.TrimSpace(report.Text) != "" {
+		o.job.say(Output, "%s", clip(report.Text))
+	}
+}
+
+func clip(text string) string {
+	if len(text) > longestText {
+		text = text[:longestText] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+func (o *output) doing() string {
+	o.Lock()
+	defer o.Unlock()
+	return o.activity
+}
+
+func (o *output) quietFor() time.Duration {
+	o.Lock()
+	defer o.Unlock()
+	return time.Since(o.heard)
+}
+
+// close reads what is left, once the processes have ended. The fields can then be read without the lock.
+func (o *output) close() {
+	closeAll := func(files ...*os.File) {
+		for _, file := range files {
+			_ = file.Close() // it may be nil, or closed already
+		}
+	}
+	closeAll(o.theirs[:]...)
+	giveUp := time.AfterFunc(drainTime, func() { closeAll(o.ours[:]...) })
+	o.readers.Wait()
+	giveUp.Stop()
+	closeAll(o.ours[0], o.ours[1], o.log)
+}

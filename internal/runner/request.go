@@ -1,0 +1,147 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lodestar/internal/agentcmd"
+	"lodestar/internal/ops"
+)
+
+// Request is what a run is asked to do. Its tags are those of an operation's request.
+type Request struct {
+	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"the plan's id"`
+	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"the worker, instead of --host"`
+
+	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
+	Host     string   `json:"host,omitempty" jsonschema:"the agent program that works: claude, codex, gemini, opencode or copilot"`
+	HostArgs []string `json:"host_args,omitempty" flag:"host-arg" jsonschema:"a further argument for --host's program, or HOST=ARG for a role's"`
+	Roles    []string `json:"roles,omitempty" flag:"role" jsonschema:"ROLE=HOST or ROLE=COMMAND: the worker for a flow's role, or for tasks labelled role:ROLE"`
+	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow to take each task through, or the complete plan"`
+	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end"`
+
+	Goal string `json:"goal,omitempty" cli:"text" jsonschema:"first write a plan for this goal, with the plan flow"`
+	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal without a person's approval"`
+	Wait bool   `json:"wait,omitempty" jsonschema:"when all that is left needs a person, wait instead of exiting"`
+
+	Attempts     *int   `json:"attempts,omitempty" jsonschema:"failures after which a task is held; by default the setting flow.attempts"`
+	Budget       string `json:"budget,omitempty" jsonschema:"stop once the plan has cost this many US dollars"`
+	BudgetTokens *int   `json:"budget_tokens,omitempty" jsonschema:"stop once the plan has used this many tokens"`
+	Timeout      string `json:"timeout,omitempty" jsonschema:"hold a task once its workers have run this long; 2h by default, 0 for no limit"`
+	Silence      string `json:"silence,omitempty" jsonschema:"restart a worker that prints nothing for this long; 20m by default, 0 for no limit"`
+	LimitWait    string `json:"limit_wait,omitempty" jsonschema:"the first wait after a usage limit whose end is not known; 1m by default"`
+}
+
+// options is a request that has been checked.
+type options struct {
+	Request
+	jobs                        int
+	dollars                     float64
+	timeout, silence, limitWait time.Duration
+	// workers has the worker of each role, and under "" that of any other.
+	workers map[string]worker
+}
+
+// worker is a host with the user's arguments for it.
+type worker struct {
+	agentcmd.Host
+	args []string
+}
+
+func refusal(code ops.Code, format string, args ...any) *ops.Error {
+	return &ops.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (req Request) check(dir string) (o options, err error) {
+	o = options{Request: req, jobs: *cmp.Or(req.Jobs, new(2))}
+	if req.Plan == "" && req.Goal == "" {
+		return o, refusal(ops.Usage, "name a plan to run, or give a --goal")
+	}
+	for flag, n := range map[string]*int{"jobs": req.Jobs, "attempts": req.Attempts, "budget-tokens": req.BudgetTokens} {
+		if n != nil && *n < 1 {
+			return o, refusal(ops.InvalidInput, "--%s has to be at least 1", flag)
+		}
+	}
+	if req.Budget != "" {
+		o.dollars, err = strconv.ParseFloat(strings.TrimPrefix(req.Budget, "$"), 64)
+		if err != nil || o.dollars <= 0 || math.IsInf(o.dollars, 0) || math.IsNaN(o.dollars) {
+			return o, refusal(ops.InvalidInput, "budget %q is not an amount of US dollars such as 5 or 0.50", req.Budget)
+		}
+	}
+	var errs [4]error
+	o.timeout, errs[0] = ops.Duration("timeout", cmp.Or(req.Timeout, "2h"))
+	o.silence, errs[1] = ops.Duration("silence", cmp.Or(req.Silence, "20m"))
+	o.limitWait, errs[2] = ops.Duration("limit-wait", cmp.Or(req.LimitWait, "1m"))
+	o.workers, errs[3] = req.chooseWorkers(dir)
+	return o, cmp.Or(errs[:]...)
+}
+
+func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
+	var names []string
+	for _, host := range agentcmd.Hosts() {
+		names = append(names, host.Name())
+	}
+	hosts := map[string]agentcmd.Host{"": agentcmd.Named(req.Host)}
+	switch {
+	case (req.Host == "") == (len(req.Command) == 0):
+		return nil, refusal(ops.Usage, "say who works, in one way: --host with one of %s, or a command after --", strings.Join(names, ", "))
+	case req.Host == "":
+		hosts[""] = agentcmd.Command(slices.Concat([]string{located(req.Command[0], dir)}, req.Command[1:]))
+	case hosts[""] == nil:
+		return nil, refusal(ops.InvalidInput, "host %q is not one of %s", req.Host, strings.Join(names, ", "))
+	}
+	for _, pair := range req.Roles {
+		role, given, _ := strings.Cut(pair, "=")
+		if role == "" || strings.TrimSpace(given) == "" {
+			return nil, refusal(ops.InvalidInput, "role %q is not ROLE=HOST or ROLE=COMMAND", pair)
+		}
+		if role = strings.ToLower(role); agentcmd.Named(given) != nil {
+			hosts[role] = agentcmd.Named(given)
+		} else {
+			hosts[role] = agentcmd.Command{"sh", "-c", given}
+		}
+	}
+	workers := map[string]worker{}
+	for _, role := range slices.Sorted(maps.Keys(hosts)) {
+		w := worker{Host: hosts[role]}
+		if _, err := exec.LookPath(w.Program()); err != nil {
+			return nil, refusal(ops.NotFound, "cannot start the worker: %v", err)
+		}
+		for _, arg := range req.HostArgs {
+			if name, rest, _ := strings.Cut(arg, "="); name == w.Name() {
+				w.args = append(w.args, rest)
+			} else if w.Name() == req.Host && !slices.Contains(names, name) {
+				w.args = append(w.args, arg)
+			}
+		}
+		workers[role] = w
+	}
+	return workers, nil
+}
+
+// located makes a program's relative path absolute, since workers start in other directories.
+func located(program, dir string) string {
+	if filepath.Base(program) == program || filepath.IsAbs(program) {
+		return program
+	}
+	path, _ := filepath.Abs(filepath.Join(dir, program)) // the search for the program reports a failure
+	return path
+}
+
+// workerFor returns the worker of the first of these roles that has one.
+func (o options) workerFor(roles ...string) worker {
+	for _, role := range roles {
+		if w, ok := o.workers[strings.ToLower(role)]; ok && role != "" {
+			return w
+		}
+	}
+	return o.workers[""]
+}

@@ -1,0 +1,70 @@
+package state
+
+import (
+	"cmp"
+	"strings"
+
+	"lodestar/internal/record"
+)
+
+const usageDir = "usage"
+
+// Usage is what models' work has cost, as far as their hosts reported it.
+type Usage struct {
+	InputTokens  int64   `json:"input_tokens"`
+	OutputTokens int64   `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd"`
+}
+
+// Add adds other to u. Costs are kept to the millionth of a dollar, and what is negative is ignored.
+func (u *Usage) Add(other Usage) {
+	u.InputTokens, u.OutputTokens = u.InputTokens+max(0, other.InputTokens), u.OutputTokens+max(0, other.OutputTokens)
+	u.CostUSD = float64(micro(u.CostUSD)+micro(other.CostUSD)) / 1e6
+}
+
+func micro(dollars float64) int64 { return int64(min(max(0, dollars), 1e9)*1e6 + 0.5) }
+
+// counter is one clone's share of a sum. Only that clone writes it, so two clones' shares merge by union.
+type counter struct {
+	InputTokens  int64 `yaml:"input_tokens,omitempty"`
+	OutputTokens int64 `yaml:"output_tokens,omitempty"`
+	MicroUSD     int64 `yaml:"micro_usd,omitempty"`
+}
+
+func (c counter) usage() Usage {
+	return Usage{c.InputTokens, c.OutputTokens, float64(c.MicroUSD) / 1e6}
+}
+
+// Usage returns what a task has cost, or for the empty task the whole plan.
+func (p *Plan) Usage(task string) (sum Usage, err error) {
+	dir := journalOf[counter](p, usageDir, task).dir
+	entries, err := p.List(dir)
+	for _, entry := range entries {
+		var share counter
+		if strings.HasSuffix(entry.Name, ".yaml") {
+			_, decodeErr := p.decode(dir+"/"+entry.Name, &share)
+			err = cmp.Or(err, decodeErr)
+		}
+		sum.Add(share.usage())
+	}
+	return sum, err
+}
+
+// AddUsage adds to what a task and its plan have cost, or for the empty task only the plan.
+func (p *Plan) AddUsage(task string, spent Usage) error {
+	tag, err := p.store.CloneTag()
+	if err == nil && task != "" {
+		err = p.AddUsage("", spent)
+	}
+	var share counter
+	var stored record.Record
+	path := journalOf[counter](p, usageDir, task).dir + "/" + tag + ".yaml"
+	if err == nil && p.has(path) {
+		stored, err = p.decode(path, &share)
+	}
+	if err != nil {
+		return err
+	}
+	spent.Add(share.usage())
+	return p.encode(path, &stored, &counter{spent.InputTokens, spent.OutputTokens, micro(spent.CostUSD)})
+}
