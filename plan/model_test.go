@@ -64,7 +64,7 @@ func (m model) status(id string) plan.Status {
 	if t.Progress.Status != plan.Ready {
 		return t.Progress.Status
 	}
-	if len(children) > 0 && len(t.Checklist) == 0 && len(slices.DeleteFunc(slices.Clone(children), m.met)) == 0 {
+	if len(children) > 0 && len(t.Checklist) == 0 && t.Progress.Branch == "" && len(slices.DeleteFunc(slices.Clone(children), m.met)) == 0 {
 		for _, status := range []plan.Status{plan.Done, plan.Verified, plan.Cancelled} {
 			if slices.ContainsFunc(children, func(child string) bool { return m.status(child) == status }) {
 				return status

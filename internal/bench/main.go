@@ -31,6 +31,7 @@ func groups() []group {
 		{"merge", benchMerge},
 		{"mcp", benchMCP},
 		{"sync", benchSync},
+		{"run", benchRun},
 		{"beads", benchBeads},
 	}
 }
