@@ -28,7 +28,7 @@ func newRunView(p *printer) *runView { return &runView{printer: p, workers: map[
 
 func (v *runView) show(e runner.Event) {
 	if v.drawn > 0 {
-		_, _ = fmt.Fprintf(v.w, "\x1b[%dA\x1b[J", v.drawn) // up, and erase what is below
+		_, _ = fmt.Fprintf(v.w, "\r\x1b[%dA\x1b[J", v.drawn) // up, and erase what is below
 		v.drawn = 0
 	}
 	v.note(e)

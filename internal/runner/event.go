@@ -29,7 +29,7 @@ const (
 	Landed   Kind = "landed"
 	Held     Kind = "held"
 	Released Kind = "released"
-	// Waiting names something that a person has to do.
+	// Waiting names something that a person, or an agent outside the team, has to do.
 	Waiting Kind = "waiting"
 	Merged  Kind = "merged"
 	Warning Kind = "warning"

@@ -83,8 +83,10 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 func lastVerdict(answer string) string {
 	trimmed := strings.TrimSpace(answer)
 	last := strings.ToLower(trimmed[strings.LastIndexByte(trimmed, '\n')+1:])
-	if word, ok := strings.CutPrefix(strings.Trim(last, "*_` "), "verdict:"); ok && len(strings.Fields(word)) == 1 {
-		return strings.Trim(word, "*_`.\"' ")
+	const markup = "*_`.\"' "
+	label, word, _ := strings.Cut(last, ":")
+	if word = strings.Trim(word, markup); strings.Trim(label, markup) == "verdict" && len(strings.Fields(word)) == 1 {
+		return word
 	}
 	return ""
 }

@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"lodestar/internal/flow"
@@ -68,11 +70,10 @@ func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool
 	}
 	defer j.retire(ctx)
 	j.ctx, j.dir = r.working, dir
-	var told []ops.Need
 	state, err := j.enter(ctx, name, r.planFlow(ctx))
 	for person := false; err == nil && state.Status == flow.Running; {
-		if state, person, err = j.answer(ctx); err == nil {
-			err = r.look(ctx, nil, false)
+		if state, person, err = j.answerForPlan(ctx); err == nil {
+			err = cmp.Or(r.look(ctx, nil, false), r.halted())
 		}
 		switch {
 		case err != nil:
@@ -81,10 +82,7 @@ func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool
 		case person && !patient:
 			return false, r.heldUp()
 		case person:
-			told = r.tell(told)
-			if err = r.awaitChange(ctx); err == nil {
-				state, err = do(ctx, j, &ops.FlowStatus, j.subject())
-			}
+			state, err = j.awaitPerson(ctx, state)
 		}
 	}
 	if _, held := errors.AsType[*heldError](err); held {
@@ -95,42 +93,86 @@ func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool
 	return true, err
 }
 
+// answerForPlan is answer for a flow on the plan, where no scheduler runs to notice a pause.
+func (j *job) answerForPlan(ctx context.Context) (ops.FlowState, bool, error) {
+	answering, answered := context.WithCancel(j.working)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer answered()
+	watcher.Go(func() {
+		for answering.Err() == nil {
+			if err := j.awaitChange(ctx, answering); err != nil && answering.Err() == nil {
+				j.stop(err)
+			}
+		}
+	})
+	return j.answer(ctx)
+}
+
+// awaitPerson waits until the plan's flow has moved on from a person's stage, and returns where it then stands.
+func (j *job) awaitPerson(ctx context.Context, asked ops.FlowState) (ops.FlowState, error) {
+	for j.tell(nil); ; {
+		now, err := do(ctx, j, &ops.FlowStatus, j.subject())
+		if now != asked || err != nil {
+			return now, err
+		}
+		if err := j.awaitChange(ctx, j.working); err != nil {
+			return now, err
+		}
+	}
+}
+
 // awaitApproval waits until a person starts the plan, or says yes at the terminal.
 func (r *run) awaitApproval(ctx context.Context) error {
 	if err := r.look(ctx, nil, false); r.Yes || r.survey.State != plan.Validated || err != nil {
-		return err
+		return cmp.Or(err, r.halted())
 	}
 	if r.env.Confirm != nil {
-		listed, err := do(ctx, r.own(), &ops.TaskList, ops.TaskListRequest{Plan: r.plan, Page: ops.Page{Limit: new(0)}})
-		var lines []string
-		for _, t := range listed.Tasks {
-			lines = append(lines, t.ID+"  "+t.Title)
-		}
-		if err == nil && !r.env.Confirm(fmt.Sprintf("Start plan %s, with these tasks?", r.plan), lines) {
-			err = refusal(ops.Held, "plan %s was not approved; running it by its name starts it", r.plan)
-		}
-		return err
+		return r.askApproval(ctx)
 	}
 	for r.tell(nil); r.survey.State == plan.Validated; {
-		if err := r.awaitChange(ctx); err != nil {
+		if err := r.awaitChange(ctx, r.working); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// awaitChange waits until the plan may have changed, and surveys it.
-func (r *run) awaitChange(ctx context.Context) error {
+func (r *run) askApproval(ctx context.Context) error {
+	listed, err := do(ctx, r.own(), &ops.TaskList, ops.TaskListRequest{Plan: r.plan, Page: ops.Page{Limit: new(0)}})
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, t := range listed.Tasks {
+		lines = append(lines, t.ID+"  "+t.Title)
+	}
+	// Reading a terminal cannot be cancelled, and Ctrl-C must not wait for it.
+	answer := make(chan bool, 1)
+	go func() { answer <- r.env.Confirm(fmt.Sprintf("Start plan %s, with these tasks?", r.plan), lines) }()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case yes := <-answer:
+		if !yes {
+			return refusal(ops.Held, "plan %s was not approved; running it by its name starts it", r.plan)
+		}
+		return nil
+	}
+}
+
+// awaitChange waits until the plan may have changed, and surveys it. The end of waiting cuts only the wait short.
+func (r *run) awaitChange(ctx, waiting context.Context) error {
 	var poll <-chan time.Time
 	if r.team.Shared {
 		poll = time.After(remotePoll)
 	}
 	select {
-	case <-r.working.Done():
-		return context.Cause(r.working)
+	case <-waiting.Done():
+		return context.Cause(waiting)
 	case <-poll:
-		return r.look(ctx, nil, true)
+		return cmp.Or(r.look(ctx, nil, true), r.halted())
 	case <-r.changes:
-		return r.look(ctx, nil, false)
+		return cmp.Or(r.look(ctx, nil, false), r.halted())
 	}
 }

@@ -151,7 +151,10 @@ func (j *job) attempt(ctx context.Context) (bool, error) {
 	_, err = do(ctx, j, &ops.HandoffPut, ops.HandoffPutRequest{
 		HandoffSubject: ops.HandoffSubject{Task: j.ref(), Kind: ops.ResultHandoff}, Body: strings.ToValidUTF8(answer[max(0, len(answer)-longestResult):], ""),
 	})
-	return true, err
+	if err != nil && ctx.Err() == nil {
+		j.say(Warning, "the worker's last message was not stored: %v", err)
+	}
+	return true, nil
 }
 
 // finish judges and lands the work, and reports whether the job is over.
@@ -159,8 +162,14 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.stage, j.role = "", ""
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
+	stopKeeping := j.keepLease(ctx) // commit hooks may take long
 	res, err := do(ctx, j, ops.TeamFinish, j.asHolder())
+	stopKeeping()
 	switch {
+	case is(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
+		j.save(ctx, "the task was split, and its new parts came first")
+		j.release(ctx, "released until its new parts are finished: "+ops.Few(ops.Classify(err).Details.BlockedBy))
+		return true, nil
 	case is(err, ops.LeaseLost, ops.NotHolder) && j.ctx.Err() == nil:
 		j.setLease(ops.TaskClaimResult{})
 		return false, j.fail("the worker gave the task up", "")
@@ -202,6 +211,9 @@ func fatal() []ops.Code {
 	}
 }
 
+// signalLag is how long this process may take to notice a signal.
+const signalLag = 200 * time.Millisecond
+
 // settle leaves the task as the way that its job ended calls for.
 func (j *job) settle(ctx context.Context, err error) {
 	if err == nil {
@@ -211,6 +223,10 @@ func (j *job) settle(ctx context.Context, err error) {
 	if is(err, fatal()...) {
 		j.stop(err)
 	}
+	if !held && !errors.Is(err, errLeft) {
+		// Ctrl-C also kills git, whose failure can arrive first. That is no reason to hold the task.
+		_ = pause(j.ctx, signalLag)
+	}
 	why := j.stopReason(ctx)
 	ctx = context.WithoutCancel(ctx)
 	switch {
@@ -219,6 +235,9 @@ func (j *job) settle(ctx context.Context, err error) {
 	case errors.Is(err, errLost) || is(err, ops.LeaseLost):
 		j.say(Released, "stopped, because %v; edits are kept in %s", errLost, j.dir)
 	case !held && j.working.Err() != nil:
+		if j.feedback != "" {
+			why += ". It had yet to put this right: " + clip(j.feedback)
+		}
 		j.save(ctx, why)
 		j.release(ctx, "stopped and released; edits are kept in "+j.dir)
 	default:
@@ -269,7 +288,7 @@ func (j *job) release(ctx context.Context, announcement string) {
 	}
 }
 
-// keepLease renews the job's lease until stop is called. The judge does that itself while it runs.
+// keepLease renews the job's lease until stop is called.
 func (j *job) keepLease(ctx context.Context) (stop func()) {
 	const soonest = 20 * time.Millisecond
 	request, expires := ops.TaskRenewRequest{HolderRequest: j.asHolder()}, j.lease().ExpiresAt
@@ -283,6 +302,7 @@ func (j *job) keepLease(ctx context.Context) (stop func()) {
 			switch reply := ops.TaskRenew.Do(keeping, j.env, request); {
 			case reply.OK:
 				expires = reply.Data.ExpiresAt
+				j.setLease(ops.TaskClaimResult{LeaseID: request.Lease, ExpiresAt: expires})
 			case is(reply.Error, ops.LeaseLost, ops.NotHolder):
 				return // the scheduler tells a lease that was taken from one that the worker ended
 			default:

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lodestar/internal/agentcmd"
@@ -25,6 +26,8 @@ const (
 	widestDoing = 160
 	// drainTime is how long a process that escaped being killed may keep a worker's output open.
 	drainTime = 2 * time.Second
+	// fullestPipe is the most that ended processes can have left unread.
+	fullestPipe = 2 << 20
 )
 
 // output turns what one process prints into a log file, events, and its present activity.
@@ -34,6 +37,8 @@ type output struct {
 	// ours and theirs are the two ends of the pipes for standard output and error.
 	ours, theirs [2]*os.File
 	readers      sync.WaitGroup
+	// passing counts the lines that wait for the front end, and received the bytes read.
+	passing, received atomic.Int64
 
 	sync.Mutex
 	reader      agentcmd.Reader
@@ -74,6 +79,7 @@ func (o *output) Write(data []byte) (int, error) {
 	o.Lock()
 	defer o.Unlock()
 	o.heard = time.Now()
+	o.received.Add(int64(len(data)))
 	_, _ = o.log.Write(data) // a full disk must not stall the worker
 	return len(data), nil
 }
@@ -95,6 +101,8 @@ func (o *output) read(pipe io.Reader, stderr bool) {
 }
 
 func (o *output) line(line []byte, stderr bool) {
+	o.passing.Add(1)
+	defer o.passing.Add(-1)
 	o.Lock()
 	report := agentcmd.Report{Text: string(line)}
 	if stderr {
@@ -134,6 +142,9 @@ func (o *output) doing() string {
 func (o *output) quietFor() time.Duration {
 	o.Lock()
 	defer o.Unlock()
+	if o.passing.Load() > 0 {
+		o.heard = time.Now() // the worker is not to blame for a front end that stalls
+	}
 	return time.Since(o.heard)
 }
 
@@ -145,8 +156,21 @@ func (o *output) close() {
 		}
 	}
 	closeAll(o.theirs[:]...)
-	giveUp := time.AfterFunc(drainTime, func() { closeAll(o.ours[:]...) })
-	o.readers.Wait()
-	giveUp.Stop()
-	closeAll(o.ours[0], o.ours[1], o.log)
+	defer closeAll(o.ours[0], o.ours[1], o.log)
+	drained, most := make(chan struct{}), o.received.Load()+fullestPipe
+	go func() {
+		o.readers.Wait()
+		close(drained)
+	}()
+	for {
+		select {
+		case <-drained:
+			return
+		case <-time.After(drainTime):
+			// A slow front end must not cost the end of the worker's answer.
+			if o.passing.Load() == 0 || o.received.Load() > most {
+				closeAll(o.ours[:]...)
+			}
+		}
+	}
 }

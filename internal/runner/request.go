@@ -80,6 +80,9 @@ func (req Request) check(dir string) (o options, err error) {
 	o.timeout, errs[0] = ops.Duration("timeout", cmp.Or(req.Timeout, "2h"))
 	o.silence, errs[1] = ops.Duration("silence", cmp.Or(req.Silence, "20m"))
 	o.limitWait, errs[2] = ops.Duration("limit-wait", cmp.Or(req.LimitWait, "1m"))
+	if o.limitWait == 0 && errs[2] == nil {
+		errs[2] = refusal(ops.InvalidInput, "--limit-wait has to be more than 0")
+	}
 	o.workers, errs[3] = req.chooseWorkers(dir)
 	return o, cmp.Or(errs[:]...)
 }
@@ -103,11 +106,7 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 		if role == "" || strings.TrimSpace(given) == "" {
 			return nil, refusal(ops.InvalidInput, "role %q is not ROLE=HOST or ROLE=COMMAND", pair)
 		}
-		if role = strings.ToLower(role); agentcmd.Named(given) != nil {
-			hosts[role] = agentcmd.Named(given)
-		} else {
-			hosts[role] = agentcmd.Command{"sh", "-c", given}
-		}
+		hosts[strings.ToLower(role)] = hostOrCommand(given, dir)
 	}
 	workers := map[string]worker{}
 	for _, role := range slices.Sorted(maps.Keys(hosts)) {
@@ -125,6 +124,17 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 		workers[role] = w
 	}
 	return workers, nil
+}
+
+// hostOrCommand reads a role's worker. A single word needs no shell, and so a misspelt host is found at once.
+func hostOrCommand(given, dir string) agentcmd.Host {
+	if host := agentcmd.Named(given); host != nil {
+		return host
+	}
+	if strings.ContainsAny(given, " \t\n$~;|&<>()`'\"") {
+		return agentcmd.Command{"sh", "-c", given}
+	}
+	return agentcmd.Command{located(given, dir)}
 }
 
 // located makes a program's relative path absolute, since workers start in other directories.

@@ -25,6 +25,8 @@ type scheduler struct {
 	tried map[string]string
 	// told has the needs that were announced.
 	told []ops.Need
+	// idle is set once it was announced that only others work.
+	idle bool
 }
 
 // schedule runs jobs until the plan is complete or cannot go on. All of them have ended when it returns.
@@ -83,8 +85,8 @@ func (s *scheduler) fill(ctx context.Context, fetch bool) error {
 		for _, task := range s.survey.Lost {
 			s.jobs[task].cancel(errLost)
 		}
-		if state := s.survey.State; state == plan.Paused || state == plan.Abandoned {
-			return refusal(ops.Interrupted, "plan %s is %s; edits are kept in the tasks' worktrees", s.plan, state)
+		if err := s.halted(); err != nil {
+			return err
 		}
 		if s.working.Err() != nil {
 			break
@@ -92,6 +94,14 @@ func (s *scheduler) fill(ctx context.Context, fetch bool) error {
 		if started, err := s.startOne(ctx); !started || err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// halted returns an error if the last survey found that someone has stopped the plan.
+func (r *run) halted() error {
+	if state := r.survey.State; state == plan.Paused || state == plan.Abandoned {
+		return refusal(ops.Interrupted, "plan %s is %s; edits are kept in the tasks' worktrees", r.plan, state)
 	}
 	return nil
 }
@@ -117,7 +127,7 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	s.jobs[task] = j
+	s.jobs[task], s.idle = j, false
 	j.ctx, j.cancel = context.WithCancelCause(s.working)
 	go func() {
 		defer j.cancel(nil)
@@ -136,6 +146,10 @@ func (s *scheduler) over() (bool, error) {
 	case s.working.Err() != nil:
 		return true, context.Cause(s.working)
 	case !s.survey.OthersUntil.IsZero():
+		if !s.idle {
+			s.idle = true
+			s.own().say(Waiting, "waiting for the tasks that others work on")
+		}
 		return false, nil
 	case s.Wait:
 		s.told = s.tell(s.told)
