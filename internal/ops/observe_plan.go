@@ -1,0 +1,141 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/internal/flow"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+func (c *call) repositoryName() string { return strings.TrimSuffix(filepath.Base(c.mainDir()), ".git") }
+
+// PlanView is a plan with every task, as it stood at a time.
+type PlanView struct {
+	PlanRevision
+	At     time.Time `json:"at"`
+	Target string    `json:"target,omitempty"`
+	// Tasks is in file order.
+	Tasks []TaskCard `json:"tasks"`
+	// CriticalPath is the longest chain of unfinished tasks, in the order in which they have to be done.
+	CriticalPath []string `json:"critical_path"`
+}
+
+// TaskCard is a task among many.
+type TaskCard struct {
+	TaskSummary
+	// Held is true if the task is blocked until a person decides, and not by other tasks.
+	Held bool `json:"held,omitempty"`
+	// A claimed task has these too. Ticked counts the checklist's items that are completed or deferred.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	Items     int       `json:"items,omitempty"`
+	Ticked    int       `json:"ticked,omitempty"`
+	// Stage is where a flow on the task stands.
+	Stage string `json:"stage,omitempty"`
+}
+
+// Plan describes a plan as it is, or as it was at a revision.
+func (o *Observer) Plan(ctx context.Context, id, revision string) (PlanView, error) {
+	return observe(ctx, o, func(c *call) (res PlanView, err error) {
+		err = c.viewPlanAt(id, revision, func(p *state.Plan) error {
+			nodes := p.Nodes()
+			res = PlanView{At: p.Now(), Target: p.Life.Target, Tasks: make([]TaskCard, len(nodes)), CriticalPath: list(criticalPath(p, nodes))}
+			flows, err := activeFlows(p, len(nodes)+1)
+			stages := map[string]string{}
+			for _, f := range flows {
+				stages[f.TaskID] = f.Stage
+			}
+			for i := 0; i < len(nodes) && err == nil; i++ {
+				res.Tasks[i], err = c.card(p, nodes[i])
+				res.Tasks[i].Stage = stages[nodes[i].ID]
+			}
+			if err == nil {
+				res.PlanRevision, err = planRevision(p)
+			}
+			return err
+		})
+		return res, err
+	})
+}
+
+func (c *call) card(p *state.Plan, n *plan.Node) (card TaskCard, err error) {
+	card.TaskSummary, err = c.summary(p, n)
+	held := p.LiveLease(n.ID)
+	if card.Held = n.Stored == plan.Blocked; held == nil || err != nil {
+		return card, err
+	}
+	t, err := p.Task(n.ID)
+	if err == nil {
+		card.ExpiresAt, card.Items, card.Ticked = held.Expires, len(t.Checklist), len(t.Checklist)-len(t.Checklist.Unfinished())
+	}
+	return card, err
+}
+
+// criticalPath returns the longest chain of unfinished tasks that each wait for the one before.
+func criticalPath(p *state.Plan, nodes []*plan.Node) (path []string) {
+	type chain struct {
+		length int
+		before *plan.Node
+	}
+	ending := map[*plan.Node]chain{}
+	var measure func(*plan.Node) int
+	measure = func(n *plan.Node) int {
+		if known, ok := ending[n]; ok || n == nil || n.Broken || n.Status().Closed() {
+			return known.length
+		}
+		// A held parent and its child wait for each other, and this entry ends the search there.
+		ending[n] = chain{}
+		var longest chain
+		for _, id := range p.Graph.BlockedBy(n) {
+			if length := measure(p.Node(id)); length > longest.length {
+				longest = chain{length, p.Node(id)}
+			}
+		}
+		longest.length++
+		ending[n] = longest
+		return longest.length
+	}
+	var last *plan.Node
+	for _, n := range nodes {
+		if measure(n) > ending[last].length {
+			last = n
+		}
+	}
+	for ; last != nil; last = ending[last].before {
+		path = append(path, last.ID)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Dossier is all that is known of a task, or of a plan itself, which has only the lists. Each is oldest first.
+type Dossier struct {
+	TaskSnapshot
+	Verdicts    []state.Judgement `json:"verdicts"`
+	Transitions []flow.Step       `json:"transitions"`
+}
+
+// Task describes a task, or for the empty task the plan itself, as it is or as it was at a revision.
+func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dossier, error) {
+	const mostVerdicts = 20
+	return observe(ctx, o, func(c *call) (res Dossier, err error) {
+		err = c.viewPlanAt(planID, revision, func(p *state.Plan) (err error) {
+			if task != "" {
+				res.TaskSnapshot, err = c.taskSnapshot(p, task)
+			} else {
+				res.Plan, res.Title, res.Thread, res.Checklist, res.DependsOn = p.ID, p.Title, []Message{}, []Item{}, []string{}
+				res.Handoffs, err = c.allHandoffs(p, "")
+			}
+			verdicts, verdictsErr := p.Judgements(task, mostVerdicts)
+			steps, stepsErr := p.FlowHistory(task, -1)
+			res.Verdicts, res.Transitions = list(verdicts), list(steps)
+			return cmp.Or(err, verdictsErr, stepsErr)
+		})
+		return res, err
+	})
+}
