@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/term"
 )
 
 func renderAgentJoin(p *printer, r *ops.AgentJoinResult) {
@@ -24,7 +25,7 @@ func agentRows(agents []ops.Agent) (rows [][]cell) {
 		if a.Left {
 			seen = "left"
 		} else if !a.SeenAt.IsZero() {
-			seen = brief(time.Since(a.SeenAt)) + " ago"
+			seen = term.Span(time.Since(a.SeenAt)) + " ago"
 		}
 		rows = append(rows, []cell{
 			{text: a.Name, style: cyan}, {text: a.Role, shrinks: true}, {text: strings.Join(a.Tasks, ", "), shrinks: true},
@@ -44,7 +45,7 @@ func renderAgentList(p *printer, r *ops.AgentListResult) {
 
 func renderAgentHeartbeat(p *printer, r *ops.AgentHeartbeatResult) {
 	if p.line("Noted a heartbeat of %s", r.AgentID); r.Extended {
-		p.line("Extended its lease (%s)", timeLeft(r.ExpiresAt, time.Now()))
+		p.line("Extended its lease (%s)", term.Left(r.ExpiresAt, time.Now()))
 	}
 }
 

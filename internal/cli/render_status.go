@@ -3,9 +3,9 @@ package cli
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/term"
 )
 
 func renderStatus(p *printer, r *ops.StatusResult) {
@@ -41,7 +41,7 @@ func renderStatus(p *printer, r *ops.StatusResult) {
 		p.heading(counted("Claimed", len(r.Claims), r.Counts.Claimed))
 		var rows [][]cell
 		for _, c := range r.Claims {
-			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan}, {text: timeLeft(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
+			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan}, {text: term.Left(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
 		}
 		p.table("  ", rows)
 	}
@@ -70,24 +70,4 @@ func counted(heading string, shown, total int) string {
 		return fmt.Sprintf("%s (%d of %d)", heading, shown, total)
 	}
 	return heading
-}
-
-func timeLeft(until, now time.Time) string {
-	if !until.After(now) {
-		return "ran out"
-	}
-	return brief(until.Sub(now)) + " left"
-}
-
-// brief rounds a length of time to its largest unit.
-func brief(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%.0fs", d.Seconds())
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0fm", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0fh", d.Hours())
-	}
-	return fmt.Sprintf("%.0fd", d.Hours()/24)
 }

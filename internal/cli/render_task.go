@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/term"
 	"lodestar/plan"
 )
 
@@ -66,7 +67,7 @@ func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 	p.line("%s  %s", p.paint(bold, r.Ref()), r.Title)
 	status := string(r.Status)
 	if r.Lease != nil {
-		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, timeLeft(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
+		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, term.Left(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
 	}
 	p.facts("Status", status, "Reason", r.Reason, "Waits for", ops.Few(r.BlockedBy), "Depends on", ops.Few(r.DependsOn),
 		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
@@ -122,12 +123,12 @@ func itemMark(p *printer, s plan.ItemState) safe {
 
 func renderTaskClaim(p *printer, r *ops.TaskClaimResult) {
 	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
-	p.facts("Lease", r.LeaseID+", "+timeLeft(r.ExpiresAt, time.Now()), "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
+	p.facts("Lease", r.LeaseID+", "+term.Left(r.ExpiresAt, time.Now()), "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
 	renderWork(p, r.Description, r.Checklist, r.Guidance)
 }
 
 func renderTaskRenew(p *printer, r *ops.TaskRenewResult) {
-	p.line("Renewed %s/%s (lease %s, %s)", r.Plan, r.TaskID, r.LeaseID, timeLeft(r.ExpiresAt, time.Now()))
+	p.line("Renewed %s/%s (lease %s, %s)", r.Plan, r.TaskID, r.LeaseID, term.Left(r.ExpiresAt, time.Now()))
 }
 
 func renderTaskStatus(verb string) func(*printer, *ops.TaskStatus) {
