@@ -90,72 +90,49 @@ func (p *printer) raw(body string) {
 	_, _ = p.w.WriteString(body)
 }
 
+// hanging prints text behind a label. On a terminal it is wrapped, with the further lines indented.
+func (p *printer) hanging(label safe, indent int, text string) {
+	text = strings.NewReplacer("\n", " ", "\t", " ").Replace(term.Clean(text))
+	if room := p.columns - label.width(); room >= narrowestText && term.Width(text) > room {
+		first := term.Wrap(text, room)[0]
+		p.line("%s%s", label, safe(first))
+		for _, line := range term.Wrap(strings.TrimSpace(text[len(first):]), p.columns-indent) {
+			p.line("%s", safe(strings.Repeat(" ", indent)+line))
+		}
+		return
+	}
+	p.line("%s", safe(strings.TrimRight(string(label)+text, " ")))
+}
+
+// narrowestText is the least room in which wrapping helps.
+const narrowestText = 12
+
+// width returns how many columns the text takes, without its colour codes.
+func (s safe) width() (columns int) {
+	for i, part := range strings.Split(string(s), "\x1b[") {
+		if i > 0 {
+			_, part, _ = strings.Cut(part, "m")
+		}
+		columns += term.Width(part)
+	}
+	return columns
+}
+
 func (p *printer) heading(text string) { p.line("\n%s", p.paint(bold, text)) }
 
 // section prints a heading with its text, if there is any.
 func (p *printer) section(heading, text string) {
 	if text != "" {
 		p.heading(heading)
-		p.text("  ", text)
 	}
-}
-
-// cell is one cell of a table. A cell that shrinks is cut where its row would not fit the terminal.
-type cell struct {
-	text    string
-	style   style
-	shrinks bool
-}
-
-// table prints rows in aligned columns, leaving out columns that are empty throughout.
-func (p *printer) table(indent string, rows [][]cell) {
-	if len(rows) == 0 {
+	if p.columns == 0 {
+		p.text("  ", text)
 		return
 	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i].text = strings.ReplaceAll(strings.ReplaceAll(term.Clean(row[i].text), "\n", " "), "\t", " ")
-			widths[i] = max(widths[i], term.Width(row[i].text))
-		}
-	}
-	p.fit(widths, rows[0], len(indent))
-	for _, row := range rows {
-		var line strings.Builder
-		for i, c := range row {
-			if text := c.text; widths[i] > 0 {
-				if p.columns > 0 {
-					text = term.Truncate(text, widths[i])
-				}
-				line.WriteString(string(p.paint(c.style, text)) + strings.Repeat(" ", max(0, widths[i]-term.Width(text))+2))
-			}
-		}
-		p.line("%s", safe(indent+strings.TrimRight(line.String(), " ")))
-	}
-}
-
-// fit narrows the widest shrinking column until the row fits. In a pipe nothing is cut, and padding is bounded.
-func (p *printer) fit(widths []int, row []cell, total int) {
-	const narrowest, widestPadded = 12, 60
-	for i, width := range widths {
-		if p.columns == 0 && row[i].shrinks {
-			widths[i] = min(width, widestPadded)
-		}
-		if width > 0 {
-			total += width + 2
-		}
-	}
-	for total -= 2; p.columns > 0 && total > p.columns; total-- {
-		widest := -1
-		for i, width := range widths {
-			if row[i].shrinks && width > narrowest && (widest < 0 || width > widths[widest]) {
-				widest = i
-			}
-		}
-		if widest < 0 {
-			return
-		}
-		widths[widest]--
+	for line := range strings.Lines(strings.TrimRight(term.Clean(text), "\n")) {
+		rest := strings.TrimLeft(line, " \t")
+		margin := "  " + strings.ReplaceAll(line[:len(line)-len(rest)], "\t", "    ")
+		p.hanging(safe(margin), len(margin)+len(rest)-len(strings.TrimPrefix(rest, "- ")), rest)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/term"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -64,8 +65,8 @@ func renderPlanStart(p *printer, r *ops.PlanStartResult) {
 }
 
 func renderPlanShow(p *printer, r *ops.PlanShowResult) {
-	p.line("%s  %s", p.paint(bold, r.ID), r.Title)
-	p.line("%s  %s  %s", p.paint(stateStyle(r.State), string(r.State)), progress(r.Counts), p.paint(dim, describeCounts(r.Counts)))
+	p.hanging(p.paint(bold, r.ID)+"  ", 2, r.Title)
+	p.hanging(p.paint(stateStyle(r.State), string(r.State))+"  "+p.paint(green, p.bar(r.Counts))+" "+safe(share(r.Counts))+"  ", 2, describeCounts(r.Counts))
 	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")
@@ -74,25 +75,14 @@ func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	p.more(len(r.Tasks), r.Counts.Total, r.Cursor)
 }
 
-// facts prints pairs of a name and a value, leaving out those without a value.
-func (p *printer) facts(pairs ...string) {
-	var rows [][]cell
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			rows = append(rows, []cell{{text: pairs[i] + ":", style: dim}, {text: pairs[i+1]}})
-		}
-	}
-	p.table("", rows)
-}
-
 func renderPlanList(p *printer, r *ops.PlanListResult) {
-	p.table("", planRows(r.Plans))
+	p.table("", p.planRows(r.Plans))
 	p.more(len(r.Plans), r.Total, r.Cursor)
 }
 
-func planRows(plans []ops.PlanSummary) (rows [][]cell) {
+func (p *printer) planRows(plans []ops.PlanSummary) (rows [][]cell) {
 	for _, s := range plans {
-		rows = append(rows, []cell{{text: s.ID, style: bold}, {text: string(s.State), style: stateStyle(s.State)}, {text: progress(s.Counts)}, {text: s.Title, shrinks: true}})
+		rows = append(rows, []cell{{text: s.ID, style: bold}, {text: string(s.State), style: stateStyle(s.State)}, {text: p.bar(s.Counts), style: green}, {text: share(s.Counts)}, {text: s.Title, shrinks: true}})
 	}
 	return rows
 }
@@ -109,13 +99,12 @@ func stateStyle(s plan.State) style {
 	return dim
 }
 
-// progress draws the share of tasks that are closed.
-func progress(c ops.Counts) string {
-	const length = 10
-	closed := c.Total - c.Unfinished()
-	filled := closed * length / max(1, c.Total)
-	return fmt.Sprintf("%s%s %d/%d", strings.Repeat("█", filled), strings.Repeat("░", length-filled), closed, c.Total)
+// bar draws the share of tasks that are closed, at a length that suits the terminal.
+func (p *printer) bar(c ops.Counts) string {
+	return term.Bar(min(max(10, p.columns/8), 24), c.Total-c.Unfinished(), c.Total)
 }
+
+func share(c ops.Counts) string { return fmt.Sprintf("%d/%d", c.Total-c.Unfinished(), c.Total) }
 
 func describeCounts(c ops.Counts) string {
 	var parts []string

@@ -82,7 +82,7 @@ func (v *runView) drawLive() {
 	const mostShown = 12
 	v.line("")
 	if v.drawn = 1; v.counts != nil {
-		v.line("%s", term.Truncate(strings.TrimSpace(progress(*v.counts)+"  "+spending(v.spent)), v.columns-1))
+		v.line("%s", term.Truncate(strings.TrimSpace(v.bar(*v.counts)+" "+share(*v.counts)+"  "+spending(v.spent)), v.columns-1))
 		v.drawn++
 	}
 	tasks := slices.Sorted(maps.Keys(v.workers))
@@ -101,10 +101,7 @@ func (v *runView) summary(e runner.Event) {
 		v.line("")
 	}
 	v.line("%s", v.paint(bold, strings.TrimSuffix(e.Text+"; "+spending(e.Usage), "; ")))
-	for _, need := range e.Needs {
-		v.line("  %s: %s", need.Subject(), need.Reason)
-		v.line("    %s", v.paint(dim, need.Cmd))
-	}
+	renderNeeds(v.printer, e.Needs)
 }
 
 // spending describes what was spent, or returns "".

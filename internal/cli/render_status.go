@@ -31,29 +31,34 @@ func renderStatus(p *printer, r *ops.StatusResult) {
 		p.line("No plan is open (%d merged or abandoned).", r.PastPlans)
 	} else {
 		p.heading("Plans")
-		p.table("  ", planRows(r.Plans))
+		p.table("  ", p.planRows(r.Plans))
 		if hidden := r.OpenPlans - len(r.Plans); hidden > 0 {
 			p.line("  and %d more", hidden)
 		}
-		p.line("  %s", p.paint(dim, describeCounts(r.Counts)))
+		p.hanging("  ", 2, describeCounts(r.Counts))
+	}
+	if len(r.Needs) > 0 {
+		p.heading("Needs a person")
+		renderNeeds(p, r.Needs)
+		if more := r.Counts.Held + r.Counts.Done - len(r.Held) - len(r.Unverified); more > 0 {
+			p.line("  and %d more held or done", more)
+		}
 	}
 	if len(r.Claims) > 0 {
 		p.heading(counted("Claimed", len(r.Claims), r.Counts.Claimed))
 		var rows [][]cell
 		for _, c := range r.Claims {
-			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan}, {text: term.Left(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
+			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan, shrinks: true}, {text: term.Left(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
 		}
 		p.table("  ", rows)
 	}
-	for _, list := range []struct {
-		heading string
-		tasks   []ops.TaskSummary
-		total   int
-	}{{"Ready", r.Ready, r.Counts.Ready}, {"Waiting to be verified", r.Unverified, r.Counts.Done}, {"Held for a person", r.Held, r.Counts.Held}} {
-		if len(list.tasks) > 0 {
-			p.heading(counted(list.heading, len(list.tasks), list.total))
-			p.table("  ", taskRows(list.tasks, true))
+	if len(r.Ready) > 0 {
+		p.heading(counted("Ready", len(r.Ready), r.Counts.Ready))
+		var rows [][]cell
+		for _, t := range r.Ready {
+			rows = append(rows, []cell{{text: t.Ref()}, {text: t.Title, shrinks: true}})
 		}
+		p.table("  ", rows)
 	}
 	if len(r.Flows) > 0 {
 		p.heading("Flows")
@@ -62,6 +67,14 @@ func renderStatus(p *printer, r *ops.StatusResult) {
 	if len(r.Agents) > 0 {
 		p.heading("Agents")
 		p.table("  ", agentRows(r.Agents))
+	}
+}
+
+// renderNeeds gives each command whole, on a line of its own, so that it can be copied.
+func renderNeeds(p *printer, needs []ops.Need) {
+	for _, need := range needs {
+		p.hanging("  "+p.paint(yellow, need.Subject())+"  ", 4, need.Reason)
+		p.line("    %s", p.paint(dim, need.Cmd))
 	}
 }
 

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,10 +27,13 @@ func statusStyle(s plan.Status) style {
 
 // note says who has a task, or why nobody can.
 func note(t ops.TaskSummary) string {
-	if t.Holder == "" && t.Reason == "" && len(t.BlockedBy) > 0 {
+	switch {
+	case t.Holder != "":
+		return term.Left(t.ExpiresAt, time.Now()) + ", " + t.Holder
+	case t.Reason == "" && len(t.BlockedBy) > 0:
 		return "waits for " + ops.Few(t.BlockedBy)
 	}
-	return cmp.Or(t.Holder, t.Reason)
+	return t.Reason
 }
 
 func taskRows(tasks []ops.TaskSummary, qualified bool) (rows [][]cell) {
@@ -64,7 +67,7 @@ func renderTaskNext(p *printer, r *ops.TaskNextResult) {
 }
 
 func renderTaskShow(p *printer, r *ops.TaskShowResult) {
-	p.line("%s  %s", p.paint(bold, r.Ref()), r.Title)
+	p.hanging(p.paint(bold, r.Ref())+"  ", 2, r.Title)
 	status := string(r.Status)
 	if r.Lease != nil {
 		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, term.Left(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
@@ -90,14 +93,16 @@ func renderWork(p *printer, description string, checklist []ops.Item, g ops.Guid
 	p.section("Earlier branches", strings.Join(g.EarlierBranches, "\n"))
 	p.section("Description", description)
 	if len(checklist) > 0 {
-		p.heading("Checklist")
+		finished := len(slices.DeleteFunc(slices.Clone(checklist), func(i ops.Item) bool { return i.State == plan.Open || i.State == plan.InProgress }))
+		p.line("\n%s  %s %d/%d", p.paint(bold, "Checklist"), p.paint(green, term.Bar(min(len(checklist), 20), finished, len(checklist))), finished, len(checklist))
 	}
 	for _, item := range checklist {
 		mark, text := itemMark(p, item.State), item.Text
 		if item.Reason != "" {
 			text += " (" + string(item.State) + ": " + item.Reason + ")"
 		}
-		p.line("  %s %s  %s  %s", mark, item.ID, p.paint(dim, fmt.Sprintf("%-10s", item.Kind)), text)
+		label := "  " + mark + " " + verbatim(item.ID) + "  " + p.paint(dim, fmt.Sprintf("%-10s", item.Kind)) + "  "
+		p.hanging(label, label.width(), text)
 	}
 	if len(g.Acceptance) > 0 {
 		p.section("Acceptance criteria", "- "+strings.Join(g.Acceptance, "\n- "))

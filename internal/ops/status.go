@@ -43,6 +43,8 @@ type StatusResult struct {
 	// Held tasks wait for a person's decision, and Unverified ones are done and wait to be verified.
 	Held       []TaskSummary `json:"held"`
 	Unverified []TaskSummary `json:"unverified"`
+	// Needs is the first of what waits for a person.
+	Needs []Need `json:"needs"`
 	// Flows are those that are running or held.
 	Flows    []FlowState `json:"flows"`
 	Agents   []Agent     `json:"agents"`
@@ -67,6 +69,7 @@ Every command takes --json, and its "next" holds commands that run as printed.`,
 const (
 	statusPlans  = 10
 	statusTasks  = 3
+	statusNeeds  = 6
 	statusClaims = 20
 	statusAgents = 12
 )
@@ -74,7 +77,7 @@ const (
 func (c *call) status() (res StatusResult, err error) {
 	res = StatusResult{
 		Holding: []Claim{}, Plans: []PlanSummary{}, Ready: []TaskSummary{}, Claims: []Claim{},
-		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Flows: []FlowState{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
+		Held: []TaskSummary{}, Unverified: []TaskSummary{}, Needs: []Need{}, Flows: []FlowState{}, Agents: []Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	var join []Next
 	switch err = c.identify(); {
@@ -133,6 +136,12 @@ func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
 	flows, err := activeFlows(p, statusClaims-len(res.Flows))
 	if res.Flows = append(res.Flows, flows...); err != nil {
 		return err
+	}
+	if room := statusNeeds - len(res.Needs); room > 0 {
+		needs, err := c.needs(p, statusTasks)
+		if res.Needs = append(res.Needs, needs[:min(len(needs), room)]...); err != nil {
+			return err
+		}
 	}
 	held, err := c.summaries(p, p.Held(statusTasks-len(res.Held)))
 	if err != nil {

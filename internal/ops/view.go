@@ -23,6 +23,8 @@ type TaskSummary struct {
 	// Reason says why the task is held, or why it came back.
 	Reason string `json:"reason,omitempty"`
 	Holder string `json:"holder,omitempty"`
+	// ExpiresAt is when the holder's lease runs out.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
 // Ref returns the task's full name.
@@ -37,7 +39,7 @@ func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 		DependsOn: list(n.DependsOn), Parent: n.Parent, Labels: n.Labels,
 	}
 	if l := p.LiveLease(n.ID); l != nil {
-		s.Holder = c.agentName(l.Agent)
+		s.Holder, s.ExpiresAt = c.agentName(l.Agent), l.Expires
 	}
 	if s.Status != plan.Blocked {
 		return s, nil
