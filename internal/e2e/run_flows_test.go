@@ -52,6 +52,13 @@ func TestRunLeavesAPersonsStageToAPerson(t *testing.T) {
 	assert.Equal(t, "work", p.landed("a"))
 }
 
+func TestRunHoldsATaskThatAFlowsWorkerKeepsGivingUp(t *testing.T) {
+	p := newProject(t, "a")
+	p.do("flow", "add", p.write("one.yaml", "{name: one, about: All at once, stages: [{name: all, role: coder, prompt: Do it., action: finish}]}"))
+	s := p.start("lodestar task release a", "--flow", "one", "--attempts", "2").ends(runner.NeedsPerson)
+	assert.Len(t, s.all(runner.Started, "a"), 2)
+}
+
 func TestRunAuditsTheCompletePlan(t *testing.T) {
 	p := newProject(t, "a")
 	s := p.start(`[ -z "$T" ] || { echo work >>a; exit; }; hang`, "--flow", "finish")

@@ -136,6 +136,32 @@ func TestRunWithWorkersThatReportThemselves(t *testing.T) {
 	assert.Contains(t, s.await(runner.Retry, "released").Text, "gave the task up")
 }
 
+func TestRunCountsFailuresAcrossJobs(t *testing.T) {
+	p := newProject(t, "a")
+	p.configure(`checks: [{name: never, run: "false", at: [verify]}]`)
+	s := p.start(`echo work >>a; lodestar task done a --commit; exit 1`).ends(runner.NeedsPerson)
+	assert.Len(t, s.all(runner.Started, "a"), 2)
+}
+
+func TestRunMakesADeletedWorktreeAgain(t *testing.T) {
+	p := newProject(t, "a")
+	p.finishes(`first && { rm -rf "$PWD"; exit 1; }; echo work >a`)
+	assert.Equal(t, "work", p.landed("a"))
+}
+
+func TestRunWaitsForASignOff(t *testing.T) {
+	p := newProject(t, "a")
+	p.configure(`checks: [{name: look, sign_off: true}]`)
+	assert.Len(t, p.start("echo work >a").ends(runner.NeedsPerson).all(runner.Waiting, "a"), 1)
+	p.do("agent", "leave")
+	p.git("config", "user.name", "Ada")
+	s := p.start("exit 1", "--wait")
+	s.await(runner.Waiting, "a")
+	p.do("check", "p/a", "--sign-off", "look")
+	s.ends(runner.Finished)
+	assert.Equal(t, "work", p.landed("a"))
+}
+
 func TestRunWaitsOutAUsageLimit(t *testing.T) {
 	p := newProject(t, "a")
 	s := p.finishes(`first && exit 75; first again && { echo Usage limit reached >&2; exit 1; }; echo $N >a`, "--attempts", "1", "--limit-wait", "10ms")

@@ -29,11 +29,18 @@ func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult) (fol
 			j.say(Waiting, "stage %s is for a person: lodestar flow prompt %s", state.Stage, j.ref())
 			return true, errLeft
 		}
+		if j.gaveUp(err) {
+			state.Status, err = flow.Running, j.fail("the worker gave the task up", "")
+		}
+		if err == nil && state.Status == flow.Running {
+			_, err = j.hold(ctx)
+		}
 	}
 	switch {
 	case err != nil || state.Status == flow.Finished:
 		return true, err
 	case state.Status == flow.Held:
+		j.effort = effort{}
 		j.say(Held, "held for a person: %s", state.Reason)
 		return true, errLeft
 	}
@@ -71,7 +78,7 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 		return state, false, nil
 	}
 	turnedBack := ops.Classify(err).Details
-	if turnedBack.Flow == nil {
+	if turnedBack.Flow == nil || len(turnedBack.Errors) == 0 {
 		return state, false, err
 	}
 	first, _, _ := strings.Cut(turnedBack.Errors[0], "\n")

@@ -23,6 +23,8 @@ type scheduler struct {
 	ended chan *job
 	// tried has, for tasks that are done, the evidence on which verifying them has come to nothing.
 	tried map[string]string
+	// efforts has what the tasks' earlier jobs have put in.
+	efforts map[string]effort
 	// told has the needs that were announced.
 	told []ops.Need
 	// idle is set once it was announced that only others work.
@@ -31,7 +33,7 @@ type scheduler struct {
 
 // schedule runs jobs until the plan is complete or cannot go on. All of them have ended when it returns.
 func (r *run) schedule(ctx context.Context) error {
-	s := &scheduler{run: r, jobs: map[string]*job{}, ended: make(chan *job), tried: map[string]string{}}
+	s := &scheduler{run: r, jobs: map[string]*job{}, ended: make(chan *job), tried: map[string]string{}, efforts: map[string]effort{}}
 	var poll <-chan time.Time
 	if r.team.Shared {
 		poll = time.Tick(remotePoll)
@@ -55,6 +57,7 @@ func (r *run) schedule(ctx context.Context) error {
 		select {
 		case j := <-s.ended:
 			delete(s.jobs, j.task)
+			s.efforts[j.task] = j.effort
 		case <-poll:
 			fetch = true
 		case <-changes:
@@ -127,7 +130,7 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	s.jobs[task], s.idle = j, false
+	s.jobs[task], j.effort, s.idle = j, s.efforts[task], false
 	j.ctx, j.cancel = context.WithCancelCause(s.working)
 	go func() {
 		defer j.cancel(nil)
