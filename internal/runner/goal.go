@@ -71,7 +71,8 @@ func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool
 	defer j.retire(ctx)
 	j.ctx, j.dir = r.working, dir
 	state, err := j.enter(ctx, name, r.planFlow(ctx))
-	for person := false; err == nil && state.Status == flow.Running; {
+	for err == nil && state.Status == flow.Running {
+		var person bool
 		if state, person, err = j.answerForPlan(ctx); err == nil {
 			err = cmp.Or(r.look(ctx, nil, false), r.halted())
 		}

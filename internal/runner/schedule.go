@@ -91,9 +91,6 @@ func (s *scheduler) fill(ctx context.Context, fetch bool) error {
 		if err := s.halted(); err != nil {
 			return err
 		}
-		if s.working.Err() != nil {
-			break
-		}
 		if started, err := s.startOne(ctx); !started || err != nil {
 			return err
 		}
@@ -111,7 +108,7 @@ func (r *run) halted() error {
 
 // startOne starts the most pressing job, if there is one and room for it.
 func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	if len(s.jobs) >= s.options.jobs {
+	if stopping := s.working.Err() != nil; stopping || len(s.jobs) >= s.options.jobs {
 		return false, nil
 	}
 	task, work := s.survey.Next, (*job).complete
