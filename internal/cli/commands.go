@@ -86,6 +86,7 @@ func commands() []command {
 
 		runCommand{},
 		serveCommand{},
+		watchCommand{},
 	}, upkeepCommands(), setupCommands())
 }
 

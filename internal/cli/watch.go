@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/watch"
+)
+
+type watchRequest struct {
+	Plan string `json:"plan,omitempty" cli:"arg" jsonschema:"open at this plan's tasks"`
+}
+
+// watchCommand is lodestar watch. It is a front end, not an operation.
+type watchCommand struct{}
+
+func (watchCommand) info() ops.Info {
+	return ops.Info{
+		Name: "watch", Effect: ops.Reads, Summary: "Show plans, agents and what needs a person, live",
+		Explain: `Fills the terminal and follows every change. Enter goes from plans to tasks to a task's checklist, thread, handoffs
+and verdicts; ? lists the keys. With --json it prints the overview on one line, and again after each change, until interrupted.`,
+	}
+}
+
+func (c watchCommand) build(a *app, cmd *cobra.Command) {
+	define[watchRequest, ops.Overview](a, cmd, c.info(), func(cmd *cobra.Command, req watchRequest) {
+		if !a.json && (!isTerminal(a.in) || !isTerminal(a.out) || os.Getenv("TERM") == "dumb") {
+			refusal := ops.Refusal[ops.Overview](&ops.Error{Code: ops.Usage, Message: "cannot watch without a terminal to draw on and read keys from"})
+			refusal.Next = []ops.Next{
+				{Intent: "status", Cmd: "lodestar status"}, {Intent: "log", Cmd: "lodestar log --follow"}, {Intent: "watch", Cmd: "lodestar watch --json"},
+			}
+			show(a, refusal, nil)
+		} else if err := a.watch(cmd.Context(), req); err != nil && cmd.Context().Err() == nil {
+			show(a, ops.Refusal[ops.Overview](err), nil)
+		}
+	})
+}
+
+func (a *app) watch(ctx context.Context, req watchRequest) error {
+	observer, err := ops.Observe(ctx, a.env())
+	if err != nil {
+		return err
+	}
+	defer observer.Close()
+	if req.Plan != "" {
+		if _, err := observer.Task(ctx, req.Plan, "", ""); err != nil {
+			return err
+		}
+	}
+	if !a.json {
+		return watch.Run(ctx, observer, req.Plan, a.in, a.out)
+	}
+	return watch.Stream(ctx, observer, req.Plan, func(o ops.Overview) bool {
+		show(a, success(&o), nil)
+		return a.exit == 0
+	})
+}

@@ -1,0 +1,197 @@
+package watch
+
+import (
+	"fmt"
+
+	"lodestar/internal/ops"
+)
+
+// The panes of the first screen, from the top.
+const (
+	plansPane = iota
+	agentsPane
+	needsPane
+	panes
+)
+
+// home is the first screen.
+type home struct {
+	focus   int
+	cursors [panes]cursor
+}
+
+func (o *overview) length(pane int) int {
+	return [panes]int{len(o.Plans), len(o.seats), len(o.Needs)}[pane]
+}
+
+func (o *overview) keys(pane int) func(int) string {
+	return func(i int) string {
+		switch pane {
+		case plansPane:
+			return o.Plans[i].ID
+		case agentsPane:
+			return o.seats[i].key
+		}
+		return o.Needs[i].Cmd
+	}
+}
+
+func (h *home) follow(o *overview) {
+	for pane := range panes {
+		h.cursors[pane].follow(o.length(pane), o.keys(pane))
+	}
+}
+
+// move moves the selection. A single step off the end of a pane goes on in the next one that has entries.
+func (h *home) move(o *overview, by int) {
+	c := &h.cursors[h.focus]
+	if to := c.at + by; (by == 1 || by == -1) && (to < 0 || to >= c.length) {
+		for pane := h.focus + by; 0 <= pane && pane < panes; pane += by {
+			if length := o.length(pane); length > 0 {
+				h.focus, c, by = pane, &h.cursors[pane], -by*length
+				break
+			}
+		}
+	}
+	c.move(by, o.keys(h.focus))
+}
+
+func (h *home) selected(o *overview) subject {
+	switch at := h.cursors[h.focus].at; {
+	case at >= o.length(h.focus):
+		return subject{}
+	case h.focus == plansPane:
+		return subject{plan: o.Plans[at].ID}
+	case h.focus == agentsPane:
+		return subject{o.seats[at].claim.Plan, o.seats[at].claim.TaskID}
+	default:
+		return subject{o.Needs[at].Plan, o.Needs[at].TaskID}
+	}
+}
+
+func (h *home) draw(o *overview, width, height int) (rows []line) {
+	// Plans and agents get a second row each where everything still fits.
+	each, room := [panes]int{1, 1, 2}, height-panes*frameHeight
+	wants := func(pane int) int { return max(1, o.length(pane)*each[pane]) }
+	spare := func() int { return room - wants(plansPane) - wants(agentsPane) - wants(needsPane) }
+	for _, pane := range []int{agentsPane, plansPane} {
+		if spare() >= o.length(pane) {
+			each[pane] = 2
+		}
+	}
+	if room < 2*panes {
+		return h.pane(o, h.focus, width-frameWidth, height-frameHeight, each[h.focus]).draw(width, height)
+	}
+	heights := share(room, wants(plansPane), wants(agentsPane), wants(needsPane))
+	if odd := heights[needsPane] % 2; len(o.Needs) > 0 {
+		heights[needsPane], heights[agentsPane] = heights[needsPane]-odd, heights[agentsPane]+odd
+	}
+	for pane, extra := range share(spare(), room, room, room) {
+		inner := heights[pane] + extra
+		rows = append(rows, h.pane(o, pane, width-frameWidth, inner, each[pane]).draw(width, inner+frameHeight)...)
+	}
+	return rows
+}
+
+func (h *home) pane(o *overview, which, width, height, each int) pane {
+	p, heading := pane{focused: h.focus == which}, strong
+	if p.focused {
+		heading = accent
+	}
+	var entry func(int) []line
+	var empty string
+	switch inner := width - markWidth; which {
+	case plansPane:
+		p.title, entry, empty = heading.of("Plans"), planEntries(o.Plans, inner, each), "No plan yet. Add one with: lodestar plan add FILE"
+	case agentsPane:
+		p.title, entry, empty = heading.of("Agents"), seatEntries(o.seats, inner, each), "No agent has joined."
+	default:
+		p.title, entry, empty = heading.of("Needs you"), needEntries(o.Needs, inner), "Nothing is waiting."
+	}
+	if p.rows, p.corner = h.cursors[which].list(width, height, each, p.focused, entry); p.rows == nil {
+		p.rows = []line{join(gap(markWidth), faint.of(empty))}
+	}
+	return p
+}
+
+// widest returns the width of a column.
+func widest[Entry any](entries []Entry, cell func(Entry) line) (width int) {
+	for _, e := range entries {
+		width = max(width, cell(e).width())
+	}
+	return width
+}
+
+func planEntries(plans []ops.PlanRevision, width, each int) func(int) []line {
+	id := func(p ops.PlanRevision) line { return strong.of(p.ID) }
+	state := func(p ops.PlanRevision) line { return stateLabel(p.State) }
+	count := func(p ops.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
+	idWidth, stateWidth, countWidth := min(widest(plans, id), width*2/5), widest(plans, state), widest(plans, count)
+	barWidth := min(24, width/7)
+	return func(i int) []line {
+		p := plans[i]
+		progress := join(bar(barWidth, closed(p.Counts), p.Counts.Total), gap(1), count(p).right(countWidth))
+		if each == 1 {
+			return []line{columns(id(p).fit(idWidth), state(p).fit(stateWidth), progress, plain.of(p.Title))}
+		}
+		return []line{
+			spread(width, columns(id(p), plain.of(p.Title)), columns(state(p).fit(stateWidth), progress)),
+			join(gap(2), dotted(tally(p.Counts), faint.of(cost(p.Usage)))),
+		}
+	}
+}
+
+func seatEntries(seats []seat, width, each int) func(int) []line {
+	who := func(s seat) line { return cyan.of(s.agent.Name) }
+	task := func(s seat, width int) line {
+		if s.claim.TaskID == "" {
+			return faint.of("no task")
+		}
+		return name(subject{s.claim.Plan, s.claim.TaskID}, width)
+	}
+	whoWidth := min(widest(seats, who), width/5)
+	taskWidth := min(widest(seats, func(s seat) line { return task(s, width) }), width*(each+1)/7)
+	leftWidth := widest(seats, func(s seat) line { return timeLeft(s.claim.ExpiresAt) })
+	return func(i int) []line {
+		s := seats[i]
+		head, left := columns(who(s).fit(whoWidth), task(s, taskWidth).fit(taskWidth)), timeLeft(s.claim.ExpiresAt).right(leftWidth)
+		doing := spaced(gap(1), stageLabel(s.stage), plain.of(s.agent.Doing))
+		if each == 1 {
+			if s.agent.Doing == "" {
+				doing = spaced(gap(1), doing, faint.of(s.claim.Title))
+			}
+			return []line{spread(width, columns(head, doing), left)}
+		}
+		if doing != nil {
+			doing = join(faint.of("↳ "), doing)
+		}
+		return []line{
+			spread(width, columns(head, strong.of(s.claim.Title)), left),
+			spread(width, columns(gap(whoWidth), doing), dotted(faint.of(s.agent.Role), ago(s.agent.SeenAt))),
+		}
+	}
+}
+
+func needEntries(needs []ops.Need, width int) func(int) []line {
+	kindWidth := widest(needs, func(n ops.Need) line { return plain.of(string(n.Kind)) })
+	return func(i int) []line {
+		n := needs[i]
+		command := join(faint.of("$ "), blue.of(n.Cmd))
+		return []line{
+			columns(yellow.of(string(n.Kind)).fit(kindWidth), name(subject{n.Plan, n.TaskID}, width*2/5), plain.of(n.Reason)),
+			join(gap(min(kindWidth+2, width-command.width())), command),
+		}
+	}
+}
+
+// pulse sums up the repository for the top row, which every screen has.
+func (o *overview) pulse() line {
+	var working, waiting line
+	if len(o.Claims) > 0 {
+		working = cyan.of(fmt.Sprintf("● %d claimed", len(o.Claims)))
+	}
+	if len(o.Needs) > 0 {
+		waiting = yellow.of(fmt.Sprintf("! %d for you", len(o.Needs)))
+	}
+	return columns(working, waiting)
+}

@@ -1,0 +1,198 @@
+package watch
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"lodestar/internal/ops"
+)
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	key := msg.String()
+	switch {
+	case key == "ctrl+c":
+		return tea.Quit
+	case key == "ctrl+z":
+		return tea.Suspend
+	case key == "ctrl+l":
+		return tea.ClearScreen
+	case m.tasks.typing && m.edit(msg):
+	case key == "q":
+		return tea.Quit
+	case m.helping || key == "?":
+		m.helping = !m.helping
+	case key == "y":
+		return m.copyCommand()
+	default:
+		m.navigate(key)
+	}
+	return nil
+}
+
+// edit takes a key for the text filter, and reports whether it was one. The arrows still move the selection.
+func (m *model) edit(msg tea.KeyPressMsg) bool {
+	text := m.tasks.text
+	switch msg.String() {
+	case "up", "down", "pgup", "pgdown":
+		return false
+	case "enter":
+		m.tasks.typing = false
+	case "esc":
+		text, m.tasks.typing = "", false
+	case "ctrl+u":
+		text = ""
+	case "ctrl+w":
+		text = text[:strings.LastIndex(strings.TrimRight(text, " "), " ")+1]
+	case "backspace", "ctrl+h":
+		_, size := utf8.DecodeLastRuneInString(text)
+		text = text[:len(text)-size]
+	default:
+		text += msg.Text
+	}
+	m.setText(text)
+	return true
+}
+
+func (m *model) setText(text string) {
+	m.tasks.text = text
+	m.tasks.refilter(m.planData(m.tasks.plan))
+}
+
+func (m *model) navigate(key string) {
+	const farthest = math.MaxInt32 / 2
+	visible := [...]int{m.home.cursors[m.home.focus].visible, m.tasks.visible, m.page.visible - 1}[m.screen]
+	switch key {
+	case "up", "k":
+		m.move(-1)
+	case "down", "j":
+		m.move(1)
+	case "pgup", "ctrl+u", "b":
+		m.move(-max(1, visible))
+	case "pgdown", "ctrl+d", "space":
+		m.move(max(1, visible))
+	case "home", "g":
+		m.move(-farthest)
+	case "end", "G":
+		m.move(farthest)
+	case "tab":
+		m.turn(1)
+	case "shift+tab":
+		m.turn(-1)
+	case "enter", "right", "l":
+		m.open()
+	case "esc", "left", "h", "backspace":
+		m.back()
+	case "p":
+		if s := m.selected(); s.plan != "" {
+			m.openPage(subject{plan: s.plan})
+		}
+	case "t":
+		if s := m.selected(); s.plan != "" {
+			m.openPlan(s.plan)
+			m.tasks.filter, m.tasks.key = filter{}, s.task
+			m.setText("")
+		}
+	case "/", "c":
+		if l := &m.tasks; m.screen == tasksScreen {
+			l.typing, l.critical = key == "/", l.critical != (key == "c")
+			m.setText(l.text)
+		}
+	}
+}
+
+func (m *model) move(by int) {
+	switch m.screen {
+	case overviewScreen:
+		m.home.move(&m.overview.value, by)
+	case tasksScreen:
+		m.tasks.move(by, m.tasks.id)
+	case pageScreen:
+		m.page.top = max(0, m.page.top+by) // drawing knows where the page ends
+	}
+}
+
+// turn goes to the next pane, status or section.
+func (m *model) turn(by int) {
+	switch m.screen {
+	case overviewScreen:
+		m.home.focus = (m.home.focus + by + panes) % panes
+	case tasksScreen:
+		m.tasks.turnStatus(m.planData(m.tasks.plan), by)
+		m.setText(m.tasks.text)
+	case pageScreen:
+		m.page.section(by)
+	}
+}
+
+func (m *model) selected() subject {
+	switch m.screen {
+	case overviewScreen:
+		return m.home.selected(&m.overview.value)
+	case tasksScreen:
+		return m.tasks.selected()
+	}
+	return m.page.subject
+}
+
+func (m *model) open() {
+	switch s := m.selected(); {
+	case s.task != "":
+		m.openPage(s)
+	case m.screen != overviewScreen:
+	case s.plan != "":
+		m.openPlan(s.plan)
+	case m.home.focus == agentsPane && len(m.overview.value.seats) > 0:
+		m.notice = "This agent holds no task."
+	}
+}
+
+// openPlan lists a plan's tasks. The plan that was listed last keeps its selection.
+func (m *model) openPlan(id string) {
+	if m.screen = tasksScreen; m.tasks.plan != id {
+		m.tasks = taskList{plan: id}
+	}
+	m.tasks.refilter(m.planData(id))
+}
+
+func (m *model) openPage(s subject) {
+	if m.screen == pageScreen && m.page.subject == s {
+		return
+	}
+	from := m.screen
+	if from == pageScreen {
+		from = m.page.from
+	}
+	m.openPlan(s.plan)
+	m.screen, m.page = pageScreen, page{subject: s, from: from}
+}
+
+func (m *model) back() {
+	switch {
+	case m.screen == pageScreen:
+		m.screen = m.page.from
+	case m.screen == tasksScreen && m.tasks.filter != filter{}:
+		m.tasks.filter = filter{}
+		m.setText("")
+	default:
+		m.screen = overviewScreen
+	}
+}
+
+// copyCommand offers the terminal the command for the selected need.
+func (m *model) copyCommand() tea.Cmd {
+	needs, s := m.overview.value.Needs, m.selected()
+	at := slices.IndexFunc(needs, func(n ops.Need) bool { return subject{n.Plan, n.TaskID} == s })
+	if at < 0 {
+		m.notice = "Nothing here is waiting, so there is no command to copy."
+		return nil
+	}
+	if m.screen == overviewScreen && m.home.focus == needsPane {
+		at = m.home.cursors[needsPane].at
+	}
+	m.notice = "Sent to the clipboard: " + needs[at].Cmd
+	return tea.SetClipboard(tidy(needs[at].Cmd))
+}

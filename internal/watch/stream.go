@@ -1,0 +1,38 @@
+package watch
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"lodestar/internal/ops"
+)
+
+// Stream emits the overview, and again whenever it differs, until ctx ends or emit returns false. With a plan's id it
+// leaves out what belongs to other plans.
+func Stream(ctx context.Context, observer *ops.Observer, planID string, emit func(ops.Overview) bool) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	changes, err := observer.Changes(ctx)
+	if err != nil {
+		return err
+	}
+	var last ops.Overview
+	for open := true; open; _, open = <-changes {
+		o, err := observer.Overview(ctx)
+		if err != nil {
+			return err
+		}
+		if planID != "" {
+			o.Plans = slices.DeleteFunc(o.Plans, func(p ops.PlanRevision) bool { return p.ID != planID })
+			o.Claims = slices.DeleteFunc(o.Claims, func(c ops.Claim) bool { return c.Plan != planID })
+			o.Flows = slices.DeleteFunc(o.Flows, func(f ops.FlowState) bool { return f.Plan != planID })
+			o.Needs = slices.DeleteFunc(o.Needs, func(n ops.Need) bool { return n.Plan != planID })
+		}
+		if last.Now = o.Now; !reflect.DeepEqual(o, last) && !emit(o) {
+			break
+		}
+		last = o
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lodestar/internal/ops"
+	"lodestar/plan"
+)
+
+// taskList is the screen with a plan's tasks.
+type taskList struct {
+	plan string
+	cursor
+	filter
+	typing bool
+	// shown has the tasks that pass the filter.
+	shown []*ops.TaskCard
+}
+
+// filter lets every task pass if it is zero.
+type filter struct {
+	text     string
+	status   plan.Status
+	critical bool
+}
+
+func (l *taskList) id(i int) string { return l.shown[i].ID }
+
+func (l *taskList) refilter(p *planData) {
+	if p == nil {
+		return
+	}
+	words := strings.Fields(strings.ToLower(l.text))
+	l.shown = l.shown[:0]
+	for i := range p.Tasks {
+		t := &p.Tasks[i]
+		lacks := func(word string) bool { return !strings.Contains(p.words[i], word) }
+		if (l.status == "" || t.Status == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
+			l.shown = append(l.shown, t)
+		}
+	}
+	l.follow(len(l.shown), l.id)
+}
+
+// statuses returns those to filter by: none, and each that some task has.
+func (l *taskList) statuses(c ops.Counts) []plan.Status {
+	return append([]plan.Status{""}, slices.DeleteFunc(plan.Statuses(), func(s plan.Status) bool { return *c.Of(s) == 0 && s != l.status })...)
+}
+
+func (l *taskList) turnStatus(p *planData, by int) {
+	if p != nil {
+		all := l.statuses(p.Counts)
+		l.status = all[(slices.Index(all, l.status)+by+len(all))%len(all)]
+	}
+}
+
+func (l *taskList) selected() subject {
+	if l.at >= len(l.shown) {
+		return subject{plan: l.plan}
+	}
+	return subject{l.plan, l.id(l.at)}
+}
+
+func (l *taskList) draw(p *planData, width, height int) []line {
+	if p == nil {
+		return pane{rows: []line{faint.of("Reading…")}}.draw(width, height)
+	}
+	const summaryHeight, leastForSummary = 4, 14
+	var rows []line
+	inner := width - frameWidth
+	if height >= leastForSummary {
+		summary := pane{title: strong.of(p.Title), rows: []line{p.progress(inner), l.tabs(p.Counts, inner)}}
+		rows, height = summary.draw(width, summaryHeight), height-summaryHeight
+	}
+	list := pane{title: dotted(accent.of("Tasks"), l.describe()), focused: true}
+	list.rows, list.corner = l.list(inner, height-frameHeight, 1, true, func(i int) []line { return []line{p.row(l.shown[i], inner-markWidth)} })
+	switch {
+	case len(p.Tasks) == 0:
+		list.rows = []line{faint.of("The plan has no task.")}
+	case len(l.shown) == 0:
+		list.rows = []line{faint.of("No task passes the filter. Esc clears it.")}
+	}
+	return append(rows, list.draw(width, height)...)
+}
+
+// describe names the filter.
+func (l *taskList) describe() line {
+	if l.filter == (filter{}) {
+		return nil
+	}
+	parts := []line{plain.of(string(l.status))}
+	if l.critical {
+		parts = append(parts, plain.of("critical path"))
+	}
+	if l.text != "" {
+		parts = append(parts, plain.of(`"`+l.text+`"`))
+	}
+	return dotted(append(parts, faint.of(fmt.Sprintf("%d found", len(l.shown))))...)
+}
+
+// tabs counts the tasks by status, with brackets around the status that is shown.
+func (l *taskList) tabs(c ops.Counts, width int) line {
+	var tabs []line
+	all := l.statuses(c)
+	for _, s := range all {
+		text, t := fmt.Sprintf("all %d", c.Total), plain
+		if s != "" {
+			_, t = statusLook(s)
+			text = fmt.Sprintf("%s %d", s, *c.Of(s))
+		}
+		if s == l.status {
+			tabs = append(tabs, accent.of("["+text+"]"))
+		} else {
+			tabs = append(tabs, t.of(" "+text+" "))
+		}
+	}
+	for chosen := slices.Index(all, l.status); chosen > 0 && join(tabs[:chosen+1]...).width() >= width; chosen-- {
+		tabs = tabs[1:]
+	}
+	return join(tabs...)
+}
+
+func (p *planData) progress(width int) line {
+	var path line
+	if len(p.CriticalPath) > 0 {
+		path = join(accent.of("◆"), faint.of(" critical path: "+ops.Count(len(p.CriticalPath), "task")))
+	}
+	done := join(bar(min(40, width/4), closed(p.Counts), p.Counts.Total), gap(1), fraction(closed(p.Counts), p.Counts.Total))
+	return spread(width, columns(stateLabel(p.State), done, faint.of(cost(p.Usage))), path)
+}
+
+func indent(t ops.TaskCard) string {
+	if t.Parent == "" {
+		return ""
+	}
+	return "  "
+}
+
+func (p *planData) row(t *ops.TaskCard, width int) line {
+	const statusWidth, noteWidth, gaps = len("x cancelled"), 44, 7
+	mark, title := gap(1), plain
+	if p.critical[t.ID] {
+		mark = accent.of("◆")
+	}
+	if t.Status.Closed() {
+		title = faint
+	}
+	widths := share(width-statusWidth-gaps, min(p.idWidth, width/4), p.titleWidth, noteWidth)
+	widths[1] = min(p.titleWidth, width-statusWidth-gaps-widths[0]-widths[2])
+	return join(statusLabel(t.Status, t.Held).fit(statusWidth), gap(1), mark, gap(1),
+		columns(title.of(t.ID).fit(widths[0]), title.of(indent(*t)+t.Title).fit(widths[1]), p.note(t, widths[2])))
+}
+
+// note says who has a task and how far it is, or why nobody can have it.
+func (p *planData) note(t *ops.TaskCard, width int) line {
+	stage := stageLabel(t.Stage)
+	switch {
+	case t.Holder != "":
+		const leftWidth, leastForBar = len("15m left"), 36
+		var items line
+		if t.Items > 0 {
+			if items = fraction(t.Ticked, t.Items); width >= leastForBar {
+				items = join(bar(6, t.Ticked, t.Items), gap(1), items)
+			}
+		}
+		holder := cyan.of(t.Holder).fit(min(p.holderWidth, max(4, width-leftWidth-items.width()-2)))
+		return spaced(gap(1), holder, timeLeft(t.ExpiresAt).right(leftWidth), items, stage)
+	case t.Reason != "":
+		return spaced(gap(1), stage, yellow.of(t.Reason))
+	case len(t.BlockedBy) > 0:
+		return spaced(gap(1), stage, faint.of("waits for "+ops.Few(t.BlockedBy)))
+	}
+	return stage
+}

@@ -1,0 +1,134 @@
+// Package watch is the live view for a terminal. It draws what an ops.Observer reads, and holds no rules.
+package watch
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"lodestar/internal/ops"
+)
+
+// Run shows the repository, or the plan with this id, until the person quits or ctx ends. It restores the terminal.
+func Run(ctx context.Context, observer *ops.Observer, planID string, in io.Reader, out io.Writer) error {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	changes, err := observer.Changes(reading)
+	if err != nil {
+		return err
+	}
+	m := &model{ctx: reading, observer: observer, changes: changes, generation: 1, theme: newTheme(os.Getenv("NO_COLOR") == "")}
+	if planID != "" {
+		m.openPlan(planID)
+	}
+	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err = program.Run()
+	return err
+}
+
+type screen int
+
+const (
+	overviewScreen screen = iota
+	tasksScreen
+	pageScreen
+)
+
+// subject is a task, or with no task a plan itself.
+type subject struct{ plan, task string }
+
+func (s subject) String() string { return ops.FlowState{Plan: s.plan, TaskID: s.task}.Subject() }
+
+type model struct {
+	ctx      context.Context
+	observer *ops.Observer
+	changes  <-chan struct{}
+	// generation counts the changes, so that the overview knows when it is stale.
+	generation int
+
+	overview slot[int, overview]
+	plan     slot[version, planData]
+	dossier  slot[version, ops.Dossier]
+
+	theme         *theme
+	width, height int
+	screen        screen
+	helping       bool
+	// notice answers the last key, until the next.
+	notice string
+
+	home  home
+	tasks taskList
+	page  page
+}
+
+type (
+	changed struct{}
+	ticked  struct{}
+)
+
+func (m *model) Init() tea.Cmd {
+	var askBackground tea.Cmd
+	if m.theme.colour {
+		askBackground = tea.RequestBackgroundColor
+	}
+	return tea.Batch(m.load(), m.awaitChange, m.tick(), askBackground)
+}
+
+func (m *model) awaitChange() tea.Msg {
+	if _, open := <-m.changes; !open {
+		return nil
+	}
+	return changed{}
+}
+
+// tick redraws the times. They are shown in minutes, except at the end of a lease.
+func (m *model) tick() tea.Cmd {
+	every := 10 * time.Second
+	if slices.ContainsFunc(m.overview.value.Claims, func(c ops.Claim) bool { return time.Until(c.ExpiresAt) < time.Minute+every }) {
+		every = time.Second
+	}
+	return tea.Tick(every, func(time.Time) tea.Msg { return ticked{} })
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.BackgroundColorMsg:
+		m.theme.suit(msg.Color, msg.IsDark())
+	case tea.KeyPressMsg:
+		m.notice = ""
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		if m.tasks.typing {
+			m.setText(m.tasks.text + tidy(msg.Content))
+		}
+	case changed:
+		m.generation++
+		cmd = m.awaitChange
+	case ticked:
+		if m.overview.err != nil {
+			m.generation++
+		}
+		cmd = m.tick()
+	case result[int, overview]:
+		m.overview.take(msg)
+		m.plan.retry()
+		m.dossier.retry()
+		m.home.follow(&m.overview.value)
+	case result[version, planData]:
+		m.plan.take(msg)
+		m.tasks.refilter(m.planData(m.tasks.plan))
+	case result[version, ops.Dossier]:
+		m.dossier.take(msg)
+		m.page.body = nil
+	}
+	return m, tea.Batch(cmd, m.load())
+}
