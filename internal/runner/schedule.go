@@ -43,14 +43,14 @@ func (r *run) schedule(ctx context.Context) error {
 			r.stop(err)
 		}
 		if len(s.jobs) == 0 {
-			if over, err := s.over(); over && (fetch || !r.team.Shared || r.working.Err() != nil) {
+			if over, err := s.over(); over && (fetch || !r.team.Shared || r.stopping()) {
 				return err
 			} else if fetch = over; over {
 				continue // the remote may know better
 			}
 		}
 		changes, stopped, freed := r.changes, r.working.Done(), at(r.survey.OthersUntil)
-		if r.working.Err() != nil {
+		if r.stopping() {
 			changes, stopped, freed, poll = nil, nil, nil, nil
 		}
 		fetch = false
@@ -66,6 +66,9 @@ func (r *run) schedule(ctx context.Context) error {
 		}
 	}
 }
+
+// stopping reports whether workers have been told to stop.
+func (r *run) stopping() bool { return r.working.Err() != nil }
 
 func at(t time.Time) <-chan time.Time {
 	if t.IsZero() {
@@ -108,7 +111,7 @@ func (r *run) halted() error {
 
 // startOne starts the most pressing job, if there is one and room for it.
 func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	if stopping := s.working.Err() != nil; stopping || len(s.jobs) >= s.options.jobs {
+	if s.stopping() || len(s.jobs) >= s.options.jobs {
 		return false, nil
 	}
 	task, work := s.survey.Next, (*job).complete
@@ -143,7 +146,7 @@ func (s *scheduler) over() (bool, error) {
 	switch {
 	case s.survey.State.Compare(plan.Complete) >= 0 && s.survey.State != plan.Abandoned:
 		return true, nil
-	case s.working.Err() != nil:
+	case s.stopping():
 		return true, context.Cause(s.working)
 	case !s.survey.OthersUntil.IsZero():
 		if !s.idle {
