@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -145,7 +146,9 @@ func renderMerge(p *printer, r *ops.MergeResult) {
 
 func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {
 	what := fmt.Sprintf("branch %s (was %s)", c.Branch, ops.Short(c.Tip))
-	if c.Worktree != "" {
+	if c.Tip == "" {
+		what = "what was left of " + cmp.Or(c.Worktree, c.Branch)
+	} else if c.Worktree != "" {
 		what += " and " + c.Worktree
 	}
 	switch {

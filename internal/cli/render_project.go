@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"strings"
 
 	"lodestar/internal/ops"
 )
@@ -22,7 +23,14 @@ func renderInit(p *printer, r *ops.InitResult) {
 
 func renderConfig(p *printer, r *ops.ConfigResult) { p.raw(r.YAML) }
 
-func renderConfigSet(p *printer, r *ops.ConfigResult) { p.text(r.Key+": ", r.YAML) }
+func renderConfigSet(p *printer, r *ops.ConfigResult) {
+	if !strings.HasPrefix(r.YAML, "- ") && strings.Count(r.YAML, "\n") <= 1 {
+		p.text(r.Key+": ", r.YAML)
+		return
+	}
+	p.line("%s:", r.Key)
+	p.text("  ", r.YAML)
+}
 
 func renderTrust(p *printer, r *ops.TrustResult) {
 	if len(r.Commands) == 0 {

@@ -15,6 +15,8 @@ import (
 
 // Work is what is being judged. Its methods are called only by the checks that need them.
 type Work interface {
+	// Subject names the task or the plan as a command line does.
+	Subject() string
 	// Tree is the id of the tree that is judged.
 	Tree() string
 	// Dir returns a checkout of the tree, and Env the variables for a command that runs there.
@@ -185,7 +187,7 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 		f, err = stayWithinLocks(work)
 	case check.SignOff:
 		if f.output, f.ok = work.Granted(check.Name); !f.ok {
-			f.output = "a person has to sign this work off, with lodestar check --sign-off " + check.Name
+			f.output = "a person has to sign this work off: lodestar check " + work.Subject() + " --sign-off " + check.Name
 		}
 	default:
 		f, err = matchPattern(check, work)

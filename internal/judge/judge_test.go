@@ -23,6 +23,7 @@ type change struct {
 	deleted, locks, passed  []string
 }
 
+func (c *change) Subject() string        { return "p/t" }
 func (c *change) Tree() string           { return c.tree }
 func (c *change) Dir() (string, error)   { return c.dir, nil }
 func (c *change) Env() []string          { return []string{"LODESTAR_TASK=" + c.task} }

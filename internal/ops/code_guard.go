@@ -74,7 +74,8 @@ func (c *call) requireCommitted(dir string, hasCommits bool) error {
 // requireNoDetour refuses if a branch's worktree was switched away from it and holds work that the branch lacks.
 func (c *call) requireNoDetour(branch string) error {
 	dir, head := c.usualCheckout(branch)
-	if dir == "" || head == branchRefs+branch {
+	// Work that a sync set aside is not this branch's.
+	if dir == "" || head == branchRefs+branch || strings.HasPrefix(head, branchRefs+overruledPrefix) {
 		return nil
 	}
 	commit, err := gitcmd.In(dir).Line(c.ctx, "rev-list", "-1", "HEAD", "^"+branchRefs+branch, "--")

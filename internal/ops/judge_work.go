@@ -151,6 +151,7 @@ func (e *exhibit) close() {
 	e.scratch, e.removeScratch = "", nil
 }
 
+func (e *exhibit) Subject() string { return shellLine(subjectArgs(e.ref)...) }
 func (e *exhibit) Tree() string    { return e.tree }
 func (e *exhibit) Locks() []string { return e.locks }
 func (e *exhibit) Goal() string    { return e.goal }

@@ -17,6 +17,9 @@ import (
 	"lodestar/plan"
 )
 
+// overruledPrefix starts the branches that keep the work of a claim that lost to another clone's.
+const overruledPrefix = "lodestar-overruled/"
+
 // planCode gives an exchange the branches of plans and tasks.
 type planCode struct{ *call }
 
@@ -134,7 +137,7 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 	case renamed:
 		return c.renameBranch(branch, plan.RenamedTaskBranch(branch, o.Task, id))
 	case replaced && branch == now.Progress.Branch:
-		return c.renameBranch(branch, "lodestar-overruled/"+planID+"/"+id+"-"+Short(tip))
+		return c.renameBranch(branch, overruledPrefix+planID+"/"+id+"-"+Short(tip))
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 	}
 	if t.Progress.Branch != "" {
 		if tip, _ := k.tip(k.before.Branch); k.before.Branch != "" && tip == "" {
-			k.warn("this clone lacks %s, so work that was done there is not in this worktree", k.before.Branch)
+			k.warn("this clone lacks %s, so any work that was done there is not in this worktree", k.before.Branch)
 		}
 		made, err := k.ensureWorktree(start.Branch, start.Tip)
 		if err != nil {

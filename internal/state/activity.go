@@ -57,6 +57,7 @@ func (s *Store) LocalDirs() []string {
 // Forget removes the local traces of an agent that left. What stays by mishap is harmless.
 func (s *Store) Forget(id string) {
 	_ = os.Remove(filepath.Join(s.ActivityDir(), id))
+	_ = os.Remove(filepath.Join(s.sessionDir(), id))
 	for _, dir := range s.LocalDirs() {
 		_ = os.Remove(filepath.Join(dir, "joined", id))
 	}
