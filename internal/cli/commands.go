@@ -86,6 +86,7 @@ func commands() []command {
 
 		runCommand{},
 		serveCommand{},
+		boardCommand{},
 		watchCommand{},
 	}, upkeepCommands(), setupCommands())
 }

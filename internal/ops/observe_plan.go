@@ -96,7 +96,10 @@ func criticalPath(p *state.Plan, nodes []*plan.Node) (path []string) {
 				longest = chain{length, p.Node(id)}
 			}
 		}
-		longest.length++
+		// A task that only waits to be verified counts half, so that work still to do wins a tie.
+		if longest.length += 2; n.Status() == plan.Done {
+			longest.length--
+		}
 		ending[n] = longest
 		return longest.length
 	}
@@ -118,24 +121,50 @@ type Dossier struct {
 	TaskSnapshot
 	Verdicts    []state.Judgement `json:"verdicts"`
 	Transitions []flow.Step       `json:"transitions"`
+	// Agents has the names of the agents that the verdicts and transitions give by id.
+	Agents map[string]string `json:"agents,omitempty"`
 }
 
 // Task describes a task, or for the empty task the plan itself, as it is or as it was at a revision.
 func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dossier, error) {
-	const mostVerdicts = 20
-	return observe(ctx, o, func(c *call) (res Dossier, err error) {
-		err = c.viewPlanAt(planID, revision, func(p *state.Plan) (err error) {
-			if task != "" {
-				res.TaskSnapshot, err = c.taskSnapshot(p, task)
-			} else {
-				res.Plan, res.Title, res.Thread, res.Checklist, res.DependsOn = p.ID, p.Title, []Message{}, []Item{}, []string{}
-				res.Handoffs, err = c.allHandoffs(p, "")
+	dossiers, err := o.Tasks(ctx, planID, []string{task}, revision)
+	return dossiers[task], err
+}
+
+// Tasks is Task for many at once.
+func (o *Observer) Tasks(ctx context.Context, planID string, tasks []string, revision string) (map[string]Dossier, error) {
+	return observe(ctx, o, func(c *call) (map[string]Dossier, error) {
+		res := make(map[string]Dossier, len(tasks))
+		return res, c.viewPlanAt(planID, revision, func(p *state.Plan) (err error) {
+			for i := 0; i < len(tasks) && err == nil; i++ {
+				res[tasks[i]], err = c.dossier(p, tasks[i])
+				err = cmp.Or(err, ctx.Err())
 			}
-			verdicts, verdictsErr := p.Judgements(task, mostVerdicts)
-			steps, stepsErr := p.FlowHistory(task, -1)
-			res.Verdicts, res.Transitions = list(verdicts), list(steps)
-			return cmp.Or(err, verdictsErr, stepsErr)
+			return err
 		})
-		return res, err
 	})
+}
+
+func (c *call) dossier(p *state.Plan, task string) (d Dossier, err error) {
+	const mostVerdicts = 20
+	if task != "" {
+		d.TaskSnapshot, err = c.taskSnapshot(p, task)
+	} else {
+		d.Plan, d.Title, d.Thread, d.Checklist, d.DependsOn = p.ID, p.Title, []Message{}, []Item{}, []string{}
+		d.Handoffs, err = c.allHandoffs(p, "")
+	}
+	if err != nil {
+		return d, err
+	}
+	verdicts, verdictsErr := p.Judgements(task, mostVerdicts)
+	steps, stepsErr := p.FlowHistory(task, -1)
+	d.Verdicts, d.Transitions, d.Agents = list(verdicts), list(steps), map[string]string{}
+	for _, v := range verdicts {
+		d.Agents[v.By] = c.agentName(v.By)
+	}
+	for _, s := range steps {
+		d.Agents[s.By] = c.agentName(s.By)
+	}
+	delete(d.Agents, "")
+	return d, cmp.Or(verdictsErr, stepsErr)
 }

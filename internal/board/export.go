@@ -1,0 +1,125 @@
+package board
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"lodestar/internal/ops"
+)
+
+// An export goes back through each plan's history until it has used up historyBudget. A task costs 1 at each commit,
+// and its details cost dossierCost wherever they may have changed.
+const (
+	historyBudget = 100_000
+	dossierCost   = 20
+)
+
+// archive is all the data of a static page.
+type archive struct {
+	Overview ops.Overview            `json:"overview"`
+	Plans    map[string]archivedPlan `json:"plans"`
+}
+
+type archivedPlan struct {
+	Timeline ops.Timeline `json:"timeline"`
+	// Revisions is newest first. The first is whole, and each other one has what differs from the one before it.
+	Revisions []archivedRevision `json:"revisions"`
+}
+
+type archivedRevision struct {
+	Plan delta `json:"plan"`
+	// Dossiers is by task, with the plan's own under "".
+	Dossiers map[string]ops.Dossier `json:"dossiers"`
+}
+
+// Export returns the board as one page that needs no server.
+func Export(ctx context.Context, o *ops.Observer) ([]byte, error) {
+	overview, err := o.Overview(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := archive{overview, map[string]archivedPlan{}}
+	for _, p := range overview.Plans {
+		a := archiver{observer: o, id: p.ID, dossiers: map[string]ops.Dossier{}}
+		if all.Plans[p.ID], err = a.archive(ctx); err != nil {
+			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
+		}
+	}
+	data, err := json.Marshal(all)
+	html, _ := page(data)
+	return []byte(html), err
+}
+
+// archiver reads one plan from its latest commit backwards.
+type archiver struct {
+	observer *ops.Observer
+	id       string
+	// dossiers has each task's as it was last read.
+	dossiers map[string]ops.Dossier
+}
+
+func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
+	view, err := a.observer.Plan(ctx, a.id, "")
+	if err != nil {
+		return res, err
+	}
+	latest := archivedRevision{Plan: difference(nil, view)}
+	if latest.Dossiers, err = a.changedDossiers(ctx, "", latest.Plan.Order); err != nil {
+		return res, err
+	}
+	res.Revisions = append(res.Revisions, latest)
+	if res.Timeline, err = a.observer.Timeline(ctx, a.id); err != nil {
+		return res, err
+	}
+	// Agents may have gone on since the plan was read.
+	events := res.Timeline.Events
+	events = events[:1+slices.IndexFunc(events, func(e ops.Event) bool { return e.Commit == view.Revision })]
+	res.Timeline.Events = events
+	for i, budget := len(events)-2, historyBudget; i >= 0; i-- {
+		earlier, err := a.observer.Plan(ctx, a.id, events[i].Commit)
+		if err != nil {
+			break // the page says of a commit that it lacks, such as a damaged one, that it was not exported
+		}
+		revision := archivedRevision{Plan: difference(view.Tasks, earlier)}
+		touched := touchedBy(events[i+1], earlier.Tasks, revision.Plan.Tasks)
+		if budget -= len(earlier.Tasks) + dossierCost*(1+len(touched)); budget < 0 {
+			break
+		}
+		if revision.Dossiers, err = a.changedDossiers(ctx, events[i].Commit, touched); err != nil {
+			break
+		}
+		res.Revisions, view = append(res.Revisions, revision), earlier
+	}
+	return res, ctx.Err()
+}
+
+// touchedBy returns the tasks whose details a commit may have changed: the one that it names and those whose cards
+// changed, or all if it names none.
+func touchedBy(e ops.Event, all, changed []ops.TaskCard) (ids []string) {
+	for _, t := range all {
+		if e.Task == "" || t.ID == e.Task {
+			ids = append(ids, t.ID)
+		}
+	}
+	for _, t := range changed {
+		if e.Task != "" && t.ID != e.Task {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+// changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
+func (a *archiver) changedDossiers(ctx context.Context, revision string, tasks []string) (map[string]ops.Dossier, error) {
+	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
+	for id, dossier := range read {
+		if reflect.DeepEqual(dossier, a.dossiers[id]) {
+			delete(read, id)
+		}
+		a.dossiers[id] = dossier
+	}
+	return read, err
+}

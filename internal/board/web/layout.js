@@ -1,0 +1,127 @@
+// Lays a plan out in layers from top to bottom. Each connected part is layered, ordered to cross less, and
+// straightened. Then the parts are packed in rows.
+
+const box = {width: 224, height: 72, gapX: 24, gapY: 44, lane: 14};
+
+// linksOf returns the nodes and their edges, each from what has to be done first: a dependency, a dependency of a
+// parent, or a child.
+function linksOf(plan) {
+  const nodes = new Map(plan.tasks.map(({id}) => [id, {id, width: box.width, ins: [], outs: []}])), edges = [];
+  const link = (from, to, kind) => {
+    if (!from || !to || from === to) return;
+    const edge = {from, to, kind, via: []};
+    edges.push(edge), from.outs.push(edge), to.ins.push(edge);
+  };
+  for (const task of plan.tasks) {
+    const node = nodes.get(task.id), linked = new Set(), seen = new Set();
+    for (let at = task; at && !seen.has(at); at = plan.byID.get(at.parent)) {
+      seen.add(at);
+      for (const id of at.depends_on) if (!linked.has(id)) linked.add(id), link(nodes.get(id), node, 'needs');
+    }
+    link(node, nodes.get(task.parent), 'part');
+  }
+  return {nodes, edges};
+}
+
+function connectedParts(nodes) {
+  const seen = new Set(), parts = [];
+  for (const first of nodes.values()) {
+    if (seen.has(first)) continue;
+    const found = new Set([first]);
+    for (const node of found) {
+      seen.add(node);
+      for (const edge of node.ins) found.add(edge.from);
+      for (const edge of node.outs) found.add(edge.to);
+    }
+    parts.push([...found]);
+  }
+  return parts;
+}
+
+// layered puts each node in the first layer with room below all that it waits for. A cycle is cut anywhere.
+function layered(nodes) {
+  const widest = Math.max(8, Math.ceil(Math.sqrt(nodes.length))), layers = [];
+  const waiting = new Map(nodes.map(node => [node, node.ins.length]));
+  const queue = new Set(nodes.filter(node => !node.ins.length)), pending = queue.values(), rest = nodes.values();
+  for (let placed = 0; placed < nodes.length; placed++) {
+    while (queue.size === placed) queue.add(rest.next().value);
+    const node = pending.next().value;
+    node.layer = node.ins.reduce((layer, edge) => Math.max(layer, (edge.from.layer ?? -1) + 1), 0);
+    while (layers[node.layer]?.length >= widest) node.layer++;
+    (layers[node.layer] ??= []).push(Object.assign(node, {above: [], below: []}));
+    for (const {to} of node.outs) if (waiting.set(to, waiting.get(to) - 1).get(to) === 0) queue.add(to);
+  }
+  return layers;
+}
+
+// addLanes gives an edge a narrow node in each layer that it passes, unless that would take too many.
+function addLanes(nodes, layers) {
+  const edges = nodes.flatMap(node => node.outs).filter(edge => edge.to.layer > edge.from.layer);
+  const affordable = edges.reduce((sum, edge) => sum + edge.to.layer - edge.from.layer - 1, 0) <= 5000;
+  for (const edge of edges) {
+    for (let layer = edge.from.layer + 1; affordable && layer < edge.to.layer; layer++) {
+      edge.via.push({layer, width: 0, above: [], below: []});
+      layers[layer].push(edge.via.at(-1));
+    }
+    [edge.from, ...edge.via, edge.to].reduce((upper, lower) => (upper.below.push(lower), lower.above.push(upper), lower));
+  }
+}
+
+const meanX = (nodes, otherwise) => nodes.length ? nodes.reduce((sum, node) => sum + node.x, 0) / nodes.length : otherwise;
+
+// spread puts a layer's nodes as near to where they want to be as their order and their widths allow, by pooling
+// neighbours that would overlap.
+function spread(layer) {
+  const pools = [];
+  layer.forEach((node, i) => {
+    const left = layer[i - 1];
+    node.offset = left ? left.offset + (left.width + node.width) / 2 + (left.width && node.width ? box.gapX : box.lane) : 0;
+    const pool = {sum: node.want - node.offset, count: 1};
+    while (pools.length && pools.at(-1).sum / pools.at(-1).count > pool.sum / pool.count) {
+      const {sum, count} = pools.pop();
+      pool.sum += sum, pool.count += count;
+    }
+    pools.push(pool);
+  });
+  let i = 0;
+  for (const {sum, count} of pools) for (const end = i + count; i < end; i++) layer[i].x = sum / count + layer[i].offset;
+}
+
+// arrange sweeps down and up, sorting each layer by where its neighbours are, and then straightens in that order.
+function arrange(layers) {
+  const sweep = (order, neighbours, sort) => order.forEach(layer => {
+    for (const node of layer) node.want = meanX(neighbours(node), node.x ?? 0);
+    if (sort) layer.sort((a, b) => a.want - b.want);
+    spread(layer);
+  });
+  const upwards = layers.toReversed();
+  for (let i = 0; i < 3; i++) {
+    sweep(layers, node => node.above, true);
+    sweep(upwards, node => node.below, true);
+  }
+  sweep(layers, node => node.above, true);
+  for (let i = 0; i < 4; i++) sweep(i % 2 ? layers : upwards, node => node.above.concat(node.below), false);
+}
+
+// layOut returns nodes by id with their centres, edges with the lanes that they pass, and the size of it all.
+function layOut(plan) {
+  const {nodes, edges} = linksOf(plan), pitch = box.height + box.gapY;
+  [...nodes.values()].forEach((node, i) => { node.order = i; });
+  const parts = connectedParts(nodes).map(members => {
+    const layers = layered(members.sort((a, b) => a.order - b.order));
+    addLanes(members, layers);
+    arrange(layers);
+    const all = layers.flat(), left = all.reduce((x, node) => Math.min(x, node.x - node.width / 2), Infinity);
+    const right = all.reduce((x, node) => Math.max(x, node.x + node.width / 2), -Infinity);
+    return {all, left, width: right - left + box.gapX, height: layers.length * pitch};
+  });
+  const rowWidth = Math.max(3 * (box.width + box.gapX), Math.sqrt(1.6 * parts.reduce((sum, p) => sum + p.width * p.height, 0)));
+  let x = 0, y = 0, width = 0, height = 0;
+  for (const p of parts) {
+    if (x > 0 && x + p.width > rowWidth) [x, y] = [0, height];
+    for (const node of p.all) [node.x, node.y] = [Math.round(node.x - p.left + x), y + node.layer * pitch + box.height / 2];
+    x += p.width;
+    [width, height] = [Math.max(width, x), Math.max(height, y + p.height)];
+  }
+  return {nodes, edges, width: width - box.gapX, height: height - box.gapY};
+}

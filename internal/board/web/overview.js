@@ -1,0 +1,67 @@
+// The first screen: what needs the person, the plans by state, and the agents.
+
+const needNames = {decision: 'Decide', answer: 'Answer', review: 'Review', start: 'Start', merge: 'Merge'};
+const subject = (plan, task) => task && plan === route.plan ? task : [plan, task].filter(Boolean).join('/');
+
+function command(text) {
+  async function copy({currentTarget: button}) {
+    getSelection().selectAllChildren(button.previousSibling);
+    await navigator.clipboard?.writeText(text).then(() => { app.copied = text; render(); }, () => {}); // it stays selected
+  }
+  return h('div.command', h('code', text),
+    h('button', {onclick: copy, 'aria-label': `Copy ${text}`}, app.copied === text ? 'Copied' : 'Copy'));
+}
+
+function needsPanel(needs) {
+  const row = need => h('article.need', {key: need.cmd},
+    h('div.what', h('div.line', h('span.kind', needNames[need.kind]),
+      h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
+    h('p.clamp', prose(need.reason))), command(need.cmd));
+  return h('section.needs', heading('Needs you', needs.length),
+    needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty('Nothing waits for a person.'));
+}
+
+function agentsPanel({agents, claims, flows}) {
+  const holding = claim => {
+    const flow = flows.find(f => f.plan === claim.plan && f.task_id === claim.task_id);
+    return h('a.holding', {key: claim.lease_id, href: linkToTask(claim.plan, claim.task_id), 'data-stop': true},
+      h('span.title', claim.title),
+      h('span.meta', [subject(claim.plan, claim.task_id), flow?.stage, timeLeft(claim.expires_at)].filter(Boolean).join(' · ')));
+  };
+  const row = agent => {
+    const held = claims.filter(claim => claim.agent_id === agent.agent_id);
+    return h('article.agent', {key: agent.agent_id},
+      h('span.avatar', {class: held.length ? 'claimed' : 'todo', 'aria-hidden': 'true'}, [...agent.name][0]),
+      h('div', h('div.line', h('b', agent.name), h('span.meta', [agent.role, !held.length && 'no task'].filter(Boolean).join(' · ')),
+        agent.seen_at && ago(agent.seen_at)),
+      paged(agent.agent_id, held, 3, holding), agent.doing && h('p.doing.clamp', agent.doing)));
+  };
+  return h('section.agents', heading('Agents', agents.length),
+    agents.length ? h('div.panel', paged('agents', agents, 40, row)) : empty('No agent has joined.'));
+}
+
+const planGroups = {
+  'Being implemented': ['implementing', 'paused'], 'Being merged': ['complete', 'merging'],
+  'Being planned': ['draft', 'validated'], 'Merged': ['merged'], 'Abandoned': ['abandoned'],
+};
+
+function plansPanel({plans, flows, past_plans}) {
+  const row = plan => {
+    const flow = flows.find(f => f.plan === plan.id && !f.task_id);
+    return h('a.plan', {key: plan.id, href: hashOf({plan: plan.id}), 'data-stop': true},
+      h('div', h('div.line', h('b.title', plan.title || plan.id), plan.state && badge(plan.state)),
+        h('div.meta', [plan.id, flow && `${flow.flow}: ${flow.stage}`, spending(plan.usage)].filter(Boolean).join(' · '))),
+      h('div', progress(plan.counts), h('div.tally', tally(plan.counts).map(([state, n]) =>
+        h('span', {key: state, class: state}, glyph(state), `${number(n)} ${states[state].name.toLowerCase()}`)))));
+  };
+  if (!plans.length) return h('section', heading('Plans', 0), empty('There is no plan yet.'), command('lodestar plan add PLAN.md'));
+  const groupOf = plan => Object.keys(planGroups).find(name => planGroups[name].includes(plan.state)) ?? 'Backlog';
+  const unlisted = past_plans - plans.filter(plan => ['merged', 'abandoned'].includes(plan.state)).length;
+  return [[...new Set([...Object.keys(planGroups), 'Backlog'])].map(name => {
+    const members = plans.filter(plan => groupOf(plan) === name);
+    return members.length > 0 && h('section', {key: name}, heading(name, members.length), h('div.panel', paged(name, members, 10, row)));
+  }), unlisted > 0 && empty(`${counted(unlisted, 'past plan')} not listed.`)];
+}
+
+const overviewPage = overview => h('main.overview',
+  needsPanel(overview.needs), h('div.plans', plansPanel(overview)), agentsPanel(overview));

@@ -1,0 +1,73 @@
+// The data comes from the server, or from the archive in an exported page. Both sources answer the same questions.
+
+// applyDelta returns the plan that a delta makes of an earlier one.
+function applyDelta(base, delta) {
+  const changed = new Map(delta.tasks.map(task => [task.id, task]));
+  const tasks = (delta.order ?? base.tasks.map(task => task.id)).map(id => changed.get(id) ?? base.byID.get(id));
+  const links = task => [task.parent, task.depends_on].join();
+  const sameShape = !delta.order && delta.tasks.every(task => links(task) === links(base.byID.get(task.id)));
+  // A path of one task says nothing. Each task on it maps to the one before.
+  const path = delta.critical_path.length > 1 ? delta.critical_path : [];
+  return {
+    ...delta, tasks, byID: new Map(tasks.map(task => [task.id, task])),
+    critical: new Map(path.map((id, i) => [id, path[i - 1]])), shape: sameShape ? base.shape : {},
+  };
+}
+
+function serverSource() {
+  async function ask(path, query = {}) {
+    const response = await fetch(`api/${path}?${hashOf(query).slice(1)}`);
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+  return {
+    live: true,
+    overview: () => ask('overview'),
+    plan: async (plan, at, base) => applyDelta(base, await ask('plan', {plan, at, since: base?.version})),
+    task: (plan, task, at) => ask('task', {plan, task, at}),
+    timeline: plan => ask('timeline', {plan}),
+  };
+}
+
+function archiveSource({overview, plans}) {
+  function archived(id) {
+    if (!Object.hasOwn(plans, id)) throw new Error(`This export has no plan ${id}.`);
+    return plans[id];
+  }
+  function backTo(id, at) {
+    const {revisions} = archived(id), i = at ? revisions.findIndex(r => r.plan.revision === at) : 0;
+    if (i < 0) throw new Error(`This export has the plan's last ${revisions.length} commits. For earlier ones, run lodestar board.`);
+    return revisions.slice(0, i + 1);
+  }
+  return {
+    live: false,
+    overview: () => overview,
+    plan: (id, at) => backTo(id, at).reduce((base, r) => applyDelta(base, r.plan), undefined),
+    task(id, task, at) {
+      const found = backTo(id, at).findLast(r => Object.hasOwn(r.dossiers, task));
+      if (!found) throw new Error(`This export has no task ${task}.`);
+      return found.dossiers[task];
+    },
+    timeline: id => archived(id).timeline,
+  };
+}
+
+// follow calls changed after each change, and connected with whether the server is there. A hidden page lets go of its
+// stream, since a browser allows only six connections to a server.
+function follow(changed, connected) {
+  let stream, retry;
+  function connect() {
+    stream?.close();
+    clearTimeout(retry);
+    if (document.hidden) return;
+    stream = new EventSource('api/events');
+    stream.onmessage = () => { connected(true); changed(); };
+    stream.onerror = () => {
+      stream.close();
+      connected(false);
+      retry = setTimeout(connect, 2000);
+    };
+  }
+  document.addEventListener('visibilitychange', connect);
+  connect();
+}

@@ -1,0 +1,70 @@
+// The panel with everything about one task.
+
+const part = (title, count, ...content) => count !== 0 && h('section', {key: title}, heading(title, count), content);
+const longText = text => h('div.text', prose(text.trim()));
+
+function checklist(items) {
+  const kinds = [...new Set(items.map(item => item.kind))];
+  const settled = items.filter(item => item.state === 'completed' || item.state === 'deferred').length;
+  const row = item => h('li.item', {key: item.id, 'data-state': item.state}, mark(item.state),
+    h('div', prose(item.text), !['open', 'completed'].includes(item.state) &&
+      h('div.meta', spoken(item.state), item.reason && `: ${item.reason}`)));
+  return items.length > 0 && h('section', {key: 'checklist'}, h('h2', 'Checklist', h('span.count', `${settled}/${items.length}`)),
+    kinds.map(kind => [kinds.length > 1 && h('h3', `${spoken(kind)}s`), h('ul', items.filter(item => item.kind === kind).map(row))]));
+}
+
+// records draws the lists that a plan has as well as a task, the newest first but for the thread.
+function records({thread, handoffs, verdicts, transitions, agents = {}}) {
+  const by = id => id && h('span.meta', agents[id] ?? id);
+  const message = m => h('article.record', {key: m.message_id},
+    h('div.line', h('b', m.from || 'A person'), m.reply_to && h('span.meta', 'in reply'), ago(m.created_at)), longText(m.text));
+  const handoff = (o, i) => h('details.record', {key: `${o.kind} ${o.revision}`, open: i === 0},
+    h('summary.line', h('b', `${o.kind} #${o.revision}`), o.verdict && badge(o.verdict), h('span.meta', o.from), ago(o.created_at)),
+    longText(o.body));
+  const result = r => h('li.item', mark(r.status), h('div', r.name, h('span.meta', ` ${r.status}`, r.reason && `: ${r.reason}`),
+    r.output && r.status !== 'passed' && h('pre', r.output)));
+  const verdict = (v, i) => h('details.record', {key: v.id, open: i === 0},
+    h('summary.line', h('b', v.occasion), badge(v.passed ? 'passed' : 'failed'), by(v.agent_id), ago(v.at)),
+    h('ul', (v.results ?? []).map(result)));
+  const step = s => h('article.record', {key: s.id},
+    h('div.line', h('b', s.from && s.from !== s.stage ? `${s.from} → ${s.stage}` : s.stage), h('span.meta', s.move),
+      s.verdict && badge(s.verdict), by(s.agent_id), ago(s.at)),
+    [s.reason, ...s.errors ?? [], ...s.notes ?? []].filter(Boolean).map(longText));
+  const last = transitions.at(-1);
+  return [
+    last && part('Flow', undefined, h('p.line', h('b', last.flow), badge(last.status), `at ${last.stage}`, h('span.meta', last.role)),
+      paged('flow', transitions.toReversed(), 5, step)),
+    part('Verdicts', verdicts.length, verdicts.toReversed().map(verdict)),
+    part('Handoffs', handoffs.length, paged('handoffs', handoffs.toReversed(), 20, handoff)),
+    part('Thread', thread.length, paged('thread', thread, 50, message)),
+  ];
+}
+
+function facts(plan, task, dossier) {
+  const link = id => {
+    const other = plan.byID.get(id);
+    return other ? h('a.pill', {key: id, href: linkTo({task: id}), title: other.title}, mark(stateOf(other)), id) : h('span.pill', id);
+  };
+  const links = (name, ids) => [name, ids?.length > 0 && paged(name, ids, 12, link)];
+  const doing = !route.at && app.overview.agents.find(agent => agent.agent_id === dossier.lease?.agent_id)?.doing;
+  return h('dl', [
+    ['Held by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing],
+    ['Reason', task.reason || dossier.reason], links('Waits for', task.blocked_by),
+    links('Depends on', task.depends_on.filter(id => !task.blocked_by?.includes(id))), links('Needed by', dossier.dependents),
+    links('Part of', task.parent && [task.parent]), links('Parts', dossier.children), ['Labels', task.labels?.join(', ')],
+    ['Priority', String(task.priority)], ['Done by', dossier.done_by], ['Verified by', dossier.verified_by],
+    ['Commit', dossier.commit && h('code', dossier.commit.slice(0, 10))], ['Cost', spending(dossier.usage)],
+  ].map(([term, value]) => !!value && h('div', {key: term}, h('dt', term), h('dd', value))));
+}
+
+function taskPanel(plan) {
+  const task = plan.byID.get(route.task), dossier = app.dossier?.id === route.task && app.dossier;
+  const needs = route.at ? [] : app.overview.needs.filter(need => need.plan === plan.id && need.task_id === route.task);
+  return h('aside.side.detail', {key: `task ${route.task}`, 'aria-label': 'Task', tabindex: -1},
+    h('div.line', task && badge(stateOf(task)), h('span.id', route.task), plan.critical.has(route.task) && criticalMark(),
+      h('a.close', {href: linkTo({task: ''}), 'aria-label': 'Close', title: 'Close (Esc)'}, glyph('cancelled'))),
+    task ? h('h1', prose(task.title)) : empty(`The plan has no such task${route.at ? ' at this commit' : ''}.`),
+    needs.map(need => command(need.cmd)),
+    task && dossier && [facts(plan, task, dossier), checklist(dossier.checklist), records(dossier),
+      dossier.description && part('Description', undefined, longText(dossier.description))]);
+}

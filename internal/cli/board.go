@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"lodestar/internal/board"
+	"lodestar/internal/loopback"
+	"lodestar/internal/ops"
+)
+
+type boardRequest struct {
+	Addr   string `json:"addr,omitempty" jsonschema:"the loopback address to serve on; the default, 127.0.0.1:0, picks a free port"`
+	Export string `json:"export,omitempty" jsonschema:"write one static page to this file instead of serving"`
+}
+
+// boardResult has the URL once the server accepts connections, or the file once it is written.
+type boardResult struct {
+	URL  string `json:"url,omitempty"`
+	File string `json:"file,omitempty"`
+}
+
+// boardCommand is lodestar board. It is a front end, not an operation.
+type boardCommand struct{}
+
+func (boardCommand) info() ops.Info {
+	return ops.Info{
+		Name: "board", Effect: ops.Reads, Summary: "Show plans, tasks and agents live in a browser",
+		Explain: `Serves a read-only page for a person on a loopback address, until it is interrupted.
+With --export it writes one static page and ends. An agent reads "lodestar status" instead.`,
+	}
+}
+
+func (c boardCommand) build(a *app, cmd *cobra.Command) {
+	define[boardRequest, boardResult](a, cmd, c.info(), func(cmd *cobra.Command, req boardRequest) {
+		if err := a.board(cmd.Context(), req); err != nil {
+			show(a, ops.Refusal[boardResult](err), nil)
+		}
+	})
+}
+
+func (a *app) board(ctx context.Context, req boardRequest) error {
+	if req.Addr != "" && req.Export != "" {
+		return &ops.Error{Code: ops.InvalidInput, Message: "--export serves nothing, so it does not go with --addr"}
+	}
+	observer, err := ops.Observe(ctx, a.env())
+	if err != nil {
+		return err
+	}
+	defer observer.Close()
+	if req.Export != "" {
+		return a.exportBoard(ctx, observer, req.Export)
+	}
+	listener, err := loopback.Listen(cmp.Or(req.Addr, "127.0.0.1:0"))
+	if err != nil {
+		return &ops.Error{Code: ops.InvalidInput, Message: err.Error()}
+	}
+	started := boardResult{URL: "http://" + listener.Addr().String() + "/"}
+	show(a, success(&started), func(p *printer, r *boardResult) { p.facts("Serving the board at", r.URL) })
+	return board.Serve(ctx, listener, observer)
+}
+
+func (a *app) exportBoard(ctx context.Context, observer *ops.Observer, file string) error {
+	html, err := board.Export(ctx, observer)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(a.env().Dir, file)
+	}
+	if err := os.WriteFile(file, html, 0o666); err != nil {
+		return &ops.Error{Code: ops.InvalidInput, Message: "cannot export the board: " + err.Error()}
+	}
+	show(a, success(&boardResult{File: file}), func(p *printer, r *boardResult) { p.facts("Exported the board to", r.File) })
+	return nil
+}
