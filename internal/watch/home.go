@@ -128,6 +128,9 @@ func planEntries(plans []ops.PlanRevision, width, each int) func(int) []line {
 	count := func(p ops.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
 	idWidth, stateWidth, countWidth := min(widest(plans, id), width*2/5), widest(plans, state), widest(plans, count)
 	barWidth := min(24, width/7)
+	if each == 2 {
+		idWidth, barWidth = max(idWidth, stateWidth), min(24, width/5)
+	}
 	return func(i int) []line {
 		p := plans[i]
 		progress := join(bar(barWidth, closed(p.Counts), p.Counts.Total), gap(1), count(p).right(countWidth))
@@ -135,8 +138,8 @@ func planEntries(plans []ops.PlanRevision, width, each int) func(int) []line {
 			return []line{columns(id(p).fit(idWidth), state(p).fit(stateWidth), progress, plain.of(p.Title))}
 		}
 		return []line{
-			spread(width, columns(id(p), plain.of(p.Title)), columns(state(p).fit(stateWidth), progress)),
-			join(gap(2), dotted(tally(p.Counts), faint.of(cost(p.Usage)))),
+			spread(width, columns(id(p).fit(idWidth), plain.of(p.Title)), progress),
+			columns(state(p).fit(idWidth), dotted(tally(p.Counts), faint.of(cost(p.Usage)))),
 		}
 	}
 }
@@ -149,7 +152,8 @@ func seatEntries(seats []seat, width, each int) func(int) []line {
 		}
 		return name(subject{s.claim.Plan, s.claim.TaskID}, width)
 	}
-	whoWidth := min(widest(seats, who), width/5)
+	role := func(s seat) line { return faint.of(s.agent.Role) }
+	whoWidth := min(max(widest(seats, who), (each-1)*widest(seats, role)), width/5)
 	taskWidth := min(widest(seats, func(s seat) line { return task(s, width) }), width*(each+1)/7)
 	leftWidth := widest(seats, func(s seat) line { return timeLeft(s.claim.ExpiresAt) })
 	return func(i int) []line {
@@ -167,18 +171,20 @@ func seatEntries(seats []seat, width, each int) func(int) []line {
 		}
 		return []line{
 			spread(width, columns(head, strong.of(s.claim.Title)), left),
-			spread(width, columns(gap(whoWidth), doing), dotted(faint.of(s.agent.Role), ago(s.agent.SeenAt))),
+			spread(width, columns(role(s).fit(whoWidth), doing), ago(s.agent.SeenAt)),
 		}
 	}
 }
 
 func needEntries(needs []ops.Need, width int) func(int) []line {
 	kindWidth := widest(needs, func(n ops.Need) line { return plain.of(string(n.Kind)) })
+	about := func(n ops.Need) line { return name(subject{n.Plan, n.TaskID}, width*2/5) }
+	aboutWidth := widest(needs, about)
 	return func(i int) []line {
 		n := needs[i]
 		command := join(faint.of("$ "), blue.of(n.Cmd))
 		return []line{
-			columns(yellow.of(string(n.Kind)).fit(kindWidth), name(subject{n.Plan, n.TaskID}, width*2/5), plain.of(n.Reason)),
+			columns(yellow.of(string(n.Kind)).fit(kindWidth), about(n).fit(aboutWidth), plain.of(n.Reason)),
 			join(gap(min(kindWidth+2, width-command.width())), command),
 		}
 	}

@@ -71,14 +71,12 @@ func (m *model) load() tea.Cmd {
 		return overview{o, seatsOf(o)}, err
 	})}
 	if m.overview.has == 0 {
-		return reads[0]
+		return m.guarded(reads)
 	}
-	shown, listed := m.detailed(), ""
+	shown := m.detailed()
+	listed := shown.plan
 	if m.screen != overviewScreen {
 		listed = m.tasks.plan
-	}
-	if shown.plan != "" && shown.task == "" {
-		listed = shown.plan
 	}
 	if listed != "" {
 		reads = append(reads, m.plan.want(m.version(subject{plan: listed}), func() (planData, error) {
@@ -90,6 +88,20 @@ func (m *model) load() tea.Cmd {
 		reads = append(reads, m.dossier.want(m.version(shown), func() (ops.Dossier, error) {
 			return m.observer.Task(m.ctx, shown.plan, shown.task, "")
 		}))
+	}
+	return m.guarded(reads)
+}
+
+// guarded makes sure that no read runs once Run has returned, when the repository is closed.
+func (m *model) guarded(reads []tea.Cmd) tea.Cmd {
+	for i, read := range reads {
+		if read != nil {
+			reads[i] = func() tea.Msg {
+				m.reading.RLock()
+				defer m.reading.RUnlock()
+				return read()
+			}
+		}
 	}
 	return tea.Batch(reads...)
 }
@@ -159,20 +171,23 @@ func seatsOf(o ops.Overview) (seats []seat) {
 // planData is a plan with all that takes a pass over its tasks, which is made off the drawing goroutine.
 type planData struct {
 	ops.PlanView
-	critical map[string]bool
+	critical, held map[string]bool
 	// words has what the text filter searches in each task.
 	words                            []string
 	idWidth, titleWidth, holderWidth int
 }
 
 func indexPlan(view ops.PlanView) planData {
-	p := planData{PlanView: view, critical: map[string]bool{}, words: make([]string, len(view.Tasks))}
+	p := planData{PlanView: view, critical: map[string]bool{}, held: map[string]bool{}, words: make([]string, len(view.Tasks))}
 	for _, id := range view.CriticalPath {
 		p.critical[id] = true
 	}
 	for i, t := range view.Tasks {
 		p.words[i] = strings.ToLower(t.ID + " " + t.Title + " " + t.Holder + " " + t.Reason + " " + strings.Join(t.Labels, " "))
 		p.idWidth, p.titleWidth = max(p.idWidth, term.Width(t.ID)), max(p.titleWidth, term.Width(t.Title)+len(indent(t)))
+		if t.Held {
+			p.held[t.ID] = true
+		}
 		if t.Status == plan.Claimed {
 			p.holderWidth = max(p.holderWidth, term.Width(t.Holder))
 		}

@@ -39,7 +39,7 @@ func (m *model) drawPage(s subject, width, height int) []line {
 	}
 	switch {
 	case s.plan == "":
-		return pane{}.draw(width, height)
+		return pane{rows: []line{faint.of("The selected plan or task shows here.")}}.draw(width, height)
 	case m.dossier.has.subject != s:
 		return pane{title: name(s, inner), rows: []line{faint.of("Reading…")}}.draw(width, height)
 	}
@@ -74,7 +74,7 @@ func (m *model) head(s subject, d *ops.Dossier, width int) []line {
 	rows, list := wrap(width, nil, strong, d.Title), m.planData(s.plan)
 	switch {
 	case s.task != "":
-		status := []line{statusLabel(d.Status, false)}
+		status := []line{statusLabel(d.Status, list != nil && list.held[s.task])}
 		if d.Lease != nil {
 			status = append(status, author(d.Lease.Agent), timeLeft(d.Lease.ExpiresAt))
 		}
@@ -93,8 +93,10 @@ func (m *model) head(s subject, d *ops.Dossier, width int) []line {
 	}
 	for _, n := range m.overview.value.Needs {
 		if (subject{n.Plan, n.TaskID}) == s {
-			rows = append(rows, wrap(width, yellow.of("Needs you").fit(labelWidth), plain, n.Reason)...)
-			rows = append(rows, wrap(width, faint.of("$ ").right(labelWidth), blue, n.Cmd)...)
+			rows = append(rows, wrap(width, join(yellow.of("Needs you").fit(labelWidth), faint.of("$ ")), blue, n.Cmd)...)
+			if n.Reason != d.Reason {
+				rows = append(rows, fact(width, "Reason", n.Reason)...)
+			}
 		}
 	}
 	return rows

@@ -11,12 +11,11 @@ import (
 // Stream emits the overview, and again whenever it differs, until ctx ends or emit returns false. With a plan's id it
 // leaves out what belongs to other plans.
 func Stream(ctx context.Context, observer *ops.Observer, planID string, emit func(ops.Overview) bool) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	changes, err := observer.Changes(ctx)
+	changes, stop, err := follow(ctx, observer)
 	if err != nil {
 		return err
 	}
+	defer stop()
 	var last ops.Overview
 	for open := true; open; _, open = <-changes {
 		o, err := observer.Overview(ctx)

@@ -41,6 +41,11 @@ func (l *taskList) refilter(p *planData) {
 			l.shown = append(l.shown, t)
 		}
 	}
+	// A plan opens where its work stands.
+	if first := slices.IndexFunc(l.shown, func(t *ops.TaskCard) bool { return !t.Status.Closed() }); l.key == "" && first >= 0 {
+		const above = 3
+		l.at, l.top = first, first-above
+	}
 	l.follow(len(l.shown), l.id)
 }
 
@@ -139,7 +144,7 @@ func indent(t ops.TaskCard) string {
 }
 
 func (p *planData) row(t *ops.TaskCard, width int) line {
-	const statusWidth, noteWidth, gaps = len("x cancelled"), 44, 7
+	const statusWidth, leastNote, mostNote, gaps = len("x cancelled"), 22, 44, 7
 	mark, title := gap(1), plain
 	if p.critical[t.ID] {
 		mark = accent.of("◆")
@@ -147,10 +152,14 @@ func (p *planData) row(t *ops.TaskCard, width int) line {
 	if t.Status.Closed() {
 		title = faint
 	}
-	widths := share(width-statusWidth-gaps, min(p.idWidth, width/4), p.titleWidth, noteWidth)
-	widths[1] = min(p.titleWidth, width-statusWidth-gaps-widths[0]-widths[2])
-	return join(statusLabel(t.Status, t.Held).fit(statusWidth), gap(1), mark, gap(1),
-		columns(title.of(t.ID).fit(widths[0]), title.of(indent(*t)+t.Title).fit(widths[1]), p.note(t, widths[2])))
+	idWidth := min(p.idWidth, width/4)
+	rest := width - statusWidth - gaps - idWidth
+	titleWidth := min(p.titleWidth, rest-min(max(leastNote, rest*2/5), mostNote, rest/2))
+	text := title.of(indent(*t) + t.Title)
+	if note := p.note(t, rest-titleWidth); note != nil {
+		text = columns(text.fit(titleWidth), note)
+	}
+	return join(statusLabel(t.Status, t.Held).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
 }
 
 // note says who has a task and how far it is, or why nobody can have it.
@@ -158,7 +167,7 @@ func (p *planData) note(t *ops.TaskCard, width int) line {
 	stage := stageLabel(t.Stage)
 	switch {
 	case t.Holder != "":
-		const leftWidth, leastForBar = len("15m left"), 36
+		const leftWidth, leastForBar = len("15m left"), 30
 		var items line
 		if t.Items > 0 {
 			if items = fraction(t.Ticked, t.Items); width >= leastForBar {
@@ -170,7 +179,21 @@ func (p *planData) note(t *ops.TaskCard, width int) line {
 	case t.Reason != "":
 		return spaced(gap(1), stage, yellow.of(t.Reason))
 	case len(t.BlockedBy) > 0:
-		return spaced(gap(1), stage, faint.of("waits for "+ops.Few(t.BlockedBy)))
+		return spaced(gap(1), stage, waitsFor(t.BlockedBy, width))
 	}
 	return stage
+}
+
+// waitsFor names as many tasks as fit whole, and counts the rest.
+func waitsFor(ids []string, width int) line {
+	const most = 8
+	for n := min(len(ids), most); ; n-- {
+		text := "waits for " + strings.Join(ids[:n], ", ")
+		if n < len(ids) {
+			text += fmt.Sprintf(" +%d", len(ids)-n)
+		}
+		if l := faint.of(text); n == 1 || l.width() <= width {
+			return l
+		}
+	}
 }

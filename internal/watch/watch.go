@@ -5,7 +5,9 @@ import (
 	"context"
 	"io"
 	"os"
+	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -15,13 +17,13 @@ import (
 
 // Run shows the repository, or the plan with this id, until the person quits or ctx ends. It restores the terminal.
 func Run(ctx context.Context, observer *ops.Observer, planID string, in io.Reader, out io.Writer) error {
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
-	changes, err := observer.Changes(reading)
+	changes, stop, err := follow(ctx, observer)
 	if err != nil {
 		return err
 	}
-	m := &model{ctx: reading, observer: observer, changes: changes, generation: 1, theme: newTheme(os.Getenv("NO_COLOR") == "")}
+	m := &model{ctx: ctx, observer: observer, changes: changes, generation: 1, theme: newTheme(os.Getenv("NO_COLOR") == "")}
+	defer m.reading.Lock()
+	defer stop()
 	if planID != "" {
 		m.openPlan(planID)
 	}
@@ -29,6 +31,21 @@ func Run(ctx context.Context, observer *ops.Observer, planID string, in io.Reade
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
 	return err
+}
+
+// follow returns the observer's changes, and a function that ends them and waits until nothing reads for them.
+func follow(ctx context.Context, observer *ops.Observer) (changes <-chan struct{}, stop func(), err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	if changes, err = observer.Changes(ctx); err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	return changes, func() {
+		cancel()
+		for open := true; open; {
+			_, open = <-changes
+		}
+	}, nil
 }
 
 type screen int
@@ -48,6 +65,8 @@ type model struct {
 	ctx      context.Context
 	observer *ops.Observer
 	changes  <-chan struct{}
+	// reading is shared by the reads under way, and taken for good at the end.
+	reading sync.RWMutex
 	// generation counts the changes, so that the overview knows when it is stale.
 	generation int
 
@@ -127,8 +146,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.plan.take(msg)
 		m.tasks.refilter(m.planData(m.tasks.plan))
 	case result[version, ops.Dossier]:
+		if !reflect.DeepEqual(msg.value, m.dossier.value) {
+			m.page.body = nil
+		}
 		m.dossier.take(msg)
-		m.page.body = nil
 	}
 	return m, tea.Batch(cmd, m.load())
 }

@@ -1,0 +1,50 @@
+package watch
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/term"
+	"lodestar/plan"
+)
+
+// A pseudo-terminal skips frames, so only here is every size sure to be drawn.
+func TestEveryScreenFitsEverySize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("a 漢\n\t\x1b\u0301"))).Draw(t, "text")
+		task := ops.TaskSummary{ID: "a", Plan: "p", Title: text, Status: plan.Claimed, Holder: text}
+		summary := ops.PlanRevision{PlanSummary: ops.PlanSummary{ID: "p", Title: text, State: plan.Implementing}}
+		o, n := ops.Overview{Repository: text}, rapid.IntRange(0, 12).Draw(t, "entries")
+		view := ops.PlanView{PlanRevision: summary}
+		for range n {
+			o.Plans, o.Agents = append(o.Plans, summary), append(o.Agents, ops.Agent{Name: text, Role: text, Doing: text})
+			o.Needs = append(o.Needs, ops.Need{Plan: "p", TaskID: "a", Reason: text, Cmd: text})
+			view.Tasks = append(view.Tasks, ops.TaskCard{TaskSummary: task, Items: 2, ExpiresAt: time.Now()})
+		}
+		var d ops.Dossier
+		d.TaskSummary, d.Checklist, d.Thread = task, []ops.Item{{ID: "i", Text: text}}, []ops.Message{{Text: text}}
+
+		m := &model{theme: newTheme(false)}
+		m.Update(result[int, overview]{key: 1, value: overview{o, seatsOf(o)}})
+		m.Update(result[version, planData]{key: version{subject: subject{plan: "p"}}, value: indexPlan(view)})
+		m.Update(result[version, ops.Dossier]{key: version{subject: subject{"p", "a"}}, value: d})
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]rune("\r\r\t\x1bjkgGb ?/cpty")), 8, 8).Draw(t, "keys") {
+			size := tea.WindowSizeMsg{Width: rapid.IntRange(0, 170).Draw(t, "width"), Height: rapid.IntRange(0, 40).Draw(t, "height")}
+			m.Update(size)
+			m.Update(tea.KeyPressMsg{Code: key})
+			content := m.View().Content
+			require.Equal(t, term.Clean(content), content)
+			rows := strings.Split(content, "\n")
+			require.Len(t, rows, max(1, size.Height))
+			for _, row := range rows {
+				require.LessOrEqual(t, term.Width(row), size.Width, row)
+			}
+		}
+	})
+}
