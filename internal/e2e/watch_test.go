@@ -185,9 +185,9 @@ func TestWatchShowsFlowsAndLeasesThatRunOut(t *testing.T) {
 	dir := watchedRepo(t, watchedPlan)
 	s := inTerminal(t, dir, 200, 50, nil, "watch", "auth")
 	s.row("▸", "claimed", "step-1")
-	stage := apptest.Run[ops.FlowState](t, dir, "flow", "start", "step-1", "--name", "review").Stage
+	stage := apptest.Run[ops.FlowState](t, dir, "flow", "start", "step-1", "--name", "implement").Stage
 	s.row("▸", "step-1", "["+stage+"]")
-	s.shows("review at " + stage + ", running")
+	s.shows("implement at " + stage + ", running")
 
 	// A lease runs out without a commit. The message shows that the screen has caught up with the claim.
 	doAll(t, dir, "task claim step-3 --ttl 1s", "msg send --to task:step-1 --text|Mailer taken")
@@ -204,7 +204,7 @@ func TestWatchHandlesTenThousandTasks(t *testing.T) {
 	}
 	dir := watchedRepo(t, text.String())
 	s := inTerminal(t, dir, 80, 24, nil, "watch", "auth")
-	s.shows("1–16 of 10000")
+	assert.NotContains(t, s.shows("1–16 of 10000"), "step-17")
 	s.press(keyEnd)
 	s.row("▸", "ready", "step-10000")
 	doAll(t, dir, "task release step-1", "task claim step-10000")

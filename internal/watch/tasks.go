@@ -157,6 +157,9 @@ func (p *planData) row(t *ops.TaskCard, width int) line {
 	titleWidth := min(p.titleWidth, rest-min(max(leastNote, rest*2/5), mostNote, rest/2))
 	text := title.of(indent(*t) + t.Title)
 	if note := p.note(t, rest-titleWidth); note != nil {
+		if t.Holder != "" { // a stage would be of no use cut short, so the title makes room
+			titleWidth = min(titleWidth, max(rest/4, rest-note.width()))
+		}
 		text = columns(text.fit(titleWidth), note)
 	}
 	return join(statusLabel(t.Status, t.Held).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
