@@ -35,27 +35,3 @@ func Bar(width, part, whole int) string {
 	}
 	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
 }
-
-// Wrap breaks a line into lines of at most this many columns, at spaces where it can.
-func Wrap(line string, columns int) (lines []string) {
-	columns = max(2, columns)
-	for {
-		used, space, end := 0, -1, len(line)
-		for i, r := range line {
-			if r == ' ' && strings.TrimLeft(line[:i], " ") != "" {
-				space = i
-			}
-			if used += runeWidth(r); used > columns {
-				end = i
-				break
-			}
-		}
-		if end < len(line) && space > 0 {
-			end = space
-		}
-		lines = append(lines, strings.TrimRight(line[:end], " "))
-		if line = strings.TrimLeft(line[end:], " "); line == "" {
-			return lines
-		}
-	}
-}

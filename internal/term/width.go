@@ -2,48 +2,41 @@ package term
 
 import (
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/clipperhouse/displaywidth"
 )
 
-func runeWidth(r rune) int {
-	switch {
-	case r < 0x300:
-		return 1
-	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		return 0
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
-
-// Width returns how many columns a line takes.
-func Width(line string) int {
-	total := 0
-	for _, r := range line {
-		total += runeWidth(r)
-	}
-	return total
-}
+// Width returns how many columns a line takes. A character that is made of several, as many emoji are, counts once.
+func Width(line string) int { return displaywidth.String(line) }
 
 // Truncate cuts a line to at most this many columns, and marks the cut.
 func Truncate(line string, columns int) string {
-	if Width(line) <= columns {
-		return line
-	}
-	used := 0
-	for i, r := range line {
-		if used += runeWidth(r); used >= columns {
-			return line[:i] + "…"
-		}
-	}
-	return line
+	return displaywidth.TruncateString(line, max(1, columns), "…")
 }
 
 // Pad fills a line with spaces up to this many columns.
 func Pad(line string, columns int) string {
 	return line + strings.Repeat(" ", max(0, columns-Width(line)))
+}
+
+// Wrap breaks a line into lines of at most this many columns, at spaces where it can.
+func Wrap(line string, columns int) (lines []string) {
+	for {
+		used, space, end := 0, 0, 0
+		for characters := displaywidth.StringGraphemes(line); characters.Next(); end += len(characters.Value()) {
+			if characters.Value() == " " && strings.TrimLeft(line[:end], " ") != "" {
+				space = end
+			}
+			if used += characters.Width(); used > columns && end > 0 {
+				break
+			}
+		}
+		if end < len(line) && space > 0 {
+			end = space
+		}
+		lines = append(lines, strings.TrimRight(line[:end], " "))
+		if line = strings.TrimLeft(line[end:], " "); line == "" {
+			return lines
+		}
+	}
 }
