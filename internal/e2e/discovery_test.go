@@ -89,6 +89,7 @@ func TestEveryCommandIsHeldAgainstItsSchema(t *testing.T) {
 	scripts, err := filepath.Glob(filepath.Join("..", "..", "testdata", "script", "*.txtar"))
 	require.NoError(t, err)
 	holdFirstLine(t, "mcp", "serve", "--http", ":0")
+	holdFirstLine(t, "board")
 	checked := "\nok mcp serve\nok " + strings.Join(tour(), "\nok ") + "\n"
 	for _, script := range scripts {
 		text, err := os.ReadFile(script)

@@ -48,13 +48,15 @@ async function refresh() {
   refreshing = false;
 }
 
-function routeChanged() {
+function showRoute(next) {
   const before = route;
-  readRoute();
+  route = next;
+  clearTimeout(urlUpdate);
   if (route.plan !== before.plan) for (const name of ['plan', 'dossier', 'timeline']) app[name] = loaded[name] = undefined;
   render();
   if ($('.graph') && route.task !== before.task) bringIntoView(route.task);
   if ($('.graph') && route.q !== before.q && route.q) bringIntoView(matchingTasks(app.plan)[0]?.id);
+  if (route.task && route.task !== before.task) $('.card[aria-current]')?.scrollIntoView({block: 'nearest', inline: 'nearest'});
   if (route.at !== before.at) $('.commits [aria-current]')?.scrollIntoView({block: 'nearest'});
   refresh();
 }
@@ -103,10 +105,11 @@ function start() {
   const archive = $('#archive').textContent;
   source = archive ? archiveSource(JSON.parse(archive)) : serverSource();
   if (remembered()) document.documentElement.dataset.theme = remembered();
-  addEventListener('hashchange', routeChanged);
+  // Unlike hashchange, popstate also comes for a link to the hash that the URL still has.
+  addEventListener('popstate', () => showRoute(routeOf(location.hash)));
   addEventListener('resize', renderSoon);
   addEventListener('keydown', keyPressed);
-  routeChanged();
+  showRoute(routeOf(location.hash));
   if (!source.live) return;
   follow(() => { changes++; refresh(); }, connected => {
     if (connected !== app.connected) app.connected = connected, render();

@@ -40,7 +40,7 @@ function connectedParts(nodes) {
 
 // layered puts each node in the first layer with room below all that it waits for. A cycle is cut anywhere.
 function layered(nodes) {
-  const widest = Math.max(8, Math.ceil(Math.sqrt(nodes.length))), layers = [];
+  const widest = Math.max(5, Math.ceil(Math.sqrt(nodes.length))), layers = [];
   const waiting = new Map(nodes.map(node => [node, node.ins.length]));
   const queue = new Set(nodes.filter(node => !node.ins.length)), pending = queue.values(), rest = nodes.values();
   for (let placed = 0; placed < nodes.length; placed++) {
@@ -70,21 +70,21 @@ function addLanes(nodes, layers) {
 const meanX = (nodes, otherwise) => nodes.length ? nodes.reduce((sum, node) => sum + node.x, 0) / nodes.length : otherwise;
 
 // spread puts a layer's nodes as near to where they want to be as their order and their widths allow, by pooling
-// neighbours that would overlap.
+// neighbours that would overlap. Lanes give way to tasks.
 function spread(layer) {
   const pools = [];
   layer.forEach((node, i) => {
     const left = layer[i - 1];
     node.offset = left ? left.offset + (left.width + node.width) / 2 + (left.width && node.width ? box.gapX : box.lane) : 0;
-    const pool = {sum: node.want - node.offset, count: 1};
-    while (pools.length && pools.at(-1).sum / pools.at(-1).count > pool.sum / pool.count) {
-      const {sum, count} = pools.pop();
-      pool.sum += sum, pool.count += count;
+    const weight = node.width ? 1000 : 1, pool = {sum: (node.want - node.offset) * weight, weight, count: 1};
+    while (pools.length && pools.at(-1).sum / pools.at(-1).weight > pool.sum / pool.weight) {
+      const joined = pools.pop();
+      for (const field in pool) pool[field] += joined[field];
     }
     pools.push(pool);
   });
   let i = 0;
-  for (const {sum, count} of pools) for (const end = i + count; i < end; i++) layer[i].x = sum / count + layer[i].offset;
+  for (const {sum, weight, count} of pools) for (const end = i + count; i < end; i++) layer[i].x = sum / weight + layer[i].offset;
 }
 
 // arrange sweeps down and up, sorting each layer by where its neighbours are, and then straightens in that order.
@@ -100,7 +100,9 @@ function arrange(layers) {
     sweep(upwards, node => node.below, true);
   }
   sweep(layers, node => node.above, true);
-  for (let i = 0; i < 4; i++) sweep(i % 2 ? layers : upwards, node => node.above.concat(node.below), false);
+  const tasksFirst = nodes => nodes.some(node => node.width) ? nodes.filter(node => node.width) : nodes;
+  sweep(upwards, node => tasksFirst(node.below), false);
+  sweep(layers, node => tasksFirst(node.above), false);
 }
 
 // layOut returns nodes by id with their centres, edges with the lanes that they pass, and the size of it all.

@@ -18,7 +18,7 @@ function needsPanel(needs) {
       h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
     h('p.clamp', prose(need.reason))), command(need.cmd));
   return h('section.needs', heading('Needs you', needs.length),
-    needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty('Nothing waits for a person.'));
+    needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty(`Nothing${route.plan ? ' in this plan' : ''} waits for a person.`));
 }
 
 function agentsPanel({agents, claims, flows}) {
@@ -42,22 +42,25 @@ function agentsPanel({agents, claims, flows}) {
 
 const planGroups = {
   'Being implemented': ['implementing', 'paused'], 'Being merged': ['complete', 'merging'],
-  'Being planned': ['draft', 'validated'], 'Merged': ['merged'], 'Abandoned': ['abandoned'],
+  'Being planned': ['draft', 'validated'], 'Backlog': [''], 'Merged': ['merged'], 'Abandoned': ['abandoned'],
 };
+
+const planState = plan => plan.id === 'backlog' ? '' : plan.state;
+const planBadge = plan => planState(plan) && badge(plan.state);
 
 function plansPanel({plans, flows, past_plans}) {
   const row = plan => {
     const flow = flows.find(f => f.plan === plan.id && !f.task_id);
     return h('a.plan', {key: plan.id, href: hashOf({plan: plan.id}), 'data-stop': true},
-      h('div', h('div.line', h('b.title', plan.title || plan.id), plan.state && badge(plan.state)),
-        h('div.meta', [plan.id, flow && `${flow.flow}: ${flow.stage}`, spending(plan.usage)].filter(Boolean).join(' · '))),
+      h('div', h('b.clamp', plan.title || plan.id), h('div.line', planBadge(plan),
+        h('span.meta', [plan.id, flow && `${flow.flow}: ${flow.stage}`, spending(plan.usage)].filter(Boolean).join(' · ')))),
       h('div', progress(plan.counts), h('div.tally', tally(plan.counts).map(([state, n]) =>
         h('span', {key: state, class: state}, glyph(state), `${number(n)} ${states[state].name.toLowerCase()}`)))));
   };
   if (!plans.length) return h('section', heading('Plans', 0), empty('There is no plan yet.'), command('lodestar plan add PLAN.md'));
-  const groupOf = plan => Object.keys(planGroups).find(name => planGroups[name].includes(plan.state)) ?? 'Backlog';
+  const groupOf = plan => Object.keys(planGroups).find(name => planGroups[name].includes(planState(plan)));
   const unlisted = past_plans - plans.filter(plan => ['merged', 'abandoned'].includes(plan.state)).length;
-  return [[...new Set([...Object.keys(planGroups), 'Backlog'])].map(name => {
+  return [Object.keys(planGroups).map(name => {
     const members = plans.filter(plan => groupOf(plan) === name);
     return members.length > 0 && h('section', {key: name}, heading(name, members.length), h('div.panel', paged(name, members, 10, row)));
   }), unlisted > 0 && empty(`${counted(unlisted, 'past plan')} not listed.`)];

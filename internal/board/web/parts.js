@@ -35,8 +35,8 @@ const heading = (text, count) => h('h2', text, count !== undefined && h('span.co
 const empty = (...text) => h('p.empty', text);
 const percent = share => `${(100 * share).toFixed(3)}%`;
 
-// prose sets what stands between backticks in another face. Every character stays as it was written.
-const prose = text => text.split(/(`[^`\n]+`)/).map((part, i) => i % 2 ? h('code', part) : part);
+// prose sets what stands between backticks or double asterisks in another face. Every character stays as it was written.
+const prose = text => text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, i) => i % 2 ? h(piece[0] === '`' ? 'code' : 'b', piece) : piece);
 
 function span(ms) {
   const minutes = Math.floor(ms / 60000);

@@ -17,7 +17,7 @@ function filterBar(plan, matching) {
   return h('div.filters', {role: 'search'},
     h('input', {id: 'search', type: 'search', placeholder: 'Filter tasks  /', 'aria-label': 'Filter tasks', value: route.q ?? '',
       oninput: e => go({q: e.target.value})}),
-    choice('agent', 'Any agent', plan.tasks.map(task => task.holder).filter(Boolean)),
+    choice('agent', 'Any agent', [...plan.tasks.map(task => task.holder), ...app.timeline?.tenures.map(t => t.agent) ?? []].filter(Boolean)),
     choice('label', 'Any label', plan.tasks.flatMap(task => task.labels ?? [])),
     h('div.chips', tally(plan.counts).map(([state, n]) => chip(state, glyph(state), states[state].name, h('b', number(n)))),
       plan.critical.size > 0 && chip('critical', criticalMark(), 'Critical path', h('b', number(plan.critical.size)))),
@@ -33,15 +33,16 @@ function planPage(plan) {
   return h('main.planned', {key: plan.id},
     h('div.work',
       h('div.head',
-        h('div.line', h('h1', plan.title || plan.id), plan.state && badge(plan.state), h('span.meta', spending(plan.usage))),
+        h('div.line', h('h1', {title: plan.title}, plan.title || plan.id), planBadge(plan), h('span.meta', spending(plan.usage))),
         progress(plan.counts),
         h('nav.tabs', {'aria-label': 'Views'}, Object.entries(views).map(([name, text]) =>
           h('a', {href: linkTo({view: name}), 'aria-current': name === view && 'page'}, text)))),
       filterBar(plan, matching),
-      plan.tasks.length || view === 'timeline' ? draw(plan, matching) : empty('This plan has no tasks.'),
+      route.at && app.error && plan.revision !== route.at ? empty('The plan cannot be shown at this commit.') :
+        plan.tasks.length || view === 'timeline' ? draw(plan, matching) : empty('This plan has no tasks.'),
       app.timeline && scrubber(app.timeline)),
     route.task ? taskPanel(plan) : h('aside.side', {key: 'team'},
-      route.at && empty('Needs and agents are those of now.'),
+      route.at && empty('This side shows the present.'),
       needsPanel(app.overview.needs.filter(need => need.plan === plan.id)), agentsPanel(app.overview),
       app.dossier && !app.dossier.id && records(app.dossier)));
 }

@@ -17,7 +17,7 @@ function scrubber(timeline) {
     h('input', {type: 'range', min: 0, max: events.length - 1, value: Math.max(0, index), 'aria-label': 'Commit',
       'aria-valuetext': event?.summary, oninput: e => travel(timeline, +e.target.value)}),
     step('Later commit', 1, '›'),
-    h('span.moment', h('b', route.at ? `As of ${fullTime(app.plan.at)}` : 'Latest'), ' ',
+    h('span.moment', h('b', route.at ? `As of ${fullTime(event?.at ?? app.plan.at)}` : 'Latest'), ' ',
       h('span.meta', [(route.at ?? event?.commit)?.slice(0, 7), event?.summary].filter(Boolean).join(' · '))),
     route.at && h('a.button', {href: linkTo({at: ''})}, 'Back to latest'));
 }
@@ -72,10 +72,10 @@ function lanesPanel(plan, matching, timeline) {
   const tenure = s => {
     const wide = scale.share(s.to) - scale.share(s.from) > 0.02;
     return h('a.tenure', {href: linkTo({task: s.task}), tabindex: -1, 'aria-current': s.task === route.task && 'true',
-      class: lookOf(s.outcome) + (isFiltered() && !matches.has(s.task) ? ' faded' : '')},
+      class: lookOf(s.outcome) + (isFiltered() && !route.agent && !matches.has(s.task) ? ' faded' : '')},
     h('title', `${s.task}: ${plan.byID.get(s.task)?.title ?? ''}\n${s.agent}, ${s.outcome}\n${fullTime(s.from)}, for ${span(s.to - s.from)}`),
     h('svg', {...extent(s), y: s.row * rowHeight + 3, height: rowHeight - 6}, h('rect.body', {width: '100%', height: '100%', rx: 5}),
-      wide && [h('path.glyph', {d: 'M12 12' + states[lookOf(s.outcome)].glyph}), h('text', {x: 24, y: 16}, `${s.task} · ${s.outcome}`)]));
+      wide && [h('path.glyph', {d: 'M12 12' + states[lookOf(s.outcome)].glyph}), h('text', {x: 24, y: 16}, s.task)]));
   };
   const cursor = route.at && percent(scale.share(planNow()));
   const lane = l => h('div.lane', {key: l.id}, h('b', {title: l.name}, l.name),
