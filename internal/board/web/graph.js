@@ -69,9 +69,9 @@ function edgePath({from, to, via}) {
 
 // graphEdges draws one shape for each kind of edge. Of thousands, only the marked ones are drawn.
 function graphEdges(plan, edges) {
-  const emphasis = ({from, to}) => from.id === route.task || to.id === route.task ? 'near' :
-    plan.critical.get(to.id) === from.id ? 'critical' : 'plain';
-  return ['plain', 'critical', 'near'].map(level => {
+  const emphasis = ({from, to}) => plan.critical.get(to.id) === from.id ? 'critical' :
+    from.id === route.task || to.id === route.task ? 'near' : 'plain';
+  return ['plain', 'near', 'critical'].map(level => {
     const some = level === 'plain' && edges.length > 2000 ? [] : edges.filter(edge => emphasis(edge) === level).slice(0, 2000);
     return h('g.edges', {key: level, class: level},
       ['needs', 'part'].map(kind => h('path', {class: `${kind}-edge`, d: some.filter(edge => edge.kind === kind).map(edgePath).join('')})),

@@ -2,7 +2,7 @@
 
 const shortcuts = [
   ['o', 'Overview'], ['1 2 3', 'Graph, columns, timeline'], ['j k', 'Next and previous item'], ['← ↑ ↓ →', 'Move among tasks'],
-  ['Enter', 'Open'], ['/', 'Filter tasks'], ['Esc', 'Close the task, then the filters, then the past'],
+  ['Enter', 'Open'], ['/', 'Filter tasks'], ['Esc', 'Leave the task, the filters, the past, the plan'],
   [', .', 'Earlier and later commit'], ['+ − 0', 'Zoom in, zoom out, show all'], ['Shift ←↑↓→', 'Pan the graph'],
   ['t', 'Light or dark'], ['?', 'This help'],
 ];

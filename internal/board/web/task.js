@@ -32,7 +32,7 @@ function records({thread, handoffs, verdicts, transitions, agents = {}}) {
     [s.reason, ...s.errors ?? [], ...s.notes ?? []].filter(Boolean).map(longText));
   const last = transitions.at(-1);
   return [
-    last && part('Flow', undefined, h('p.line', h('b', last.flow), badge(last.status), `at ${last.stage}`, h('span.meta', last.role)),
+    last && part('Flow', undefined, h('p.line', h('b', last.flow), badge(last.status), `at ${last.stage}`, last.role !== last.stage && h('span.meta', last.role)),
       paged('flow', transitions.toReversed(), 5, step)),
     part('Verdicts', verdicts.length, verdicts.toReversed().map(verdict)),
     part('Handoffs', handoffs.length, paged('handoffs', handoffs.toReversed(), 20, handoff)),
@@ -48,7 +48,7 @@ function facts(plan, task, dossier) {
   const links = (name, ids) => [name, ids?.length > 0 && paged(name, ids, 12, link)];
   const doing = !route.at && app.overview.agents.find(agent => agent.agent_id === dossier.lease?.agent_id)?.doing;
   return h('dl', [
-    ['Held by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing],
+    ['Claimed by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing],
     ['Reason', task.reason || dossier.reason], links('Waits for', task.blocked_by),
     links('Depends on', task.depends_on.filter(id => !task.blocked_by?.includes(id))), links('Needed by', dossier.dependents),
     links('Part of', task.parent && [task.parent]), links('Parts', dossier.children), ['Labels', task.labels?.join(', ')],
