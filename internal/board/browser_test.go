@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// All tests share one browser.
+// All tests share one browser and its one tab, since each window costs a second.
 var (
 	browser      context.Context
 	closeBrowser = func() {}
@@ -58,7 +58,7 @@ func open(t *testing.T, url, hash string) tab {
 	if browser == nil {
 		startBrowser(t)
 	}
-	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true))
+	ctx, cancel := context.WithCancel(browser)
 	var mu sync.Mutex
 	var faults []string
 	require.NoError(t, chromedp.Listen(ctx, func(event any) {
@@ -79,12 +79,13 @@ func open(t *testing.T, url, hash string) tab {
 	}))
 	t.Cleanup(func() {
 		cancel()
+		assert.NoError(t, chromedp.Do(browser, chromedp.Navigate("about:blank")))
 		mu.Lock()
 		defer mu.Unlock()
 		assert.Empty(t, faults)
 	})
 	p := tab{t, ctx}
-	p.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url+"#"+hash))
+	p.do(chromedp.EmulateViewport(1100, 640), chromedp.Navigate(url+"#"+hash))
 	p.until(`document.querySelector('main')`)
 	return p
 }

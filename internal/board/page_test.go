@@ -166,15 +166,17 @@ func TestTextStaysText(t *testing.T) {
 	r.do("handoff", "put", "constructor", "--kind", "review", "--body", hostile, "--agent", "ada")
 	r.do("agent", "heartbeat", "--doing", hostile, "--agent", "ada")
 	live, _ := r.serve()
-	for _, url := range []string{live, r.export()} {
-		p := open(t, url, "")
-		p.shows(".plan b.clamp, .doing, .need p", hostile, hostile, hostile)
-		for view, mark := range map[string]string{"graph": ".node", "columns": ".card", "timeline": ".stood"} {
-			p.visit("plan=odd&task=constructor&view=" + view)
-			p.until(one(mark))
-			p.shows("main h1, .record .text", hostile, hostile, hostile, hostile)
-			assert.Equal(t, `[null,0,2]`, p.eval("[window.ran, "+all("img, a:not([href^='#'])")+".length, document.scripts.length]"))
-		}
+	for name, url := range map[string]string{"live": live, "exported": r.export()} {
+		t.Run(name, func(t *testing.T) {
+			p := open(t, url, "")
+			p.shows(".plan b.clamp, .doing, .need p", hostile, hostile, hostile)
+			for view, mark := range map[string]string{"graph": ".node", "columns": ".card", "timeline": ".stood"} {
+				p.visit("plan=odd&task=constructor&view=" + view)
+				p.until(one(mark))
+				p.shows("main h1, .record .text", hostile, hostile, hostile, hostile)
+				assert.Equal(t, `[null,0,2]`, p.eval("[window.ran, "+all("img, a:not([href^='#'])")+".length, document.scripts.length]"))
+			}
+		})
 	}
 }
 
