@@ -4,4 +4,4 @@ BENCHFLAGS ?=
 .PHONY: bench
 
 bench: build
-	@go run ./internal/bench $(BENCHFLAGS)
+	@$(call go,run) ./internal/bench $(BENCHFLAGS)

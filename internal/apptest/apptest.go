@@ -13,17 +13,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/failpoint"
 	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 )
 
-// Main builds the program with failpoints, puts it first on PATH, and runs the tests. Call it from TestMain.
-func Main(m *testing.M) int {
+// Main builds lodestar with failpoints, and any other programs that it is given by their names under cmd/. It puts them
+// first on PATH, and runs the tests. Call it from TestMain.
+func Main(m *testing.M, others ...string) int {
 	dir, err := os.MkdirTemp("", "lodestar-bin")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()
-		build := exec.Command("go", "build", "-tags", "failpoints", "-o", dir, "lodestar/cmd/...")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		build := Go("build", "-ldflags", "-s -w "+failpoint.LinkerFlag, "-o", dir, "lodestar/cmd/lodestar")
+		for _, name := range others {
+			build.Args = append(build.Args, "lodestar/cmd/"+name)
+		}
 		err = errors.Join(build.Run(), os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")),
 			os.Unsetenv("LODESTAR_AGENT"), os.Unsetenv("LODESTAR_LEASE"))
 	}
@@ -33,6 +37,13 @@ func Main(m *testing.M) int {
 	}
 	gittest.Isolate()
 	return m.Run()
+}
+
+// Go prepares a go command that compiles as the Makefile does, so that the two share Go's build cache.
+func Go(verb string, args ...string) *exec.Cmd {
+	cmd := exec.Command("go", append([]string{verb, "-trimpath"}, args...)...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return cmd
 }
 
 // Command prepares the program in dir, with --json.

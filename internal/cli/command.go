@@ -43,7 +43,10 @@ func (b bound[Req, Res]) build(a *app, cmd *cobra.Command) {
 func define[Req, Res any](a *app, cmd *cobra.Command, info ops.Info, run func(*cobra.Command, Req)) {
 	var req Req
 	form := newForm(cmd, reflect.ValueOf(&req).Elem())
-	cmd.Long = info.Summary + ".\n\n" + info.Explain
+	cmd.Long = info.Summary + ".\n\n" + info.Explain + form.argumentHelp()
+	if a.defined != nil {
+		a.defined(form, reflect.TypeFor[Res]())
+	}
 	cmd.Args = cobra.ArbitraryArgs
 	a.addCompletion(cmd, form)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -57,7 +57,7 @@ func (f *form) add(request reflect.Value) {
 		if f.fields = append(f.fields, field); field.arg {
 			continue
 		}
-		if flag := f.flags.VarPF(field, field.name, "", field.help); field.Type() == "bool" {
+		if flag := f.flags.VarPF(field, field.name, "", field.fullHelp()); field.kind() == reflect.Bool {
 			flag.NoOptDefVal = "true"
 		}
 		if field.text {
@@ -88,12 +88,73 @@ func (f *field) placeholder() string {
 	return name
 }
 
-// Type implements pflag.Value.
-func (f *field) Type() string {
-	if t := f.value.Type(); t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-		return t.Elem().Kind().String()
+func (f *field) fullHelp() string {
+	switch {
+	case !f.arg && f.value.Kind() == reflect.Slice:
+		return f.help + " (repeatable)"
+	case !f.arg && f.required:
+		return f.help + " (required)"
 	}
-	return f.value.Kind().String()
+	return f.help
+}
+
+// argumentHelp is the part of --help that explains the arguments, which cobra leaves out.
+func (f *form) argumentHelp() (help string) {
+	for _, field := range f.fields {
+		if field.arg {
+			help = cmp.Or(help, "\n\nArguments:") + fmt.Sprintf("\n  %-9s %s", strings.ToUpper(field.name), field.help)
+		}
+	}
+	return help
+}
+
+// kind returns the kind of one value.
+func (f *field) kind() reflect.Kind {
+	if t := f.value.Type(); t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		return t.Elem().Kind()
+	}
+	return f.value.Kind()
+}
+
+// Type implements pflag.Value, which shows it as the name of the flag's value unless it is "bool".
+func (f *field) Type() string {
+	switch kind := f.kind(); {
+	case kind == reflect.Bool:
+		return "bool"
+	case f.text:
+		return "TEXT"
+	case kind != reflect.String:
+		return "N"
+	}
+	switch f.name {
+	case "ttl", "wait", "timeout", "silence", "limit-wait":
+		return "DURATION"
+	case "depends-on":
+		return "TASK"
+	case "override", "sign-off":
+		return "CHECK"
+	case "addr", "http", "to":
+		return "ADDRESS"
+	case "since":
+		return "CURSOR"
+	case "from":
+		return "STAGE"
+	case "reply-to":
+		return "MESSAGE"
+	case "lock":
+		return "GLOB"
+	case "meta":
+		return "KEY=VALUE"
+	case "export":
+		return "FILE"
+	case "target":
+		return "BRANCH"
+	case "require":
+		return "STATE"
+	case "at":
+		return "MOMENT"
+	}
+	return strings.ToUpper(f.name)
 }
 
 // String implements pflag.Value. No flag has a default here: defaults are the operation's.
@@ -124,7 +185,7 @@ func (f *form) usage(info ops.Info) string {
 	for _, field := range f.fields {
 		word := "--" + field.name
 		if field.Type() != "bool" {
-			word += " " + strings.ToUpper(field.name)
+			word += " " + field.Type()
 		}
 		switch {
 		case field.arg:

@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"lodestar/internal/ops"
 )
@@ -45,13 +47,17 @@ type app struct {
 
 	interrupted <-chan struct{}
 	exit        int
+	// defined, if set, is told the types of each command that is built.
+	defined func(request *form, result reflect.Type)
 }
 
-// Run runs the program, and returns its exit status.
+// Run runs the program, and returns its exit status. Where the arguments name a companion, that takes the process over.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	a := &app{args: args, in: in, out: out, err: errOut, interrupted: ctx.Done()}
-	cmd, err := a.root().ExecuteContextC(ctx)
-	if err != nil {
+	root := a.root()
+	if cmd := a.companionCommand(root); cmd != nil {
+		a.runCompanion(cmd)
+	} else if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		a.usage(cmd, err)
 	}
 	return a.exit
@@ -73,19 +79,18 @@ With no command it shows the status and what to do next.`,
 	root.SetErr(a.err)
 	plainHelp := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if cmd == root {
+			root.Long += companionHelp(root)
+		}
 		if a.json {
 			a.printExplanation(explanation{cmd.CommandPath(), cmd.Short, cmd.Long, cmd.UsageString()})
 		} else {
 			plainHelp(cmd, args)
 		}
 	})
-	flags := root.PersistentFlags()
-	flags.BoolVar(&a.json, "json", false, "print one JSON document")
-	flags.BoolVar(&a.schema, "schema", false, "print the JSON Schema of the command's JSON output")
-	flags.BoolVar(&a.explain, "explain", false, "explain the command in a few lines")
-	flags.StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
-	flags.StringVar(&a.agent, "agent", "", "the acting agent's `NAME` or id (default $LODESTAR_AGENT)")
+	a.addFlags(root.PersistentFlags())
 	a.completeFlag(root, "agent", "agent")
+	wantsVersion := root.Flags().Bool("version", false, "print the version and the commit")
 	// Agents start the program thousands of times, so only the commands that the arguments name are built.
 	for _, c := range commands() {
 		words := strings.Split(c.info().Name, ".")
@@ -98,6 +103,10 @@ With no command it shows the status and what to do next.`,
 		a.group(root, words[:len(words)-1]).AddCommand(cmd)
 		if c.info().Name == ops.Status.Name {
 			root.Args, root.RunE = unknownCommand, func(cmd *cobra.Command, args []string) error {
+				if *wantsVersion {
+					a.printVersion()
+					return nil
+				}
 				status := &cobra.Command{Use: "status"}
 				c.build(a, status)
 				status.SetContext(cmd.Context())
@@ -106,6 +115,15 @@ With no command it shows the status and what to do next.`,
 		}
 	}
 	return root
+}
+
+// addFlags adds the flags that every command takes.
+func (a *app) addFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&a.json, "json", false, "print one JSON document")
+	flags.BoolVar(&a.schema, "schema", false, "print the JSON Schema of the command's JSON output")
+	flags.BoolVar(&a.explain, "explain", false, "explain the command in a few lines")
+	flags.StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
+	flags.StringVar(&a.agent, "agent", "", "the acting agent's `NAME` or id (default $LODESTAR_AGENT)")
 }
 
 func (a *app) mayName(word string) bool {
@@ -167,7 +185,7 @@ func (a *app) usage(cmd *cobra.Command, err error) {
 
 // env describes the caller to an operation.
 func (a *app) env() ops.Env {
-	env := ops.Env{Agent: a.agent, Lease: os.Getenv("LODESTAR_LEASE"), Stdin: a.in, Upkeep: upkeep()}
+	env := ops.Env{Agent: a.agent, Lease: os.Getenv("LODESTAR_LEASE"), Stdin: a.in, Dir: a.dir(), Upkeep: startGC}
 	if env.Agent == "" {
 		env.Agent = os.Getenv("LODESTAR_AGENT")
 	}
@@ -177,14 +195,19 @@ func (a *app) env() ops.Env {
 	if a.canEdit() {
 		env.Edit = a.edit
 	}
-	for _, dir := range a.dirs {
-		if filepath.IsAbs(dir) {
-			env.Dir = ""
-		}
-		env.Dir = filepath.Join(env.Dir, dir)
-	}
-	if abs, err := filepath.Abs(env.Dir); env.Dir != "" && err == nil {
-		env.Dir = abs
-	}
 	return env
+}
+
+// dir returns the absolute directory that the -C flags lead to, or "" if there are none.
+func (a *app) dir() (dir string) {
+	for _, step := range a.dirs {
+		if filepath.IsAbs(step) {
+			dir = ""
+		}
+		dir = filepath.Join(dir, step)
+	}
+	if abs, err := filepath.Abs(dir); dir != "" && err == nil {
+		return abs
+	}
+	return dir
 }

@@ -13,9 +13,6 @@ func upkeepCommands() []command {
 	return []command{bind(&ops.Doctor, renderDoctor), bind(&ops.GC, renderGC)}
 }
 
-// upkeep returns what starts packing in the background.
-func upkeep() func(gitDir string) { return startGC }
-
 // startGC runs gc in a process that outlives this one. Its streams are the null device, or whoever reads our output to
 // its end would wait for the packing too. If it cannot start, a later write tries again.
 func startGC(gitDir string) {

@@ -1,11 +1,56 @@
 package cli
 
-import "runtime/debug"
+import (
+	"cmp"
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"strings"
 
-// version returns the module's version as the Go toolchain recorded it, which names the commit between releases.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	"lodestar/internal/ops"
+)
+
+// The Makefile sets these through the linker.
+var linkedVersion, linkedCommit string
+
+// Version is the data of --version.
+type Version struct {
+	Version string `json:"version"`
+	// Commit ends in "-dirty" if the checkout had changes, and is "unknown" if there was no checkout.
+	Commit   string `json:"commit"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
+// thisBuild prefers what the linker was told to what the Go toolchain recorded.
+func thisBuild() Version {
+	var module, commit, dirty string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		if number, ok := strings.CutPrefix(info.Main.Version, "v"); ok {
+			module = number
+		}
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				commit = setting.Value
+			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+				dirty = "-dirty"
+			}
+		}
 	}
-	return "(devel)"
+	return Version{
+		Version: cmp.Or(linkedVersion, module, "0.0.0-dev"), Commit: cmp.Or(linkedCommit, commit+dirty, "unknown"),
+		Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
+}
+
+func version() string { return thisBuild().Version }
+
+func (a *app) printVersion() {
+	if a.schema {
+		a.printSchema(reflect.TypeFor[ops.Reply[Version]]())
+		return
+	}
+	show(a, success(new(thisBuild())), func(p *printer, v *Version) {
+		p.line("lodestar %s (commit %s, %s, %s)", v.Version, v.Commit, v.Go, v.Platform)
+	})
 }

@@ -1,6 +1,6 @@
 // Package failpoint lets tests break the program at named points.
 //
-// In a binary built with the tag "failpoints", or after Enable, the variable LODESTAR_FAILPOINT holds comma-separated
+// In a binary linked with LinkerFlag, or after Enable, the variable LODESTAR_FAILPOINT holds comma-separated
 // name=action pairs. The action "error" makes Hit return ErrInjected, "enospc" makes it report a full disk, and "kill"
 // ends the process as kill -9 does. In the normal binary Hit does nothing.
 package failpoint
@@ -18,6 +18,12 @@ import (
 
 // ErrInjected is the cause of a failure that the action "error" asked for.
 var ErrInjected = errors.New("injected failure")
+
+// LinkerFlag switches failpoints on in a binary. Unlike a build tag, it has no package compiled a second time.
+const LinkerFlag = "-X lodestar/internal/failpoint.linked=on"
+
+// linked is set only by LinkerFlag.
+var linked string
 
 // These are global because a point must be reachable from any depth. Only tests change them.
 var (
@@ -43,7 +49,7 @@ func Set(name string, fn func() error) (restore func()) {
 
 // Hit marks a point at which the program can break, and returns the failure that a test asked for there.
 func Hit(name string) error {
-	if !tagged && !enabled.Load() {
+	if linked == "" && !enabled.Load() {
 		return nil
 	}
 	if hook, ok := hooks.Load(name); ok {

@@ -11,9 +11,7 @@ import (
 func TestEnvironment(t *testing.T) {
 	t.Setenv("LODESTAR_FAILPOINT", "a=error,b=enospc,c=typo")
 	enabled.Store(false)
-	if !tagged {
-		require.NoError(t, Hit("a"), "the normal binary ignores the variable")
-	}
+	require.NoError(t, Hit("a"), "the normal binary ignores the variable")
 	Enable()
 	require.ErrorIs(t, Hit("a"), ErrInjected)
 	require.ErrorIs(t, Hit("b"), syscall.ENOSPC)

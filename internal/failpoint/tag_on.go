@@ -1,5 +1,0 @@
-//go:build failpoints
-
-package failpoint
-
-const tagged = true

@@ -1,0 +1,2 @@
+// Package release tests the ways of installing Lodestar.
+package release

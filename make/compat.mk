@@ -1,0 +1,5 @@
+.PHONY: pin
+
+# Adds what is new to the pinned surface. Nothing is ever removed.
+pin:
+	UPDATE_GOLDEN=1 go test -count=1 ./internal/compat -run TestSurface

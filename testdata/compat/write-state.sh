@@ -1,0 +1,194 @@
+#!/bin/sh
+# Usage: write-state.sh DIR. With the lodestar on PATH, writes a state that has every kind of record to
+# DIR/state.bundle, and what reading it gives to DIR/reads.txt.
+set -eu
+mkdir -p "$1"
+out=$(cd "$1" && pwd)
+scratch=$(cd "$(mktemp -d)" && pwd -P)
+trap 'rm -rf "$scratch"' EXIT
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE LODESTAR_AGENT LODESTAR_LEASE LODESTAR_BACKEND
+export GIT_CONFIG_GLOBAL="$scratch/gitconfig" GIT_CONFIG_NOSYSTEM=1
+git config --global user.name Test
+git config --global user.email test@example.com
+
+l() { lodestar "$@" >"$scratch/output" 2>&1 || { echo "lodestar $*" && cat "$scratch/output" && exit 1; } >&2; }
+field() { name=$1 && shift && lodestar --json "$@" | sed -n "s/.*\"$name\":\"\([^\"]*\)\".*/\1/p"; }
+item() { lodestar --json task show auth/step-2 | sed -n "s/.*\"id\":\"\([^\"]*\)\"[^{]*$1.*/\1/p"; }
+
+git init -q --bare -b main "$scratch/remote.git"
+git init -q -b main "$scratch/writer"
+cd "$scratch/writer"
+git remote add origin ../remote.git
+cat >auth.md <<'END'
+# Sessions
+
+## Execution Steps
+
+### Step 1: Log in {#step-1}
+
+**Commit:** `feat: log in`
+
+**Artifacts:** `login.txt`
+
+**Tasks:**
+- [ ] Write the form
+- [ ] Grüße, 日本語 and "quotes": kept
+
+**Rollback:** Delete `login.txt`.
+
+### Step 2: Log out {#step-2}
+
+**Depends on:** #step-1
+
+**Tasks:**
+- [ ] Clear the cookie
+- [ ] Tell the server
+
+**Tests:**
+- [ ] The session is gone
+
+### Step 3: Release notes {#step-3}
+
+### Step 4: Remember me {#step-4}
+
+### Step 5: Passkeys {#step-5}
+
+### Step 6: Audit {#step-6}
+
+**Depends on:** #step-2
+END
+git add auth.md
+git commit -q -m "Write the plan"
+git push -q origin main
+
+# Settings. A lease lasts a hundred years.
+cat >../settings.yaml <<'END'
+lease: {ttl: 876000h, skew: 1m}
+flow: {attempts: 5}
+checks:
+  - {name: present, run: test -f auth.md}
+checks_for:
+  auth:
+    - {name: style, run: exit 1, severity: advisory, at: [done]}
+    - {name: release, sign_off: true, at: [merge]}
+END
+cat >../notes.yaml <<'END'
+name: notes
+about: Write release notes
+stages:
+  - {name: write, role: author, prompt: Write the notes., schema: {type: object, required: [text]}}
+  - {name: review, role: reviewer, prompt: Read the notes., reads: [write], next: {approve: end, revise: write}}
+END
+l init
+l config import ../settings.yaml
+l flow add ../notes.yaml
+
+# A plan that a worker finished at a cost, and that was merged.
+l plan create --id shipped --title Shipped
+l task create --plan shipped --id greet --title Greet
+l plan validate shipped
+l run shipped --merge -- sh -c 'echo hello >greeting; echo "{\"usage\":{\"input_tokens\":12,\"output_tokens\":3,\"cost_usd\":0.02}}"'
+
+l agent join --name ada --role coder --capability go --meta model=small
+l agent join --name bob --role reviewer --parent ada
+l agent join --name cy
+l agent leave --agent cy
+
+# A plan under way, with a task in each status.
+l plan add auth.md --id auth
+l plan validate auth
+l plan start auth
+worktree=$(field worktree task claim step-1 --worktree --agent ada)
+echo form >"$worktree/login.txt"
+l task tick step-1 --all --agent ada
+l check step-1 --override style --reason "The file is generated"
+l -C "$worktree" task done step-1 --commit --verify --agent ada
+l check --plan auth --sign-off release
+
+l task claim step-2 --agent bob
+l task release step-2 --force --agent ada
+l task claim step-2 --worktree --agent ada
+l task tick step-2 "$(item "Clear the cookie")" --agent ada
+l task tick step-2 "$(item "Tell the server")" --state deferred --reason "No server yet" --agent ada
+l task save step-2 --summary "The cookie is cleared" --next-action "Test it" --agent ada
+l handoff put step-2 --kind evidence --body "First try" --agent ada
+l handoff put step-2 --kind evidence --body "Second try" --verdict approve --agent ada
+l handoff put --plan auth --kind strategy --body "Small steps" --agent bob
+
+l task claim step-3 --worktree --agent bob
+l flow start step-3 --name notes --agent bob
+lodestar flow submit step-3 --body '{}' --agent bob >/dev/null 2>&1 || test $? = 5
+l flow submit step-3 --body '{"text": "Sessions are here"}' --agent bob
+l task update step-4 --hold "Undecided" --agent ada
+l task cancel step-5 --reason "Later" --agent ada
+
+# Messages, read and unread.
+l msg send --to agent:ada --text "Read this" --agent bob
+l msg ack "$(field cursor msg inbox --agent ada)" --agent ada
+l msg send --to agent:ada --text "Still unread" --agent bob
+l msg send --to task:auth/step-2 --text "Mind the cookie's path" --agent bob
+l msg ack "$(field cursor msg thread auth/step-2 --agent ada)" --agent ada
+
+# A draft with a flow on the plan, an abandoned plan, and the backlog.
+l plan create --id idea --title "An idea"
+l flow start --plan idea --name plan --agent ada
+l plan create --id dropped --title Dropped
+l plan abandon dropped
+l task create --id chores --title Chores --description "Two
+lines" --priority 5 --label docs --lock 'docs/**' --accept "Nothing is left" --agent ada
+l task create --id sweep --title Sweep --parent chores --agent ada
+l task create --id dust --title Dust --agent ada
+l task claim dust --agent ada
+l task done dust --agent ada
+
+# Two clones change one field, so that a commit joins two histories.
+l sync
+git clone -q ../remote.git ../other
+l -C ../other sync
+l -C ../other task update sweep --title "Sweep the floor"
+l -C ../other sync
+l task update sweep --title "Sweep the stairs" --agent ada
+l sync
+
+git for-each-ref --format='%(refname)' | git bundle create -q "$out/state.bundle" --stdin
+
+# The reads are made in a repository that has nothing but the bundle, as the test's are.
+git init -q -b main "$scratch/repo"
+cd "$scratch/repo"
+git fetch -q --update-head-ok "$out/state.bundle" 'refs/*:refs/*'
+git reset -q --hard
+while read -r line; do
+	l --json $line
+	echo "$line"
+	sed "s|$scratch|DIR|g" "$scratch/output"
+done >"$out/reads.txt" <<'END'
+config get
+flow list notes
+agent list --all
+plan list
+plan show auth
+plan show shipped
+plan show idea
+task list --limit 0
+task next
+task graph --plan auth
+task show auth/step-1
+task show auth/step-2
+task show auth/step-4
+task show shipped/greet
+task show backlog/chores
+task show backlog/dust
+msg inbox --all --agent ada
+msg inbox --agent ada
+msg thread auth/step-2
+msg thread auth/step-2 --unread --agent ada
+handoff list auth/step-2
+handoff get auth/step-2 --kind evidence --revision 1
+handoff get --plan auth --kind strategy
+flow status auth/step-3
+flow status --plan idea
+flow trace auth/step-3
+log auth --limit 0
+log backlog --limit 0
+export snapshot
+END
