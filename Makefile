@@ -8,6 +8,8 @@ GO_LDFLAGS = -X lodestar/internal/cli.linkedVersion=$(VERSION) -X lodestar/inter
 
 # .goreleaser.yaml and internal/apptest compile in the same way, so that all share Go's build cache.
 go = CGO_ENABLED=0 go $(1) -trimpath
+# The race detector needs cgo.
+go_test = $(if $(filter -race,$(TESTFLAGS)),go test -trimpath,$(call go,test))
 
 .PHONY: build install docs demo test
 
@@ -24,6 +26,6 @@ demo: build
 	PATH="$(CURDIR)/bin:$$PATH" sh examples/demo.sh
 
 test:
-	go test $(TESTFLAGS) ./...
+	$(go_test) $(TESTFLAGS) ./...
 
 include $(wildcard make/*.mk)

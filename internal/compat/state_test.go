@@ -58,13 +58,16 @@ func holdReads(t *testing.T, repo, state string) {
 		var then ops.Reply[any]
 		require.NoError(t, json.Unmarshal([]byte(read[1]), &then))
 		now := apptest.Run[any](t, repo, strings.Fields(read[0])...)
-		assert.Empty(t, lost("data", *then.Data, now), read[0])
+		assert.Empty(t, lost(read[0]+": ", *then.Data, now))
 	}
 }
 
 // holdWrites takes up the work where the state left it.
 func holdWrites(t *testing.T, repo string) {
 	t.Helper()
+	for _, command := range apptest.Run[ops.TrustResult](t, repo, "trust").Commands {
+		apptest.Do(t, repo, "trust", "--hash", command.Hash)
+	}
 	apptest.Do(t, repo, "task", "tick", "auth/step-2", "--all", "--agent", "ada")
 	apptest.Do(t, repo, "task", "verify", "backlog/dust", "--agent", "bob")
 	apptest.Do(t, repo, "task", "claim", "backlog/sweep", "--agent", "bob")
@@ -106,7 +109,7 @@ func lost(path string, then, now any) (losses []string) {
 
 // varies reports whether a field comes from the clock or from the program's defaults, and not from the state.
 func varies(path string) bool {
-	return path == "data.yaml" || path == "data.exported_at"
+	return path == "config get: .yaml" || path == "export snapshot: .created_at"
 }
 
 func TestLostSeesEveryLoss(t *testing.T) {
