@@ -18,6 +18,7 @@ func TestViews(t *testing.T) {
 	r.do("agent", "heartbeat", "--doing", "Checking the encoding", "--agent", "bob")
 	r.do("msg", "send", "--to", "task:greeter/step-4", "--text", "Mind the BOM", "--agent", "ada")
 	r.do("handoff", "put", "step-4", "--kind", "review", "--verdict", "revise", "--body", "Too formal", "--agent", "ada")
+	r.do("task", "save", "step-4", "--summary", "Greeting written", "--next-action", "Check it", "--agent", "bob")
 	gittest.Write(t, r.dir, "../checks.yaml", "checks: [{name: build, run: git version}]")
 	r.do("config", "import", "../checks.yaml")
 	r.do("check", "step-4", "--agent", "bob")
@@ -36,7 +37,7 @@ func TestViews(t *testing.T) {
 
 func overview(p tab) {
 	p.shows(".plans h2", "Being implemented1", "Being planned1")
-	p.shows(".plan .progress", "2 of 5 done", "0 of 0 done")
+	p.shows(".plan .progress", "1 of 5 closed", "0 of 0 closed")
 	p.shows(".need code", "lodestar task verify greeter/step-2")
 	p.shows(".agent b, .holding .title, .doing", "bob", "Japanese", "Checking the encoding", "ada")
 }
@@ -56,9 +57,9 @@ func graph(p tab) {
 
 func detail(p tab) {
 	p.click("[data-task=step-4]")
-	p.shows(".detail h2", "Checklist1/2", "Flow", "Verdicts1", "Handoffs1", "Thread1")
+	p.shows(".detail h2", "Savepoint", "Checklist1/2", "Flow", "Verdicts1", "Handoffs1", "Thread1", "Commit message")
 	p.becomes(all(".item[data-state] .mark")+".map(e => e.ariaLabel)", []string{"Completed", "Open"})
-	p.shows(".record .text", "Too formal", "Mind the BOM")
+	p.shows(".record .text", "Greeting written", "Check it", "Too formal", "Mind the BOM")
 	p.shows(".detail .badge", "Claimed", "Running", "Passed", "Revise")
 	p.click(".close")
 	p.shows(".detail")
@@ -83,7 +84,7 @@ func timeTravel(p tab) {
 		[][]string{{"ada", "step-1", "step-2"}, {"bob", "step-4"}})
 	p.eval(all(".commits .event") + ".find(e => e.textContent.includes('claim step-4')).click()")
 	p.shows(".stood .meta", "Verified", "ada", "Ready", "bob", "Blocked")
-	p.shows(".detail h2", "Checklist0/2")
+	p.shows(".detail h2", "Checklist0/2", "Commit message")
 	p.click("[aria-label='Earlier commit']")
 	p.press("1")
 	p.hasTasks(".node.claimed", "step-2")
@@ -146,6 +147,16 @@ func TestUpdatesKeepThePlace(t *testing.T) {
 	p.until(one(".detail dl") + ".textContent.includes('Saving')")
 	p.becomes("String(getSelection())", "Japanese")
 
+	// A long thread shows its end.
+	var thread []string
+	for i := range 21 {
+		thread = append(thread, fmt.Sprint("Note ", i))
+		r.do("msg", "send", "--to", "task:greeter/step-4", "--text", thread[i], "--agent", "ada")
+	}
+	p.shows(".record .text", thread[1:]...)
+	p.click(".detail .more")
+	p.shows(".record .text", thread...)
+
 	stop()
 	p.shows(".status", "Offline")
 	r.do("task", "create", "--plan", "greeter", "--id", "ascii", "--title", "Romaji", "--parent", "step-5")
@@ -164,7 +175,7 @@ func TestTextStaysText(t *testing.T) {
 	r.do("task", "update", "constructor", "--hold", hostile)
 	r.do("msg", "send", "--to", "task:odd/constructor", "--text", hostile, "--agent", "ada")
 	r.do("handoff", "put", "constructor", "--kind", "review", "--body", hostile, "--agent", "ada")
-	r.do("agent", "heartbeat", "--doing", hostile, "--agent", "ada")
+	r.do("agent", "heartbeat", "--doing", "\x1b\u202e"+hostile, "--agent", "ada")
 	live, _ := r.serve()
 	for name, url := range map[string]string{"live": live, "exported": r.export()} {
 		t.Run(name, func(t *testing.T) {
@@ -174,6 +185,7 @@ func TestTextStaysText(t *testing.T) {
 				p.visit("plan=odd&task=constructor&view=" + view)
 				p.until(one(mark))
 				p.shows("main h1, .record .text", hostile, hostile, hostile, hostile)
+				p.shows(".detail section > .text", hostile, "• "+hostile)
 				assert.Equal(t, `[null,0,2]`, p.eval("[window.ran, "+all("img, a:not([href^='#'])")+".length, document.scripts.length]"))
 			}
 		})

@@ -67,7 +67,12 @@ func renderPlanStart(p *printer, r *ops.PlanStartResult) {
 
 func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	p.hanging(p.paint(bold, r.ID)+"  ", 2, r.Title)
-	p.hanging(p.paint(stateStyle(r.State), string(r.State))+"  "+p.paint(green, p.bar(r.Counts))+" "+safe(share(r.Counts))+"  ", 2, describeCounts(r.Counts))
+	progress, counts := p.paint(stateStyle(r.State), string(r.State))+"  "+p.paint(green, p.bar(r.Counts))+" "+safe(share(r.Counts)), describeCounts(r.Counts)
+	if p.columns > 0 && progress.width()+2+len(counts) > p.columns {
+		p.line("%s", progress) // wrapping would part a number from its status
+		progress = ""
+	}
+	p.hanging(progress+"  ", 2, counts)
 	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lodestar/internal/term"
@@ -29,10 +30,15 @@ func (p *printer) table(indent string, rows [][]cell) {
 	p.fit(widths, rows[0], len(indent))
 	for _, row := range rows {
 		var line strings.Builder
+		room := p.columns - len(indent)
 		for i, c := range row {
 			if text := c.text; widths[i] > 0 {
 				if p.columns > 0 {
-					text = term.Truncate(text, widths[i])
+					width := widths[i]
+					if !slices.ContainsFunc(row[i+1:], func(c cell) bool { return c.text != "" }) {
+						width = max(width, room) // nothing follows, so the rest of the row is free
+					}
+					text, room = term.Truncate(text, width), room-widths[i]-2
 				}
 				line.WriteString(string(p.paint(c.style, text)) + strings.Repeat(" ", max(0, widths[i]-term.Width(text))+2))
 			}

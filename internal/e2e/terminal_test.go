@@ -19,6 +19,7 @@ const widePlan = `## Sign in
 #### Step 2: 日本語のタイトルはとても長いので狭い端末では途中で切られることになります
 **Depends on:** #step-1
 #### Step 3: Choose a vendor
+#### Step 4: Write down which hashes are in use, and since when
 `
 
 func TestViewsFitTheTerminal(t *testing.T) {
@@ -42,12 +43,14 @@ func TestViewsFitTheTerminal(t *testing.T) {
 				}
 				return all
 			}
-			assert.Regexp(t, `(?s)implementing +░+ +0/3.*auth/step-3 +Which vendor\?.*auth/step-1 +ada +15m left`, strings.Join(lines("status"), "\n"))
+			assert.Regexp(t, `(?s)implementing +░+ +0/4.*auth/step-3 +Which vendor\?.*auth/step-1 +ada +15m left`, strings.Join(lines("status"), "\n"))
 			task := strings.Join(strings.Fields(strings.Join(lines("task", "show", "step-1"), " ")), " ")
 			assert.Contains(t, task, "takes about a tenth of a second on the smallest server that is in use")
 
 			notesAt := map[int]int{}
-			for _, line := range lines("plan", "show", "auth") {
+			shown := lines("plan", "show", "auth")
+			assert.Contains(t, shown, "  step-4  ready    Write down which hashes are in use, and since when", "without a note, a title has the row")
+			for _, line := range shown {
 				for _, note := range []string{"15m left, ada", "waits for step-1", "Which vendor?"} {
 					if before, _, found := strings.Cut(line, note); found {
 						notesAt[term.Width(before)]++

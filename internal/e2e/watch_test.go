@@ -95,7 +95,7 @@ func TestWatchDrillsDownAndFollowsChanges(t *testing.T) {
 		"task tick step-1 --state deferred "+items[2].ID+" --reason|none exist", "handoff put --plan auth --kind design --body|Sessions live in cookies")
 	s := inTerminal(t, dir, 80, 24, nil, "watch")
 	s.row("▸ auth", "Sign in", "0/3")
-	s.row("implementing", "1 claimed · 2 blocked")
+	s.row("implementing", "1 claimed · 1 blocked · 1 held")
 	s.row("ada", "auth/step-1", "m left")
 	s.row("decision", "auth/step-3", "Which vendor?")
 	s.shows("Needs you", "$ lodestar task reopen auth/step-3")
@@ -108,6 +108,8 @@ func TestWatchDrillsDownAndFollowsChanges(t *testing.T) {
 	s.row("held", "step-3", "Which vendor?")
 	s.press("\t")
 	s.shows("[claimed 1]", "1 found")
+	s.press("\t\t")
+	s.shows("[held 1]", "held · 1 found", "step-3")
 	s.press(keyLeft + "c")
 	s.shows("critical path · 2 found")
 	s.press(keyLeft + "/ログx\x7f\r")
@@ -193,6 +195,11 @@ func TestWatchShowsFlowsAndLeasesThatRunOut(t *testing.T) {
 	doAll(t, dir, "task claim step-3 --ttl 1s", "msg send --to task:step-1 --text|Mailer taken")
 	s.shows("Mailer taken")
 	s.row("ready", "step-3")
+
+	doAll(t, dir, "plan create --id later --title Later")
+	stage = apptest.Run[ops.FlowState](t, dir, "flow", "start", "--plan", "later", "--name", "plan").Stage
+	s.press(keyLeft)
+	s.row("later", "["+stage+"] Later")
 }
 
 func TestWatchHandlesTenThousandTasks(t *testing.T) {

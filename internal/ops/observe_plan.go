@@ -32,9 +32,8 @@ type TaskCard struct {
 	// Held is true if the task is blocked until a person decides, and not by other tasks.
 	Held bool `json:"held,omitempty"`
 	// A claimed task has these too. Ticked counts the checklist's items that are completed or deferred.
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	Items     int       `json:"items,omitempty"`
-	Ticked    int       `json:"ticked,omitempty"`
+	Items  int `json:"items,omitempty"`
+	Ticked int `json:"ticked,omitempty"`
 	// Stage is where a flow on the task stands.
 	Stage string `json:"stage,omitempty"`
 }
@@ -65,13 +64,12 @@ func (o *Observer) Plan(ctx context.Context, id, revision string) (PlanView, err
 
 func (c *call) card(p *state.Plan, n *plan.Node) (card TaskCard, err error) {
 	card.TaskSummary, err = c.summary(p, n)
-	held := p.LiveLease(n.ID)
-	if card.Held = n.Stored == plan.Blocked; held == nil || err != nil {
+	if card.Held = n.Stored == plan.Blocked; p.LiveLease(n.ID) == nil || err != nil {
 		return card, err
 	}
 	t, err := p.Task(n.ID)
 	if err == nil {
-		card.ExpiresAt, card.Items, card.Ticked = held.Expires, len(t.Checklist), len(t.Checklist)-len(t.Checklist.Unfinished())
+		card.Items, card.Ticked = len(t.Checklist), len(t.Checklist)-len(t.Checklist.Unfinished())
 	}
 	return card, err
 }

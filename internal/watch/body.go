@@ -44,6 +44,10 @@ func newBody(d *ops.Dossier, width int) *body {
 		}
 		b.prose("Description", d.Description)
 		b.list("Acceptance", d.Acceptance)
+		b.prose("Artifacts", d.Artifacts)
+		b.prose("References", d.References)
+		b.prose("Commit message", d.CommitMessage)
+		b.prose("Rollback", d.Rollback)
 		b.thread(d.Thread)
 	}
 	b.handoffs(d.Handoffs)
@@ -102,7 +106,8 @@ func (b *body) facts(d *ops.Dossier) {
 	for _, f := range [][2]string{
 		{"Reason", d.Reason}, {"Waits for", ops.Few(d.BlockedBy)}, {"Depends on", ops.Few(d.DependsOn)}, {"Needed by", ops.Few(d.Dependents)},
 		{"Part of", d.Parent}, {"Parts", ops.Few(d.Children)}, {"Labels", strings.Join(d.Labels, ", ")}, {"Flow", stage}, {"Branch", d.Branch},
-		{"Done by", d.DoneBy}, {"Verified by", d.VerifiedBy}, {"Commit", ops.Short(d.Commit)}, {"Cost", cost(d.Usage)},
+		{"Done by", d.DoneBy}, {"Verified by", d.VerifiedBy}, {"Commit", ops.Short(d.Commit)}, {"Landed as", ops.Short(d.Landed)},
+		{"Locks", strings.Join(d.Locks, " ")}, {"Cost", cost(d.Usage)},
 	} {
 		b.add(fact(b.width, f[0], f[1])...)
 	}

@@ -102,7 +102,7 @@ func (h *home) pane(o *overview, which, width, height, each int) pane {
 	var empty string
 	switch inner := width - markWidth; which {
 	case plansPane:
-		p.title, entry, empty = heading.of("Plans"), planEntries(o.Plans, inner, each), "No plan yet. Add one with: lodestar plan add FILE"
+		p.title, entry, empty = heading.of("Plans"), planEntries(o, inner, each), "No plan yet. Add one with: lodestar plan add FILE"
 	case agentsPane:
 		p.title, entry, empty = heading.of("Agents"), seatEntries(o.seats, inner, each), "No agent has joined."
 	default:
@@ -122,7 +122,8 @@ func widest[Entry any](entries []Entry, cell func(Entry) line) (width int) {
 	return width
 }
 
-func planEntries(plans []ops.PlanRevision, width, each int) func(int) []line {
+func planEntries(o *overview, width, each int) func(int) []line {
+	plans := o.Plans
 	id := func(p ops.PlanRevision) line { return strong.of(p.ID) }
 	state := func(p ops.PlanRevision) line { return stateLabel(p.State) }
 	count := func(p ops.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
@@ -134,11 +135,12 @@ func planEntries(plans []ops.PlanRevision, width, each int) func(int) []line {
 	return func(i int) []line {
 		p := plans[i]
 		progress := join(bar(barWidth, closed(p.Counts), p.Counts.Total), gap(1), count(p).right(countWidth))
+		title := spaced(gap(1), stageLabel(o.stages[subject{plan: p.ID}]), plain.of(p.Title))
 		if each == 1 {
-			return []line{columns(id(p).fit(idWidth), state(p).fit(stateWidth), progress, plain.of(p.Title))}
+			return []line{columns(id(p).fit(idWidth), state(p).fit(stateWidth), progress, title)}
 		}
 		return []line{
-			spread(width, columns(id(p).fit(idWidth), plain.of(p.Title)), progress),
+			spread(width, columns(id(p).fit(idWidth), title), progress),
 			columns(state(p).fit(idWidth), dotted(tally(p.Counts), faint.of(cost(p.Usage)))),
 		}
 	}

@@ -68,7 +68,7 @@ func (m *model) version(s subject) version {
 func (m *model) load() tea.Cmd {
 	reads := []tea.Cmd{m.overview.want(m.generation, func() (overview, error) {
 		o, err := m.observer.Overview(m.ctx)
-		return overview{o, seatsOf(o)}, err
+		return indexOverview(o), err
 	})}
 	if m.overview.has == 0 {
 		return m.guarded(reads)
@@ -130,6 +130,8 @@ func (m *model) failure() error {
 type overview struct {
 	ops.Overview
 	seats []seat
+	// stages has where each flow stands.
+	stages map[subject]string
 }
 
 // plan returns the plan with this id, or an empty one.
@@ -149,7 +151,8 @@ type seat struct {
 	stage string
 }
 
-func seatsOf(o ops.Overview) (seats []seat) {
+func indexOverview(o ops.Overview) overview {
+	var seats []seat
 	claims, stages := map[string][]ops.Claim{}, map[subject]string{}
 	for _, c := range o.Claims {
 		claims[c.AgentID] = append(claims[c.AgentID], c)
@@ -165,7 +168,7 @@ func seatsOf(o ops.Overview) (seats []seat) {
 			seats = append(seats, seat{a.AgentID + strings.Repeat("+", i), a, c, stages[subject{c.Plan, c.TaskID}]})
 		}
 	}
-	return seats
+	return overview{o, seats, stages}
 }
 
 // planData is a plan with all that takes a pass over its tasks, which is made off the drawing goroutine.

@@ -37,7 +37,7 @@ func (l *taskList) refilter(p *planData) {
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		lacks := func(word string) bool { return !strings.Contains(p.words[i], word) }
-		if (l.status == "" || t.Status == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
+		if (l.status == "" || shownStatus(t.Status, t.Held) == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
 			l.shown = append(l.shown, t)
 		}
 	}
@@ -51,7 +51,7 @@ func (l *taskList) refilter(p *planData) {
 
 // statuses returns those to filter by: none, and each that some task has.
 func (l *taskList) statuses(c ops.Counts) []plan.Status {
-	return append([]plan.Status{""}, slices.DeleteFunc(plan.Statuses(), func(s plan.Status) bool { return *c.Of(s) == 0 && s != l.status })...)
+	return append([]plan.Status{""}, slices.DeleteFunc(shownStatuses(), func(s plan.Status) bool { return having(c, s) == 0 && s != l.status })...)
 }
 
 func (l *taskList) turnStatus(p *planData, by int) {
@@ -113,12 +113,17 @@ func (l *taskList) tabs(c ops.Counts, width int) line {
 		text, t := fmt.Sprintf("all %d", c.Total), plain
 		if s != "" {
 			_, t = statusLook(s)
-			text = fmt.Sprintf("%s %d", s, *c.Of(s))
+			text = fmt.Sprintf("%s %d", s, having(c, s))
 		}
 		if s == l.status {
 			tabs = append(tabs, accent.of("["+text+"]"))
 		} else {
 			tabs = append(tabs, t.of(" "+text+" "))
+		}
+	}
+	if join(tabs...).width() > width { // with every status in use, the gaps are what gives way first
+		for i := range tabs {
+			tabs[i][0].text = strings.TrimSpace(tabs[i][0].text) + " "
 		}
 	}
 	for chosen := slices.Index(all, l.status); chosen > 0 && join(tabs[:chosen+1]...).width() >= width; chosen-- {
@@ -162,7 +167,7 @@ func (p *planData) row(t *ops.TaskCard, width int) line {
 		}
 		text = columns(text.fit(titleWidth), note)
 	}
-	return join(statusLabel(t.Status, t.Held).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
+	return join(statusLabel(shownStatus(t.Status, t.Held)).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
 }
 
 // note says who has a task and how far it is, or why nobody can have it.

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,8 +35,36 @@ func stateLabel(s plan.State) line {
 	return t.of(mark + " " + string(s))
 }
 
+// held is shown as a status of its own: it is the part of blocked that waits for a person.
+const held plan.Status = "held"
+
+func shownStatuses() []plan.Status {
+	all := plan.Statuses()
+	return slices.Insert(all, slices.Index(all, plan.Blocked)+1, held)
+}
+
+func shownStatus(s plan.Status, isHeld bool) plan.Status {
+	if isHeld {
+		return held
+	}
+	return s
+}
+
+// having counts the tasks that are shown with a status.
+func having(c ops.Counts, s plan.Status) int {
+	switch s {
+	case held:
+		return c.Held
+	case plan.Blocked:
+		return c.Blocked - c.Held
+	}
+	return *c.Of(s)
+}
+
 func statusLook(s plan.Status) (mark string, t tone) {
 	switch s {
+	case held:
+		return "!", red
 	case plan.Ready:
 		return "○", blue
 	case plan.Claimed:
@@ -50,10 +79,7 @@ func statusLook(s plan.Status) (mark string, t tone) {
 	return "·", faint
 }
 
-func statusLabel(s plan.Status, held bool) line {
-	if held {
-		return red.of("! held")
-	}
+func statusLabel(s plan.Status) line {
 	mark, t := statusLook(s)
 	return t.of(mark + " " + string(s))
 }
@@ -83,9 +109,9 @@ func closed(c ops.Counts) int { return c.Total - c.Unfinished() }
 // tally lists how many tasks have each status.
 func tally(c ops.Counts) line {
 	var parts []line
-	for _, s := range plan.Statuses() {
-		if _, t := statusLook(s); *c.Of(s) > 0 {
-			parts = append(parts, t.of(fmt.Sprintf("%d %s", *c.Of(s), s)))
+	for _, s := range shownStatuses() {
+		if _, t := statusLook(s); having(c, s) > 0 {
+			parts = append(parts, t.of(fmt.Sprintf("%d %s", having(c, s), s)))
 		}
 	}
 	return dotted(parts...)

@@ -12,6 +12,9 @@ function h(selector, props, ...children) {
 const $ = selector => document.querySelector(selector);
 const isShown = child => child !== undefined && child !== null && child !== false && child !== '';
 
+// legible leaves out control codes and the marks that reorder text, as the terminal views do.
+const legible = text => String(text).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, '');
+
 function patch(parent, children) {
   // Unkeyed children are known by their tag and first class, so that a sibling that comes or goes does not shift them.
   const counts = new Map();
@@ -29,7 +32,7 @@ function patch(parent, children) {
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
     if (child.tag) updateElement(node, child);
-    else if (node.textContent !== String(child)) node.textContent = child;
+    else if (node.text !== child) [node.text, node.data] = [child, legible(child)];
   }
 }
 
@@ -47,7 +50,7 @@ function updateElement(element, {props, children}) {
     if (name === 'key' || value === old[name]) continue;
     if (name.startsWith('on')) element[name] = value ?? null;
     else if (value === undefined || value === false) element.removeAttribute(name);
-    else element.setAttribute(name, value === true ? '' : value);
+    else element.setAttribute(name, value === true ? '' : name === 'title' ? legible(value) : value);
   }
   patch(element, children);
   if ('value' in props && element.value !== String(props.value)) element.value = props.value;

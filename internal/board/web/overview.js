@@ -14,7 +14,7 @@ function command(text) {
 
 function needsPanel(needs) {
   const row = need => h('article.need', {key: need.cmd},
-    h('div.what', h('div.line', h('span.kind', needNames[need.kind]),
+    h('div.what', h('div.line', h('span.kind', needNames[need.kind] ?? spoken(need.kind)),
       h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
     h('p.clamp', prose(need.reason))), command(need.cmd));
   return h('section.needs', heading('Needs you', needs.length),
@@ -34,7 +34,7 @@ function agentsPanel({agents, claims, flows}) {
       h('span.avatar', {class: held.length ? 'claimed' : 'todo', 'aria-hidden': 'true'}, [...agent.name][0]),
       h('div', h('div.line', h('b', agent.name), h('span.meta', [agent.role, !held.length && 'no task'].filter(Boolean).join(' · ')),
         agent.seen_at && ago(agent.seen_at)),
-      paged(agent.agent_id, held, 3, holding), agent.doing && h('p.doing.clamp', agent.doing)));
+      paged(agent.agent_id, held, 3, holding), agent.doing && h('p.doing.clamp', prose(agent.doing))));
   };
   return h('section.agents', heading('Agents', agents.length),
     agents.length ? h('div.panel', paged('agents', agents, 40, row)) : empty('No agent has joined.'));

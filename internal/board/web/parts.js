@@ -22,25 +22,25 @@ const looks = {
   overridden: 'held', skipped: 'cancelled', approve: 'verified', revise: 'held', reject: 'failed', running: 'claimed',
   stopped: 'cancelled', finished: 'verified', holding: 'claimed', released: 'todo', expired: 'failed',
 };
-const lookOf = word => Object.hasOwn(states, word) ? word : looks[word] ?? 'todo';
+const lookOf = word => Object.hasOwn(states, word) ? word : Object.hasOwn(looks, word) ? looks[word] : 'todo';
 const spoken = word => word[0].toUpperCase() + word.slice(1).replaceAll('_', ' ');
 
 const drawing = d => h('svg.icon', {viewBox: '-8 -8 16 16', 'aria-hidden': 'true'}, h('path', {d}));
 const glyph = word => drawing('M0 0' + states[lookOf(word)].glyph);
 const mark = word => h('span.mark', {class: lookOf(word), role: 'img', 'aria-label': spoken(word), title: spoken(word)}, glyph(word));
-const badge = word => h('span.badge', {class: lookOf(word)}, glyph(word), states[word]?.name ?? spoken(word));
+const badge = word => h('span.badge', {class: lookOf(word)}, glyph(word), word === 'todo' ? states.todo.name : spoken(word));
 const number = n => n.toLocaleString('en');
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 const heading = (text, count) => h('h2', text, count !== undefined && h('span.count', number(count)));
 const empty = (...text) => h('p.empty', text);
 const percent = share => `${(100 * share).toFixed(3)}%`;
 
-// prose sets what stands between backticks or double asterisks in another face. Every character stays as it was written.
+// prose sets what stands between backticks or double asterisks in another face. The marks stay as they were written.
 const prose = text => text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, i) => i % 2 ? h(piece[0] === '`' ? 'code' : 'b', piece) : piece);
 
 function span(ms) {
-  const minutes = Math.floor(ms / 60000);
-  if (minutes < 1) return '<1m';
+  const minutes = Math.round(ms / 60000);
+  if (ms < 60000) return '<1m';
   if (minutes < 60) return `${minutes}m`;
   return minutes < 2880 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m` : `${Math.floor(minutes / 1440)}d`;
 }
@@ -59,7 +59,7 @@ function ago(time) {
 // tally returns the states that tasks are in with their counts, the furthest along first.
 function tally(counts) {
   const all = {...counts, blocked: counts.blocked - (counts.held ?? 0)};
-  return ['verified', 'done', 'claimed', 'ready', 'held', 'blocked', 'todo', 'cancelled']
+  return ['verified', 'cancelled', 'done', 'claimed', 'ready', 'held', 'blocked', 'todo']
     .filter(state => all[state]).map(state => [state, all[state]]);
 }
 
@@ -69,8 +69,9 @@ function bar(parts, total) {
     h('rect', {key: state, class: state, x: percent(((before += n) - n) / total), width: percent(n / total), height: '100%'})));
 }
 
+// progress counts as the terminal does: a task that is done can still be sent back.
 const progress = counts => h('div.progress', bar(tally(counts), counts.total),
-  h('span', h('b', number(counts.done + counts.verified)), ` of ${number(counts.total - counts.cancelled)} done`));
+  h('span', {title: 'Verified or cancelled'}, h('b', number(counts.verified + counts.cancelled)), ` of ${number(counts.total)} closed`));
 
 function spending({cost_usd = 0, input_tokens = 0, output_tokens = 0} = {}) {
   const tokens = input_tokens + output_tokens;

@@ -21,7 +21,7 @@ function matchingTasks(plan) {
   if (!isFiltered()) return plan.tasks;
   const words = (route.q ?? '').toLowerCase().split(/\s+/).filter(Boolean);
   const mentions = task => {
-    const text = [task.id, task.title, task.holder, task.labels].join(' ').toLowerCase();
+    const text = [task.id, task.title, task.holder, task.reason, task.labels].join(' ').toLowerCase();
     return words.every(word => text.includes(word));
   };
   return plan.tasks.filter(task =>

@@ -3,6 +3,12 @@
 const part = (title, count, ...content) => count !== 0 && h('section', {key: title}, heading(title, count), content);
 const longText = text => h('div.text', prose(text.trim()));
 
+// latest is paged from the other end: it draws the end of a list, below the button for more.
+function latest(name, items, step, draw) {
+  const [drawn, more] = paged(name, items.toReversed(), step, draw);
+  return [more, drawn.toReversed()];
+}
+
 function checklist(items) {
   const kinds = [...new Set(items.map(item => item.kind))];
   const settled = items.filter(item => item.state === 'completed' || item.state === 'deferred').length;
@@ -21,7 +27,7 @@ function records({thread, handoffs, verdicts, transitions, agents = {}}) {
   const handoff = (o, i) => h('details.record', {key: `${o.kind} ${o.revision}`, open: i === 0},
     h('summary.line', h('b', `${o.kind} #${o.revision}`), o.verdict && badge(o.verdict), h('span.meta', o.from), ago(o.created_at)),
     longText(o.body));
-  const result = r => h('li.item', mark(r.status), h('div', r.name, h('span.meta', ` ${r.status}`, r.reason && `: ${r.reason}`),
+  const result = r => h('li.item', mark(r.status), h('div', r.name, h('span.meta', ` ${r.status}`, r.status === 'failed' && r.severity && ` (${r.severity})`, r.reason && `: ${r.reason}`),
     r.output && r.status !== 'passed' && h('pre', r.output)));
   const verdict = (v, i) => h('details.record', {key: v.id, open: i === 0},
     h('summary.line', h('b', v.occasion), badge(v.passed ? 'passed' : 'failed'), by(v.agent_id), ago(v.at)),
@@ -36,7 +42,7 @@ function records({thread, handoffs, verdicts, transitions, agents = {}}) {
       paged('flow', transitions.toReversed(), 5, step)),
     part('Verdicts', verdicts.length, verdicts.toReversed().map(verdict)),
     part('Handoffs', handoffs.length, paged('handoffs', handoffs.toReversed(), 20, handoff)),
-    part('Thread', thread.length, paged('thread', thread, 50, message)),
+    part('Thread', thread.length, latest('thread', thread, 20, message)),
   ];
 }
 
@@ -46,16 +52,27 @@ function facts(plan, task, dossier) {
     return other ? h('a.pill', {key: id, href: linkTo({task: id}), title: other.title}, mark(stateOf(other)), id) : h('span.pill', id);
   };
   const links = (name, ids) => [name, ids?.length > 0 && paged(name, ids, 12, link)];
+  const code = text => text && h('code', text);
   const doing = !route.at && app.overview.agents.find(agent => agent.agent_id === dossier.lease?.agent_id)?.doing;
   return h('dl', [
-    ['Claimed by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing],
+    ['Claimed by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing && prose(doing)],
     ['Reason', task.reason || dossier.reason], links('Waits for', task.blocked_by),
     links('Depends on', task.depends_on.filter(id => !task.blocked_by?.includes(id))), links('Needed by', dossier.dependents),
     links('Part of', task.parent && [task.parent]), links('Parts', dossier.children), ['Labels', task.labels?.join(', ')],
     ['Priority', String(task.priority)], ['Done by', dossier.done_by], ['Verified by', dossier.verified_by],
-    ['Commit', dossier.commit && h('code', dossier.commit.slice(0, 10))], ['Cost', spending(dossier.usage)],
+    ['Branch', code(dossier.branch)], ['Commit', code(dossier.commit?.slice(0, 10))], ['Landed as', code(dossier.landed?.slice(0, 10))],
+    ['Locks', code(dossier.locks?.join(' '))], ['Cost', spending(dossier.usage)],
   ].map(([term, value]) => !!value && h('div', {key: term}, h('dt', term), h('dd', value))));
 }
+
+const savepoint = s => s && part('Savepoint', undefined, h('article.record',
+  h('div.line', h('b', s.agent), ago(s.saved_at)), longText(s.summary), s.next_action && [h('h3', 'Next'), longText(s.next_action)]));
+
+// guidance is what the plan tells whoever works on the task.
+const guidance = dossier => Object.entries({
+  'Description': dossier.description, 'Acceptance': dossier.acceptance_criteria?.map(text => `• ${text}`).join('\n'),
+  'Artifacts': dossier.artifacts, 'References': dossier.references, 'Commit message': dossier.commit_message, 'Rollback': dossier.rollback,
+}).map(([title, text]) => !!text && part(title, undefined, longText(text)));
 
 function taskPanel(plan) {
   const task = plan.byID.get(route.task), dossier = app.dossier?.id === route.task && app.dossier;
@@ -64,7 +81,6 @@ function taskPanel(plan) {
     h('div.line', task && badge(stateOf(task)), h('span.id', route.task), plan.critical.has(route.task) && criticalMark(),
       h('a.close', {href: linkTo({task: ''}), 'aria-label': 'Close', title: 'Close (Esc)'}, glyph('cancelled'))),
     task ? h('h1', prose(task.title)) : empty(`The plan has no such task${route.at ? ' at this commit' : ''}.`),
-    needs.map(need => command(need.cmd)),
-    task && dossier && [facts(plan, task, dossier), checklist(dossier.checklist), records(dossier),
-      dossier.description && part('Description', undefined, longText(dossier.description))]);
+    needs.map(need => h('div.asks', {key: need.cmd}, need.reason !== task?.reason && h('p', prose(need.reason)), command(need.cmd))),
+    task && dossier && [facts(plan, task, dossier), savepoint(dossier.savepoint), checklist(dossier.checklist), records(dossier), guidance(dossier)]);
 }
