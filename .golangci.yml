@@ -4,6 +4,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -15,6 +16,57 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Imports point one way: front ends, operations, effects, rules and storage. See docs/architecture.md.
+    depguard:
+      rules:
+        rules-are-pure:
+          files: ['${config-path}/plan/**', '${config-path}/lease/**', '!$test']
+          list-mode: lax
+          allow: [lodestar/plan, lodestar/lease, lodestar/internal/textfile]
+          deny:
+            - {pkg: lodestar/, desc: rules depend on no effect}
+            - {pkg: os/exec, desc: rules start no process}
+        storage-knows-no-plans:
+          files: ['${config-path}/gitstore/**', '${config-path}/internal/gitcmd/**', '!$test']
+          list-mode: lax
+          allow: [lodestar/gitstore, lodestar/internal/gitcmd, lodestar/internal/failpoint]
+          deny:
+            - {pkg: lodestar/, desc: storage is the lowest layer}
+        code-knows-no-state:
+          files: ['${config-path}/worktree/**', '${config-path}/merge/**', '!$test']
+          list-mode: lax
+          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint]
+          deny:
+            - {pkg: lodestar/, desc: worktree and merge work on any repository}
+        operations-are-above-effects:
+          files:
+            - $all
+            - '!$test'
+            - '!${config-path}/cmd/**'
+            - '!${config-path}/internal/{cli,mcp,runner,watch,board,schema,docgen,apptest}/**'
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/ops, desc: only front ends call operations}
+            - {pkg: lodestar/internal/cli, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/mcp, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/runner, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/watch, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/board, desc: nothing is above a front end}
+        front-ends-hold-no-rules:
+          files: ['${config-path}/internal/{cli,mcp,runner,watch,board}/**', '!$test']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/state, desc: go through an operation}
+            - {pkg: lodestar/internal/exchange, desc: go through an operation}
+            - {pkg: lodestar/internal/trust, desc: go through an operation}
+            - {pkg: lodestar/gitstore, desc: go through an operation}
+            - {pkg: lodestar/lease, desc: go through an operation}
+            - {pkg: lodestar/merge, desc: go through an operation}
+        go-git-stays-in-gitstore:
+          files: [$all, '!${config-path}/gitstore/**']
+          list-mode: lax
+          deny:
+            - {pkg: github.com/go-git/, desc: its refs and repositories are not safe beside git}
     nolintlint:
       require-explanation: true
       require-specific: true
