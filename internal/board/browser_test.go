@@ -28,14 +28,15 @@ var (
 )
 
 func startBrowser(t *testing.T) {
+	// The last that is found wins. The headless shell is the same engine without a browser's own windows, and costs less.
 	var path string
-	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
+	for _, name := range []string{"google-chrome", "chromium-browser", "chromium", "chromium-headless-shell"} {
 		if found, err := exec.LookPath(name); err == nil {
 			path = found
 		}
 	}
 	if path == "" {
-		t.Skip("chromium is not on PATH")
+		t.Skip("neither chromium-headless-shell nor chromium is on PATH")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.StartTimeout(2*time.Minute), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),

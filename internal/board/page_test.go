@@ -91,8 +91,16 @@ func timeTravel(p tab) {
 	p.eval(one("[type=range]") + ".focus()")
 	p.press(kb.Home)
 	p.shows(".head .badge", "Draft")
+	p.press(kb.End)
+	p.hasTasks(".node.claimed", "step-4")
+	p.press(kb.Home)
+	p.shows(".head .badge", "Draft")
 	p.click(".scrubber .button")
 	p.hasTasks(".node.claimed", "step-4")
+
+	p.visit("plan=later&at=" + strings.Repeat("1", 40))
+	p.click(".absent .button")
+	p.shows(".head h1, .problem", "Later")
 }
 
 func keyboard(p tab) {
@@ -217,6 +225,7 @@ func TestTenThousandTasks(t *testing.T) {
 	p.until(one(".node.ready") + " && " + fewElements)
 	r.do("task", "claim", "step-1", "--agent", "ada")
 	p.hasTasks(".node.claimed", "step-1")
+	p.until(one(".head .bar .claimed") + ".getBBox().width > 3")
 	p.press("/9999" + kb.Enter)
 	p.hasTasks(".node:not(.faded)", "step-9999")
 	p.press(kb.Escape + "0")

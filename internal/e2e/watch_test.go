@@ -25,6 +25,8 @@ const watchedPlan = `## Sign in
 
 ### Step 1: Store passwords
 
+**Commit:** feat: store passwords
+
 - [ ] Pick a hash
 - [ ] Write the table
 - [ ] Migrate old rows
@@ -120,6 +122,7 @@ func TestWatchDrillsDownAndFollowsChanges(t *testing.T) {
 	s.row("[>]", "Write the table")
 	s.row("[~]", "Migrate old rows")
 	s.row("[ ]", "Measure it")
+	s.row("Commit as", "feat: store passwords")
 	s.shows("deferred: none exist", "on the critical path")
 
 	checks := filepath.Join(t.TempDir(), "settings.yaml")

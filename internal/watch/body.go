@@ -44,10 +44,7 @@ func newBody(d *ops.Dossier, width int) *body {
 		}
 		b.prose("Description", d.Description)
 		b.list("Acceptance", d.Acceptance)
-		b.prose("Artifacts", d.Artifacts)
-		b.prose("References", d.References)
-		b.prose("Commit message", d.CommitMessage)
-		b.prose("Rollback", d.Rollback)
+		b.guidance(d.Guidance)
 		b.thread(d.Thread)
 	}
 	b.handoffs(d.Handoffs)
@@ -110,6 +107,15 @@ func (b *body) facts(d *ops.Dossier) {
 		{"Locks", strings.Join(d.Locks, " ")}, {"Cost", cost(d.Usage)},
 	} {
 		b.add(fact(b.width, f[0], f[1])...)
+	}
+}
+
+func (b *body) guidance(g ops.Guidance) {
+	rows := slices.Concat(fact(b.width, "Artifacts", g.Artifacts), fact(b.width, "References", g.References),
+		fact(b.width, "Commit as", g.CommitMessage), fact(b.width, "Rollback", g.Rollback))
+	if len(rows) > 0 {
+		b.section("Guidance", nil)
+		b.add(rows...)
 	}
 }
 

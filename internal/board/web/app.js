@@ -18,7 +18,8 @@ async function loadPlan() {
   const {plan, at, task = ''} = route;
   // The counts change without a commit when a lease runs out.
   const latest = JSON.stringify(app.overview.plans.find(p => p.id === plan) ?? plan), version = `${plan} ${at ?? latest}`;
-  const wantsTimeline = at || currentView() === 'timeline';
+  // The scrubber stays while it is in use, even at the latest commit.
+  const wantsTimeline = at || currentView() === 'timeline' || $('.scrubber :is(input, button):focus');
   const timeline = load('timeline', wantsTimeline ? latest : '', () => wantsTimeline ? source.timeline(plan) : undefined);
   const rest = load('plan', version, () => source.plan(plan, at, app.plan)).then(() =>
     load('dossier', `${task} ${version}`, () => !task || app.plan?.byID.has(task) ? source.task(plan, task, at) : undefined));
@@ -83,7 +84,7 @@ function render() {
     ['The server is gone, so this may be out of date. The page reconnects when lodestar board is back on this address.'];
   patch($('#app'), [
     overview && header(overview), problems.filter(Boolean).map(text => h('p.problem', {role: 'alert'}, text)),
-    overview && (route.plan ? plan && planPage(plan) : overviewPage(overview)), helpDialog(),
+    overview && (route.plan ? plan ? planPage(plan) : absentPlan() : overviewPage(overview)), helpDialog(),
   ]);
   // A card that moves to another column is a new element.
   if (focused !== document.activeElement && focused?.dataset.task) {

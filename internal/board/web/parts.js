@@ -42,7 +42,7 @@ function span(ms) {
   const minutes = Math.round(ms / 60000);
   if (ms < 60000) return '<1m';
   if (minutes < 60) return `${minutes}m`;
-  return minutes < 2880 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m` : `${Math.floor(minutes / 1440)}d`;
+  return minutes < 2880 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m`.replace(' 0m', '') : `${Math.floor(minutes / 1440)}d`;
 }
 const timeFormat = options => {
   let format;
@@ -63,10 +63,13 @@ function tally(counts) {
     .filter(state => all[state]).map(state => [state, all[state]]);
 }
 
+// bar gives every part enough room to be seen, even one task of thousands.
 function bar(parts, total) {
-  let before = 0;
-  return h('svg.bar', {'aria-hidden': 'true'}, parts.map(([state, n]) =>
-    h('rect', {key: state, class: state, x: percent(((before += n) - n) / total), width: percent(n / total), height: '100%'})));
+  const rest = total - parts.reduce((sum, [, n]) => sum + n, 0), sizes = parts.map(([, n]) => n && Math.max(n, total / 70));
+  const whole = sizes.reduce((sum, size) => sum + size, rest);
+  let end = 0;
+  return h('svg.bar', {'aria-hidden': 'true'}, parts.map(([state], i) =>
+    h('rect', {key: state, class: state, x: percent(((end += sizes[i]) - sizes[i]) / whole), width: percent(sizes[i] / whole), height: '100%'})));
 }
 
 // progress counts as the terminal does: a task that is done can still be sent back.

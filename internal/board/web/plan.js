@@ -27,6 +27,10 @@ function filterBar(plan, matching) {
 const diamond = 'm0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z';
 const criticalMark = () => h('span.diamond', {title: 'On the critical path'}, drawing('M0 0' + diamond));
 
+// absentPlan stands in for a plan that is being read, or cannot be.
+const absentPlan = () => h('div.absent', !app.error ? empty('Reading the plan…') :
+  route.at ? h('a.button', {href: linkTo({at: ''})}, 'Back to latest') : h('a.button', {href: '#'}, 'Back to the overview'));
+
 function planPage(plan) {
   const matching = matchingTasks(plan), view = currentView();
   const draw = {graph: graphView, columns: columnsView, timeline: timelineView}[view];

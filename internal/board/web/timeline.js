@@ -102,5 +102,6 @@ function timelineView(plan, matching) {
     h('section.commits', heading(timeline.truncated ? 'Latest commits' : 'Commits', events.length),
       h('div.panel', paged('events', events, 60, event, current < events.length ? current : -1))),
     h('section.stood', heading(route.at ? 'The plan at this commit' : 'The plan now', matching.length),
-      h('div.panel', paged('stood', matching, 60, task))));
+      matching.length > 0 ? h('div.panel', paged('stood', matching, 60, task)) :
+        empty(plan.tasks.length ? 'No task matches the filters.' : 'This plan has no tasks.')));
 }
