@@ -10,8 +10,6 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"lodestar/internal/state"
 )
 
 // lookAgain is how soon subscribers hear of what moves no ref: a lease that ran out, or a heartbeat.
@@ -42,12 +40,9 @@ func (s *Server) subscribe(_ context.Context, req *sdk.SubscribeRequest) error {
 		return sdk.ResourceNotFoundError(uri)
 	}
 	if subs.byURI == nil {
-		var moved <-chan struct{}
-		if s.env.Git != nil {
-			var err error
-			if moved, err = s.env.Git.Watch(s.life, state.RefPrefix); err != nil {
-				return err
-			}
+		moved, err := s.env.WatchState(s.life)
+		if err != nil {
+			return err
 		}
 		subs.byURI = map[string]*subscription{}
 		go s.notify(moved)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lodestar/gitstore"
 	"lodestar/internal/ops"
 	"lodestar/internal/schema"
 )
@@ -102,38 +100,14 @@ func (t offered[Req, Res]) call(ctx context.Context, s *Server, arguments json.R
 		env.Agent, env.Lease = who.Agent, "" // the lease that the server was started with is its own agent's
 	}
 	if who.Dir != "" {
-		dir, git, err := s.openCheckout(who.Dir)
+		there, done, err := env.InCheckout(who.Dir)
 		if err != nil {
 			return ops.Refusal[Res](err)
 		}
-		defer func() { _ = git.Close() }()
-		env.Git, env.Dir, env.Elsewhere = git, dir, false
+		defer done()
+		env = there
 	}
 	return t.op.Do(ctx, env, req)
-}
-
-// openCheckout opens a directory that a caller named. It must belong to the served repository, because the server runs
-// outside the sandbox that keeps an agent from the others.
-func (s *Server) openCheckout(given string) (dir string, git *gitstore.Store, err error) {
-	if dir = given; !filepath.IsAbs(dir) {
-		if dir, err = filepath.Abs(filepath.Join(s.env.Dir, dir)); err != nil {
-			return "", nil, err
-		}
-	}
-	served := s.env.Git
-	if served == nil { // the repository may have been made since the server started
-		if served, err = gitstore.Open(s.env.Dir); err != nil {
-			return "", nil, err
-		}
-		defer func() { _ = served.Close() }()
-	}
-	if git, err = gitstore.Open(dir); err == nil {
-		if git.CommonDir() == served.CommonDir() {
-			return dir, git, nil
-		}
-		_ = git.Close()
-	}
-	return "", nil, &ops.Error{Code: ops.InvalidInput, Message: fmt.Sprintf("dir %q is not a checkout of the repository that this server serves", given)}
 }
 
 // checkNames refuses a missing argument, and a mistyped one, which would otherwise be ignored.

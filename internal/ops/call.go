@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"lodestar/gitstore"
 	"lodestar/internal/exchange"
@@ -157,69 +153,6 @@ func shellLine(words ...string) string {
 // event describes a commit made by this call.
 func (c *call) event(task, summary string, args ...any) state.Event {
 	return state.Event{Op: c.op, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.actorID()}
-}
-
-// path resolves a file name that the caller gave.
-func (c *call) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(c.env.Dir, name)
-}
-
-// ReadInput reads a file that the caller named, or standard input for "-", up to a limit.
-func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
-	tooLarge := refuse(TooLarge, "%s is larger than the limit of %d MB", name, limit>>20)
-	in := env.Stdin
-	if name != "-" {
-		file, err := os.Open((&call{env: env}).path(name))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, refuse(NotFound, "no file %q", name)
-		} else if err != nil {
-			return nil, refuse(InvalidInput, "%v", err)
-		}
-		defer func() { _ = file.Close() }()
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
-			return nil, tooLarge
-		}
-		in = file
-	} else if in == nil {
-		return nil, refuse(InvalidInput, "there is no standard input to read here: name a file")
-	}
-	data, err := io.ReadAll(io.LimitReader(in, limit+1))
-	if err != nil {
-		return nil, refuse(InvalidInput, "%v", err)
-	}
-	if int64(len(data)) > limit {
-		return nil, tooLarge
-	}
-	return data, nil
-}
-
-// Duration reads a length of time from a request; empty gives 0.
-func Duration(name, text string) (time.Duration, error) {
-	if text == "" {
-		return 0, nil
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, refuse(InvalidInput, "%s %q is not a length of time such as 30s, 15m or 2h", name, text)
-	}
-	return d, nil
-}
-
-// oneOf reads a choice from a request, in any letter case; empty gives the zero value.
-func oneOf[T ~string](name, text string, choices ...T) (T, error) {
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		if names[i] = string(choice); strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
-			return choice, nil
-		}
-	}
-	if text == "" {
-		return "", nil
-	}
-	return "", refuse(InvalidInput, "%s %q is not one of %s", name, text, strings.Join(names, ", "))
 }
 
 // Few joins the first of many names for a message.

@@ -23,6 +23,9 @@ type CheckRequest struct {
 	Reason   string `json:"reason,omitempty" cli:"text" jsonschema:"why"`
 }
 
+// Judgement is a verdict as it is stored.
+type Judgement = state.Judgement
+
 // CheckResult is a verdict that passed.
 type CheckResult struct {
 	Plan   string `json:"plan"`

@@ -36,6 +36,13 @@ func (c *call) subject(req HandoffSubject) (ref taskRef, kind string, err error)
 	return ref, kind, err
 }
 
+// The verdicts that a handoff can carry.
+const (
+	Approve = state.Approve
+	Revise  = state.Revise
+	Reject  = state.Reject
+)
+
 // Handoff is one revision of a handoff.
 type Handoff struct {
 	Plan        string        `json:"plan"`
@@ -86,7 +93,7 @@ While the latest verdict of any kind is revise or reject, the task cannot be ver
 }, runHandoffPut}
 
 func runHandoffPut(c *call, req HandoffPutRequest) (res Handoff, err error) {
-	verdict, err := oneOf("verdict", req.Verdict, state.Approve, state.Revise, state.Reject)
+	verdict, err := oneOf("verdict", req.Verdict, Approve, Revise, Reject)
 	if err == nil && req.Body == "" && verdict == "" {
 		err = refuse(Usage, "a handoff needs a body, from --file or --body, or a --verdict")
 	}

@@ -13,7 +13,6 @@ import (
 	"reflect"
 	"runtime/debug"
 	"time"
-	"unicode/utf8"
 
 	"lodestar/gitstore"
 )
@@ -132,37 +131,6 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 // fetches the other clones' work.
 func movesCode(op string) bool {
 	return op == "plan.start" || op == "plan.refresh" || op == "task.done" || op == "task.verify" || op == "merge"
-}
-
-// MaxTextBytes is the limit on a message, a handoff and any other text.
-const MaxTextBytes = 1 << 20
-
-// checkText refuses text in a request that could not come back byte for byte.
-func checkText(v reflect.Value, name string) error {
-	switch v.Kind() {
-	case reflect.String:
-		if v.Len() > MaxTextBytes && name != "content" {
-			return refuse(TooLarge, "%s is larger than the limit of %d bytes", name, MaxTextBytes)
-		}
-		if !utf8.ValidString(v.String()) && name != "file" {
-			return refuse(InvalidInput, "%s is not valid UTF-8", name)
-		}
-	case reflect.Pointer:
-		return checkText(v.Elem(), name)
-	case reflect.Slice:
-		for _, item := range v.Seq2() {
-			if err := checkText(item, name); err != nil {
-				return err
-			}
-		}
-	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if err := checkText(value, FieldName(field)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // list returns an empty list for nil, which JSON would show as null.

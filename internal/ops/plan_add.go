@@ -47,14 +47,6 @@ func runPlanCreate(c *call, req PlanCreateRequest) (res PlanSummary, err error) 
 	return res, err
 }
 
-func checkID(id string) error {
-	err := plan.CheckID(id)
-	if err != nil && !errors.Is(err, plan.ErrTooLarge) {
-		return refuse(InvalidInput, "%v", err)
-	}
-	return err
-}
-
 func (c *call) createPlan(id, title string, fn func(*state.Plan) error) error {
 	if err := cmp.Or(checkID(id), c.identify()); err != nil {
 		return err

@@ -49,7 +49,7 @@ func (c *call) sourcePath(name string) string {
 	if name == "-" {
 		return ""
 	}
-	abs, err := filepath.Abs(c.path(name))
+	abs, err := filepath.Abs(c.env.path(name))
 	if err == nil && c.state != nil && c.state.Git.WorkTree() != "" {
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(abs))
 		top, _ := filepath.EvalSymlinks(c.state.Git.WorkTree())

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"lodestar/gitstore"
 	"lodestar/internal/flow"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/randid"
@@ -25,21 +24,6 @@ func teamOp[Req, Res any](effect Effect, run func(*call, Req) (Res, error)) *Op[
 		}
 		return run(c, req)
 	}}
-}
-
-// OpenLasting opens the repository that holds dir by way of its main checkout, since a linked worktree may be removed
-// while a server or a supervisor runs.
-func OpenLasting(dir string) (*gitstore.Store, error) {
-	here, err := gitstore.Open(dir)
-	if err != nil || here.GitDir() == here.CommonDir() {
-		return here, err
-	}
-	common := here.CommonDir()
-	_ = here.Close()
-	if filepath.Base(common) == ".git" {
-		common = filepath.Dir(common)
-	}
-	return gitstore.Open(common)
 }
 
 // TeamFormRequest names a plan, and the flows that a run means to use.

@@ -3,9 +3,6 @@ package ops
 import (
 	"context"
 	"time"
-
-	"lodestar/gitstore"
-	"lodestar/internal/state"
 )
 
 // await calls try until it is satisfied or the patience is spent. Between tries it sleeps until a ref under prefix
@@ -42,9 +39,4 @@ func (c *call) await(prefix string, patience time.Duration, try func() (satisfie
 		c.state.Refresh()
 	}
 	return c.ctx.Err()
-}
-
-// WatchPlan returns a channel that receives soon after a plan may have changed, until ctx ends.
-func WatchPlan(ctx context.Context, git *gitstore.Store, id string) (<-chan struct{}, error) {
-	return git.Watch(ctx, state.PlanPrefix+id)
 }

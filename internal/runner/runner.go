@@ -66,7 +66,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.working, r.stop = context.WithCancelCause(ctx)
-	if r.changes, err = ops.WatchPlan(ctx, r.env.Git, r.plan); err != nil {
+	if r.changes, err = r.env.WatchPlan(ctx, r.plan); err != nil {
 		return err
 	}
 	if err := r.look(ctx, nil, false); err != nil {

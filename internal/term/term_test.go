@@ -16,7 +16,6 @@ func TestClean(t *testing.T) {
 func TestColumns(t *testing.T) {
 	assert.Equal(t, 5, term.Width("日本e\u0301"))
 	assert.Equal(t, 4, term.Width("👩\u200d🔬👍🏽"))
-	assert.Equal(t, "日本 ", term.Pad("日本", 5))
 	assert.Equal(t, "abcd", term.Truncate("abcd", 4))
 	assert.Equal(t, "abc…", term.Truncate("abcde", 4))
 	assert.Equal(t, "日…", term.Truncate("日本語", 4))

@@ -14,11 +14,6 @@ func Truncate(line string, columns int) string {
 	return displaywidth.TruncateString(line, max(1, columns), "…")
 }
 
-// Pad fills a line with spaces up to this many columns.
-func Pad(line string, columns int) string {
-	return line + strings.Repeat(" ", max(0, columns-Width(line)))
-}
-
 // Wrap breaks a line into lines of at most this many columns, at spaces where it can.
 func Wrap(line string, columns int) (lines []string) {
 	for {

@@ -8,7 +8,6 @@ import (
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
-	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
@@ -164,9 +163,9 @@ func (b *body) handoffs(handoffs []ops.HandoffWithBody) {
 	for _, h := range handoffs {
 		t := yellow
 		switch h.Verdict {
-		case state.Approve:
+		case ops.Approve:
 			t = green
-		case state.Reject:
+		case ops.Reject:
 			t = red
 		}
 		b.add(dotted(strong.of(h.Kind), faint.of(fmt.Sprintf("revision %d", h.Revision)), t.of(string(h.Verdict)), author(h.From), clock(h.CreatedAt)))
@@ -174,7 +173,7 @@ func (b *body) handoffs(handoffs []ops.HandoffWithBody) {
 	}
 }
 
-func (b *body) verdicts(verdicts []state.Judgement) {
+func (b *body) verdicts(verdicts []ops.Judgement) {
 	b.counted("Verdicts", len(verdicts))
 	for _, v := range verdicts {
 		outcome := red.of("× failed")

@@ -1,0 +1,117 @@
+package ops
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"lodestar/plan"
+)
+
+// path resolves a file name that the caller gave.
+func (env Env) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(env.Dir, name)
+}
+
+// ReadInput reads a file that the caller named, or standard input for "-", up to a limit.
+func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
+	tooLarge := refuse(TooLarge, "%s is larger than the limit of %d MB", name, limit>>20)
+	in := env.Stdin
+	if name != "-" {
+		file, err := os.Open(env.path(name))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, refuse(NotFound, "no file %q", name)
+		} else if err != nil {
+			return nil, refuse(InvalidInput, "%v", err)
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge
+		}
+		in = file
+	} else if in == nil {
+		return nil, refuse(InvalidInput, "there is no standard input to read here: name a file")
+	}
+	data, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if err != nil {
+		return nil, refuse(InvalidInput, "%v", err)
+	}
+	if int64(len(data)) > limit {
+		return nil, tooLarge
+	}
+	return data, nil
+}
+
+// Duration reads a length of time from a request; empty gives 0.
+func Duration(name, text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, refuse(InvalidInput, "%s %q is not a length of time such as 30s, 15m or 2h", name, text)
+	}
+	return d, nil
+}
+
+// oneOf reads a choice from a request, in any letter case; empty gives the zero value.
+func oneOf[T ~string](name, text string, choices ...T) (T, error) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if names[i] = string(choice); strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
+			return choice, nil
+		}
+	}
+	if text == "" {
+		return "", nil
+	}
+	return "", refuse(InvalidInput, "%s %q is not one of %s", name, text, strings.Join(names, ", "))
+}
+
+// MaxTextBytes is the limit on a message, a handoff and any other text.
+const MaxTextBytes = 1 << 20
+
+// checkText refuses text in a request that could not come back byte for byte.
+func checkText(v reflect.Value, name string) error {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Len() > MaxTextBytes && name != "content" {
+			return refuse(TooLarge, "%s is larger than the limit of %d bytes", name, MaxTextBytes)
+		}
+		if !utf8.ValidString(v.String()) && name != "file" {
+			return refuse(InvalidInput, "%s is not valid UTF-8", name)
+		}
+	case reflect.Pointer:
+		return checkText(v.Elem(), name)
+	case reflect.Slice:
+		for _, item := range v.Seq2() {
+			if err := checkText(item, name); err != nil {
+				return err
+			}
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if err := checkText(value, FieldName(field)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkID(id string) error {
+	err := plan.CheckID(id)
+	if err != nil && !errors.Is(err, plan.ErrTooLarge) {
+		return refuse(InvalidInput, "%v", err)
+	}
+	return err
+}
