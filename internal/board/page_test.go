@@ -219,8 +219,11 @@ func TestTenThousandTasks(t *testing.T) {
 	}
 	r := newRepo(t)
 	r.start("big", text.String())
+	r.do("agent", "join", "--new", "--name", "worker-12", "--role", "implementer of the longest tasks")
 	url, _ := r.serve()
 	p := open(t, url, "plan=big")
+	p.shows(".avatar", "a", "b", "w12")
+	p.until(all(".agent b") + ".every(e => e.scrollWidth <= e.clientWidth)")
 	const fewElements = "document.querySelectorAll('*').length < 2000"
 	p.until(one(".node.ready") + " && " + fewElements)
 	r.do("task", "claim", "step-1", "--agent", "ada")

@@ -21,6 +21,9 @@ function needsPanel(needs) {
     needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty(`Nothing${route.plan ? ' in this plan' : ''} waits for a person.`));
 }
 
+// initials keeps the number at the end of a name, which is all that tells a team's workers apart.
+const initials = name => [...name][0] + (name.slice(1).match(/\D(\d\d?)$/)?.[1] ?? '');
+
 function agentsPanel({agents, claims, flows}) {
   const holding = claim => {
     const flow = flows.find(f => f.plan === claim.plan && f.task_id === claim.task_id);
@@ -31,7 +34,7 @@ function agentsPanel({agents, claims, flows}) {
   const row = agent => {
     const held = claims.filter(claim => claim.agent_id === agent.agent_id);
     return h('article.agent', {key: agent.agent_id},
-      h('span.avatar', {class: held.length ? 'claimed' : 'todo', 'aria-hidden': 'true'}, [...agent.name][0]),
+      h('span.avatar', {class: held.length ? 'claimed' : 'todo', 'aria-hidden': 'true'}, initials(agent.name)),
       h('div', h('div.line', h('b', agent.name), h('span.meta', [agent.role, !held.length && 'no task'].filter(Boolean).join(' · ')),
         agent.seen_at && ago(agent.seen_at)),
       paged(agent.agent_id, held, 3, holding), agent.doing && h('p.doing.clamp', prose(agent.doing))));
