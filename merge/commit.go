@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -71,8 +70,8 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 		message += "\n"
 	}
 	if c.hooks[preCommit] || c.hooks[prepareCommitMsg] || c.hooks[commitMsg] {
-		if err := c.checkIdentity(ctx); err != nil {
-			return "", "", err
+		if c.site.git.LacksIdentity(ctx) {
+			return "", "", ErrNoIdentity
 		}
 		if tree, message, err = c.consultHooks(ctx, parents[0], tree, message); err != nil {
 			return "", "", err
@@ -88,22 +87,13 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 	if commit, err = c.site.git.WithInput(message).Line(ctx, args...); err == nil {
 		return commit, tree, nil
 	}
-	if err := c.checkIdentity(ctx); err != nil {
-		return "", "", err
+	if c.site.git.LacksIdentity(ctx) {
+		return "", "", ErrNoIdentity
 	}
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok && c.sign {
 		return "", "", &HookError{Hook: signing, Output: failed.Stderr}
 	}
 	return "", "", fmt.Errorf("make the commit: %w", err)
-}
-
-func (c committer) checkIdentity(ctx context.Context) error {
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if gitcmd.ExitCode(c.site.git.Run(ctx, "var", role)) > 0 {
-			return ErrNoIdentity
-		}
-	}
-	return nil
 }
 
 // consultHooks runs the hooks that come before a commit, and returns the tree and the message that they leave.
@@ -197,9 +187,6 @@ func (c committer) run(ctx context.Context, git gitcmd.Git, hook string, args ..
 	out, err := git.Output(ctx, append([]string{"hook", "run", "--ignore-missing", hook, "--"}, args...)...)
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
 		return &HookError{Hook: hook, Output: strings.TrimSpace(string(out) + failed.Stderr)}
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // it succeeded, and left a process in the background
 	}
 	return err
 }

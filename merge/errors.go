@@ -23,7 +23,12 @@ var (
 // errMoved means that what an attempt was built on has changed, so that it must start again.
 var errMoved = errors.New("the branches or their checkouts keep changing")
 
-// ConflictError lists the files in which two branches conflict.
+// lockedBy is ErrBusy for a lock file of git's.
+func lockedBy(lock string) error {
+	return fmt.Errorf("%w: %q exists; if no git process is running, delete it", ErrBusy, lock)
+}
+
+// ConflictError lists the files in which two branches conflict. There may be none, where git blames no one file.
 type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string {
@@ -46,7 +51,8 @@ func (e *DirtyError) Error() string {
 // InProgressError means that a checkout of the target is in the middle of a rebase, a merge or the like.
 type InProgressError = worktree.InProgressError
 
-// HookError means that one of the user's hooks refused a commit. Hook is "signing" if the signer failed.
+// HookError means that one of the user's hooks refused a commit. Hook is its name, or "signing" if the signer
+// failed, and Output is what it printed.
 type HookError struct{ Hook, Output string }
 
 func (e *HookError) Error() string {

@@ -3,6 +3,7 @@ package merge_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,18 +12,18 @@ import (
 )
 
 func Example() {
-	check := func(err error) {
-		if err != nil {
-			panic(err)
-		}
-	}
 	dir, err := os.MkdirTemp("", "example")
 	check(err)
 	defer func() { check(os.RemoveAll(dir)) }()
-	setUp := exec.Command("sh", "-ec", `git init -b main; git commit --allow-empty -m Begin
-		git switch -c auth; echo 'package auth' >login.go; git add .; git commit -m Draft; git switch main`)
-	setUp.Dir = dir
-	check(setUp.Run())
+	git(dir, "init", "-b", "main")
+	git(dir, "config", "user.name", "Ada")
+	git(dir, "config", "user.email", "ada@example.com")
+	git(dir, "commit", "--allow-empty", "-m", "Begin")
+	git(dir, "switch", "-c", "auth")
+	check(os.WriteFile(filepath.Join(dir, "login.go"), []byte("package auth\n"), 0o644))
+	git(dir, "add", "login.go")
+	git(dir, "commit", "-m", "Draft")
+	git(dir, "switch", "main")
 
 	ctx := context.Background()
 	repo := merge.Repo{GitDir: filepath.Join(dir, ".git")}
@@ -34,10 +35,21 @@ func Example() {
 	check(err)
 	fmt.Println("files:", result.Files)
 
+	// After a crash, the intent tells whether the merge happened.
 	landed, err := repo.Resume(ctx, intent)
 	check(err)
 	fmt.Println("landed:", landed)
 	// Output:
 	// files: 1
 	// landed: true
+}
+
+func git(dir string, args ...string) {
+	check(exec.Command("git", append([]string{"-C", dir}, args...)...).Run())
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

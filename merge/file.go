@@ -48,7 +48,7 @@ func treeWithFile(ctx context.Context, git gitcmd.Git, tree, path string, conten
 	if strings.HasPrefix(existing, "100755 ") {
 		mode = "100755"
 	}
-	git, remove, err := tempIndex(git)
+	git, remove, err := git.WithTempIndex()
 	if err != nil {
 		return "", err
 	}

@@ -1,54 +1,18 @@
 package merge
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
 	"lodestar/internal/gitcmd"
 	"lodestar/worktree"
 )
-
-const (
-	// lockMark is written into an index.lock that is held for us, to tell it from anybody else's after a power cut.
-	lockMark = "held for lodestar\n"
-	// lockPatience is how long another process's index.lock is waited for.
-	lockPatience = 2 * time.Second
-	pollInterval = 10 * time.Millisecond
-)
-
-// tempIndex returns git with a new, empty index outside the repository.
-func tempIndex(git gitcmd.Git) (_ gitcmd.Git, remove func(), err error) {
-	dir, err := os.MkdirTemp("", "lodestar-")
-	if err != nil {
-		return git, nil, err
-	}
-	git = git.WithEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).WithConfig(
-		"core.ignoreStat=false", "core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false", "core.hooksPath="+os.DevNull)
-	return git, func() { _ = os.RemoveAll(dir) }, nil
-}
-
-// stage puts the result of each change into the index, and touches no file.
-func stage(ctx context.Context, git gitcmd.Git, changes []change) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	rows := make([]string, len(changes))
-	for i, c := range changes {
-		if rows[i] = string(c.to) + "\t" + c.path; c.to == "" {
-			rows[i] = "0 " + c.from.id() + "\t" + c.path
-		}
-	}
-	return git.WithInput(nulJoin(rows)).Run(ctx, "update-index", "-z", "--index-info")
-}
 
 // heldIndex is a checkout whose index is locked. Changes go to a draft, which install makes the index in one step.
 //
@@ -89,86 +53,6 @@ func holdIndex(ctx context.Context, info worktree.Info) (_ *heldIndex, err error
 		_ = queue.Unlock()
 	}
 	return h, nil
-}
-
-// clearLeftovers deletes the locks of a killed process, after giving its git children time to end by themselves.
-func (h *heldIndex) clearLeftovers() error {
-	lock := filepath.Join(h.GitDir, "index.lock")
-	deadline := time.Now().Add(lockPatience)
-	for {
-		var left []string
-		if _, err := os.Lstat(h.draft + ".lock"); err == nil {
-			left = append(left, h.draft+".lock")
-		}
-		if content, _ := os.ReadFile(lock); string(content) == lockMark {
-			left = append(left, lock)
-		}
-		if len(left) == 0 || time.Now().After(deadline) {
-			var err error
-			for _, name := range left {
-				err = errors.Join(err, os.RemoveAll(name))
-			}
-			return err
-		}
-		time.Sleep(pollInterval)
-	}
-}
-
-// lockIndex takes index.lock, waiting for a moment if another process has it. It never steals it.
-func lockIndex(ctx context.Context, info worktree.Info) (unlock func(), err error) {
-	lock := filepath.Join(info.GitDir, "index.lock")
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(pollInterval) {
-		_, statErr := os.Lstat(lock)
-		if statErr == nil {
-			err = fmt.Errorf("%w: %q exists; if no git process is running, delete it", ErrBusy, lock)
-		} else if unlock, err = startLockHolder(ctx, info); err == nil {
-			if mark, err := os.OpenFile(lock, os.O_WRONLY, 0); err == nil {
-				_, _ = mark.WriteString(lockMark) // without the mark, a stale lock is reported instead of cleared
-				_ = mark.Close()
-			}
-			return unlock, nil
-		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if time.Now().After(deadline) {
-			return nil, err
-		}
-	}
-}
-
-// startLockHolder has a git child hold index.lock until its input closes, so that the lock goes away even if this
-// process is killed. git checkout-index takes the lock before it reads a path. Given one that no index can hold, it
-// complains, which shows that it has the lock, and at the end of its input gives up without writing.
-func startLockHolder(ctx context.Context, info worktree.Info) (unlock func(), err error) {
-	const impossible = ".git/lodestar-lock-holder"
-	git := inCheckout(info)
-	git.OwnGroup = true
-	cmd := git.Command(context.WithoutCancel(ctx), "checkout-index", "--index", "-z", "--stdin")
-	input, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	output, err := cmd.StderrPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	unlock = func() {
-		_ = input.Close()
-		_ = cmd.Wait() // it always exits with a failure
-	}
-	_, _ = input.Write([]byte(impossible + "\x00")) // if git has died, its output says why
-	var said []string
-	for lines := bufio.NewScanner(output); lines.Scan(); said = append(said, lines.Text()) {
-		if strings.Contains(lines.Text(), impossible) {
-			return unlock, nil
-		}
-	}
-	unlock()
-	return nil, fmt.Errorf("lock the index of %q: %s", info.Path, strings.Join(said, "\n"))
 }
 
 // begin makes the draft a copy of the index.

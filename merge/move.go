@@ -77,7 +77,7 @@ func (r Repo) swap(ctx context.Context, s site, source string, move Move, reason
 	if source != "" {
 		script = append(script, "verify "+heads+source, move.Source)
 	}
-	git := s.git.WithConfig("core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000").WithInput(nulJoin(append(script, "commit")))
+	git := s.git.WithConfig("core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000").WithFields(append(script, "commit"))
 	git.OwnGroup = true
 	failure := git.Run(ctx, "update-ref", "-m", reason, "-z", "--stdin")
 	if failure == nil {
@@ -93,7 +93,7 @@ func (r Repo) swap(ctx context.Context, s site, source string, move Move, reason
 	for _, name := range []string{heads + move.Target, heads + source, "HEAD", "reftable/tables.list"} {
 		lock := filepath.Join(r.GitDir, name+".lock")
 		if _, err := os.Lstat(lock); err == nil {
-			return fmt.Errorf("%w: %q exists; if no git process is running, delete it", ErrBusy, lock)
+			return lockedBy(lock)
 		}
 	}
 	return fmt.Errorf("move %s: %w", move.Target, failure)

@@ -21,6 +21,7 @@ type Move struct {
 
 // Request asks for one branch to be merged into another.
 type Request struct {
+	// Source is the branch to merge, which stays as it is, and Target the branch that moves.
 	Source, Target string
 	// Message is kept verbatim, unless a hook edits it. A final newline is added if it has none.
 	Message string

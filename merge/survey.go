@@ -2,12 +2,8 @@ package merge
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"lodestar/internal/gitcmd"
@@ -40,14 +36,6 @@ type indexed struct {
 	entry entry
 	// tag is "H" for an ordinary file, "S" for skip-worktree, and lower case for assume-unchanged.
 	tag string
-}
-
-// inCheckout runs git in a checkout. One that was deleted by hand still has an index.
-func inCheckout(info worktree.Info) gitcmd.Git {
-	if info.Missing {
-		return gitcmd.In(info.GitDir).WithEnv("GIT_DIR=" + info.GitDir)
-	}
-	return gitcmd.In(info.Path)
 }
 
 func look(ctx context.Context, info worktree.Info, changes []change) (found survey, err error) {
@@ -171,7 +159,7 @@ func matching(ctx context.Context, root string, changes []change) (map[string]bo
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	git, remove, err := tempIndex(gitcmd.In(root))
+	git, remove, err := gitcmd.In(root).WithTempIndex()
 	if err != nil {
 		return nil, err
 	}
@@ -185,79 +173,4 @@ func matching(ctx context.Context, root string, changes []change) (map[string]bo
 		delete(same, name)
 	}
 	return same, err
-}
-
-// disk looks at the changed paths of a checkout without following links.
-type disk struct {
-	root    string
-	changed map[string]bool
-	// deleted maps the lower-cased names of files that go to their real names.
-	deleted map[string]string
-	// blockers caches blocker.
-	blockers map[string]string
-}
-
-func newDisk(root string, changes []change) disk {
-	d := disk{root: root, changed: pathSet(changes), deleted: map[string]string{}, blockers: map[string]string{".": ""}}
-	for _, c := range changes {
-		if c.to == "" {
-			d.deleted[strings.ToLower(c.path)] = c.path
-		}
-	}
-	return d
-}
-
-func (d disk) lstat(name string) (fs.FileInfo, error) { return os.Lstat(filepath.Join(d.root, name)) }
-
-// blocker returns the first component of dir that is a file or a link, or "".
-func (d disk) blocker(dir string) string {
-	found, known := d.blockers[dir]
-	if !known {
-		if found = d.blocker(path.Dir(dir)); found == "" {
-			if stat, err := d.lstat(dir); err == nil && !stat.IsDir() {
-				found = dir
-			}
-		}
-		d.blockers[dir] = found
-	}
-	return found
-}
-
-// probe says whether a file or link is at f's path, and notes what else is in its way. Paths that the move changes
-// are no clash, since each is judged by itself.
-func (d disk) probe(f *file) (present bool, err error) {
-	if blocker := d.blocker(path.Dir(f.path)); blocker != "" {
-		if f.to != "" && !d.changed[blocker] {
-			f.clashes = append(f.clashes, blocker)
-		}
-		return false, nil
-	}
-	stat, err := d.lstat(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if !stat.IsDir() {
-		// Where the file system ignores case, the new name of a renamed file finds the old one.
-		if old, ok := d.deleted[strings.ToLower(f.path)]; ok && f.from == "" {
-			other, _ := d.lstat(old)
-			return other == nil || !os.SameFile(stat, other), nil
-		}
-		return true, nil
-	}
-	// Git leaves a submodule's own checkout alone, unless a file takes its place.
-	f.isFrom, f.isTo = f.from.isSubmodule(), f.to.isSubmodule() || f.from.isSubmodule() && f.to == ""
-	if f.to == "" || f.to.isSubmodule() {
-		return false, nil
-	}
-	return false, fs.WalkDir(os.DirFS(d.root), f.path, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || d.changed[name] || entry.IsDir() && entry.Name() != ".git" {
-			return err
-		}
-		if f.clashes = append(f.clashes, name); entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	})
 }

@@ -66,7 +66,7 @@ func staged(ctx context.Context, info Info) ([]string, error) {
 	if info.Head == "" {
 		return nil, nil
 	}
-	return gitcmd.In(info.GitDir).WithEnv("GIT_DIR="+info.GitDir).Fields(ctx,
+	return gitcmd.At(info.GitDir).Fields(ctx,
 		"diff-index", "--cached", "-z", "--name-only", "--diff-filter=d", info.Head, "--")
 }
 
@@ -92,15 +92,12 @@ func hiddenEdits(ctx context.Context, dir string) ([]string, error) {
 	if len(marked) == 0 {
 		return found, nil
 	}
-	// In an index of their own the entries have no marks and no cached state, so git compares their content.
-	temp, err := os.MkdirTemp("", "lodestar-")
+	git, remove, err := gitcmd.In(dir).WithTempIndex()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(temp) }()
-	git := gitcmd.In(dir).WithEnv("GIT_INDEX_FILE="+filepath.Join(temp, "index")).WithConfig(
-		"core.ignoreStat=false", "core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false", "core.hooksPath="+os.DevNull)
-	if err := git.WithInput(nulJoin(marked)).Run(ctx, "update-index", "-z", "--index-info"); err != nil {
+	defer remove()
+	if err := git.WithFields(marked).Run(ctx, "update-index", "-z", "--index-info"); err != nil {
 		return nil, err
 	}
 	edited, err := git.Fields(ctx, "ls-files", "-z", "--modified")
@@ -148,7 +145,7 @@ func holdsWork(ctx context.Context, dir string) bool {
 // hasUnpushed says whether a repository has a commit or a stash that none of its remotes is known to have.
 func hasUnpushed(ctx context.Context, gitDir string) bool {
 	// GIT_WORK_TREE overrides a core.worktree that points to a checkout which is gone.
-	out, err := gitcmd.In(gitDir).WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).Line(ctx,
+	out, err := gitcmd.At(gitDir).WithEnv("GIT_WORK_TREE="+gitDir).Line(ctx,
 		"rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes")
 	return err != nil || out != ""
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,17 +84,12 @@ func stageAndCommit(ctx context.Context, git gitcmd.Git, message string, merging
 		message += "\n"
 	}
 	out, err := git.WithInput(message).Output(ctx, "commit", "--quiet", "--cleanup=verbatim", "--file=-")
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // a hook left a process in the background
-	}
 	failed, ok := errors.AsType[*gitcmd.Error](err)
 	if !ok {
 		return err
 	}
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if gitcmd.ExitCode(git.Run(ctx, "var", role)) > 0 {
-			return ErrNoIdentity
-		}
+	if git.LacksIdentity(ctx) {
+		return ErrNoIdentity
 	}
 	return &CommitError{Output: strings.TrimSpace(string(out) + failed.Stderr)}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -160,17 +159,6 @@ func (r Repo) vacant(path, own string) (string, error) {
 	return path, nil
 }
 
-// physicalPath resolves the links in as much of an absolute path as exists.
-func physicalPath(path string) string {
-	if physical, err := filepath.EvalSymlinks(path); err == nil {
-		return physical
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(physicalPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
 func (r Repo) makeBranch(ctx context.Context, spec Spec) (tip string, err error) {
 	tip, err = r.git().Line(ctx, "rev-parse", "--verify", "--end-of-options", spec.Start+"^{commit}")
 	if err == nil {
@@ -234,7 +222,7 @@ func finish(ctx context.Context, info Info, spec Spec, tip string) (created Crea
 	err = gitcmd.In(info.Path).Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(tip)), tip, "1")
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
 		created.Warning = strings.TrimSuffix("the post-checkout hook failed: "+failed.Stderr, ": ")
-	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	} else if err != nil {
 		return created, err
 	}
 	return created, os.Remove(locked)

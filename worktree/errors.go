@@ -31,7 +31,8 @@ func (e *InProgressError) Error() string {
 	return fmt.Sprintf("git %s is in progress in %q", e.Operation, e.Dir)
 }
 
-// CommitError means that git commit refused, usually because a hook or the signer failed.
+// CommitError means that git commit refused, usually because a hook or the signer failed. Output is what they
+// printed.
 type CommitError struct{ Output string }
 
 func (e *CommitError) Error() string { return strings.TrimSuffix("git commit failed: "+e.Output, ": ") }

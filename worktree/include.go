@@ -46,7 +46,7 @@ func copyIncluded(ctx context.Context, from string, to Info) ([]string, error) {
 		}
 		copied, manifest = append(copied, name), append(manifest, sum+" "+name)
 	}
-	return copied, replaceFile(filepath.Join(to.GitDir, manifestFile), nulJoin(manifest))
+	return copied, replaceFile(filepath.Join(to.GitDir, manifestFile), strings.Join(manifest, "\x00")+"\x00")
 }
 
 func includedNames(ctx context.Context, from, to string) ([]string, error) {
@@ -65,7 +65,7 @@ func includedNames(ctx context.Context, from, to string) ([]string, error) {
 		return nil, nil
 	}
 	// A copy that the new worktree does not ignore would go into its next commit, secrets and all.
-	ignored, err := gitcmd.In(to).WithInput(nulJoin(wanted)).Fields(ctx, "check-ignore", "-z", "--stdin")
+	ignored, err := gitcmd.In(to).WithFields(wanted).Fields(ctx, "check-ignore", "-z", "--stdin")
 	if code := gitcmd.ExitCode(err); code != 0 && code != 1 {
 		return nil, err
 	}

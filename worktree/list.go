@@ -23,7 +23,8 @@ type Info struct {
 	GitDir string
 	// Main marks the first worktree, which in a Bare repository has no files.
 	Main, Bare bool
-	Locked     bool
+	// Locked is set by git worktree lock, for a scratch checkout, and until Ensure has finished.
+	Locked bool
 	// Missing means that git lists the worktree but it is not at Path.
 	Missing bool
 	// Operation is "rebase", "merge", "cherry-pick", "revert", "bisect", "am" or "".
@@ -68,7 +69,8 @@ func (r Repo) List(ctx context.Context) ([]Info, error) {
 	return all, nil
 }
 
-// Find returns the worktree that has a branch, preferring one that is not missing.
+// Find returns the worktree that has a branch, preferring one that is not missing, or false if none has it. It writes
+// nothing and takes no lock.
 func (r Repo) Find(ctx context.Context, branch string) (Info, bool, error) {
 	holders, err := r.holders(ctx, branch)
 	if len(holders) == 0 {
@@ -147,25 +149,4 @@ func (r Repo) findMain(ctx context.Context, listed string) (path string, missing
 		return dir, !exists(dir)
 	}
 	return listed, true
-}
-
-// gitDirOf returns the git directory that dir/.git is or points to.
-func gitDirOf(dir string) string {
-	if link, ok := strings.CutPrefix(readLine(dir, ".git"), "gitdir: "); ok {
-		return resolve(dir, link)
-	}
-	return filepath.Join(dir, ".git")
-}
-
-func belongsTo(dir, gitDir string) bool { return sameFile(gitDirOf(dir), gitDir) }
-
-// resolve makes a path from one of git's files absolute. Git writes relative ones between real paths.
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	if physical, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = physical
-	}
-	return filepath.Join(dir, path)
 }

@@ -37,7 +37,7 @@ func operation(ctx context.Context, gitDir string) (name, branch string) {
 		return "bisect", start
 	case has("reftable") && has("MERGE_MSG"):
 		// Reftable keeps these two as refs. A stopped pick always leaves MERGE_MSG, so other worktrees cost no process.
-		git := gitcmd.In(gitDir).WithEnv("GIT_DIR=" + gitDir)
+		git := gitcmd.At(gitDir)
 		if git.Run(ctx, "rev-parse", "--quiet", "--verify", "CHERRY_PICK_HEAD") == nil {
 			return "cherry-pick", ""
 		}

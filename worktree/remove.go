@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -202,18 +201,4 @@ func (r Repo) unregister(info Info) error {
 		return err
 	}
 	return removeTree(bin)
-}
-
-// removeTree deletes a directory without following links, also where a tool has made parts of it read-only.
-func removeTree(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second attempt reports what remains
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -1,16 +1,8 @@
-// Package worktree creates, inspects and removes branches that each have a git worktree of their own.
-//
-// It never destroys uncommitted or unmerged work, and every change can be finished by repeating the call after the
-// process was killed. Branches are given by their short names. It needs git 2.38 or later.
 package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"lodestar/internal/gitcmd"
@@ -18,7 +10,7 @@ import (
 
 const heads = "refs/heads/"
 
-// Repo is a git repository, bare or not.
+// Repo is a git repository, bare or not. It holds nothing open, and is safe for concurrent use if it has a Lock.
 type Repo struct {
 	// GitDir is the absolute path of the common git directory.
 	GitDir string
@@ -51,7 +43,7 @@ const (
 )
 
 // git runs in the repository and not in the current directory, which may be a worktree that is being removed.
-func (r Repo) git() gitcmd.Git { return gitcmd.In(r.GitDir).WithEnv("GIT_DIR=" + r.GitDir) }
+func (r Repo) git() gitcmd.Git { return gitcmd.At(r.GitDir) }
 
 func (r Repo) lock(ctx context.Context) (unlock func(), err error) {
 	if r.Lock == nil {
@@ -87,30 +79,3 @@ func (r Repo) updateRef(ctx context.Context, args ...string) error {
 	git.OwnGroup = true
 	return git.Run(ctx, append([]string{"update-ref", "--no-deref"}, args...)...)
 }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-// readLine returns the one line in a file of git's, or "" if it cannot be read.
-func readLine(elem ...string) string {
-	data, _ := os.ReadFile(filepath.Join(elem...))
-	return strings.TrimRight(string(data), "\r\n")
-}
-
-// replaceFile writes a file so that a kill leaves the old content or the new.
-func replaceFile(path, content string) error {
-	if err := os.WriteFile(path+".new", []byte(content), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}
-
-func nulJoin(fields []string) string { return strings.Join(fields, "\x00") + "\x00" }

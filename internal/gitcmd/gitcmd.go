@@ -32,6 +32,9 @@ type Git struct {
 // In returns a runner for the user's code in dir: hooks and signing apply.
 func In(dir string) Git { return Git{Dir: dir} }
 
+// At returns a runner for the user's code in the git directory gitDir, which works without any checkout.
+func At(gitDir string) Git { return In(gitDir).WithEnv("GIT_DIR=" + gitDir) }
+
 // State returns a runner for state refs in the repository at gitDir: no hooks, and synced writes.
 func State(gitDir string) Git {
 	return Git{
@@ -57,6 +60,19 @@ func (g Git) WithConfig(pairs ...string) Git {
 // WithInput returns g reading text as its input, for one run.
 func (g Git) WithInput(text string) Git {
 	g.Stdin = strings.NewReader(text)
+	return g
+}
+
+// WithFields returns g reading NUL-terminated fields as its input, for one run of a command given -z.
+func (g Git) WithFields(fields []string) Git {
+	return g.WithInput(strings.Join(fields, "\x00") + "\x00")
+}
+
+// Unattended returns g for talking to a remote with nobody there to answer. Git is told not to prompt, and it runs
+// without a controlling terminal, so that ssh and credential helpers cannot prompt either.
+func (g Git) Unattended() Git {
+	g = g.WithEnv("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+	g.OwnGroup, g.noTerminal = true, true
 	return g
 }
 

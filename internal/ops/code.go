@@ -26,10 +26,7 @@ func (c *call) tip(branch string) (string, error) {
 }
 
 // git runs git on the repository as a whole. It works also after the caller's own worktree has been removed.
-func (c *call) git() gitcmd.Git {
-	dir := c.state.Git.CommonDir()
-	return gitcmd.In(dir).WithEnv("GIT_DIR=" + dir)
-}
+func (c *call) git() gitcmd.Git { return gitcmd.At(c.state.Git.CommonDir()) }
 
 // mainDir returns the main checkout, or "" if the repository is bare or git keeps no record of it.
 func (c *call) mainDir() string {

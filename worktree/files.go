@@ -1,0 +1,79 @@
+package worktree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// readLine returns the one line in a file of git's, or "" if it cannot be read.
+func readLine(elem ...string) string {
+	data, _ := os.ReadFile(filepath.Join(elem...))
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+// replaceFile writes a file so that a kill leaves the old content or the new.
+func replaceFile(path, content string) error {
+	if err := os.WriteFile(path+".new", []byte(content), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// removeTree deletes a directory without following links, also where a tool has made parts of it read-only.
+func removeTree(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second attempt reports what remains
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+// physicalPath resolves the links in as much of an absolute path as exists.
+func physicalPath(path string) string {
+	if physical, err := filepath.EvalSymlinks(path); err == nil {
+		return physical
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(physicalPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// resolve makes a path from one of git's files absolute. Git writes relative ones between real paths.
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	if physical, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = physical
+	}
+	return filepath.Join(dir, path)
+}
+
+// gitDirOf returns the git directory that dir/.git is or points to.
+func gitDirOf(dir string) string {
+	if link, ok := strings.CutPrefix(readLine(dir, ".git"), "gitdir: "); ok {
+		return resolve(dir, link)
+	}
+	return filepath.Join(dir, ".git")
+}
+
+// belongsTo reports whether dir is the checkout of gitDir.
+func belongsTo(dir, gitDir string) bool {
+	found, errFound := os.Stat(gitDirOf(dir))
+	wanted, errWanted := os.Stat(gitDir)
+	return errFound == nil && errWanted == nil && os.SameFile(found, wanted)
+}
