@@ -8,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
-	"lodestar/gitstore/internal/disk"
 	"lodestar/gitstore/internal/odb"
 	"lodestar/gitstore/internal/reffile"
 	"lodestar/internal/failpoint"
@@ -137,8 +135,11 @@ func (g *gitBackend) write(ctx context.Context, objects []odb.Object) error {
 	}
 	dir := g.store.objectDir()
 	pack, _ := odb.EncodePack(g.store.format, objects)
-	git := g.git
-	git.Stdin = bytes.NewReader(pack)
+	withPack := func(args ...string) error {
+		git := g.git
+		git.Stdin = bytes.NewReader(pack)
+		return git.Run(ctx, args...)
+	}
 	// Git syncs files but not directories.
 	b := g.store.policy.Begin()
 	defer b.Close()
@@ -147,8 +148,7 @@ func (g *gitBackend) write(ctx context.Context, objects []odb.Object) error {
 		// git gc removes empty object directories, also one that git has just made to write into.
 		const tries = 3
 		for try := 1; ; try++ {
-			git.Stdin = bytes.NewReader(pack)
-			if err := git.Run(ctx, "unpack-objects", "-q"); err == nil {
+			if err := withPack("unpack-objects", "-q"); err == nil {
 				break
 			} else if try == tries || ctx.Err() != nil {
 				return explain(err, dir)
@@ -158,7 +158,7 @@ func (g *gitBackend) write(ctx context.Context, objects []odb.Object) error {
 			b.Changed(filepath.Dir(odb.LoosePath(dir, o.ID)))
 		}
 	} else {
-		if err := git.Run(ctx, "index-pack", "--stdin"); err != nil {
+		if err := withPack("index-pack", "--stdin"); err != nil {
 			return explain(err, filepath.Join(dir, "pack"))
 		}
 		b.Changed(filepath.Join(dir, "pack"))
@@ -234,27 +234,4 @@ func (g *gitBackend) tryUpdateRef(ctx context.Context, m refMove, locks []string
 		}
 	}
 	return explain(refusal, filepath.Dir(locks[0]), filepath.Join(g.store.commonDir, "refs"))
-}
-
-// explain adds the cause to a failure of git if one of the directories that it writes to is read-only.
-func explain(err error, dirs ...string) error {
-	for _, dir := range dirs {
-		if denied := disk.CheckWritable(dir); denied != nil {
-			return fmt.Errorf("%w: %w", denied, err)
-		}
-	}
-	if full := probeSpace(dirs[0]); errors.Is(full, syscall.ENOSPC) {
-		return fmt.Errorf("the disk is full (%w): %w", syscall.ENOSPC, err)
-	}
-	return err
-}
-
-// probeSpace writes a byte, since git does not always say why a write failed.
-func probeSpace(dir string) error {
-	file, err := os.CreateTemp(dir, "tmp_probe_*.lock")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write([]byte{0})
-	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }

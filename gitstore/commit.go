@@ -18,7 +18,8 @@ import (
 // Commit is a commit's header and message.
 type Commit struct {
 	Hash, Tree Hash
-	Parents    []Hash
+	// Parents are in git's order, so the first is the commit that an Update started from.
+	Parents []Hash
 	// Author is the author's name, and Time the author's date in UTC, to the second.
 	Author string
 	Time   time.Time

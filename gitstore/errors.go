@@ -3,6 +3,8 @@ package gitstore
 import (
 	"errors"
 	"fmt"
+	"os"
+	"syscall"
 
 	"lodestar/gitstore/internal/disk"
 	"lodestar/gitstore/internal/odb"
@@ -43,4 +45,27 @@ func writeError(step string, err error) error {
 		return fmt.Errorf("%s: the disk is full: %w", step, err)
 	}
 	return fmt.Errorf("%s: %w", step, err)
+}
+
+// explain adds the cause to a failure of git if one of the directories that it writes to is read-only.
+func explain(err error, dirs ...string) error {
+	for _, dir := range dirs {
+		if denied := disk.CheckWritable(dir); denied != nil {
+			return fmt.Errorf("%w: %w", denied, err)
+		}
+	}
+	if full := probeSpace(dirs[0]); errors.Is(full, syscall.ENOSPC) {
+		return fmt.Errorf("the disk is full (%w): %w", syscall.ENOSPC, err)
+	}
+	return err
+}
+
+// probeSpace writes a byte, since git does not always say why a write failed.
+func probeSpace(dir string) error {
+	file, err := os.CreateTemp(dir, "tmp_probe_*.lock")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write([]byte{0})
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }

@@ -38,9 +38,24 @@ func Example() {
 		})
 		fmt.Println(name, err)
 	}
+
+	check(store.View("refs/example/seats", func(snapshot *gitstore.Snapshot) error {
+		seats, err := snapshot.List("seats")
+		fmt.Println("seats taken:", len(seats))
+		return err
+	}))
+
+	tip, err := store.Resolve("refs/example/seats")
+	check(err)
+	for commit, err := range store.Log(tip, "") {
+		check(err)
+		fmt.Print(commit.Author, ": ", commit.Message)
+	}
 	// Output:
 	// ada <nil>
 	// bob taken by ada
+	// seats taken: 1
+	// ada: take seat 1
 }
 
 func check(err error) {

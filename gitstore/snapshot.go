@@ -22,6 +22,7 @@ type Snapshot struct {
 
 // Entry is a file or directory in a listing.
 type Entry struct {
+	// Name is the last part of the path, and Hash the id of the blob or, for a Dir, of the tree.
 	Name string
 	Hash Hash
 	Dir  bool

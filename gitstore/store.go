@@ -9,7 +9,6 @@ import (
 
 	"lodestar/gitstore/internal/cache"
 	"lodestar/gitstore/internal/disk"
-	"lodestar/gitstore/internal/gitconfig"
 	"lodestar/gitstore/internal/odb"
 	"lodestar/gitstore/internal/reffile"
 	"lodestar/internal/gitcmd"
@@ -32,7 +31,7 @@ type Store struct {
 	queueWait, lockWait time.Duration
 }
 
-// Open finds the repository that holds dir, as git would, and writes nothing.
+// Open finds the repository that holds dir, as git would, or returns ErrNotRepository. It writes nothing.
 //
 // An empty dir means the current directory, and only then are GIT_DIR, GIT_COMMON_DIR and GIT_WORK_TREE honoured. A
 // repository that belongs to another user is opened only if git's safe.directory allows it.
@@ -103,40 +102,4 @@ func (s *Store) git(dir string) gitcmd.Git {
 		fsync = "core.fsync=none"
 	}
 	return gitcmd.State(dir).WithEnv("GIT_NO_REPLACE_OBJECTS=1").WithConfig(fsync, "core.fsyncMethod=fsync")
-}
-
-// traits are the facts of a repository's format that decide how it is accessed.
-type traits struct {
-	format                      odb.Format
-	reftable, partial, precious bool
-	needsGit                    bool
-}
-
-func readTraits(config gitconfig.Config) (traits, error) {
-	t := traits{format: odb.SHA1}
-	for _, s := range config {
-		switch {
-		case s.Key == "core.repositoryformatversion":
-			t.needsGit = t.needsGit || s.Value != "0" && s.Value != "1"
-		case s.Key == "extensions.objectformat" && s.Value == "sha256":
-			t.format = odb.SHA256
-		case s.Key == "extensions.objectformat" && s.Value != "sha1":
-			return t, fmt.Errorf("unknown object format %q", s.Value)
-		case s.Key == "extensions.refstorage" && s.Value != "files":
-			t.reftable = true
-		case s.Key == "extensions.preciousobjects":
-			t.precious = gitconfig.True(s.Value)
-		case s.Key == "extensions.partialclone",
-			strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".promisor") && gitconfig.True(s.Value):
-			t.partial = true
-		case strings.HasPrefix(s.Key, "extensions."):
-			switch s.Key[len("extensions."):] {
-			case "noop", "noop-v1", "objectformat", "refstorage", "relativeworktrees", "worktreeconfig":
-			default:
-				t.needsGit = true
-			}
-		}
-	}
-	t.needsGit = t.needsGit || t.format != odb.SHA1 || t.reftable || t.partial
-	return t, nil
 }

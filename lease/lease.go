@@ -1,5 +1,9 @@
 // Package lease grants, renews, expires and fences the right to work on one thing.
 //
+// Keep a [Slot] with each thing. A worker claims it by [Slot.Grant], passes [Slot.Fence] before each write, and ends
+// with [Slot.Release]. The package takes no lock: read, change and store a slot in one atomic step, such as an Update
+// of [lodestar/gitstore].
+//
 // It is pure: the time is an argument, and expiry is worked out on reading, so nothing has to run for a lease to
 // end. Safety rests on the lease id and never on time.
 package lease
@@ -30,14 +34,16 @@ func (e *HeldError) Error() string {
 
 // Lease is one agent's right to work until a time.
 type Lease struct {
-	ID      string        `yaml:"id"`
-	Agent   string        `yaml:"agent"`
-	Claimed time.Time     `yaml:"claimed"`
-	Expires time.Time     `yaml:"expires"`
-	TTL     time.Duration `yaml:"ttl"`
+	ID    string `yaml:"id"`
+	Agent string `yaml:"agent"`
+	// Claimed is when the lease began, and Expires the first moment at which it is no longer live.
+	Claimed time.Time `yaml:"claimed"`
+	Expires time.Time `yaml:"expires"`
+	// TTL is the length that Extend restores.
+	TTL time.Duration `yaml:"ttl"`
 }
 
-// New returns a lease that starts now.
+// New returns a lease that starts now. The id must be one that no other lease of its slot has had.
 func New(id, agent string, now time.Time, ttl time.Duration) Lease {
 	return Lease{ID: id, Agent: agent, Claimed: now, Expires: now.Add(ttl), TTL: ttl}
 }
@@ -55,7 +61,7 @@ func (l *Lease) Extend(now time.Time) {
 	}
 }
 
-// Resize gives the lease a new length, counted from now.
+// Resize gives the lease a new length, counted from now. Unlike Extend it can shorten it.
 func (l *Lease) Resize(now time.Time, ttl time.Duration) { l.TTL, l.Expires = ttl, now.Add(ttl) }
 
 // Ended is a lease that is over.
@@ -86,7 +92,7 @@ func (s *Slot) Grant(l Lease) error {
 }
 
 // Fence decides whether a writer holds the lease. The writer gives an agent, a lease id, or both. A lease that ran
-// out still passes if nobody has replaced it.
+// out still passes if nobody has replaced it. It refuses with ErrLost, ErrNeedsID or ErrNotHolder, and changes nothing.
 func (s *Slot) Fence(agent, id string) error {
 	switch {
 	case id != "" && (s.Lease == nil || s.Lease.ID != id):
@@ -97,7 +103,7 @@ func (s *Slot) Fence(agent, id string) error {
 		return ErrNotHolder
 	}
 	holds := s.Lease != nil && s.Lease.Agent == agent
-	if holds && slices.ContainsFunc(s.Past, func(e Ended) bool { return e.Agent == agent && e.Lost }) {
+	if holds && s.lostBy(agent) {
 		return ErrNeedsID
 	}
 	if holds {
@@ -116,16 +122,16 @@ func (s *Slot) GaveUp(agent, id string) bool {
 		return false
 	}
 	last := s.Past[len(s.Past)-1]
-	if id == "" && slices.ContainsFunc(s.Past, func(e Ended) bool { return e.Agent == agent && e.Lost }) {
+	if id == "" && s.lostBy(agent) {
 		return false
 	}
 	return !last.Lost && (id == "" || id == last.ID) && (agent == "" || agent == last.Agent)
 }
 
-// Release ends the lease at its holder's wish.
+// Release ends the lease at its holder's wish. It does nothing to a free slot.
 func (s *Slot) Release() { s.end(false) }
 
-// Revoke takes the lease away from its holder.
+// Revoke takes the lease away from its holder, whom Fence then refuses with ErrLost. It does nothing to a free slot.
 func (s *Slot) Revoke() { s.end(true) }
 
 func (s *Slot) end(lost bool) {
@@ -144,4 +150,8 @@ func (s *Slot) last(agent string) (Ended, bool) {
 		}
 	}
 	return Ended{}, false
+}
+
+func (s *Slot) lostBy(agent string) bool {
+	return slices.ContainsFunc(s.Past, func(e Ended) bool { return e.Agent == agent && e.Lost })
 }

@@ -19,13 +19,15 @@ const (
 // Diagnostic is one finding about a plan.
 type Diagnostic struct {
 	Severity Severity `json:"severity"`
-	Code     string   `json:"code"`
+	// Code is a fixed word for the kind of finding. Unlike Message, it does not change between releases.
+	Code string `json:"code"`
 	// Line counts from 1. It is 0 for a task that no file defines.
 	Line    int    `json:"line"`
 	Task    string `json:"task,omitempty"`
 	Message string `json:"message"`
 }
 
+// String returns the message, after its line if it has one.
 func (d Diagnostic) String() string {
 	if d.Line == 0 {
 		return d.Message
@@ -43,12 +45,12 @@ const (
 	CodeCycle             = "cycle"
 )
 
-// Errors returns the diagnostics of severity Error.
+// Errors returns the diagnostics of severity Error, in a new slice.
 func Errors(all []Diagnostic) []Diagnostic {
 	return slices.DeleteFunc(slices.Clone(all), func(d Diagnostic) bool { return d.Severity != Error })
 }
 
-// SortDiagnostics orders diagnostics by line.
+// SortDiagnostics orders diagnostics by line, and keeps the order of those on one line.
 func SortDiagnostics(all []Diagnostic) {
 	slices.SortStableFunc(all, func(a, b Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
 }

@@ -47,7 +47,8 @@ type Item struct {
 	Text string    `yaml:"text"`
 }
 
-// Set changes the item's state, and reports whether that changed anything. Only Deferred needs a reason.
+// Set changes the item's state, and reports whether that changed anything. Deferred without a reason is
+// ErrNeedsReason.
 func (i *Item) Set(state ItemState, reason string, now time.Time) (bool, error) {
 	if state == Deferred && strings.TrimSpace(reason) == "" {
 		return false, ErrNeedsReason
@@ -93,7 +94,7 @@ func itemID(item Item, occurrence int) string {
 	return string(id)
 }
 
-// Find returns the item with this id, or nil.
+// Find returns the item with this id in any letter case, or nil.
 func (c Checklist) Find(id string) *Item {
 	if i := slices.IndexFunc(c, func(item Item) bool { return strings.EqualFold(item.ID, id) }); i >= 0 {
 		return &c[i]

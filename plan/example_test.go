@@ -3,9 +3,31 @@ package plan_test
 import (
 	"fmt"
 	"log"
+	"time"
 
 	"lodestar/plan"
 )
+
+func ExampleTask_Finish() {
+	noon := time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
+	task := plan.Task{
+		ID:        "login",
+		Progress:  plan.Progress{Status: plan.Ready},
+		Checklist: plan.Checklist{{Kind: plan.KindTest, State: plan.Open, Text: "A wrong password is refused"}},
+	}
+	fmt.Println(task.Finish(plan.Stamp{By: "ada", At: noon}, ""))
+
+	if _, err := task.Checklist[0].Set(plan.Completed, "", noon); err != nil {
+		log.Fatal(err)
+	}
+	if err := task.Finish(plan.Stamp{By: "ada", At: noon}, ""); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(task.Progress.Status, "by", task.Progress.Done.By)
+	// Output:
+	// login has 1 unfinished checklist items
+	// done by ada
+}
 
 func ExampleGraph() {
 	ready := plan.Progress{Status: plan.Ready}
@@ -22,10 +44,14 @@ func ExampleGraph() {
 	fmt.Println("api is", node.Status(), "by", graph.BlockedBy(node))
 
 	schema.Progress.Status = plan.Verified
-	fmt.Println("unblocked", graph.Progressed(schema)[0].ID)
+	unblocked, err := graph.Put(schema)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("unblocked", unblocked[0].ID)
 
 	schema.DependsOn = []string{"api"}
-	_, err := graph.Put(schema)
+	_, err = graph.Put(schema)
 	fmt.Println(err)
 	// Output:
 	// api is blocked by [schema]

@@ -3,8 +3,10 @@ package plan
 import "slices"
 
 // Graph keeps the derived part of a plan's nodes true. A change visits only the nodes that it affects, so its cost
-// does not grow with the plan.
+// does not grow with the plan. Give it tasks with Put, each after those that it links to, or set their nodes in any
+// order and call Rebuild.
 type Graph struct {
+	// Nodes must not be nil. An empty NodeMap makes an empty graph.
 	Nodes Nodes
 	// UnblockOnDone makes a dependency count as met once it is done, without waiting for it to be verified.
 	UnblockOnDone bool
@@ -44,8 +46,8 @@ func (g *Graph) BlockedBy(n *Node) []string {
 	return ids
 }
 
-// Progressed applies a change of a task that left its links alone, and returns the tasks that this made ready.
-func (g *Graph) Progressed(t *Task) []*Node {
+// progressed applies a change of a task that left its links alone, and returns the tasks that this made ready.
+func (g *Graph) progressed(t *Task) []*Node {
 	n := g.Nodes.Get(t.ID)
 	wasMet, was := g.Met(n), *n
 	derived := n.Derived

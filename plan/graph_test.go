@@ -81,7 +81,9 @@ func TestChangesAgreeWithRebuildAndTheRules(t *testing.T) {
 				task := existing(t)
 				drawProgress(t, &task)
 				m.tasks[task.ID] = task
-				m.requireReported(t, task.ID, before, g.Progressed(&task))
+				ready, err := g.Put(&task)
+				require.NoError(t, err)
+				m.requireReported(t, task.ID, before, ready)
 			},
 			"": func(t *rapid.T) {
 				rebuilt, cycles := m.rebuilt()

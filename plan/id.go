@@ -17,7 +17,8 @@ const (
 // ErrTooLarge is wrapped by every error that reports input past a limit.
 var ErrTooLarge = errors.New("too large")
 
-// CheckID says why id cannot name a plan or a task. Ids become file, ref and branch names on every platform.
+// CheckID says why id cannot name a plan or a task. An id that passes is safe as a file, ref and branch name on every
+// platform. The error for one that is too long wraps ErrTooLarge.
 func CheckID(id string) error {
 	if len(id) > MaxIDBytes {
 		return fmt.Errorf("id %.20q… is %w: %d bytes, and the limit is %d", id, ErrTooLarge, len(id), MaxIDBytes)

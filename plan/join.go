@@ -78,23 +78,3 @@ func (s State) Compare(other State) int {
 	}
 	return cmp.Compare(reach(s), reach(other))
 }
-
-// RenamedBranch returns the name of a branch after a plan has changed its id. Other branches keep theirs.
-func RenamedBranch(branch, from, to string) string {
-	if branch == BranchPrefix+from {
-		return BranchPrefix + to
-	}
-	if task, ok := strings.CutPrefix(branch, TaskBranchPrefix+from+"/"); ok {
-		return TaskBranchPrefix + to + "/" + task
-	}
-	return branch
-}
-
-// RenamedTaskBranch returns the name of a task's own branch after the task has changed its id. Other branches keep theirs.
-func RenamedTaskBranch(branch, from, to string) string {
-	prefix := TaskBranchPrefix + OfBranch(branch) + "/"
-	if attempt, ok := strings.CutPrefix(branch, prefix+from); ok {
-		return prefix + to + attempt
-	}
-	return branch
-}

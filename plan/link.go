@@ -22,7 +22,7 @@ func (e *UnknownTaskError) Error() string { return fmt.Sprintf("no task %q in th
 func (g *Graph) Put(t *Task) ([]*Node, error) {
 	old := g.Nodes.Get(t.ID)
 	if old != nil && old.Parent == t.Parent && slices.Equal(old.DependsOn, t.DependsOn) {
-		return g.Progressed(t), nil
+		return g.progressed(t), nil
 	}
 	n := t.Node()
 	for _, id := range links(n) {

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -35,6 +34,7 @@ const BacklogID = "backlog"
 
 // Plan is a set of tasks that reach the target branch together.
 type Plan struct {
+	// ID passes CheckID, and UID tells apart two plans that different clones gave one ID.
 	ID      string    `yaml:"id"`
 	UID     string    `yaml:"uid"`
 	Title   string    `yaml:"title"`
@@ -46,7 +46,8 @@ type Plan struct {
 // Source says which file a plan came from, and how it was read.
 type Source struct {
 	// Path is relative to the top of the checkout, or only the file's name if it lay outside.
-	Path       string `yaml:"path,omitempty"`
+	Path string `yaml:"path,omitempty"`
+	// Format, Sequential and Tag are the options that it was read with.
 	Format     string `yaml:"format"`
 	Sequential bool   `yaml:"sequential,omitempty"`
 	Tag        string `yaml:"tag,omitempty"`
@@ -81,35 +82,6 @@ func Backlog() Plan {
 
 // IsBacklog reports whether p is the backlog.
 func (p *Plan) IsBacklog() bool { return p.ID == BacklogID }
-
-// The names of Lodestar's branches start with these.
-const (
-	BranchPrefix     = "lodestar/impl/"
-	TaskBranchPrefix = "lodestar/task/"
-)
-
-// Branch returns the name of the plan's implementation branch.
-func (p *Plan) Branch() string { return BranchPrefix + p.ID }
-
-// TaskBranch returns the name of a task's own branch. Each takeover gets a new one; the first attempt is 1.
-func (p *Plan) TaskBranch(task string, attempt int) string {
-	if attempt > 1 {
-		task = fmt.Sprintf("%s--%d", task, attempt)
-	}
-	return TaskBranchPrefix + p.ID + "/" + task
-}
-
-// OfBranch returns the id of the plan that a branch belongs to, or "".
-func OfBranch(branch string) string {
-	if id, ok := strings.CutPrefix(branch, BranchPrefix); ok {
-		return id
-	}
-	if rest, ok := strings.CutPrefix(branch, TaskBranchPrefix); ok {
-		id, _, _ := strings.Cut(rest, "/")
-		return id
-	}
-	return ""
-}
 
 // State returns the plan's state, given how many tasks it has and how many of them are not closed.
 func (p *Plan) State(tasks, unfinished int) State {

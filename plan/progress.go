@@ -36,7 +36,8 @@ func (t *Task) CanFinish() error {
 	return nil
 }
 
-// Finish marks the task done at a code commit, which may be empty, and ends its lease. The caller has fenced it.
+// Finish marks the task done at a code commit, which may be empty, and ends its lease. It refuses as CanFinish
+// does, and does not ask who holds the lease: call Progress.Fence first.
 func (t *Task) Finish(by Stamp, commit string) error {
 	if err := t.CanFinish(); err != nil {
 		return err
@@ -47,7 +48,7 @@ func (t *Task) Finish(by Stamp, commit string) error {
 	return nil
 }
 
-// Verify accepts a task that is done.
+// Verify accepts a task that is done, or returns a *StatusError.
 func (t *Task) Verify(by Stamp) error {
 	if t.Progress.Status != Done {
 		return t.wrongStatus()
@@ -56,7 +57,7 @@ func (t *Task) Verify(by Stamp) error {
 	return nil
 }
 
-// Reject returns a task that is done to ready.
+// Reject returns a task that is done to ready. It refuses with ErrNeedsReason or a *StatusError.
 func (t *Task) Reject(reason string) error {
 	if strings.TrimSpace(reason) == "" {
 		return ErrNeedsReason
@@ -84,7 +85,9 @@ func (t *Task) Reopen(reason string) {
 	}
 }
 
-// Hold keeps an unfinished task from being claimed, as Blocked with a reason or as Todo, and revokes its lease.
+// Hold keeps an unfinished task from being claimed, as Blocked with a reason or as Todo, and revokes its lease. The
+// status must be one of those two. It refuses with ErrNeedsReason, or with a *StatusError for a task that is done or
+// closed.
 func (t *Task) Hold(status Status, reason string) error {
 	p := &t.Progress
 	if status == Blocked && strings.TrimSpace(reason) == "" {
@@ -98,7 +101,7 @@ func (t *Task) Hold(status Status, reason string) error {
 	return nil
 }
 
-// Cancel closes a task that is not verified, and revokes its lease.
+// Cancel closes a task and revokes its lease. It returns a *StatusError for one that is closed already.
 func (t *Task) Cancel(reason string) error {
 	p := &t.Progress
 	if p.Status.Closed() {

@@ -35,16 +35,21 @@ const RoleLabel = "role:"
 
 // Task is one unit of work: what a plan document calls a step.
 type Task struct {
+	// ID passes CheckID, and is unique in its plan whatever the letter case. UID tells apart two tasks that different
+	// clones gave one ID.
 	ID  string `yaml:"id"`
 	UID string `yaml:"uid"`
 	// SourceID is the id in the imported file, where that was not a valid id.
 	SourceID string `yaml:"source_id,omitempty"`
 	Title    string `yaml:"title"`
 	// Origin names the file that defines the task; it is empty if none does.
-	Origin   string `yaml:"origin,omitempty"`
-	Order    int    `yaml:"order"`
-	Priority int    `yaml:"priority"`
-	Parent   string `yaml:"parent,omitempty"`
+	Origin string `yaml:"origin,omitempty"`
+	// Order is the position in the plan, from 1. A lower Priority goes first.
+	Order    int `yaml:"order"`
+	Priority int `yaml:"priority"`
+	// Parent and DependsOn name tasks of the same plan. A task inherits its parent's dependencies, and a parent waits
+	// for its children.
+	Parent string `yaml:"parent,omitempty"`
 	// StaysOpen keeps a parent from closing with its children.
 	StaysOpen bool     `yaml:"stays_open,omitempty"`
 	DependsOn []string `yaml:"depends_on,omitempty"`
@@ -120,6 +125,7 @@ type Savepoint struct {
 
 // Move is the recorded intent to move a branch from Old to New, which holds the work up to Source.
 type Move struct {
+	// Op identifies the run of the operation that recorded it.
 	Op     string `yaml:"op"`
 	Old    string `yaml:"old"`
 	New    string `yaml:"new"`

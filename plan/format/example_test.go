@@ -28,3 +28,25 @@ func ExampleRead() {
 	// serve Serve results [index cache]
 	// line 7: serve depends on "cache", which is not a step
 }
+
+func ExampleWriteSpec() {
+	doc, err := format.Read([]byte(`{"id": "bd-1", "title": "Fix the login", "status": "open", "priority": 1}`), format.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	spec, err := format.WriteSpec("shop", "main", doc.Tasks)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("# from %s\n%s", doc.Format, spec)
+	// Output:
+	// # from beads
+	// project:
+	//   name: "shop"
+	//   default_branch: "main"
+	// tasks:
+	//   "bd-1":
+	//     title: "Fix the login"
+	//     priority: 1
+	//     status: ready
+}

@@ -2,6 +2,10 @@
 //
 // It reads Markdown plans (tugplans), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
 // tasks.json, and tells them apart by content. What it cannot carry over, it reports with a line number.
+//
+// [Read] is the way in. It takes files as editors and chats leave them: in UTF-8, UTF-16 or Windows-1252, with any line
+// ends, and even inside a code fence. [WriteSpec] is the way out. Both work on bytes alone, and are safe for concurrent
+// use.
 package format
 
 import (
@@ -27,9 +31,9 @@ const (
 // Names lists every format.
 func Names() []Name { return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster} }
 
-// Options says how to read a file.
+// Options says how to read a file. The zero value suits most.
 type Options struct {
-	// Format is recognised by content if it is empty.
+	// Format is recognised by content if it is empty. Any text that is no other format, and not JSON, is a Tugplan.
 	Format Name
 	// Sequential makes each step that states no dependency follow its previous sibling.
 	Sequential bool
@@ -39,6 +43,7 @@ type Options struct {
 
 // Document is what a plan file says.
 type Document struct {
+	// Format is the one that the file was read as.
 	Format Name
 	// Title is empty if the file has none.
 	Title string
@@ -63,17 +68,6 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 
 func syntaxErrorf(line int, format string, args ...any) error {
 	return &SyntaxError{Line: line, Message: fmt.Sprintf(format, args...)}
-}
-
-// Detect recognises a file's format by its content. Any text that is no other format is a Tugplan. It reports false
-// for a file that is binary or too large, and for JSON that is broken or of no known format.
-func Detect(data []byte) (Name, bool) {
-	src, err := open(data)
-	if err != nil {
-		return "", false
-	}
-	name, err := src.detect()
-	return name, err == nil
 }
 
 // Read reads a plan file. It fails with a *SyntaxError, or with an error that wraps plan.ErrTooLarge. The faults of a

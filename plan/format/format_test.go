@@ -117,18 +117,14 @@ func TestSavedForms(t *testing.T) {
 		require.Empty(t, clean.Diagnostics)
 		for form, save := range forms {
 			t.Run(string(name)+"/"+form, func(t *testing.T) {
-				saved := save(sample(t, name))
-				assert.Equal(t, clean, read(t, saved))
-				detected, ok := format.Detect([]byte(saved))
-				assert.True(t, ok)
-				assert.Equal(t, name, detected)
+				assert.Equal(t, clean, read(t, save(sample(t, name))))
 			})
 		}
 		assert.Equal(t, graph(clean), graph(read(t, "```\n"+sample(t, name)+"```\n")), "%s in a fence", name)
 	}
 }
 
-func TestDetect(t *testing.T) {
+func TestFormatIsRecognisedByContent(t *testing.T) {
 	for text, want := range map[string]format.Name{
 		"":                                     format.Tugplan,
 		"Some notes.\n":                        format.Tugplan,
@@ -146,9 +142,12 @@ func TestDetect(t *testing.T) {
 		`{"name": "package"}`:                  "",
 		"\x89PNG\x00\x00":                      "",
 	} {
-		got, ok := format.Detect([]byte(text))
-		assert.Equal(t, want, got, "%q", text)
-		assert.Equal(t, want != "", ok, "%q", text)
+		doc, err := format.Read([]byte(text), format.Options{})
+		if want == "" {
+			assert.ErrorAs(t, err, new(*format.SyntaxError), "%q", text)
+		} else if assert.NoError(t, err, "%q", text) {
+			assert.Equal(t, want, doc.Format, "%q", text)
+		}
 	}
 }
 
