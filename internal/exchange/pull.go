@@ -12,36 +12,6 @@ import (
 	"lodestar/plan"
 )
 
-// Report says what an exchange did.
-type Report struct {
-	Pulled, Pushed []Moved
-	Overruled      []Overruled
-}
-
-// Moved is a ref that moved.
-type Moved struct {
-	Ref      string
-	From, To gitstore.Hash
-	// Merged is true if two histories were joined.
-	Merged bool
-}
-
-// Overruled is a change that lost to another clone's.
-type Overruled struct {
-	Ref string
-	state.Overruling
-}
-
-// Troubles returns why refs could not be exchanged, by name. The other refs were.
-func (r *Remote) Troubles() map[string]error { return r.troubles }
-
-func (r *Remote) trouble(ref string, err error) {
-	if r.troubles == nil {
-		r.troubles = map[string]error{}
-	}
-	r.troubles[ref] = err
-}
-
 // pull brings what was fetched into the local state refs. A ref that cannot be brought in is left as it is.
 func (r *Remote) pull(ctx context.Context) error {
 	for _, kind := range []string{stateMirror, branchMirror} {
@@ -207,4 +177,11 @@ func (r *Remote) pullCode() error {
 		}
 	}
 	return err
+}
+
+func (r *Remote) pullAll(ctx context.Context, code bool) error {
+	if err := r.pull(ctx); err != nil || !code {
+		return err
+	}
+	return r.pullCode()
 }

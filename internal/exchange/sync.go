@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"lodestar/internal/state"
@@ -64,13 +63,6 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 	}
 }
 
-func (r *Remote) pullAll(ctx context.Context, code bool) error {
-	if err := r.pull(ctx); err != nil || !code {
-		return err
-	}
-	return r.pullCode()
-}
-
 func anyMoved(before, after []offer) bool {
 	seen := make(map[string]offer, len(before))
 	for _, o := range before {
@@ -82,65 +74,6 @@ func anyMoved(before, after []offer) bool {
 		}
 	}
 	return false
-}
-
-// ErrDiverged keeps a ref from being pushed before the remote's changes to it are merged.
-var ErrDiverged = errors.New("the remote has changes that are not merged here: sync without --push")
-
-// outgoing lists the refs that are ahead of the remote, code first.
-func (r *Remote) outgoing(code bool) (offers []offer, err error) {
-	if code {
-		if offers, err = r.ahead(codePrefix, codePrefix, r.mirror(codeMirror)); err != nil {
-			return nil, err
-		}
-	}
-	prefix, mirror := r.home()
-	more, err := r.ahead(state.RefPrefix, prefix, mirror)
-	return append(offers, more...), err
-}
-
-func (r *Remote) ahead(local, remote, mirror string) (offers []offer, err error) {
-	ours, err := r.list(local, "")
-	if err != nil {
-		return nil, err
-	}
-	seen, err := r.list(mirror, "")
-	for _, name := range ours.names() {
-		ref := local + name
-		if ours[name] == seen[name] || r.troubles[ref] != nil || local == codePrefix && !r.Code.Open(strings.TrimPrefix(ref, "refs/heads/")) {
-			continue
-		}
-		if ours[name] == "" {
-			r.trouble(ref, &state.DamagedError{Ref: ref, Err: errors.New("it names no commit")})
-		} else if ahead, err := r.Store.Contains(ours[name], seen[name]); err != nil {
-			r.trouble(ref, &state.DamagedError{Ref: ref, Err: err})
-		} else if ahead {
-			offers = append(offers, offer{ref: remote + name, mirror: mirror + name, commit: ours[name], seen: seen[name]})
-		} else if behind, _ := r.Store.Contains(seen[name], ours[name]); !behind {
-			r.trouble(ref, ErrDiverged)
-		}
-	}
-	return offers, err
-}
-
-// deliver pushes code, and then the state that names it.
-func (r *Remote) deliver(ctx context.Context, offers []offer) (map[string]rejection, error) {
-	split := 0
-	for split < len(offers) && strings.HasPrefix(offers[split].ref, codePrefix) {
-		split++
-	}
-	for _, round := range [][]offer{offers[:split], offers[split:]} {
-		rejected, err := r.push(ctx, round)
-		for _, o := range round {
-			if _, refused := rejected[o.ref]; !refused && err == nil {
-				r.Report.Pushed = append(r.Report.Pushed, Moved{Ref: o.ref, From: o.seen, To: o.commit})
-			}
-		}
-		if err != nil || len(rejected) > 0 {
-			return rejected, err
-		}
-	}
-	return nil, nil
 }
 
 // cost returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.

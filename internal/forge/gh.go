@@ -25,10 +25,9 @@ type GH struct{ Dir string }
 // State is a pull request's state, as gh spells it.
 type State string
 
-// The states.
+// The states that callers act on. A pull request in neither was closed.
 const (
 	Open   State = "OPEN"
-	Closed State = "CLOSED"
 	Merged State = "MERGED"
 )
 

@@ -15,7 +15,7 @@ import (
 )
 
 func (d *checkup) foreignLocks() (locks []string, err error) {
-	for _, prefix := range []string{state.RefPrefix, state.SeenPrefix, state.KeepPrefix, branchRefs + "lodestar/"} {
+	for _, prefix := range []string{state.RefPrefix, state.RemotesPrefix, state.KeepPrefix, branchRefs + "lodestar/"} {
 		found, err := d.state.Git.ForeignLocks(prefix)
 		if err != nil {
 			return nil, err

@@ -53,9 +53,9 @@ func buildStruct(v reflect.Value, old *yaml.Node) *yaml.Node {
 	}
 	n := &yaml.Node{Kind: yaml.MappingNode}
 	known := addFields(n, v, old)
-	for _, key := range Keys(old) {
+	for _, key := range keysOf(old) {
 		if !slices.Contains(known, key) {
-			SetField(n, key, Field(old, key))
+			setField(n, key, Field(old, key))
 		}
 	}
 	return n

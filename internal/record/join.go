@@ -11,42 +11,42 @@ type Rule func(base, a, b *yaml.Node) *yaml.Node
 func Join(base, a, b *yaml.Node, rules map[string]Rule) (joined *yaml.Node, overruled []string) {
 	joined = &yaml.Node{Kind: yaml.MappingNode}
 	edited := &yaml.Node{Kind: yaml.MappingNode}
-	for _, key := range Keys(Field(a, EditedKey), Field(b, EditedKey)) {
-		stamp := Field(Field(a, EditedKey), key)
+	for _, key := range keysOf(Field(a, editedKey), Field(b, editedKey)) {
+		stamp := Field(Field(a, editedKey), key)
 		if Later(b, a, key) {
-			stamp = Field(Field(b, EditedKey), key)
+			stamp = Field(Field(b, editedKey), key)
 		}
-		SetField(edited, key, stamp)
+		setField(edited, key, stamp)
 	}
-	for _, key := range Keys(a, b) {
-		if key == EditedKey {
+	for _, key := range keysOf(a, b) {
+		if key == editedKey {
 			continue
 		}
 		rule, lost := rules[key], false
 		if rule == nil {
 			rule = preferring(Later(b, a, key), &lost)
 		}
-		if SetField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), rule)); lost {
+		if setField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), rule)); lost {
 			overruled = append(overruled, key)
 		}
 	}
 	if len(edited.Content) > 0 {
-		SetField(joined, EditedKey, edited)
+		setField(joined, editedKey, edited)
 	}
 	return joined, overruled
 }
 
 // Later reports whether one record changed a field after the other did.
 func Later(one, other *yaml.Node, key string) bool {
-	return Time(Field(Field(one, EditedKey), key)).After(Time(Field(Field(other, EditedKey), key)))
+	return Time(Field(Field(one, editedKey), key)).After(Time(Field(Field(other, editedKey), key)))
 }
 
 // Pick returns the side that changed, and asks the rule only if both did.
 func Pick(base, a, b *yaml.Node, rule Rule) *yaml.Node {
 	switch {
-	case Equal(a, b), Equal(base, b):
+	case equal(a, b), equal(base, b):
 		return a
-	case Equal(base, a):
+	case equal(base, a):
 		return b
 	}
 	return rule(base, a, b)
@@ -57,8 +57,8 @@ func preferring(preferB bool, lost *bool) Rule {
 	return func(base, a, b *yaml.Node) *yaml.Node {
 		if a != nil && b != nil && a.Kind == yaml.MappingNode && b.Kind == yaml.MappingNode {
 			joined := &yaml.Node{Kind: yaml.MappingNode}
-			for _, key := range Keys(a, b) {
-				SetField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), preferring(preferB, lost)))
+			for _, key := range keysOf(a, b) {
+				setField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), preferring(preferB, lost)))
 			}
 			return joined
 		}

@@ -17,8 +17,8 @@ func Field(n *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-// SetField sets a mapping's value for key; nil removes it.
-func SetField(n *yaml.Node, key string, value *yaml.Node) {
+// setField sets a mapping's value for key; nil removes it.
+func setField(n *yaml.Node, key string, value *yaml.Node) {
 	switch i := keyIndex(n, key); {
 	case i >= 0 && value == nil:
 		n.Content = slices.Delete(n.Content, i, i+2)
@@ -40,8 +40,8 @@ func keyIndex(n *yaml.Node, key string) int {
 	return -1
 }
 
-// Keys returns the keys of the mappings, each once, in the order first met.
-func Keys(mappings ...*yaml.Node) []string {
+// keysOf returns the keys of the mappings, each once, in the order first met.
+func keysOf(mappings ...*yaml.Node) []string {
 	var keys []string
 	for _, n := range mappings {
 		for i := 0; n != nil && n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
@@ -53,12 +53,12 @@ func Keys(mappings ...*yaml.Node) []string {
 	return keys
 }
 
-// Equal reports whether two nodes, which may be nil, hold the same values in the same order.
-func Equal(a, b *yaml.Node) bool {
+// equal reports whether two nodes, which may be nil, hold the same values in the same order.
+func equal(a, b *yaml.Node) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, Equal)
+	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, equal)
 }
 
 // Text returns a scalar's value, or "" for nil.

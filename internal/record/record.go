@@ -11,8 +11,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// EditedKey names the mapping from each changed field to the time of its last change.
-const EditedKey = "edited"
+// editedKey names the mapping from each changed field to the time of its last change.
+const editedKey = "edited"
 
 // Record remembers a stored record, so that writing it again loses nothing. The zero value is a new record.
 type Record struct{ root *yaml.Node }
@@ -61,11 +61,11 @@ func Emit(root *yaml.Node) ([]byte, error) {
 func stamp(root, old *yaml.Node, now time.Time) bool {
 	changed := false
 	edited := &yaml.Node{Kind: yaml.MappingNode}
-	if before := Field(old, EditedKey); before != nil {
+	if before := Field(old, editedKey); before != nil {
 		edited.Content = slices.Clone(before.Content)
 	}
-	for _, key := range Keys(root, old) {
-		if Equal(Field(root, key), Field(old, key)) {
+	for _, key := range keysOf(root, old) {
+		if equal(Field(root, key), Field(old, key)) {
 			continue
 		}
 		if changed = true; key == "progress" || key == "checklist" {
@@ -76,10 +76,13 @@ func stamp(root, old *yaml.Node, now time.Time) bool {
 		if last := Time(Field(edited, key)); !at.After(last) {
 			at = last.Add(time.Millisecond)
 		}
-		SetField(edited, key, timeNode(at))
+		setField(edited, key, timeNode(at))
 	}
 	if len(edited.Content) > 0 {
-		SetField(root, EditedKey, edited)
+		setField(root, editedKey, edited)
 	}
 	return changed
 }
+
+// Marshal returns any value as YAML in the style of a record.
+func Marshal(v any) ([]byte, error) { return Emit(build(v, nil)) }

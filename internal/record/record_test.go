@@ -75,7 +75,7 @@ func TestAnEditIsLaterThanTheOneItReplaces(t *testing.T) {
 	require.NoError(t, err)
 	root, err := record.Parse(data)
 	require.NoError(t, err)
-	assert.True(t, record.Time(record.Field(record.Field(root, record.EditedKey), "text")).After(noon))
+	assert.True(t, record.Time(record.Field(record.Field(root, "edited"), "text")).After(noon))
 }
 
 func TestParseWantsAMapping(t *testing.T) {

@@ -27,11 +27,11 @@ func (s *Store) Activity(id string) Activity {
 
 // RecentlyActive lists the agents that have sent a heartbeat in this clone, the latest first.
 func (s *Store) RecentlyActive() []string {
-	entries, _ := os.ReadDir(s.ActivityDir())
+	entries, _ := listLocal(s.ActivityDir())
 	var ids []string
 	written := map[string]time.Time{}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && !strings.HasSuffix(entry.Name(), ".tmp") {
+		if info, err := entry.Info(); err == nil {
 			ids, written[entry.Name()] = append(ids, entry.Name()), info.ModTime()
 		}
 	}
@@ -42,23 +42,4 @@ func (s *Store) RecentlyActive() []string {
 // SetActivity records a sign of life.
 func (s *Store) SetActivity(id string, a Activity) error {
 	return writeLocal(filepath.Join(s.ActivityDir(), id), []byte(a.At.Format(time.RFC3339Nano)+"\n"+a.Doing))
-}
-
-// LocalDirs returns the directories of Lodestar's local files: the shared one, and one for each linked worktree.
-func (s *Store) LocalDirs() []string {
-	dirs := []string{s.Git.LocalDir()}
-	linked, _ := os.ReadDir(filepath.Join(s.Git.CommonDir(), "worktrees"))
-	for _, entry := range linked {
-		dirs = append(dirs, filepath.Join(s.Git.CommonDir(), "worktrees", entry.Name(), "lodestar"))
-	}
-	return dirs
-}
-
-// Forget removes the local traces of an agent that left. What stays by mishap is harmless.
-func (s *Store) Forget(id string) {
-	_ = os.Remove(filepath.Join(s.ActivityDir(), id))
-	_ = os.Remove(filepath.Join(s.sessionDir(), id))
-	for _, dir := range s.LocalDirs() {
-		_ = os.Remove(filepath.Join(dir, "joined", id))
-	}
 }

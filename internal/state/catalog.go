@@ -2,16 +2,12 @@ package state
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"lodestar/gitstore"
-	"lodestar/internal/randid"
 	"lodestar/plan"
 )
 
@@ -100,25 +96,4 @@ func (s *Store) NoteOver() error {
 		}
 	}
 	return writeLocal(s.overCache(), tips.Bytes())
-}
-
-// writeLocal replaces a disposable file, so that readers see the old content or the new.
-func writeLocal(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	temp := path + "." + randid.New(8) + ".tmp"
-	err := os.WriteFile(temp, data, 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp)
-	}
-	return err
-}
-
-// ReadOnly reports whether err comes from a file system or a sandbox that forbids writing.
-func ReadOnly(err error) bool {
-	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }

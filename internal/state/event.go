@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"lodestar/internal/randid"
@@ -59,4 +60,21 @@ func ParseEvent(message string) Event {
 	}
 	e.Summary = strings.TrimSuffix(e.Summary, " ("+Handle(e.Agent)+")")
 	return e
+}
+
+// Overruling says whose change lost when two clones' histories were joined. It holds ids and fixed words only.
+type Overruling struct {
+	Task, Agent string
+	// What is "claim", "status", "field <name>", "file <name>" or "renamed <new id>".
+	What string
+}
+
+func (o Overruling) trailer() string {
+	return strings.Join(strings.Fields(fmt.Sprint(cmp.Or(o.Task, "-"), " ", cmp.Or(o.Agent, "-"), " ", o.What)), " ")
+}
+
+func parseOverruling(trailer string) Overruling {
+	task, rest, _ := strings.Cut(trailer, " ")
+	agent, what, _ := strings.Cut(rest, " ")
+	return Overruling{strings.TrimPrefix(task, "-"), strings.TrimPrefix(agent, "-"), what}
 }

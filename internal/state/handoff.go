@@ -33,24 +33,18 @@ type Handoff struct {
 	Revision int    `yaml:"-"`
 }
 
-// handoffDir returns the directory of a task's handoffs, or of the plan's own for the empty task.
-func handoffDir(task string) string {
-	if task == "" {
-		return handoffsDir + "/plan"
-	}
-	return sharded(handoffsDir, task)
+func (h *Handoff) path(task string) string {
+	return subjectDir(handoffsDir, task) + "/" + h.Kind + "/" + h.ID
 }
-
-func (h *Handoff) path(task string) string { return handoffDir(task) + "/" + h.Kind + "/" + h.ID }
 
 // Handoffs returns every revision of every handoff on a task, or on the plan for the empty task, oldest first.
 func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
-	kinds, err := p.List(handoffDir(task))
+	kinds, err := p.List(subjectDir(handoffsDir, task))
 	if err != nil {
 		return nil, err
 	}
 	for _, kind := range kinds {
-		ids, err := p.added(p.tree, "none", handoffDir(task)+"/"+kind.Name)
+		ids, err := p.records(subjectDir(handoffsDir, task) + "/" + kind.Name)
 		if err != nil {
 			return nil, err
 		}

@@ -88,7 +88,7 @@ func (p *Plan) openIndex(unblockOnDone bool) error {
 	}
 	if !x.decode(data) || x.tasks != tasks {
 		x.unblockOnDone = unblockOnDone
-		return p.Reindex()
+		return p.reindex()
 	}
 	if x.unblockOnDone != unblockOnDone {
 		x.unblockOnDone, x.stale = unblockOnDone, true
@@ -97,8 +97,8 @@ func (p *Plan) openIndex(unblockOnDone bool) error {
 	return nil
 }
 
-// Reindex rebuilds the index from the task records.
-func (p *Plan) Reindex() error {
+// reindex rebuilds the index from the task records.
+func (p *Plan) reindex() error {
 	x := p.index
 	x.summary, x.err, x.stale = summary{unblockOnDone: x.unblockOnDone}, nil, true
 	x.shards = [shardCount]*shard{}

@@ -69,7 +69,7 @@ func requireIndexIsTrue(t *rapid.T, p *Plan) {
 	require.True(t, slices.Equal(want, queue), "the queue is not the ready tasks in the order of work")
 
 	tasks := p.index.tasks
-	require.NoError(t, p.Reindex())
+	require.NoError(t, p.reindex())
 	p.index.summarise()
 	p.index.tasks = tasks
 	require.Equal(t, string(encodeShard(p.Nodes())), string(rows))

@@ -27,12 +27,12 @@ var errCaseClash = errors.New("its name differs only by case from another")
 // ref's name or the tree cannot be walked; or, if the records are sound, an *IndexError. Any other error is a failure
 // to read. Files that this release does not know are allowed, and so are cycles among tasks.
 func (s *Store) Inspect(ref string, commit gitstore.Hash) []error {
-	return s.InspectSince(ref, commit, "")
+	return s.inspectSince(ref, commit, "")
 }
 
-// InspectSince is Inspect for a caller that knows another commit of the ref to be sound. It decodes only the records
+// inspectSince is Inspect for a caller that knows another commit of the ref to be sound. It decodes only the records
 // that differ from that commit's.
-func (s *Store) InspectSince(ref string, commit, good gitstore.Hash) []error {
+func (s *Store) inspectSince(ref string, commit, good gitstore.Hash) []error {
 	t, changes, err := s.changesSince(ref, commit, good)
 	if err != nil {
 		return []error{err}
@@ -50,7 +50,7 @@ func (s *Store) InspectSince(ref string, commit, good gitstore.Hash) []error {
 
 // Admit says why a fetched commit must not become part of ref, which is at good: a *NewerError or a *DamagedError.
 func (s *Store) Admit(ref string, commit, good gitstore.Hash) error {
-	for _, problem := range s.InspectSince(ref, commit, good) {
+	for _, problem := range s.inspectSince(ref, commit, good) {
 		if index, ok := errors.AsType[*IndexError](problem); !ok {
 			return problem
 		} else if !index.Stale {
@@ -89,7 +89,7 @@ func (s *Store) changesSince(ref string, commit, good gitstore.Hash) (*tree, []g
 		return nil, nil, damagedRef(ref, err)
 	}
 	changes, err := gitstore.Diff(before, "", after, "")
-	return &tree{files: after, ref: ref, now: s.Now()}, changes, damagedRef(ref, err)
+	return &tree{Snapshot: after, ref: ref, now: s.Now()}, changes, damagedRef(ref, err)
 }
 
 // mainRecord returns the file that a ref's tree must have, or "" for a kind of ref that this release does not know.
@@ -142,10 +142,10 @@ func (t *tree) pair(file string) (owner, body string) {
 	stem := strings.TrimSuffix(rest, path.Ext(rest))
 	switch ext := path.Ext(rest); {
 	case ext != ".yaml" && ext != ".txt":
-	case strings.HasPrefix(t.ref, PlanPrefix) && (top == "threads" || top == "handoffs"):
+	case strings.HasPrefix(t.ref, PlanPrefix) && (top == threadsDir || top == handoffsDir):
 		return top + "/" + stem + ".yaml", top + "/" + stem + ".txt"
-	case strings.HasPrefix(t.ref, AgentPrefix) && (top == "inbox" || top == "texts"):
-		return "inbox/" + stem + ".yaml", "texts/" + stem + ".txt"
+	case strings.HasPrefix(t.ref, AgentPrefix) && (top == inboxDir || top == textsDir):
+		return inboxDir + "/" + stem + ".yaml", textsDir + "/" + stem + ".txt"
 	}
 	return "", ""
 }
@@ -207,9 +207,9 @@ func (t *tree) inspectFile(file string) error {
 		return err
 	case file == body:
 		return t.inspectSize(file, maxBodyBytes)
-	case file == owner, inAgent && parts[0] == "acked" && path.Ext(file) == ".yaml":
+	case file == owner, inAgent && parts[0] == ackedDir && path.Ext(file) == ".yaml":
 		return t.inspectNote(file)
-	case inAgent && parts[0] == "seen":
+	case inAgent && parts[0] == seenDir:
 		if err := checkIDs(parts[1:]...); err != nil {
 			return t.damaged(file, err)
 		}
@@ -234,8 +234,8 @@ func (t *tree) inspectSize(file string, limit int) error {
 
 // taskAt reads the task record in a file, which has to be the file for its id.
 func (t *tree) taskAt(file string) (*plan.Task, error) {
-	id := strings.TrimSuffix(path.Base(file), ".yaml")
-	if file != taskPath(id) {
+	id, placed := taskOfPath(file)
+	if !placed {
 		return nil, t.damaged(file, errors.New("it belongs at "+taskPath(id)))
 	}
 	return (&Plan{tree: t, tasks: map[string]*storedTask{}}).readTask(id)

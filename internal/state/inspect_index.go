@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -28,10 +27,6 @@ func (e *IndexError) Error() string {
 // errDiscard ends a transaction that was made only to be looked at.
 var errDiscard = errors.New("discarded")
 
-func isIndexFile(file string) bool {
-	return file == summaryFile || strings.HasPrefix(file, tasksDir+"/") && strings.HasSuffix(file, shardFile)
-}
-
 // inspectIndex compares the stored index with the one that a writer would store.
 func (s *Store) inspectIndex(t *tree, good gitstore.Hash, changes []gitstore.Change) error {
 	if good != "" {
@@ -40,7 +35,7 @@ func (s *Store) inspectIndex(t *tree, good gitstore.Hash, changes []gitstore.Cha
 			return nil
 		}
 	}
-	same, err := s.sameIndex(t, t.Commit(), (*Plan).Reindex)
+	same, err := s.sameIndex(t, t.Commit(), (*Plan).reindex)
 	if same || err != nil {
 		return err
 	}
@@ -95,8 +90,8 @@ func (p *Plan) catchUp(to *tree, changes []gitstore.Change) error {
 	var tasks []plan.Task
 	var removed []string
 	for _, change := range changes {
-		id, isTask := strings.CutSuffix(path.Base(change.Path), ".yaml")
-		if !isTask || change.Path != taskPath(id) {
+		id, isTask := taskOfPath(change.Path)
+		if !isTask {
 			continue
 		}
 		if change.New == "" {

@@ -76,7 +76,7 @@ func TestInspectNamesEachFault(t *testing.T) {
 	} {
 		commit := tampered(t, s, tip, c.files)
 		for _, good := range []gitstore.Hash{"", tip} {
-			problems := s.InspectSince(inspectedRef, commit, good)
+			problems := s.inspectSince(inspectedRef, commit, good)
 			require.Len(t, problems, 1, name)
 			damage, ok := errors.AsType[*DamagedError](problems[0])
 			require.True(t, ok, "%s: %v", name, problems[0])
@@ -108,8 +108,8 @@ func TestInspectTellsAStaleIndexFromAWrongOne(t *testing.T) {
 	wrong, err := s.Tip(inspectedRef)
 	require.NoError(t, err)
 	for _, good := range []gitstore.Hash{"", tips[0], tips[2]} {
-		require.Equal(t, []error{&IndexError{inspectedRef, true}}, s.InspectSince(inspectedRef, stale, good))
-		require.Equal(t, []error{&IndexError{inspectedRef, false}}, s.InspectSince(inspectedRef, wrong, good))
+		require.Equal(t, []error{&IndexError{inspectedRef, true}}, s.inspectSince(inspectedRef, stale, good))
+		require.Equal(t, []error{&IndexError{inspectedRef, false}}, s.inspectSince(inspectedRef, wrong, good))
 	}
 
 	_, err = s.Repair(t.Context(), inspectedRef, Event{})
@@ -124,7 +124,7 @@ func TestInspectSinceDerivesTheIndexFromTheChangesAlone(t *testing.T) {
 	s, tips := inspected(t)
 	for _, good := range tips {
 		for _, commit := range tips {
-			require.Empty(t, s.InspectSince(inspectedRef, commit, good))
+			require.Empty(t, s.inspectSince(inspectedRef, commit, good))
 			tree, changes, err := s.changesSince(inspectedRef, commit, good)
 			require.NoError(t, err)
 			same, err := s.sameIndex(tree, good, func(p *Plan) error { return p.catchUp(tree, changes) })
@@ -149,7 +149,7 @@ func FuzzInspect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		commit := tampered(t, s, tips[2], map[string]string{files[int(which)%len(files)]: text})
 		whole := s.Inspect(inspectedRef, commit)
-		require.Equal(t, len(whole), len(s.InspectSince(inspectedRef, commit, tips[2])))
+		require.Equal(t, len(whole), len(s.inspectSince(inspectedRef, commit, tips[2])))
 		for _, problem := range whole {
 			require.Contains(t, []string{"*state.DamagedError", "*state.IndexError", "*state.NewerError"}, fmt.Sprintf("%T", problem), problem)
 		}

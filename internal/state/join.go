@@ -1,12 +1,8 @@
 package state
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,18 +12,6 @@ import (
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/record"
 )
-
-// Overruling says whose change lost when two clones' histories were joined. It holds ids and fixed words only.
-type Overruling struct {
-	Task, Agent string
-	// What is "claim", "status", "field <name>", "file <name>" or "renamed <new id>".
-	What string
-}
-
-// ClashError refuses to join two plans that share nothing but their id.
-type ClashError struct{ Ref string }
-
-func (e *ClashError) Error() string { return e.Ref + " names two different plans" }
 
 // Contains reports whether commit is tip or one of its ancestors.
 func (s *Store) Contains(tip, commit gitstore.Hash) (bool, error) {
@@ -105,13 +89,13 @@ func (j *joiner) sides() (trees [3]*tree, changed [2]map[string]gitstore.Change,
 		}
 	}
 	for i := range changed {
-		changes, err := gitstore.Diff(trees[0].snapshot(), "", trees[i+1].snapshot(), "")
+		changes, err := gitstore.Diff(trees[0].Snapshot, "", trees[i+1].Snapshot, "")
 		if err != nil {
 			return trees, changed, err
 		}
 		changed[i] = map[string]gitstore.Change{}
 		for _, change := range changes {
-			if change.Path != summaryFile && !strings.HasSuffix(change.Path, shardFile) {
+			if !isIndexFile(change.Path) {
 				changed[i][change.Path] = change
 			}
 		}
@@ -147,46 +131,9 @@ func (j *joiner) apply(t *tree, put func(path string, content []byte) error) err
 	return nil
 }
 
-// optional returns a file, or nil if there is none.
-func (t *tree) optional(name string) ([]byte, error) {
-	data, err := t.Read(name)
-	if errors.Is(err, gitstore.ErrNotFound) {
-		return nil, nil
-	}
-	return append([]byte{}, data...), err
-}
-
-func (t *tree) put(name string, content []byte) error {
-	if content == nil {
-		t.tx.Delete(name)
-	} else {
-		t.tx.Put(name, content)
-	}
-	return nil
-}
-
-// node returns a record, or nil if there is none.
-func (t *tree) node(name string) (*yaml.Node, error) {
-	data, err := t.optional(name)
-	if data == nil || err != nil {
-		return nil, err
-	}
-	node, err := record.Parse(data)
-	if err != nil {
-		return nil, t.damaged(name, err)
-	}
-	return node, nil
-}
-
-// taskAt returns the id of the task whose record has this path.
-func taskAt(name string) (string, bool) {
-	id := strings.TrimSuffix(path.Base(name), ".yaml")
-	return id, taskPath(id) == name
-}
-
 // putFile is put for a plan, which keeps the index in step. The graph needs a rebuild afterwards.
 func (p *Plan) putFile(name string, content []byte) error {
-	id, isTask := taskAt(name)
+	id, isTask := taskOfPath(name)
 	if err := p.put(name, content); err != nil || !isTask {
 		return err
 	}
@@ -204,7 +151,7 @@ func (p *Plan) putFile(name string, content []byte) error {
 
 // joinFile merges a file that both sides changed.
 func (j *joiner) joinFile(name string, trees [3]*tree) (_ []byte, err error) {
-	task, isTask := taskAt(name)
+	task, isTask := taskOfPath(name)
 	if !isTask && name != planFile && name != agentFile && name != configFile {
 		// Only a plan's document gets here in practice. The other version stays in history.
 		j.overruled = append(j.overruled, Overruling{What: "file " + name})
@@ -229,14 +176,4 @@ func (j *joiner) joinFile(name string, trees [3]*tree) (_ []byte, err error) {
 		}
 	}
 	return record.Emit(joined)
-}
-
-func (o Overruling) trailer() string {
-	return strings.Join(strings.Fields(fmt.Sprint(cmp.Or(o.Task, "-"), " ", cmp.Or(o.Agent, "-"), " ", o.What)), " ")
-}
-
-func parseOverruling(trailer string) Overruling {
-	task, rest, _ := strings.Cut(trailer, " ")
-	agent, what, _ := strings.Cut(rest, " ")
-	return Overruling{strings.TrimPrefix(task, "-"), strings.TrimPrefix(agent, "-"), what}
 }

@@ -35,7 +35,7 @@ func (j *joiner) separate(planID string) error {
 		}
 		tasks[i] = map[string]string{}
 		for name, change := range changed[i] {
-			if id, isTask := taskAt(name); isTask && change.New != "" {
+			if id, isTask := taskOfPath(name); isTask && change.New != "" {
 				tasks[i][strings.ToLower(id)] = id
 			}
 		}
@@ -163,19 +163,6 @@ func (p *Plan) rename(id string, renamed map[string]string) error {
 	return p.putFile(taskPath(next), content)
 }
 
-func (t *tree) moveDir(from, to string) error {
-	files, err := gitstore.Diff(t.snapshot(), "none", t.snapshot(), from)
-	for _, file := range files {
-		content, err := t.read(from + "/" + file.Path)
-		if err != nil {
-			return err
-		}
-		t.tx.Put(to+"/"+file.Path, content)
-	}
-	t.tx.Delete(from)
-	return err
-}
-
 // SetPlanAside returns the id under which a plan that lost its own goes on, and its history with that id.
 func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit gitstore.Hash, err error) {
 	commit, err = s.Git.Build(tip, func(tx *gitstore.Tx) error {
@@ -217,3 +204,17 @@ func (p *Plan) followBranches(next string) error {
 	}
 	return err
 }
+
+// asideSuffix is how much of a uid goes into an id that is set aside.
+const asideSuffix = 8
+
+// asideID names a plan or a task that lost its id to another, the same in every clone.
+func asideID(id, uid string) string {
+	suffix := plan.Slug(strings.ReplaceAll(uid, "-", ""), asideSuffix)
+	return plan.MapID(id[:min(len(id), plan.MaxIDBytes-asideSuffix-1)] + "-" + suffix)
+}
+
+// ClashError refuses to join two plans that share nothing but their id.
+type ClashError struct{ Ref string }
+
+func (e *ClashError) Error() string { return e.Ref + " names two different plans" }

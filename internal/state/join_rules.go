@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -82,13 +81,4 @@ func joinChecklist(base, a, b *yaml.Node) *yaml.Node {
 		return nil
 	}
 	return joined
-}
-
-// asideSuffix is how much of a uid goes into an id that is set aside.
-const asideSuffix = 8
-
-// asideID names a plan or a task that lost its id to another, the same in every clone.
-func asideID(id, uid string) string {
-	suffix := plan.Slug(strings.ReplaceAll(uid, "-", ""), asideSuffix)
-	return plan.MapID(id[:min(len(id), plan.MaxIDBytes-asideSuffix-1)] + "-" + suffix)
 }

@@ -15,15 +15,12 @@ type journal[T any] struct {
 
 // journalOf returns a task's journal below top, or the plan's own for the empty task.
 func journalOf[T any](p *Plan, top, task string) journal[T] {
-	if task == "" {
-		return journal[T]{p.tree, top + "/plan"}
-	}
-	return journal[T]{p.tree, sharded(top, task)}
+	return journal[T]{p.tree, subjectDir(top, task)}
 }
 
 // last returns up to n of the latest records, oldest first; all if n is negative.
 func (j journal[T]) last(n int) ([]T, error) {
-	ids, err := j.tree.added(j.tree, "none", j.dir)
+	ids, err := j.tree.records(j.dir)
 	if n >= 0 {
 		ids = ids[max(0, len(ids)-n):]
 	}

@@ -1,9 +1,6 @@
 package state
 
 import (
-	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"lodestar/gitstore"
@@ -99,41 +96,15 @@ func (m *Mailbox) Commit() gitstore.Hash { return m.tree.Commit() }
 // empty one.
 func (m *Mailbox) Since(earlier *Mailbox) ([]string, error) {
 	if earlier == nil {
-		return m.tree.added(m.tree, "none", m.dir())
+		return m.tree.records(m.dir())
 	}
 	return m.tree.added(earlier.tree, m.dir(), m.dir())
-}
-
-// added returns the ids of the records below dir that another tree lacks below its own directory.
-func (t *tree) added(other *tree, otherDir, dir string) ([]string, error) {
-	changes, err := gitstore.Diff(other.snapshot(), otherDir, t.snapshot(), dir)
-	var ids []string
-	for _, change := range changes {
-		if id, ok := strings.CutSuffix(path.Base(change.Path), ".yaml"); ok && change.Old == "" && plan.CheckID(id) == nil {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids, damagedRef(t.ref, err)
-}
-
-func (t *tree) snapshot() *gitstore.Snapshot {
-	if t.tx != nil {
-		return t.tx.Snapshot
-	}
-	snapshot, _ := t.files.(*gitstore.Snapshot)
-	return snapshot
 }
 
 // Has reports whether the box holds a message.
 func (m *Mailbox) Has(id string) bool {
 	header, _ := m.paths(id)
 	return plan.CheckID(id) == nil && m.tree.has(header)
-}
-
-func (t *tree) has(path string) bool {
-	hash, _ := t.Hash(path)
-	return hash != ""
 }
 
 // Header returns a message without its text.
@@ -182,5 +153,5 @@ func (a *Agent) Ack(box Box, id string) (err error) {
 // HasThreads reports whether anything was ever posted in a plan. It costs less than viewing the plan.
 func (s *Store) HasThreads(ref PlanRef) bool {
 	snapshot, err := s.Git.At(ref.Tip)
-	return err == nil && (&tree{files: snapshot}).has(threadsDir)
+	return err == nil && (&tree{Snapshot: snapshot}).has(threadsDir)
 }

@@ -154,13 +154,7 @@ func (p *Plan) State() plan.State {
 }
 
 // Document returns the file that the plan was read from, or nil.
-func (p *Plan) Document() ([]byte, error) {
-	data, err := p.Read(documentFile)
-	if errors.Is(err, gitstore.ErrNotFound) {
-		return nil, nil
-	}
-	return data, err
-}
+func (p *Plan) Document() ([]byte, error) { return p.optional(documentFile) }
 
 // SetDocument stores the file that the plan was read from.
 func (p *Plan) SetDocument(data []byte) { p.tx.Put(documentFile, data) }

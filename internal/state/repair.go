@@ -72,7 +72,7 @@ func (s *Store) repairFiles(ctx context.Context, ref string, tx *gitstore.Tx, e 
 		}
 		tx.Delete(summaryFile) // a plan without it is indexed anew
 		writer := s.withMode(mode)
-		if err := writer.edit(ref, tx, func(t *tree) error { return writer.withPlan(t, nil, (*Plan).Reindex) }); err != nil {
+		if err := writer.edit(ref, tx, func(t *tree) error { return writer.withPlan(t, nil, (*Plan).reindex) }); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +96,7 @@ func (s *Store) restoreFile(stored *tree, tx *gitstore.Tx, file string) gitstore
 		if err != nil {
 			continue
 		}
-		old := &tree{files: snapshot, ref: stored.ref}
+		old := &tree{Snapshot: snapshot, ref: stored.ref}
 		hash, _ := old.Hash(file)
 		if tried[hash] {
 			continue

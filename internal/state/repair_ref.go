@@ -12,8 +12,8 @@ import (
 	"lodestar/internal/gitcmd"
 )
 
-// ErrNoSoundCommit reports a ref that cannot be repaired from anything in this clone.
-var ErrNoSoundCommit = errors.New("this clone has no sound commit of it")
+// errNoSoundCommit reports a ref that cannot be repaired from anything in this clone.
+var errNoSoundCommit = errors.New("this clone has no sound commit of it")
 
 // restoreRef gives a ref whose tree cannot be walked the last sound tree, and returns the commit that this came from.
 // It does nothing for any other ref.
@@ -33,7 +33,7 @@ func (s *Store) restoreRef(ctx context.Context, ref string, e Event) (gitstore.H
 	if _, err := s.Git.ReadCommit(tip); tip != "" && err == nil {
 		good := s.lastSound(ref, tip)
 		if good == "" {
-			return "", ErrNoSoundCommit
+			return "", errNoSoundCommit
 		}
 		restored, err := s.Git.Build(good, func(tx *gitstore.Tx) error {
 			tx.AddParent(tip)
@@ -85,7 +85,7 @@ func (s *Store) findLost(ctx context.Context, ref string) (gitstore.Hash, error)
 	if best := s.latestSound(ref, tips); best != "" {
 		return best, nil
 	}
-	seen, err := s.Git.Refs(SeenPrefix)
+	seen, err := s.Git.Refs(RemotesPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -98,7 +98,7 @@ func (s *Store) findLost(ctx context.Context, ref string) (gitstore.Hash, error)
 	if best := s.latestSound(ref, tips); best != "" {
 		return best, nil
 	}
-	return "", ErrNoSoundCommit
+	return "", errNoSoundCommit
 }
 
 // latestSound picks among those of the tips that are this ref's state. A killed write can have left a commit of the

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Session is the conversation of an agent program in which an agent last worked. It is local and disposable.
@@ -19,12 +18,12 @@ func (s *Store) sessionDir() string { return filepath.Join(s.Git.LocalDir(), "se
 
 // Sessions returns the known sessions by agent id.
 func (s *Store) Sessions() map[string]Session {
-	entries, _ := os.ReadDir(s.sessionDir())
+	entries, _ := listLocal(s.sessionDir())
 	sessions := map[string]Session{}
 	for _, entry := range entries {
 		var session Session
 		data, _ := os.ReadFile(filepath.Join(s.sessionDir(), entry.Name()))
-		if !strings.HasSuffix(entry.Name(), ".tmp") && json.Unmarshal(data, &session) == nil {
+		if json.Unmarshal(data, &session) == nil {
 			sessions[entry.Name()] = session
 		}
 	}

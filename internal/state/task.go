@@ -1,10 +1,8 @@
 package state
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"lodestar/internal/record"
 	"lodestar/plan"
@@ -18,21 +16,6 @@ type storedTask struct {
 	// stake and code sum the task up as it was read.
 	stake, code string
 }
-
-func shardOf(id string) int {
-	sum := uint32(2166136261)
-	for _, c := range []byte(strings.ToLower(id)) {
-		sum = (sum ^ uint32(c)) * 16777619
-	}
-	return int(byte(sum ^ sum>>8 ^ sum>>16 ^ sum>>24))
-}
-
-func shardDir(dir string, shard int) string { return fmt.Sprintf("%s/%02x", dir, shard) }
-
-// sharded returns the path of id's entry below dir.
-func sharded(dir, id string) string { return shardDir(dir, shardOf(id)) + "/" + id }
-
-func taskPath(id string) string { return sharded(tasksDir, id) + ".yaml" }
 
 // Node returns a task's index row, or nil. It decodes no YAML.
 func (p *Plan) Node(id string) *plan.Node { return p.index.Get(id) }
@@ -81,34 +64,6 @@ func (p *Plan) readTask(id string) (*plan.Task, error) {
 		t.stake, t.code = stake(&t.Task), t.Progress.Commit+t.Progress.Landed
 	}
 	return &t.Task, nil
-}
-
-func checkTask(t *plan.Task, id string) error {
-	p := &t.Progress
-	if t.ID != id {
-		return fmt.Errorf("it names task %q", t.ID)
-	}
-	if p.Status == plan.Claimed || !slices.Contains(plan.Statuses(), p.Status) {
-		return fmt.Errorf("unknown status %q", p.Status)
-	}
-	ids, branches, commits := []string{id}, append([]string{p.Branch}, p.Former...), []string{p.Commit, p.Landed}
-	for _, branch := range branches {
-		if branch != "" && !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
-			return fmt.Errorf("%q is not a task's branch", branch)
-		}
-	}
-	if p.Lease != nil {
-		ids = append(ids, p.Lease.ID, p.Lease.Agent)
-	}
-	if p.Start != nil {
-		branches, commits = append(branches, p.Start.Branch), append(commits, p.Start.Tip, p.Start.Target)
-	}
-	for _, item := range t.Checklist {
-		if ids = append(ids, item.ID); !slices.Contains(plan.ItemStates(), item.State) {
-			return fmt.Errorf("unknown checklist state %q", item.State)
-		}
-	}
-	return errors.Join(checkIDs(ids...), checkBranches(branches...), CheckCommits(commits...), checkMove(p.Move))
 }
 
 // Add stores a new task at the end of the plan. Besides Save's errors it returns an *ExistsError.

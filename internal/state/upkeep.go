@@ -12,9 +12,6 @@ import (
 	"lodestar/gitstore"
 )
 
-// SeenPrefix holds what was last seen on each remote.
-const SeenPrefix = "refs/lodestar-remotes/"
-
 const (
 	// upkeepLock is held for as long as Collect runs.
 	upkeepLock = "upkeep"
@@ -62,7 +59,7 @@ func (s *Store) Collect(ctx context.Context, thorough bool) (total gitstore.Pack
 	}
 	for range passes {
 		var pass gitstore.PackResult
-		pass, err = pack(ctx, RefPrefix, SeenPrefix)
+		pass, err = pack(ctx, RefPrefix, RemotesPrefix)
 		total.Objects, total.Packs = total.Objects+pass.Objects, pass.Packs
 		if err != nil || pass.Objects < worthAnother {
 			break

@@ -37,7 +37,7 @@ func (c counter) usage() Usage {
 
 // Usage returns what a task has cost, or for the empty task the whole plan.
 func (p *Plan) Usage(task string) (sum Usage, err error) {
-	dir := journalOf[counter](p, usageDir, task).dir
+	dir := subjectDir(usageDir, task)
 	entries, err := p.List(dir)
 	for _, entry := range entries {
 		var share counter
@@ -58,7 +58,7 @@ func (p *Plan) AddUsage(task string, spent Usage) error {
 	}
 	var share counter
 	var stored record.Record
-	path := journalOf[counter](p, usageDir, task).dir + "/" + tag + ".yaml"
+	path := subjectDir(usageDir, task) + "/" + tag + ".yaml"
 	if err == nil && p.has(path) {
 		stored, err = p.decode(path, &share)
 	}

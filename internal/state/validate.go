@@ -1,7 +1,9 @@
 package state
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lodestar/plan"
@@ -57,4 +59,32 @@ func checkIDs(ids ...string) error {
 		}
 	}
 	return nil
+}
+
+func checkTask(t *plan.Task, id string) error {
+	p := &t.Progress
+	if t.ID != id {
+		return fmt.Errorf("it names task %q", t.ID)
+	}
+	if p.Status == plan.Claimed || !slices.Contains(plan.Statuses(), p.Status) {
+		return fmt.Errorf("unknown status %q", p.Status)
+	}
+	ids, branches, commits := []string{id}, append([]string{p.Branch}, p.Former...), []string{p.Commit, p.Landed}
+	for _, branch := range branches {
+		if branch != "" && !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
+			return fmt.Errorf("%q is not a task's branch", branch)
+		}
+	}
+	if p.Lease != nil {
+		ids = append(ids, p.Lease.ID, p.Lease.Agent)
+	}
+	if p.Start != nil {
+		branches, commits = append(branches, p.Start.Branch), append(commits, p.Start.Tip, p.Start.Target)
+	}
+	for _, item := range t.Checklist {
+		if ids = append(ids, item.ID); !slices.Contains(plan.ItemStates(), item.State) {
+			return fmt.Errorf("unknown checklist state %q", item.State)
+		}
+	}
+	return errors.Join(checkIDs(ids...), checkBranches(branches...), CheckCommits(commits...), checkMove(p.Move))
 }
