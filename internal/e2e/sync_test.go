@@ -56,14 +56,6 @@ func sharedClones(t *testing.T, hub, url string, clones, tasks int) []string {
 	return dirs
 }
 
-func refusal(t *testing.T, code ops.Code, dir string, args ...string) string {
-	t.Helper()
-	reply := apptest.Try[struct{}](dir, args...)
-	require.False(t, reply.OK, "lodestar %q", args)
-	require.Equal(t, code, reply.Error.Code, reply.Error.Message)
-	return reply.Error.Message
-}
-
 func claimsOn(t *testing.T, dir string) string {
 	t.Helper()
 	return gittest.Git(t, dir, "rev-list", "--count", "--grep=^claim ", backlogRef)

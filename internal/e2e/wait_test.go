@@ -3,10 +3,8 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
-	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,12 +12,6 @@ import (
 	"lodestar/internal/apptest"
 	"lodestar/internal/ops"
 )
-
-// stopIfStuck ends a process with the test, or sooner if the test would hang on it.
-func stopIfStuck(t *testing.T, cmd *exec.Cmd) {
-	timer := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
-	t.Cleanup(func() { _, _, _ = timer.Stop(), cmd.Process.Kill(), cmd.Wait() })
-}
 
 // waitAcross starts a command that waits, makes changes, and returns its reply. The changes that come first end
 // nothing, and give it time to fall asleep. It waits longer than a test may run, so only waking can end it.
@@ -58,6 +50,15 @@ func TestWaitsWakeOnAChange(t *testing.T) {
 	}
 	claim = waitAcross[ops.TaskClaimResult](t, dir, "task claim --next --plan p --agent bob", "task update c --title D", "plan resume p")
 	assert.Equal(t, "c", claim.TaskID)
+}
+
+func TestAWaitThatIsOverAtOnceStillLooks(t *testing.T) {
+	t.Parallel()
+	dir := apptest.Repo(t, "ada")
+	refusal(t, ops.NothingReady, dir, "task", "claim", "--next", "--wait", "1ns")
+	doAll(t, dir, "task create --id a --title A", "msg send --to agent:ada --text hello")
+	assert.Equal(t, "a", apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "--next", "--wait", "1ns").TaskID)
+	assert.Len(t, apptest.Run[ops.Messages](t, dir, "msg", "inbox", "--wait", "1ns").Messages, 1)
 }
 
 func TestLogFollows(t *testing.T) {

@@ -43,19 +43,6 @@ Depends on: #step-1
 - [ ] Compare prices
 `
 
-// doAll runs commands. What follows a bar is one last argument.
-func doAll(t *testing.T, dir string, commands ...string) {
-	t.Helper()
-	for _, command := range commands {
-		words, text, _ := strings.Cut(command, "|")
-		args := strings.Fields(words)
-		if text != "" {
-			args = append(args, text)
-		}
-		apptest.Do(t, dir, args...)
-	}
-}
-
 // watchedRepo has the plan auth under way, with step-1 claimed by ada.
 func watchedRepo(t *testing.T, text string) string {
 	t.Helper()

@@ -6,7 +6,7 @@ import (
 )
 
 // await calls try until it is satisfied or the patience is spent. Between tries it sleeps until a ref under prefix
-// moves, or until the time that try names. With no patience it tries once.
+// moves, or until the time that try names. However little the patience, it tries once, unless the call is cancelled.
 func (c *call) await(prefix string, patience time.Duration, try func() (satisfied bool, retryAt time.Time)) error {
 	if patience == 0 {
 		try()
@@ -22,7 +22,7 @@ func (c *call) await(prefix string, patience time.Duration, try func() (satisfie
 	if err != nil {
 		return err
 	}
-	for ctx.Err() == nil {
+	for first := true; c.ctx.Err() == nil && (first || ctx.Err() == nil); first = false {
 		satisfied, retryAt := try()
 		if satisfied {
 			return nil
