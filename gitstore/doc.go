@@ -1,8 +1,9 @@
 // Package gitstore keeps versioned trees of files on git refs.
 //
-// [Open] a repository, and pick a ref outside refs/heads, such as refs/myapp/state. Its files never appear in a checkout,
-// all worktrees share them, and plain git can show, fetch and push them. [Store.Log] and [Diff] read their history,
-// [Store.Watch] waits for changes, and a program that writes often calls [Store.Pack] whenever [Store.PackDue] says so.
+// [Open] a repository, and pick a ref outside refs/heads, such as refs/myapp/state. Its files never appear in a
+// checkout, all worktrees share them, and plain git can show, fetch and push them. [Store.Log] and [Diff] read their
+// history, and [Store.Watch] waits for changes. A program that writes often calls [Store.Pack] whenever
+// [Store.PackDue] says so.
 //
 // [Store.View] reads one snapshot of a ref, taking no lock and writing nothing. [Store.Update] changes it by one commit
 // and a compare-and-swap: the change is there whole or not at all, under kill -9 and power loss, and once acknowledged

@@ -11,7 +11,7 @@ import (
 const heads = "refs/heads/"
 
 // Repo is a git repository, bare or not. Its fields mean what those of worktree.Repo do. It holds nothing open, and
-// any number of processes may merge into one branch at once.
+// with a Lock, several processes may merge into one branch at once.
 type Repo struct {
 	// GitDir is the absolute path of the common git directory.
 	GitDir string

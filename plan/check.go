@@ -19,7 +19,7 @@ const (
 // Diagnostic is one finding about a plan.
 type Diagnostic struct {
 	Severity Severity `json:"severity"`
-	// Code is a fixed word for the kind of finding. Unlike Message, it does not change between releases.
+	// Code is a fixed word for the kind of finding. Programs should match it, and not Message.
 	Code string `json:"code"`
 	// Line counts from 1. It is 0 for a task that no file defines.
 	Line    int    `json:"line"`

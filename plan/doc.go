@@ -1,8 +1,8 @@
 // Package plan holds the rules of plans: tasks, checklists, the dependency graph and the lifecycle.
 //
 // A [Plan] passes through its states by [Plan.Become]. A [Task] has a definition, which a file gives it (see
-// [lodestar/plan/format]), and a [Progress], which methods such as [Task.Finish] and [Task.Verify] change. A method that
-// refuses leaves its task or plan as it was.
+// [lodestar/plan/format]), and a [Progress], which methods such as [Task.Finish] and [Task.Verify] change. A method
+// that refuses leaves its task or plan as it was.
 //
 // [Check] finds the faults that would keep a set of tasks from being finished. A [Graph] works out which tasks are
 // ready, and [WorkOrder] which of them goes first.
