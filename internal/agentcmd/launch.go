@@ -13,7 +13,7 @@ import (
 // left out, so that no worker passes its own work.
 func workerCalls() []string {
 	return []string{
-		"status", "agent brief", "task show", "task list", "task tick", "task save", "task create",
+		"status", "agent brief", "task show", "task context", "task list", "task tick", "task save", "task create",
 		"msg send", "msg inbox", "msg thread", "msg ack", "handoff get", "handoff put",
 	}
 }

@@ -45,6 +45,7 @@ func commands() []command {
 		bind(&ops.TaskCreate, renderTaskCreate),
 		bind(&ops.TaskList, renderTaskList),
 		bind(&ops.TaskShow, renderTaskShow),
+		bind(&ops.TaskContext, renderTaskContext),
 		bind(&ops.TaskNext, renderTaskNext),
 		bind(&ops.TaskClaim, renderTaskClaim),
 		bind(&ops.TaskRenew, renderTaskRenew),

@@ -82,6 +82,8 @@ func (v *Verdict) Failures() []Result {
 type Judge struct {
 	// Agent is the command that gives a model's opinion.
 	Agent string
+	// Servers give diagnostics.
+	Servers []settings.LanguageServer
 }
 
 // Commands returns the shell commands that judging would run. The caller has to trust them first.
@@ -91,6 +93,10 @@ func (j Judge) Commands(checks []settings.Check) (commands []settings.Command) {
 			commands = append(commands, settings.Command{Source: "check " + check.Name, Run: check.Run})
 		} else if check.Opinion != "" && j.Agent != "" {
 			commands = append(commands, settings.Command{Source: "judge.agent", Run: j.Agent})
+		} else if check.Diagnostics != "" {
+			for _, server := range j.Servers {
+				commands = append(commands, server.Command())
+			}
 		}
 	}
 	return commands
@@ -144,7 +150,10 @@ func (j Judge) definition(check settings.Check) string {
 	if check.Opinion == "" {
 		j.Agent = ""
 	}
-	return fmt.Sprintf("%#v %q", check, j.Agent)
+	if check.Diagnostics == "" {
+		j.Servers = nil
+	}
+	return fmt.Sprintf("%#v %q %q", check, j.Agent, j.Servers)
 }
 
 func digest(parts ...string) string {
@@ -183,6 +192,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 		f, err = j.askOpinion(ctx, check, work, question)
 	case check.Schema != "":
 		f, err = fitSchema(check, work)
+	case check.Diagnostics != "":
+		f, err = j.diagnose(ctx, check, work)
 	case check.WithinLocks:
 		f, err = stayWithinLocks(work)
 	case check.SignOff:

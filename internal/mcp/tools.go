@@ -14,6 +14,7 @@ func workerTools() []tool {
 		offer(&ops.TaskNext, "Claimable tasks, best first"),
 		offer(&ops.TaskList, "List tasks"),
 		offer(&ops.TaskShow, "A task in full"),
+		offer(&ops.TaskContext, "The code that a task is about"),
 		offer(&ops.TaskCreate, "Add a task to a plan, or to the backlog"),
 		offer(&ops.TaskUpdate, "Edit a task, or hold it for a person"),
 		offer(&ops.TaskClaim, "Lease a task, or the best with next. worktree gives it its own checkout"),

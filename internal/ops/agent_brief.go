@@ -14,6 +14,7 @@ import (
 type AgentBriefRequest struct {
 	Task   string `json:"task" jsonschema:"PLAN/TASK, or a task's id alone"`
 	Format string `json:"format,omitempty" jsonschema:"generic (the default), claude, copilot or codex"`
+	Budget *int   `json:"budget,omitempty" jsonschema:"most tokens of rules and code to add, if lodestar-context is installed; 0 is none"`
 }
 
 // AgentBriefResult is a task's instructions.
@@ -36,6 +37,9 @@ func runAgentBrief(c *call, req AgentBriefRequest) (res AgentBriefResult, err er
 	if err != nil {
 		return res, err
 	}
+	if req.Budget != nil && *req.Budget < 0 {
+		return res, refuse(InvalidInput, "budget is %d, and cannot be negative", *req.Budget)
+	}
 	ref, err := c.locateAs(req.Task)
 	if err != nil {
 		return res, err
@@ -45,6 +49,7 @@ func runAgentBrief(c *call, req AgentBriefRequest) (res AgentBriefResult, err er
 		if err != nil {
 			return err
 		}
+		sections = append(sections, c.contextSections(p, t, req.Budget)...)
 		report, err := c.reportSections(p, t)
 		res = AgentBriefResult{t.ID, p.ID, format, brief.Render(format, "Task "+ref.String()+": "+oneLine(t.Title), append(sections, report...))}
 		return err

@@ -102,7 +102,7 @@ func (r *flowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		}
 	}
 	return slices.Concat(
-		[]brief.Section{{Heading: "What to do", Body: instructions}}, about, handoffs,
+		[]brief.Section{{Heading: "What to do", Body: instructions}}, about, handoffs, r.contextSections(p, r.task, nil),
 		[]brief.Section{{Heading: "Notes from the last gate", Body: brief.List(notes)}},
 		flow.Feedback(failed, config.Flow.Attempts),
 		[]brief.Section{{Heading: "The answer", Body: form}},

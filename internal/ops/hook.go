@@ -216,7 +216,7 @@ func (h *hook) restore(agents []string, guessed bool) (string, error) {
 		fmt.Fprintf(&heads, "%s holds %s under lease %s. Its whole brief: %s\n", who, claim.Ref(), claim.LeaseID,
 			h.cmd("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID).Cmd)
 		if briefs.Len() < hookBytes {
-			if reply := AgentBrief.Do(h.ctx, h.as(claim.AgentID), AgentBriefRequest{Task: claim.Ref()}); reply.OK {
+			if reply := AgentBrief.Do(h.ctx, h.as(claim.AgentID), AgentBriefRequest{Task: claim.Ref(), Budget: new(0)}); reply.OK {
 				briefs.WriteString("\n" + reply.Data.Brief)
 			}
 		}

@@ -9,7 +9,9 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/judge"
 	"lodestar/internal/randid"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -88,13 +90,14 @@ var TeamForm = teamOp(Writes, func(c *call, req TeamFormRequest) (team Team, err
 		*slot = name
 	}
 	for _, check := range config.ChecksAt(req.Plan, "", "") {
-		if check.Run == "" {
-			continue
+		for _, command := range (judge.Judge{Servers: config.LanguageServers}).Commands([]settings.Check{check}) {
+			if err := c.requireTrust(command.Source, command.Run); err != nil {
+				return team, err
+			}
 		}
-		if err := c.requireTrust("check "+check.Name, check.Run); err != nil {
-			return team, err
+		if check.Run != "" {
+			team.Checks = append(team.Checks, check.Run)
 		}
-		team.Checks = append(team.Checks, check.Run)
 	}
 	if gitcmd.ExitCode(c.git().Run(c.ctx, "var", "GIT_COMMITTER_IDENT")) > 0 {
 		return team, worktree.ErrNoIdentity

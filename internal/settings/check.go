@@ -49,7 +49,7 @@ const (
 func (Moment) Choices() []string { return []string{string(AtDone), string(AtVerify), string(AtMerge)} }
 
 // Check is one thing that work has to pass. It is of exactly one kind: Run, Require, Forbid, Schema, WithinLocks,
-// SignOff or Opinion.
+// SignOff, Opinion or Diagnostics.
 type Check struct {
 	Name string `yaml:"name"`
 	// Run is a shell command that has to succeed, or with MustFail to fail.
@@ -68,6 +68,8 @@ type Check struct {
 	SignOff     bool `yaml:"sign_off,omitempty"`
 	// Opinion is a question about the change for the agent command in judge.agent.
 	Opinion string `yaml:"opinion,omitempty"`
+	// Diagnostics is what the language servers may not find in a changed file. Files narrows it.
+	Diagnostics Diagnostics `yaml:"diagnostics,omitempty"`
 
 	Severity Severity      `yaml:"severity,omitempty"`
 	At       []Moment      `yaml:"at,omitempty"`
@@ -78,7 +80,12 @@ type Check struct {
 func (c *Check) Level() Severity { return cmp.Or(c.Severity, Required) }
 
 // Limit returns how long the check's command may run.
-func (c *Check) Limit() time.Duration { return cmp.Or(c.Timeout, 10*time.Minute) }
+func (c *Check) Limit() time.Duration {
+	if c.Diagnostics != "" {
+		return cmp.Or(c.Timeout, 2*time.Minute) // a server does not exit when it has nothing to say
+	}
+	return cmp.Or(c.Timeout, 10*time.Minute)
+}
 
 // Applies reports whether the check runs at a moment. One that names none runs at all, except a sign-off, which a
 // person cannot give before the work is done.
@@ -91,15 +98,15 @@ func (c *Check) Applies(at Moment) bool {
 
 // Validate says what is wrong with the check.
 func (c *Check) Validate() error {
-	kinds := slices.DeleteFunc([]bool{c.Run != "", c.Require != "", c.Forbid != "", c.Schema != "", c.WithinLocks, c.SignOff, c.Opinion != ""},
+	kinds := slices.DeleteFunc([]bool{c.Run != "", c.Require != "", c.Forbid != "", c.Schema != "", c.WithinLocks, c.SignOff, c.Opinion != "", c.Diagnostics != ""},
 		func(given bool) bool { return !given })
 	switch {
 	case c.Name == "":
 		return errors.New("a check needs a name")
 	case len(kinds) != 1:
-		return fmt.Errorf("check %q needs exactly one of run, require, forbid, schema, within_locks, sign_off and opinion", c.Name)
-	case c.MustFail && c.Run == "", len(c.Files) > 0 && c.Require+c.Forbid == "":
-		return fmt.Errorf("check %q: must_fail goes with run, and files with require or forbid", c.Name)
+		return fmt.Errorf("check %q needs exactly one of run, require, forbid, schema, within_locks, sign_off, opinion and diagnostics", c.Name)
+	case c.MustFail && c.Run == "", len(c.Files) > 0 && c.Require+c.Forbid == "" && c.Diagnostics == "":
+		return fmt.Errorf("check %q: must_fail goes with run, and files with require, forbid or diagnostics", c.Name)
 	case (c.Schema != "") != (c.File+c.Handoff != ""), c.File != "" && c.Handoff != "":
 		return fmt.Errorf("check %q: a schema goes with either a file or a handoff", c.Name)
 	}
@@ -124,6 +131,8 @@ func (c *Check) Describe() string {
 		return "no changed file" + among + " may match " + c.Forbid
 	case c.Schema != "":
 		return cmp.Or(c.File, "the "+c.Handoff+" handoff") + " has to fit the schema " + string(c.Schema)
+	case c.Diagnostics != "":
+		return "the language servers may find no " + string(c.Diagnostics) + " in a changed file" + among
 	case c.WithinLocks:
 		return "changes have to stay inside the allowed paths"
 	case c.SignOff:

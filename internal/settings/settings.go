@@ -48,6 +48,9 @@ type Settings struct {
 	ChecksFor map[string][]Check `yaml:"checks_for,omitempty"`
 	Judge     Judge              `yaml:"judge,omitempty"`
 	Flow      Flow               `yaml:"flow,omitempty"`
+	Context   Context            `yaml:"context,omitempty"`
+	// LanguageServers serve the search for context, and checks of diagnostics.
+	LanguageServers []LanguageServer `yaml:"language_servers,omitempty"`
 }
 
 // Judge holds the settings of the judge.
@@ -66,6 +69,9 @@ type Flow struct {
 func (s *Settings) Validate() error {
 	if s.Flow.Attempts < 0 {
 		return errors.New("flow.attempts is negative")
+	}
+	if s.Context.Budget < 0 || s.Context.Brief != nil && *s.Context.Brief < 0 {
+		return errors.New("context.budget and context.brief cannot be negative")
 	}
 	for _, scope := range append([]string{""}, slices.Sorted(maps.Keys(s.ChecksFor))...) {
 		checks := s.Checks
@@ -130,6 +136,8 @@ func (s Settings) Effective() Settings {
 	s.Lease.TTL = cmp.Or(s.Lease.TTL, 15*time.Minute)
 	s.Lease.Skew = cmp.Or(s.Lease.Skew, new(2*time.Minute))
 	s.Flow.Attempts = cmp.Or(s.Flow.Attempts, 3)
+	s.Context.Budget = cmp.Or(s.Context.Budget, 8000)
+	s.Context.Brief = cmp.Or(s.Context.Brief, new(4000))
 	s.Sync.Mode = cmp.Or(s.Sync.Mode, Local)
 	return s
 }
@@ -143,6 +151,9 @@ type Command struct {
 // Commands lists every command in the settings.
 func (s *Settings) Commands() (commands []Command) {
 	commands = []Command{{"worktree.setup", s.Worktree.Setup}, {"judge.agent", s.Judge.Agent}}
+	for _, server := range s.LanguageServers {
+		commands = append(commands, server.Command())
+	}
 	for _, check := range s.Checks {
 		commands = append(commands, Command{"check " + check.Name, check.Run})
 	}

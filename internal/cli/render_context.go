@@ -1,0 +1,16 @@
+package cli
+
+import (
+	"strings"
+
+	"lodestar/internal/ops"
+)
+
+func renderTaskContext(p *printer, r *ops.TaskContextResult) {
+	p.text("", r.Markdown())
+	var retrievers []string
+	for _, report := range r.Retrievers {
+		retrievers = append(retrievers, string(report.Name)+" "+string(report.Status))
+	}
+	p.line("\n%d of %d tokens, from %s; %s", r.Tokens, r.Budget, ops.Count(r.Files, "file"), strings.Join(retrievers, ", "))
+}

@@ -1,0 +1,120 @@
+// Package corpus lists and reads the files that are worth searching, in a worktree or in a commit.
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"lodestar/internal/gitcmd"
+)
+
+// File is a path, with slashes, and the id of its content as a blob.
+type File struct{ Path, Blob string }
+
+// Corpus is the files of one moment.
+type Corpus struct {
+	// Files is sorted by path.
+	Files []File
+
+	git gitcmd.Git
+	// unsaved holds, by blob id, content that git need not have.
+	unsaved map[string][]byte
+}
+
+// OfCommit lists a commit of the repository at dir.
+func OfCommit(ctx context.Context, dir, commit string) (*Corpus, error) {
+	c := &Corpus{git: gitcmd.In(dir)}
+	entries, err := c.git.Fields(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	for _, entry := range entries {
+		if about, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(about, "100") && wanted(name) {
+			c.Files = append(c.Files, File{name, about[strings.LastIndexByte(about, ' ')+1:]})
+		}
+	}
+	return c.sorted(), err
+}
+
+// OfWorktree lists the worktree whose top is dir as it is now, with edits and with untracked files that are not ignored.
+// It writes nothing.
+func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
+	c := &Corpus{git: gitcmd.In(dir), unsaved: map[string][]byte{}}
+	var edited, untracked []string
+	var editedErr, untrackedErr error
+	var listing sync.WaitGroup
+	listing.Go(func() { edited, editedErr = c.git.Fields(ctx, "ls-files", "-z", "--modified") })
+	listing.Go(func() {
+		untracked, untrackedErr = c.git.Fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	})
+	staged, err := c.git.Fields(ctx, "ls-files", "-z", "--stage", "-v")
+	listing.Wait()
+	if err = cmp.Or(err, editedErr, untrackedErr); err != nil {
+		return nil, err
+	}
+	onDisk := map[string]bool{}
+	for _, name := range slices.Concat(edited, untracked) {
+		onDisk[name] = true
+	}
+	wide := false
+	for _, entry := range staged {
+		about, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(about) // tag, mode, id, stage
+		wide = len(fields[2]) == 2*sha256.Size
+		switch {
+		case fields[0] != "H": // in conflict, or git was told not to look at it
+			onDisk[name] = true
+		case !onDisk[name] && strings.HasPrefix(fields[1], "100") && wanted(name):
+			c.Files = append(c.Files, File{name, fields[2]})
+		}
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	for name := range maps.Keys(onDisk) {
+		if data, ok := readRegular(root, name); ok {
+			blob := blobID(data, wide)
+			c.Files, c.unsaved[blob] = append(c.Files, File{name, blob}), data
+		}
+	}
+	return c.sorted(), nil
+}
+
+// readRegular passes over what was deleted or cannot be read, and never follows a link out of the worktree.
+func readRegular(root *os.Root, name string) ([]byte, bool) {
+	info, err := root.Lstat(filepath.FromSlash(name))
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest || !wanted(name) {
+		return nil, false
+	}
+	data, err := root.ReadFile(filepath.FromSlash(name))
+	return data, err == nil
+}
+
+// blobID hashes as git does, so that a file need not be indexed again once it is committed.
+func blobID(data []byte, wide bool) string {
+	hash := sha1.New()
+	if wide {
+		hash = sha256.New()
+	}
+	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(data))
+	hash.Write(data)
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func (c *Corpus) sorted() *Corpus {
+	slices.SortFunc(c.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return c
+}
+
+// Find returns a path's place in Files.
+func (c *Corpus) Find(path string) (int, bool) {
+	return slices.BinarySearchFunc(c.Files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+}

@@ -1,0 +1,98 @@
+package corpus
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"lodestar/internal/search/symbol"
+	"lodestar/internal/textfile"
+)
+
+// largest is the size in bytes past which a file is taken for data.
+const largest = 512 << 10
+
+// wanted rules out by name what machines write, and what usually holds secrets.
+func wanted(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch path.Ext(base) {
+	case ".lock", ".map", ".svg", ".pem", ".key", ".env", ".tfstate", ".tfvars":
+		return false
+	}
+	switch base {
+	case "go.sum", "package-lock.json", "pnpm-lock.yaml", ".netrc", ".npmrc", ".pypirc", "id_rsa", "id_ecdsa", "id_ed25519":
+		return false
+	}
+	return !strings.HasPrefix(base, ".env.") && !strings.Contains(base, ".min.")
+}
+
+// textOf returns nothing for a binary or minified file, or for a pointer to a large one.
+func textOf(name string, data []byte) string {
+	const longestMeanLine = 400
+	text, err := textfile.Decode(data)
+	minified := len(text) > 4*longestMeanLine && len(text) > longestMeanLine*(1+strings.Count(text, "\n"))
+	if err != nil || minified && symbol.SyntaxOf(name) != symbol.Markdown || strings.HasPrefix(text, "version https://git-lfs.") {
+		return ""
+	}
+	return text
+}
+
+// Read returns the text of each file, as UTF-8 with LF line ends. It is empty for a file that is not worth searching.
+func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
+	texts := make([]string, len(files))
+	var request strings.Builder
+	var asked []int
+	for i, file := range files {
+		if data, ok := c.unsaved[file.Blob]; ok {
+			texts[i] = textOf(file.Path, data)
+		} else {
+			asked = append(asked, i)
+			request.WriteString(file.Blob + "\n")
+		}
+	}
+	if len(asked) == 0 {
+		return texts, nil
+	}
+	cmd := c.git.WithInput(request.String()).Command(ctx, "cat-file", "--buffer", "--batch=%(objectsize)")
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	answers := bufio.NewReaderSize(out, 64<<10)
+	for _, i := range asked {
+		var data []byte
+		if data, err = nextBlob(answers); err != nil {
+			err = fmt.Errorf("read %s: %w", files[i].Path, err)
+			_ = out.Close()
+			break
+		}
+		texts[i] = textOf(files[i].Path, data)
+	}
+	return texts, cmp.Or(ctx.Err(), err, cmd.Wait())
+}
+
+func nextBlob(answers *bufio.Reader) ([]byte, error) {
+	header, err := answers.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	size, err := strconv.Atoi(strings.TrimSpace(header))
+	if err != nil {
+		return nil, fmt.Errorf("git says: %s", strings.TrimSpace(header))
+	}
+	if size > largest {
+		_, err = answers.Discard(size + 1)
+		return nil, err
+	}
+	data := make([]byte, size+1)
+	_, err = io.ReadFull(answers, data)
+	return data[:size], err
+}

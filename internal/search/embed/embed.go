@@ -1,0 +1,159 @@
+// Package embed asks an OpenAI-compatible endpoint for embeddings.
+package embed
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"lodestar/internal/gitcmd"
+)
+
+// KeyVariable is the environment variable that holds the endpoint's key.
+const KeyVariable = "LODESTAR_EMBEDDINGS_KEY"
+
+// Endpoint is where code may be sent. The zero value is none.
+type Endpoint struct{ URL, Model string }
+
+// Configured returns the endpoint in the configuration file of the clone at dir. It reads no other file, and no synced
+// state, so that only a decision about this clone makes its code leave the machine.
+func Configured(ctx context.Context, dir string) (e Endpoint, err error) {
+	pairs, err := gitcmd.In(dir).Fields(ctx, "config", "--local", "--no-includes", "-z", "--get-regexp", `^lodestar\.embeddings\.`)
+	if gitcmd.ExitCode(err) == 1 {
+		return e, nil
+	}
+	for _, pair := range pairs {
+		switch name, value, _ := strings.Cut(pair, "\n"); name {
+		case "lodestar.embeddings.url":
+			e.URL = strings.TrimSpace(value)
+		case "lodestar.embeddings.model":
+			e.Model = strings.TrimSpace(value)
+		}
+	}
+	return e, err
+}
+
+// Vector is a direction, scaled so that its largest component is ±127. Each byte is signed.
+type Vector []byte
+
+// Cosine returns the cosine of the angle to a vector of the same length.
+func (v Vector) Cosine(other Vector) float64 {
+	var dot, own, others int
+	for i, b := range other[:len(v)] {
+		x, y := int(int8(v[i])), int(int8(b))
+		dot, own, others = dot+x*y, own+x*x, others+y*y
+	}
+	return float64(dot) / max(math.Sqrt(float64(own)*float64(others)), 1)
+}
+
+func quantise(values []float64) Vector {
+	peak := math.SmallestNonzeroFloat64
+	for _, value := range values {
+		peak = max(peak, math.Abs(value))
+	}
+	v := make(Vector, len(values))
+	for i, value := range values {
+		v[i] = byte(int8(math.Round(value / peak * 127)))
+	}
+	return v
+}
+
+type request struct {
+	Model  string   `json:"model"`
+	Input  []string `json:"input"`
+	Format string   `json:"encoding_format"`
+}
+
+type response struct {
+	Data []struct {
+		Index     int       `json:"index"`
+		Embedding []float64 `json:"embedding"`
+	} `json:"data"`
+}
+
+// Embed returns a vector for each text, all of one length.
+func (e Endpoint) Embed(ctx context.Context, texts []string) ([]Vector, error) {
+	address, err := url.Parse(e.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+		return nil, errors.New("lodestar.embeddings.url is not an address such as http://localhost:11434/v1")
+	} else if e.Model == "" {
+		return nil, errors.New("no model is named: set one with git config lodestar.embeddings.model NAME")
+	}
+	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/embeddings") + "/embeddings"
+	body, _ := json.Marshal(request{e.Model, texts, "float"}) // strings always encode
+	data, err := post(ctx, address, body)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", address.Host, err)
+	}
+	var answer response
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return nil, fmt.Errorf("%s did not answer with embeddings: %w", address.Host, err)
+	}
+	vectors := make([]Vector, len(texts))
+	for _, item := range answer.Data {
+		if item.Index >= 0 && item.Index < len(vectors) {
+			vectors[item.Index] = quantise(item.Embedding)
+		}
+	}
+	for _, v := range vectors {
+		if len(v) == 0 || len(v) != len(vectors[0]) {
+			return nil, fmt.Errorf("%s did not answer with %d embeddings of one length", address.Host, len(texts))
+		}
+	}
+	return vectors, nil
+}
+
+// post tries again after a rate limit or a fault of the server.
+func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
+	const tries, longestAnswer, longestWait = 3, 256 << 20, 30 * time.Second
+	// A redirect would send the code to an address that nobody set.
+	client := http.Client{Timeout: 2 * time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	key := strings.TrimSpace(os.Getenv(KeyVariable))
+	for try := 1; ; try++ {
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set("Content-Type", "application/json")
+		if key != "" {
+			req.Header.Set("Authorization", "Bearer "+key)
+		}
+		res, err := client.Do(req)
+		if err != nil {
+			return nil, cmp.Or(errors.Unwrap(err), err) // without the address, which may hold a secret
+		}
+		data, err := io.ReadAll(io.LimitReader(res.Body, longestAnswer))
+		if _ = res.Body.Close(); err != nil || res.StatusCode == http.StatusOK {
+			return data, err
+		}
+		wait := time.Duration(try) * 250 * time.Millisecond
+		if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
+			wait = time.Duration(seconds) * time.Second
+		}
+		if try < tries && wait <= longestWait && (res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError) {
+			select {
+			case <-time.After(wait):
+				continue
+			case <-ctx.Done():
+			}
+		}
+		said := strings.Join(strings.Fields(string(data)), " ")
+		if key != "" {
+			said = strings.ReplaceAll(said, key, "[key]")
+		} else if res.StatusCode == http.StatusUnauthorized {
+			said = KeyVariable + " is not set; " + said
+		}
+		return nil, fmt.Errorf("%s: %.200s", res.Status, said)
+	}
+}

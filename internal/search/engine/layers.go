@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"lodestar/internal/search"
+	"lodestar/internal/search/corpus"
+)
+
+// rulesFiles lists where agent programs look for a directory's rules.
+func rulesFiles() []string {
+	return []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules"}
+}
+
+// isRules reports whether a file is quoted as rules, and so not again as code.
+func isRules(file string) bool { return slices.Contains(rulesFiles(), file) }
+
+// layers returns what the files say of the project: its rules, with those of the directories of the best files, and
+// what it is.
+func (r *run) layers(ctx context.Context, fused []Fused) ([]search.Layer, error) {
+	const filesWithRules = 3
+	dirs := []string{"."}
+	for _, f := range fused[:min(len(fused), filesWithRules)] {
+		for dir := path.Dir(f.Path); !slices.Contains(dirs, dir); dir = path.Dir(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs[1:])
+	var files []corpus.File
+	for _, dir := range dirs {
+		for _, name := range rulesFiles() {
+			i, ok := r.Find(path.Join(dir, name))
+			if ok && !slices.ContainsFunc(files, func(copied corpus.File) bool { return copied.Blob == r.Files[i].Blob }) {
+				files = append(files, r.Files[i])
+			}
+		}
+	}
+	rules := len(files)
+	for _, name := range []string{"README.md", "README.rst", "README.txt", "README", "Readme.md", "readme.md"} {
+		if i, ok := r.Find(name); ok && len(files) == rules {
+			files = append(files, r.Files[i])
+		}
+	}
+	texts, err := r.Read(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	var quoted strings.Builder
+	for i, text := range texts[:rules] {
+		if text = strings.TrimSpace(text); text != "" {
+			quoted.WriteString("From " + files[i].Path + ":\n" + text + "\n\n")
+		}
+	}
+	about := opening(strings.Join(texts[rules:], "")) + r.layout()
+	return []search.Layer{{Name: search.Rules, Text: quoted.String()}, {Name: search.Project, Text: about}}, nil
+}
+
+// opening returns a README's first paragraphs of prose, without badges, markup and examples.
+func opening(readme string) (text string) {
+	const enough, most = 300, 900
+	for paragraph := range strings.SplitSeq(readme, "\n\n") {
+		paragraph = strings.TrimSpace(paragraph)
+		if len(text) > enough || len(text+paragraph) > most && text != "" || strings.Contains(paragraph, "```") {
+			break
+		}
+		if paragraph != "" && !strings.ContainsAny(paragraph[:1], "<[!|") {
+			text += strings.TrimLeft(paragraph, "# ") + "\n\n"
+		}
+	}
+	return text
+}
+
+// layout names the largest directories at the top.
+func (r *run) layout() string {
+	const most = 20
+	counts := map[string]int{}
+	for _, file := range r.Files {
+		if dir, _, nested := strings.Cut(file.Path, "/"); nested {
+			counts[dir]++
+		}
+	}
+	dirs := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return byScore(float64(counts[a]), float64(counts[b]), a, b) })
+	if dirs = dirs[:min(len(dirs), most)]; len(dirs) == 0 {
+		return ""
+	}
+	for i, dir := range dirs {
+		dirs[i] = fmt.Sprintf("%s/ (%d)", dir, counts[dir])
+	}
+	return "Directories, with their numbers of files: " + strings.Join(dirs, ", ")
+}

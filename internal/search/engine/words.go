@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"lodestar/internal/search"
+	"lodestar/internal/search/index"
+	"lodestar/internal/search/words"
+	"lodestar/plan"
+)
+
+// The parameters of BM25, and what a term counts for in a symbol's name and in a file's path, beside 1 in the text.
+const (
+	saturation   = 1.5
+	lengthEffect = 0.5
+	nameWeight   = 3
+	baseWeight   = 1.5
+	dirWeight    = 0.7
+)
+
+func rarity(holders, all int) float64 {
+	return math.Log(1 + (float64(all-holders)+0.5)/(float64(holders)+0.5))
+}
+
+func saturated(count, relativeLength float64) float64 {
+	return count * (saturation + 1) / (count + saturation*(1-lengthEffect+lengthEffect*relativeLength))
+}
+
+// byWords ranks files by BM25, and then the symbols within the best of them.
+func (r *run) byWords(ctx context.Context) (Ranking, error) {
+	ranking := Ranking{Report: search.Report{Name: search.Words, Status: search.Ran}}
+	lengths := map[int64]float64{}
+	var waiting int
+	var total float64
+	for _, doc := range r.docs {
+		if doc.ID == 0 {
+			waiting++
+		} else if doc.Length > 0 && lengths[doc.ID] == 0 {
+			lengths[doc.ID], total = float64(doc.Length), total+float64(doc.Length)
+		}
+	}
+	if waiting > 0 {
+		ranking.Status, ranking.Detail = search.Partial, fmt.Sprintf("%d of %d files are not indexed yet: %s", waiting, len(r.docs), indexHint)
+	}
+	terms := words.Query(r.Query.Title, r.Query.Body)
+	scores, worth := map[int64]float64{}, map[string]float64{}
+	for _, term := range terms {
+		postings, err := r.index.Postings(term.Text)
+		if err != nil {
+			return ranking, err
+		}
+		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return lengths[p.Doc] == 0 })
+		weight := term.Weight * rarity(len(postings), len(lengths))
+		worth[term.Text] = weight
+		for _, p := range postings {
+			scores[p.Doc] += weight * saturated(float64(p.Count+nameWeight*p.Names), lengths[p.Doc]*float64(len(lengths))/total)
+		}
+	}
+	for i, byPath := range r.pathScores(terms) {
+		if doc := r.docs[i]; doc.Length > 0 {
+			ranking.Hits = append(ranking.Hits, Hit{Path: r.Files[i].Path, score: (scores[doc.ID] + byPath) * ownness(r.Files[i].Path)})
+		}
+	}
+	r.favourNamed(ranking.Hits)
+	ranking.Hits = best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score == 0 }))
+	return ranking, r.pointAtSymbols(ctx, ranking.Hits, worth)
+}
+
+// pathScores scores each file by its name and its directories. The index cannot, since one blob may have many paths.
+func (r *run) pathScores(terms []words.Term) []float64 {
+	type holder struct {
+		file   int
+		weight float64
+	}
+	holders := map[string][]holder{}
+	for _, term := range terms {
+		holders[term.Text] = nil
+	}
+	splitter := words.Splitter{}
+	for i, file := range r.Files {
+		dir, base := path.Split(file.Path)
+		for j, text := range []string{strings.TrimSuffix(base, path.Ext(base)), dir} {
+			for term := range splitter.All(text) {
+				if list, asked := holders[term]; asked && (len(list) == 0 || list[len(list)-1].file != i) {
+					holders[term] = append(list, holder{i, []float64{baseWeight, dirWeight}[j]})
+				}
+			}
+		}
+	}
+	scores := make([]float64, len(r.Files))
+	for _, term := range terms {
+		weight := term.Weight * rarity(len(holders[term.Text]), len(r.Files))
+		for _, h := range holders[term.Text] {
+			scores[h.file] += weight * h.weight
+		}
+	}
+	return scores
+}
+
+// ownness marks down what a project keeps but seldom edits.
+func ownness(file string) float64 {
+	for dir := range strings.SplitSeq(path.Dir(file), "/") {
+		switch dir {
+		case "vendor", "_vendor", "node_modules", "third_party":
+			return 0.5
+		case "testdata", "fixtures":
+			return 0.8
+		}
+	}
+	return 1
+}
+
+// favourNamed lifts the files that the task names or locks. The more files a name or a glob stands for, the less it says.
+func (r *run) favourNamed(hits []Hit) {
+	named := map[string][]int{}
+	for _, word := range strings.FieldsFunc(r.Query.Title+" "+r.Query.Body, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'`()[]<>,;:#*", c) }) {
+		if word = strings.TrimPrefix(strings.TrimRight(word, ".?!"), "./"); strings.ContainsAny(word, "./") {
+			named[word] = nil
+		}
+	}
+	locked := make([][]int, len(r.Query.Paths))
+	top := 1.0
+	for i, hit := range hits {
+		top = max(top, hit.score)
+		for tail, more := hit.Path, true; more; _, tail, more = strings.Cut(tail, "/") {
+			if list, ok := named[tail]; ok {
+				named[tail] = append(list, i)
+			}
+		}
+		for j := range locked {
+			if plan.Covers(r.Query.Paths[j:j+1], hit.Path) {
+				locked[j] = append(locked[j], i)
+			}
+		}
+	}
+	lifts := map[int]float64{}
+	for _, group := range slices.AppendSeq(locked, maps.Values(named)) {
+		for _, i := range group {
+			lifts[i] = max(lifts[i], top/math.Sqrt(float64(len(group))))
+		}
+	}
+	for i, lift := range lifts {
+		hits[i].score += lift
+	}
+}
+
+// pointAtSymbols finds the symbols of each file that match best. A file that only its path matches gets its first.
+func (r *run) pointAtSymbols(ctx context.Context, hits []Hit, worth map[string]float64) error {
+	const usualLength, mostSymbols = 100.0, 4
+	var paths []string
+	for _, hit := range hits {
+		paths = append(paths, hit.Path)
+	}
+	sources, err := r.load(ctx, paths...)
+	splitter, terms := words.Splitter{}, slices.Sorted(maps.Keys(worth))
+	counts := map[string]float64{}
+	for i, hit := range hits {
+		s := sources[hit.Path]
+		if s == nil {
+			continue
+		}
+		scores := map[int]float64{}
+		for _, sym := range s.symbols {
+			var length float64
+			clear(counts)
+			for j, text := range []string{sym.Text(s.lines), sym.Name} {
+				for term := range splitter.All(text) {
+					if length++; worth[term] > 0 {
+						counts[term] += []float64{1, nameWeight}[j]
+					}
+				}
+			}
+			for _, term := range terms {
+				if count := counts[term]; count > 0 {
+					scores[sym.Start] += worth[term] * saturated(count, length/usualLength)
+				}
+			}
+		}
+		if hits[i].Lines = bestLines(scores, mostSymbols); len(scores) == 0 {
+			for _, sym := range s.symbols[:min(len(s.symbols), mostSymbols)] {
+				hits[i].Lines = append(hits[i].Lines, sym.Start)
+			}
+		}
+	}
+	return err
+}
+
+// bestLines returns a few lines by score, without those that are far behind the first.
+func bestLines(scores map[int]float64, most int) []int {
+	lines := slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+	behind := slices.IndexFunc(lines, func(line int) bool { return scores[line] < scores[lines[0]]/3 })
+	if behind > 0 {
+		lines = lines[:behind]
+	}
+	return lines[:min(len(lines), most)]
+}

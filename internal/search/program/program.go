@@ -1,0 +1,129 @@
+// Package program is the command line of lodestar-context.
+package program
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"lodestar/gitstore"
+	"lodestar/internal/search"
+	"lodestar/internal/search/embed"
+	"lodestar/internal/search/engine"
+	"lodestar/internal/term"
+)
+
+// program holds the flags that all commands share.
+type program struct {
+	dir  string
+	json bool
+}
+
+// Main runs the program, and returns its exit status: 2 for wrong usage, and 1 for any other failure.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var p program
+	status := 2
+	root := &cobra.Command{
+		Use: "lodestar-context", Short: "Find the code that a task is about",
+		Long:          "Finds the code that a task is about, for lodestar task context, briefs and flow prompts.",
+		SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRun: func(*cobra.Command, []string) { status = 1 },
+	}
+	root.PersistentFlags().StringVarP(&p.dir, "directory", "C", ".", "act in this directory")
+	root.PersistentFlags().BoolVar(&p.json, "json", false, "print one JSON document")
+	root.AddCommand(p.indexCommand(), p.benchCommand(), &cobra.Command{
+		Use: "answer", Short: "Answer lodestar's request on standard input", Hidden: true, Args: cobra.NoArgs, RunE: answer,
+	})
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", term.Clean(err.Error()))
+		return status
+	}
+	return 0
+}
+
+func (p *program) print(cmd *cobra.Command, result fmt.Stringer) error {
+	if p.json {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), term.Clean(result.String()))
+	return err
+}
+
+func answer(cmd *cobra.Command, _ []string) error {
+	var req search.Request
+	if err := json.NewDecoder(cmd.InOrStdin()).Decode(&req); err != nil {
+		return fmt.Errorf("read the request: %w", err)
+	} else if req.Protocol != search.Protocol {
+		return errors.New("lodestar and lodestar-context are of different releases: install the two together")
+	}
+	found, err := find(cmd.Context(), req)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(cmd.OutOrStdout()).Encode(found.Pack(req))
+}
+
+func find(ctx context.Context, req search.Request) (engine.Found, error) {
+	endpoint, err := embed.Configured(ctx, req.Dir)
+	if err != nil {
+		return engine.Found{}, err
+	}
+	return engine.Search(ctx, req, endpoint)
+}
+
+// indexed is the result of the index command.
+type indexed struct {
+	Files    int  `json:"files"`
+	Indexed  int  `json:"indexed"`
+	Embedded bool `json:"embedded"`
+}
+
+func (r indexed) String() string {
+	text := fmt.Sprintf("Indexed %d new of %d files", r.Indexed, r.Files)
+	if r.Embedded {
+		text += ", and all are embedded"
+	}
+	return text + "\n"
+}
+
+func (p *program) indexCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "index", Short: "Index this worktree now, however long that takes", Args: cobra.NoArgs,
+		Long: "Indexes this worktree, and embeds it if this clone has an endpoint. Every search does the same, but only for a limited time.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			repo, err := gitstore.Open(p.dir)
+			if err != nil {
+				return err
+			}
+			req := search.Request{Dir: repo.WorkTree(), Cache: filepath.Join(repo.LocalDir(), search.CacheName), Query: search.Query{Title: "index"}}
+			if req.Dir == "" {
+				req.Dir, req.Commit = repo.CommonDir(), "HEAD"
+			}
+			_ = repo.Close() // nothing was written
+			found, err := find(cmd.Context(), req)
+			if err != nil {
+				return err
+			} else if found.Private {
+				return fmt.Errorf("%s cannot be written, so the index was not kept", req.Cache)
+			}
+			res := found.Pack(req)
+			summary := indexed{Files: res.Files, Indexed: res.Indexed}
+			for _, report := range res.Retrievers {
+				if report.Status == search.Failed || report.Status == search.Partial {
+					return fmt.Errorf("index by %s: %s", report.Name, report.Detail)
+				}
+				summary.Embedded = summary.Embedded || report.Name == search.Meaning && report.Status == search.Ran
+			}
+			return p.print(cmd, summary)
+		},
+	}
+}
