@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,7 +30,7 @@ func Main(m *testing.M, others ...string) int {
 		for _, name := range others {
 			build.Args = append(build.Args, "lodestar/cmd/"+name)
 		}
-		err = errors.Join(build.Run(), os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")),
+		err = errors.Join(build.Run(), os.Setenv("PATH", dir+string(filepath.ListSeparator)+withoutCompanions(os.Getenv("PATH"), dir)),
 			os.Unsetenv("LODESTAR_AGENT"), os.Unsetenv("LODESTAR_LEASE"))
 	}
 	if err != nil {
@@ -37,6 +39,23 @@ func Main(m *testing.M, others ...string) int {
 	}
 	gittest.Isolate()
 	return m.Run()
+}
+
+// withoutCompanions keeps installed companions out of the tests: a directory of the search path that holds one is replaced
+// by links, below scratch, to all else in it.
+func withoutCompanions(searchPath, scratch string) string {
+	dirs := filepath.SplitList(searchPath)
+	isCompanion := func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), "lodestar-") }
+	for i, dir := range dirs {
+		if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isCompanion) {
+			dirs[i] = filepath.Join(scratch, fmt.Sprint("path", i))
+			_ = os.Mkdir(dirs[i], 0o777) // a test that lacks a program says so
+			for _, entry := range slices.DeleteFunc(entries, isCompanion) {
+				_ = os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(dirs[i], entry.Name()))
+			}
+		}
+	}
+	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
 // Go prepares a go command that compiles as the Makefile does, so that the two share Go's build cache.

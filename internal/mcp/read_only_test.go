@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"lodestar/internal/ops"
 )
 
 // contents returns every file below a directory.
@@ -45,7 +47,11 @@ func TestReadOnlyToolsChangeNoFile(t *testing.T) {
 		if name == "flow_list" {
 			arguments["name"] = "implement"
 		}
-		h.do(name, arguments)
+		if name == "task_context" {
+			h.refused(ops.NotFound, name, arguments) // the companion is not built here, and has tests of its own
+		} else {
+			h.do(name, arguments)
+		}
 		require.True(t, maps.Equal(before, contents(t, filepath.Dir(dir))), "%s changed a file", name)
 	}
 }
