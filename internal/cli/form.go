@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -239,6 +240,29 @@ func (f *form) fill(a *app, args []string) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func parseInto(target reflect.Value, text string) error {
+	switch target.Kind() {
+	case reflect.Bool:
+		on, err := strconv.ParseBool(text)
+		if target.SetBool(on); err != nil {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+	case reflect.Int:
+		n, err := strconv.ParseInt(text, 10, 32)
+		if target.SetInt(n); err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
+		}
+	case reflect.Float64:
+		n, err := strconv.ParseFloat(text, 64)
+		if target.SetFloat(n); err != nil {
+			return fmt.Errorf("%q is not a number", text)
+		}
+	default:
+		target.SetString(text)
 	}
 	return nil
 }

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
+
+	"golang.org/x/term"
 
 	"lodestar/internal/gitcmd"
 )
@@ -36,4 +39,50 @@ func (a *app) edit(ctx context.Context, path string) error {
 		cmd.Stdin = a.in
 	}
 	return cmd.Run()
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// interactive reports whether a person is there to answer. Agents cannot.
+func (a *app) interactive() bool { return !a.json && isTerminal(a.in) && isTerminal(a.err) }
+
+// ask puts a question and returns the answer, which is empty if there was none.
+func (a *app) ask(question string) string {
+	_, _ = fmt.Fprint(a.err, question+" ")
+	answer := make(chan string, 1)
+	go func() {
+		var line []byte
+		for next := make([]byte, 1); ; line = append(line, next[0]) {
+			if n, _ := a.in.Read(next); n == 0 || next[0] == '\n' {
+				answer <- strings.TrimSpace(string(line))
+				return
+			}
+		}
+	}()
+	select {
+	case line := <-answer:
+		return line
+	case <-a.interrupted:
+		_, _ = fmt.Fprintln(a.err)
+		return ""
+	}
+}
+
+// askFor gets a missing argument from a person, and otherwise names it in an error.
+func (a *app) askFor(f *field) error {
+	if a.interactive() {
+		if answer := a.ask(f.name + " (" + f.help + "):"); answer != "" {
+			return f.Set(answer)
+		}
+	}
+	switch {
+	case f.arg:
+		return fmt.Errorf("missing argument %s: %s", f.placeholder(), f.help)
+	case f.text:
+		return fmt.Errorf("missing --%s or --%s: %s", f.name, f.fileFlag(), f.help)
+	}
+	return fmt.Errorf("missing --%s: %s", f.name, f.help)
 }

@@ -161,15 +161,3 @@ func (c *call) joinAs(req AgentJoinRequest) (id, name string, err error) {
 	}
 	return known.ID, name, nil
 }
-
-// unique returns the values without repeats or blanks, in their order.
-func unique(values []string) []string {
-	var kept []string
-	seen := map[string]bool{"": true}
-	for _, value := range values {
-		if !seen[value] {
-			seen[value], kept = true, append(kept, value)
-		}
-	}
-	return kept
-}

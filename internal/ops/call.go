@@ -120,57 +120,7 @@ func (c *call) warn(message string, args ...any) {
 	}
 }
 
-func (c *call) suggest(next ...Next) { c.next = append(c.next, next...) }
-
-// cmd returns the command line for an operation, for the directory that the caller is in.
-func (c *call) cmd(op string, args ...string) Next { return cmdIn(c.env.Dir, op, args...) }
-
-func cmdIn(dir, op string, args ...string) Next {
-	words := []string{"lodestar"}
-	if dir != "" {
-		words = append(words, "-C", dir)
-	}
-	return Next{Intent: op, Cmd: shellLine(slices.Concat(words, strings.Split(op, "."), args)...)}
-}
-
-// gitCmd returns a command line for git in dir.
-func gitCmd(dir string, args ...string) Next {
-	return Next{Intent: "git." + args[0], Cmd: shellLine(append([]string{"git", "-C", dir}, args...)...)}
-}
-
-// shellLine joins words so that a POSIX shell splits them again.
-func shellLine(words ...string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/:=@+,"
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.Trim(word, safe) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
 // event describes a commit made by this call.
 func (c *call) event(task, summary string, args ...any) state.Event {
 	return state.Event{Op: c.op, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.actorID()}
 }
-
-// Few joins the first of many names for a message.
-func Few(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
-// Count returns "1 task" or "2 tasks".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Short abbreviates a commit id.
-func Short(commit string) string { return commit[:min(len(commit), 7)] }

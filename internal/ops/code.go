@@ -151,3 +151,8 @@ func (c *call) pin(planID, name, commit string) error {
 	}
 	return c.state.Git.SetRef(c.ctx, ref, old, gitstore.Hash(commit))
 }
+
+// holds reports whether commit is in the history of tip. In doubt it is not.
+func (c *call) holds(tip, commit string) bool {
+	return tip != "" && commit != "" && (tip == commit || c.git().Run(c.ctx, "merge-base", "--is-ancestor", commit, tip) == nil)
+}

@@ -1,11 +1,9 @@
 package ops
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -153,55 +151,6 @@ var ConfigImport = Op[ConfigImportRequest, ConfigResult]{Info{
 	return c.setting("")
 }}
 
-// ConfigEdit opens the settings in an editor.
-var ConfigEdit = Op[struct{}, ConfigResult]{Info{
-	Name: "config.edit", Effect: Writes, Summary: "Edit the settings in git's editor",
-	Explain: `It is for people. Agents use "config set" or "config import".`,
-}, runConfigEdit}
-
-func runConfigEdit(c *call, _ struct{}) (res ConfigResult, err error) {
-	before, err := c.settingsText()
-	if err != nil {
-		return res, err
-	}
-	if c.env.Edit == nil {
-		return res, refuse(Usage, "config edit needs a terminal or an editor in GIT_EDITOR, VISUAL or EDITOR: use config set or config import")
-	}
-	draft, err := os.CreateTemp("", "lodestar-settings-*.yaml")
-	if err != nil {
-		return res, err
-	}
-	_, err = draft.WriteString("# Only what differs from the defaults; lodestar config get shows everything.\n" + before)
-	if err = cmp.Or(err, draft.Close(), c.env.Edit(c.ctx, draft.Name())); err != nil {
-		_ = os.Remove(draft.Name())
-		return res, refuse(InvalidInput, "the editor failed, and the settings are unchanged: %v", err)
-	}
-	edited, err := c.env.ReadInput(draft.Name(), MaxTextBytes)
-	if err != nil {
-		return res, err
-	}
-	var shown, next settings.Settings
-	err = cmp.Or(strictyaml.Merge([]byte(before), &shown), strictyaml.Merge(edited, &next))
-	if err == nil {
-		// A command that was only shown in the editor was not supplied by this edit.
-		supplied := slices.DeleteFunc(next.Commands(), func(command settings.Command) bool {
-			return slices.ContainsFunc(shown.Commands(), func(old settings.Command) bool { return old.Run == command.Run })
-		})
-		err = c.storeSettings(supplied, func(s *settings.Settings) error {
-			if now, err := settingsYAML(s); err != nil || now != before {
-				return cmp.Or(err, errors.New("the settings changed while they were being edited"))
-			}
-			*s = next
-			return nil
-		})
-	}
-	if err != nil {
-		return res, refuse(InvalidInput, "%v; the edit is kept in %s", err, draft.Name())
-	}
-	_ = os.Remove(draft.Name())
-	return c.setting("")
-}
-
 // changeSettings applies a change, and trusts the commands that it supplies.
 func (c *call) changeSettings(file string, change func(*settings.Settings) error) error {
 	var alone settings.Settings
@@ -250,16 +199,4 @@ func (c *call) noteUnknownScopes(s *settings.Settings) {
 			c.warn("checks_for names %q, which is neither a plan nor a PLAN/TASK here", scope)
 		}
 	}
-}
-
-// shortDuration writes 15m where Go would write 15m0s.
-func shortDuration(d time.Duration) string {
-	text := d.String()
-	if d != 0 && d%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if d != 0 && d%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }

@@ -214,3 +214,11 @@ func missing(kind, name string, known []string) *Error {
 	}
 	return refuse(NotFound, "no %s %q: the nearest is %q", kind, name, best).with(Details{Candidates: []string{best}})
 }
+
+// locateAs looks up the acting agent, if there is one, and a task.
+func (c *call) locateAs(given string) (taskRef, error) {
+	if err := c.identify(); err != nil {
+		return taskRef{}, err
+	}
+	return c.locate(given)
+}

@@ -176,27 +176,3 @@ func (m *merging) propose() error {
 		return nil
 	})
 }
-
-// remoteName returns the remote to use: the one given, else git's lodestar.remote, else origin or the only one.
-func (c *call) remoteName(given string) (string, error) {
-	if given == "" {
-		given, _ = c.state.Git.Config("lodestar.remote")
-	}
-	name := cmp.Or(given, "origin")
-	if _, known := c.state.Git.Config("remote." + name + ".url"); known && state.CheckBranch(name) == nil {
-		return name, nil
-	}
-	out, err := c.git().Line(c.ctx, "remote")
-	switch remotes := strings.Fields(out); {
-	case err != nil:
-		return "", err
-	case len(remotes) == 0:
-		return "", refuse(NotFound, "this repository has no remote: add one with git remote add")
-	case given == "" && len(remotes) == 1:
-		return remotes[0], nil
-	case given == "":
-		return "", refuse(Ambiguous, "there are several remotes (%s) and no origin: choose one with git config lodestar.remote NAME", Few(remotes))
-	default:
-		return "", missing("remote", name, remotes)
-	}
-}

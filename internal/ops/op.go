@@ -72,12 +72,6 @@ type Op[Req, Res any] struct {
 	run func(*call, Req) (Res, error)
 }
 
-// Next is a command that makes sense now. It runs as printed.
-type Next struct {
-	Intent string `json:"intent"`
-	Cmd    string `json:"cmd"`
-}
-
 // Reply is the envelope around every result.
 type Reply[Res any] struct {
 	OK       bool     `json:"ok"`
@@ -131,12 +125,4 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 // fetches the other clones' work.
 func movesCode(op string) bool {
 	return op == "plan.start" || op == "plan.refresh" || op == "task.done" || op == "task.verify" || op == "merge"
-}
-
-// list returns an empty list for nil, which JSON would show as null.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/plan/format"
 )
@@ -112,4 +113,13 @@ func runPlanLint(c *call, req PlanFile) (res PlanLintResult, err error) {
 	}
 	c.warnOf(d.Diagnostics)
 	return res, nil
+}
+
+// storedDocument reads the plan's document again. A plan without one gives an empty document.
+func storedDocument(p *state.Plan) (*format.Document, error) {
+	data, err := p.Document()
+	if err != nil || p.Source == nil {
+		return &format.Document{}, err
+	}
+	return format.Read(data, format.Options{Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag})
 }

@@ -171,36 +171,6 @@ func (c planCode) renameBranch(from, to string) error {
 	return nil
 }
 
-// requireDependencies refuses to start a task without the code that its dependencies recorded in another clone.
-func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
-	const mostChecked = 32
-	if p.IsBacklog() {
-		return nil
-	}
-	var deps, commits []string
-	for n := p.Node(t.ID); n != nil; n = p.Node(n.Parent) {
-		deps = append(deps, n.DependsOn...)
-	}
-	for i := 0; i < min(len(deps), mostChecked); i++ {
-		dep, err := p.Task(deps[i])
-		if err != nil {
-			return err
-		}
-		deps = append(deps, p.Node(dep.ID).Children...)
-		if commit := codeOnPlanBranch(dep); commit != "" && commit != t.Progress.Start.Tip && commit != p.Life.Base && grantedElsewhere(p, dep) {
-			commits = append(commits, commit)
-		}
-	}
-	absent, err := commits, error(nil)
-	if t.Progress.Start.Tip != "" && len(commits) > 0 {
-		absent, err = k.absentFrom(p.Branch(), commits)
-	}
-	if err == nil && len(absent) > 0 {
-		err = refuse(CodeMissing, "cannot start %s: this clone's %s lacks %s, on which it depends", t.ID, p.Branch(), Short(absent[0])).try(k.cmd("sync", "--code"))
-	}
-	return err
-}
-
 // grantedElsewhere reports whether a task's last lease came from another clone.
 func grantedElsewhere(p *state.Plan, t *plan.Task) bool {
 	return lastLease(t) != "" && p.Foreign(lastLease(t))

@@ -1,58 +1,36 @@
 package ops
 
 import (
-	"cmp"
-
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
-// PlanUpdateRequest replaces a plan's document.
-type PlanUpdateRequest struct {
-	PlanRequest
-	PlanFile
-	Force bool `json:"force,omitempty" jsonschema:"drop tasks that the file lacks even if they are claimed or finished"`
+// PlanRequest names a plan.
+type PlanRequest struct {
+	Plan string `json:"plan" cli:"arg" jsonschema:"the plan's id"`
 }
 
-// PlanUpdate brings a plan in line with its edited file.
-var PlanUpdate = Op[PlanUpdateRequest, Revision]{Info{
-	Name: "plan.update", Effect: Destroys, Summary: "Bring a plan in line with its edited file",
-	Explain: `Tasks are matched by id, and checklist items by kind and text; both keep their progress. Tasks made with "task create" stay.
-Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
-}, runPlanUpdate}
-
-func runPlanUpdate(c *call, req PlanUpdateRequest) (res Revision, err error) {
-	if err := c.identify(); err != nil {
-		return res, err
+// wrongState explains what a plan's state forbids, and how to get on.
+func (c *call) wrongState(e *plan.StateError, code Code) *Error {
+	refusal := refuse(code, "%v", e).with(Details{State: e.State})
+	because := func(why string, next Next) *Error {
+		refusal.Message += ": " + why
+		return refusal.try(next)
 	}
-	err = c.state.ViewPlan(req.Plan, func(p *state.Plan) error {
-		if p.IsBacklog() {
-			return refuse(InvalidInput, "the backlog has no file of its own: bring files into it with import")
-		}
-		if p.Source != nil {
-			req.Sequential, req.Tag = req.Sequential || p.Source.Sequential, cmp.Or(req.Tag, p.Source.Tag)
-		}
-		return nil
-	})
-	if err != nil {
-		return res, err
+	switch {
+	case e.Plan == plan.BacklogID:
+		return refuse(code, "the backlog is always open, and has no branch and no merge")
+	case e.State == plan.Draft:
+		refusal.Code, refusal.Message = PlanNotValidated, "plan "+e.Plan+" is a draft"
+		return because("it has to be validated and started first", c.cmd("plan.validate", e.Plan))
+	case e.State == plan.Validated:
+		return because("it has to be started first", c.cmd("plan.start", e.Plan))
+	case e.State == plan.Paused:
+		return because("it has to be resumed first", c.cmd("plan.resume", e.Plan))
+	case e.State == plan.Merging:
+		return because("it is frozen until the merge is finished or aborted", c.cmd("merge", e.Plan, "--continue"))
 	}
-	d, err := c.readDocument(req.PlanFile)
-	if err != nil {
-		return res, err
-	}
-	err = c.state.UpdatePlan(c.ctx, req.Plan, func(p *state.Plan) (err error) {
-		if d.source.Path == "" && p.Source != nil {
-			d.source.Path = p.Source.Path
-		}
-		p.Describe(c.event("", "update %s", p.ID))
-		res, err = c.revisePlan(p, d, req.Force)
-		return err
-	})
-	if err == nil {
-		c.reportRevision(&res)
-	}
-	return res, err
+	return refusal.try(c.cmd("plan.show", e.Plan))
 }
 
 // PlanStateResult is a plan after a change of state.

@@ -2,95 +2,11 @@ package ops
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
-
-// TaskUpdateRequest changes a task's fields.
-type TaskUpdateRequest struct {
-	TaskRequest
-	Title *string `json:"title,omitempty" cli:"text" jsonschema:"what the task is, in a line"`
-	TaskFields
-	Hold   *string `json:"hold,omitempty" cli:"text" jsonschema:"keep the task from being claimed, for this reason"`
-	Status string  `json:"status,omitempty" jsonschema:"ready to release a held task, todo to put it aside, or blocked with a reason"`
-	Reason string  `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
-}
-
-// TaskUpdate changes a task.
-var TaskUpdate = Op[TaskUpdateRequest, TaskSummary]{Info{
-	Name: "task.update", Effect: Destroys, Summary: "Change a task's fields, or hold it for a person",
-	Explain: `Only the fields that are given change. A list that is given replaces the old one, and an empty value clears it.
---hold REASON ends any lease and keeps the task from being claimed until "task reopen".`,
-}, runTaskUpdate}
-
-func runTaskUpdate(c *call, req TaskUpdateRequest) (res TaskSummary, err error) {
-	status, err := oneOf("status", req.Status, plan.Ready, plan.Todo, plan.Blocked)
-	switch {
-	case req.Hold != nil && (req.Reason != "" || req.Status != "" && status != plan.Blocked):
-		err = refuse(Usage, "--hold gives both the status and the reason: leave out --status and --reason")
-	case req.Hold != nil:
-		status, req.Reason = plan.Blocked, *req.Hold
-	case req.Reason != "" && req.Status == "":
-		err = refuse(Usage, "--reason goes with --status; to hold the task, pass the reason to --hold")
-	}
-	if req.Title != nil && strings.TrimSpace(*req.Title) == "" {
-		err = refuse(InvalidInput, "the title is empty")
-	}
-	if err != nil {
-		return res, err
-	}
-	ref, err := c.locateAs(req.Task)
-	if err != nil {
-		return res, err
-	}
-	verb := "update"
-	if status == plan.Blocked {
-		verb = "hold"
-	}
-	_, err = c.updateTask(ref, verb, func(p *state.Plan, t *plan.Task) error {
-		if req.Title != nil {
-			t.Title = *req.Title
-		}
-		if err := cmp.Or(p.CanEdit(), c.applyFields(p, t, req.TaskFields)); err != nil || status == "" {
-			return err
-		}
-		return c.setAside(t, status, req.Reason)
-	})
-	if err != nil {
-		return res, err
-	}
-	err = c.state.ViewPlan(ref.plan, func(p *state.Plan) (err error) {
-		if n := p.Node(ref.task); n != nil {
-			res, err = c.summary(p, n)
-		}
-		return err
-	})
-	return res, err
-}
-
-// setAside holds an unfinished task, or releases one that was held.
-func (c *call) setAside(t *plan.Task, status plan.Status, reason string) error {
-	progress := &t.Progress
-	if status == plan.Ready && progress.Status != plan.Done && !progress.Status.Closed() {
-		t.Reopen(reason)
-		return nil
-	}
-	c.noteRevoked(t)
-	if progress.Lease != nil && progress.Lease.Agent == c.actorID() {
-		progress.Release()
-	}
-	err := t.Hold(status, reason)
-	if errors.Is(err, plan.ErrNeedsReason) {
-		return refuse(InvalidInput, "holding a task needs a reason")
-	} else if err != nil {
-		return refuse(WrongStatus, "%v: only task reopen makes it unfinished again", err).with(Details{Status: progress.Status})
-	}
-	return nil
-}
 
 func (c *call) noteRevoked(t *plan.Task) {
 	if held := t.Progress.Lease; held.Live(c.state.Now()) && held.Agent != c.actorID() {
@@ -206,39 +122,3 @@ var TaskReject = Op[TaskRejectRequest, TaskDoneResult]{Info{
 }, func(c *call, req TaskRejectRequest) (TaskDoneResult, error) {
 	return c.changeStatus(req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) { return false, t.Reject(req.Reason) })
 }}
-
-// TaskSaveRequest leaves a savepoint.
-type TaskSaveRequest struct {
-	HolderRequest
-	Summary    string `json:"summary" cli:"text" jsonschema:"what is done so far"`
-	NextAction string `json:"next_action" cli:"text" jsonschema:"what to do first on continuing"`
-}
-
-// TaskSaveResult is the savepoint.
-type TaskSaveResult struct {
-	TaskID string `json:"task_id"`
-	Plan   string `json:"plan"`
-	Savepoint
-}
-
-// TaskSave leaves a savepoint on a task.
-var TaskSave = Op[TaskSaveRequest, TaskSaveResult]{Info{
-	Name: "task.save", Effect: Writes, Summary: "Record how far a task has come",
-	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the savepoint. The lease stays.`,
-}, runTaskSave}
-
-func runTaskSave(c *call, req TaskSaveRequest) (res TaskSaveResult, err error) {
-	if strings.TrimSpace(req.Summary) == "" {
-		return res, refuse(InvalidInput, "the summary is empty")
-	}
-	h, err := c.asHolder(req.HolderRequest)
-	if err != nil {
-		return res, err
-	}
-	_, err = h.write("save", func(p *state.Plan, t *plan.Task) error {
-		t.Savepoint = &plan.Savepoint{Summary: req.Summary, NextAction: req.NextAction, Stamp: plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}}
-		res = TaskSaveResult{t.ID, p.ID, *c.guidance(t).Savepoint}
-		return nil
-	})
-	return res, err
-}

@@ -9,9 +9,6 @@ import (
 	"lodestar/plan"
 )
 
-// oneLine folds text onto one line.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // withTrailers ends a commit message with a paragraph of trailers. Git reads only the last paragraph as trailers, so
 // nothing in the text can pass for one.
 func withTrailers(text string, trailers ...string) string {
