@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,15 +14,11 @@ import (
 func (a *app) addCompletion(cmd *cobra.Command, f *form) {
 	var args []string
 	for _, field := range f.fields {
-		switch {
+		switch kind := strings.ToLower(field.Type()); {
 		case field.arg:
 			args = append(args, field.name)
-		case field.name == "parent" && f.flags.Lookup("role") != nil:
-			a.completeFlag(cmd, field.name, "agent")
-		case field.name == "parent", field.name == "depends-on":
-			a.completeFlag(cmd, field.name, "task")
-		case field.name == "plan", field.name == "task", field.name == "to":
-			a.completeFlag(cmd, field.name, field.name)
+		case slices.Contains([]string{"agent", "plan", "recipient", "task"}, kind):
+			a.completeFlag(cmd, field.name, kind)
 		}
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -62,7 +59,7 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 				offer(term.Line(agent.Name), agent.Role)
 			}
 		}
-	case "to":
+	case "recipient":
 		for _, kind := range []string{"agent", "task"} {
 			_, rest, _ := strings.Cut(typed, ":")
 			names, _ := a.complete(cmd, kind, nil, rest)

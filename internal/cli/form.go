@@ -24,6 +24,8 @@ type field struct {
 	value               reflect.Value
 	name, help          string
 	arg, text, required bool
+	// takes is the name of a flag's value, where that is not the flag's own.
+	takes string
 	// rest marks the argument that takes what follows "--".
 	rest bool
 	// files holds what was given to the file form of free text.
@@ -53,7 +55,8 @@ func (f *form) add(request reflect.Value) {
 		}
 		field := &field{
 			value: value, name: cmp.Or(spec.Tag.Get("flag"), strings.ReplaceAll(ops.FieldName(spec), "_", "-")),
-			help: spec.Tag.Get("jsonschema"), arg: kind == "arg" || kind == "rest", rest: kind == "rest", text: kind == "text", required: ops.FieldRequired(spec),
+			help: spec.Tag.Get("jsonschema"), takes: spec.Tag.Get("value"),
+			arg: kind == "arg" || kind == "rest", rest: kind == "rest", text: kind == "text", required: ops.FieldRequired(spec),
 		}
 		if f.fields = append(f.fields, field); field.arg {
 			continue
@@ -126,36 +129,12 @@ func (f *field) Type() string {
 		return "TEXT"
 	case kind != reflect.String:
 		return "N"
-	}
-	switch f.name {
-	case "ttl", "wait", "timeout", "silence", "limit-wait":
-		return "DURATION"
-	case "depends-on":
-		return "TASK"
-	case "override", "sign-off":
-		return "CHECK"
-	case "addr", "http", "to":
+	case f.takes == "" && f.name == "addr":
 		return "ADDRESS"
-	case "since":
-		return "CURSOR"
-	case "from":
-		return "STAGE"
-	case "reply-to":
-		return "MESSAGE"
-	case "lock":
-		return "GLOB"
-	case "meta":
-		return "KEY=VALUE"
-	case "export":
+	case f.takes == "" && f.name == "export":
 		return "FILE"
-	case "target":
-		return "BRANCH"
-	case "require":
-		return "STATE"
-	case "at":
-		return "MOMENT"
 	}
-	return strings.ToUpper(f.name)
+	return cmp.Or(f.takes, strings.ToUpper(f.name))
 }
 
 // String implements pflag.Value. No flag has a default here: defaults are the operation's.
@@ -255,11 +234,6 @@ func parseInto(target reflect.Value, text string) error {
 		n, err := strconv.ParseInt(text, 10, 32)
 		if target.SetInt(n); err != nil {
 			return fmt.Errorf("%q is not a whole number", text)
-		}
-	case reflect.Float64:
-		n, err := strconv.ParseFloat(text, 64)
-		if target.SetFloat(n); err != nil {
-			return fmt.Errorf("%q is not a number", text)
 		}
 	default:
 		target.SetString(text)

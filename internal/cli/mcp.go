@@ -17,8 +17,8 @@ import (
 const tokenVariable = "LODESTAR_MCP_TOKEN"
 
 type serveRequest struct {
-	HTTP  string `json:"http,omitempty" jsonschema:"serve streamable HTTP on this loopback address instead of standard input and output"`
-	Tools string `json:"tools,omitempty" jsonschema:"default for a working agent's tools, or all to add planning, merging and syncing"`
+	HTTP  string `json:"http,omitempty" value:"ADDRESS" jsonschema:"serve streamable HTTP on this loopback address instead of standard input and output"`
+	Tools string `json:"tools,omitempty" value:"SET" jsonschema:"default, which is a working agent's tools, or all, which adds planning, merging and syncing"`
 }
 
 // listening is printed once the HTTP server accepts connections.

@@ -40,6 +40,11 @@ type safe string
 // verbatim keeps spaces that matter, as in a command.
 func verbatim(text string) safe { return safe(term.Clean(text)) }
 
+// folded cleans text and puts it on one line. Unlike term.Line it keeps runs of spaces.
+func folded(text string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(term.Clean(text))
+}
+
 // style is the parameter of an SGR sequence.
 type style string
 
@@ -65,7 +70,7 @@ func (p *printer) paint(s style, text string) safe {
 func (p *printer) line(format string, args ...any) {
 	for i, arg := range args {
 		if _, ready := arg.(safe); !ready && reflect.ValueOf(arg).Kind() == reflect.String {
-			args[i] = strings.NewReplacer("\n", " ", "\t", " ").Replace(term.Clean(reflect.ValueOf(arg).String()))
+			args[i] = folded(reflect.ValueOf(arg).String())
 		}
 	}
 	_, _ = fmt.Fprintf(p.w, format+"\n", args...) // flush reports the error
@@ -92,7 +97,7 @@ func (p *printer) raw(body string) {
 
 // hanging prints text behind a label. On a terminal it is wrapped, with the further lines indented.
 func (p *printer) hanging(label safe, indent int, text string) {
-	text = strings.NewReplacer("\n", " ", "\t", " ").Replace(term.Clean(text))
+	text = folded(text)
 	if room := p.columns - label.width(); room >= narrowestText && term.Width(text) > room {
 		first := term.Wrap(text, room)[0]
 		p.line("%s%s", label, safe(first))

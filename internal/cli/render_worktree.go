@@ -12,7 +12,7 @@ func renderWorktreeList(p *printer, r *ops.WorktreeListResult) {
 	}
 	var rows [][]cell
 	for _, w := range r.Worktrees {
-		notes := []string{strings.ReplaceAll(w.State, "_", " ")}
+		notes := []string{strings.ReplaceAll(string(w.State), "_", " ")}
 		for i, applies := range []bool{w.Dirty, w.Missing, w.Locked} {
 			if applies {
 				notes = append(notes, []string{"uncommitted changes", "missing", "locked"}[i])

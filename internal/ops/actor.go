@@ -65,7 +65,7 @@ func (c *call) requireActor() error {
 	if ids, _ := c.state.AgentIDs(); len(ids) > 0 {
 		// Joining without a name would make a new agent, which holds none of the caller's tasks.
 		refusal.Message += " under the same name as before; the agents are " + Few(handles(ids))
-		return refusal.with(Details{Candidates: handles(ids[:min(len(ids), defaultLimit)])}).try(c.cmd("agent.list"))
+		return refusal.with(Details{Candidates: handles(upTo(ids, defaultLimit))}).try(c.cmd("agent.list"))
 	}
 	return refusal.try(c.cmd("agent.join"))
 }

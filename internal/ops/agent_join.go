@@ -15,9 +15,9 @@ import (
 type AgentJoinRequest struct {
 	Name         string   `json:"name,omitempty" jsonschema:"a name that is unique in this clone"`
 	Role         string   `json:"role,omitempty" jsonschema:"what the agent is for, such as coder or reviewer"`
-	Parent       string   `json:"parent,omitempty" jsonschema:"the agent that started this one"`
+	Parent       string   `json:"parent,omitempty" value:"AGENT" jsonschema:"the agent that started this one"`
 	Capabilities []string `json:"capabilities,omitempty" flag:"capability" jsonschema:"something the agent can do"`
-	Meta         []string `json:"meta,omitempty" jsonschema:"a KEY=VALUE pair to keep with the agent"`
+	Meta         []string `json:"meta,omitempty" value:"KEY=VALUE" jsonschema:"a pair to keep with the agent"`
 	New          bool     `json:"new,omitempty" jsonschema:"make a new agent instead of resuming one"`
 }
 

@@ -16,11 +16,11 @@ import (
 type CheckRequest struct {
 	Task     string `json:"task,omitempty" cli:"arg" jsonschema:"the task; by default the plan of this worktree, or the checkout itself"`
 	Plan     string `json:"plan,omitempty" jsonschema:"judge this plan's branch"`
-	At       string `json:"at,omitempty" jsonschema:"only the checks for done, verify or merge"`
+	At       string `json:"at,omitempty" value:"MOMENT" jsonschema:"only the checks for done, verify or merge"`
 	Fresh    bool   `json:"fresh,omitempty" jsonschema:"run checks again that have passed on this tree"`
-	SignOff  string `json:"sign_off,omitempty" jsonschema:"as a person, sign the work off for this check"`
-	Override string `json:"override,omitempty" jsonschema:"accept the failure of this advisory check, with a reason"`
-	Reason   string `json:"reason,omitempty" cli:"text" jsonschema:"why"`
+	SignOff  string `json:"sign_off,omitempty" value:"CHECK" jsonschema:"as a person, sign the work off for this check"`
+	Override string `json:"override,omitempty" value:"CHECK" jsonschema:"accept the failure of this advisory check; it needs a reason"`
+	Reason   string `json:"reason,omitempty" cli:"text" jsonschema:"why the check is overridden or signed off"`
 }
 
 // Judgement is a verdict as it is stored.

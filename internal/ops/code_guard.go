@@ -71,6 +71,15 @@ func (c *call) requireCommitted(dir string, hasCommits bool) error {
 		with(Details{Files: changes, Path: dir})
 }
 
+// requireSettled is requireCommitted for a branch that is about to be squashed.
+func (c *call) requireSettled(dir string, hasCommits bool) error {
+	err := c.requireCommitted(dir, hasCommits)
+	if hasCode(err, DirtyWorktree) {
+		return Classify(err).try(gitCmd(dir, "status"))
+	}
+	return err
+}
+
 // requireNoDetour refuses if a branch's worktree was switched away from it and holds work that the branch lacks.
 func (c *call) requireNoDetour(branch string) error {
 	dir, head := c.usualCheckout(branch)

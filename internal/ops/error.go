@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"lodestar/internal/judge"
@@ -88,10 +89,8 @@ func ExitCodes() [7][]Code {
 // Exit returns the exit status for a code.
 func (c Code) Exit() int {
 	for status, codes := range ExitCodes() {
-		for _, code := range codes {
-			if code == c {
-				return status
-			}
+		if slices.Contains(codes, c) {
+			return status
 		}
 	}
 	return 1
@@ -151,10 +150,5 @@ func (e *Error) try(next ...Next) *Error {
 }
 
 func hasCode(err error, codes ...Code) bool {
-	for _, code := range codes {
-		if err != nil && Classify(err).Code == code {
-			return true
-		}
-	}
-	return false
+	return err != nil && slices.Contains(codes, Classify(err).Code)
 }

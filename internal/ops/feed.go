@@ -11,8 +11,8 @@ import (
 
 // Feed asks for what is new in a feed.
 type Feed struct {
-	Since string `json:"since,omitempty" jsonschema:"the cursor from an earlier call"`
-	Limit *int   `json:"limit,omitempty" jsonschema:"most entries to return; 0 is all"`
+	Since string `json:"since,omitempty" value:"CURSOR" jsonschema:"only what came after this cursor, from an earlier call"`
+	Limit *int   `json:"limit,omitempty" jsonschema:"most entries to return; 20 by default, 0 for all"`
 }
 
 // position is a place in a feed: past all that from holds, and past offset of the entries that to adds. Entries are

@@ -45,7 +45,7 @@ func flowState(ref taskRef, h flow.History) FlowState {
 // FlowStartRequest starts a flow.
 type FlowStartRequest struct {
 	FlowSubject
-	Name string `json:"name" jsonschema:"the flow, from flow list"`
+	Name string `json:"name" value:"FLOW" jsonschema:"the flow, from flow list"`
 }
 
 // FlowStart starts a flow.
@@ -146,7 +146,7 @@ var FlowResume = Op[FlowSubject, FlowState]{Info{
 // FlowReplayRequest goes back in a flow.
 type FlowReplayRequest struct {
 	FlowSubject
-	From string `json:"from" jsonschema:"a stage that the flow has been at"`
+	From string `json:"from" value:"STAGE" jsonschema:"a stage that the flow has been at"`
 }
 
 // FlowReplay goes again from an earlier stage.

@@ -163,7 +163,7 @@ func (r *flowRun) report() FlowState {
 func activeFlows(p *state.Plan, limit int) (states []FlowState, err error) {
 	tasks, err := p.ActiveFlows()
 	tasks = slices.DeleteFunc(tasks, func(task string) bool { return task != "" && p.Node(task).Status().Closed() })
-	for _, task := range tasks[:min(len(tasks), limit)] {
+	for _, task := range upTo(tasks, limit) {
 		history, err := p.FlowHistory(task, 1)
 		if err != nil {
 			return nil, err

@@ -16,7 +16,7 @@ import (
 type HandoffSubject struct {
 	Task string `json:"task,omitempty" cli:"arg" jsonschema:"PLAN/TASK, or a task's id alone"`
 	Plan string `json:"plan,omitempty" jsonschema:"the plan, for a handoff on the plan itself"`
-	Kind string `json:"kind,omitempty" jsonschema:"such as strategy, evidence, review, commit, clarification, draft, critique, audit or integration"`
+	Kind string `json:"kind,omitempty" jsonschema:"the handoff's kind, such as note, strategy, evidence, review, draft, critique or audit"`
 }
 
 // subject resolves it. The task is empty for a plan.

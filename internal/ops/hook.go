@@ -162,7 +162,7 @@ func (h *hook) eachHold(agents []string, fn func(claim Claim, live, halfSpent bo
 			// A process that was given its lease must not adopt the one that replaced it.
 			replaced := h.env.Lease != "" && h.env.Lease != held.Lease.ID && h.env.Agent != "" && h.isEnvAgent(held.Lease.Agent)
 			if slices.Contains(agents, held.Lease.Agent) && !replaced {
-				fn(Claim{held.Task, p.ID, held.Title, h.leaseView(held.Lease)}, held.Lease.Live(p.Now()), held.Lease.HalfSpent(p.Now()))
+				fn(h.claimView(p, held), held.Lease.Live(p.Now()), held.Lease.HalfSpent(p.Now()))
 			}
 		}
 		return nil

@@ -43,7 +43,7 @@ func runImport(c *call, req ImportRequest) (res Revision, err error) {
 		}
 		if clashes := d.clashes(stored); len(clashes) > 0 && !req.Force {
 			return refuse(AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): keep them apart with --prefix, or overwrite them with --force",
-				d.name, Few(clashes)).with(Details{Tasks: clashes[:min(len(clashes), 100)]})
+				d.name, Few(clashes)).with(Details{Tasks: upTo(clashes, 100)})
 		}
 		var tasks []plan.Task
 		tasks, res = c.reviseTasks(stored, d)

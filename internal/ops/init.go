@@ -57,7 +57,7 @@ func runInit(c *call, _ struct{}) (res InitResult, err error) {
 		return res, err
 	}
 	res = InitResult{Created: c.state.Wrote, AdoptedFrom: adopted, GitDir: c.state.Git.CommonDir(), Found: c.findTaskFiles()}
-	for _, found := range res.Found[:min(len(res.Found), 3)] {
+	for _, found := range upTo(res.Found, 3) {
 		op := "import"
 		if found.Format == format.Tugplan || found.Format == format.SpecKit {
 			op = "plan.add"

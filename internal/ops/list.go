@@ -19,3 +19,6 @@ func unique(values []string) []string {
 	}
 	return kept
 }
+
+// upTo returns the first n items, or all if there are fewer.
+func upTo[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -22,7 +22,7 @@ func (c *call) currentBranch() string {
 		return ""
 	}
 	head, _ := c.state.Git.Head() // an unreadable HEAD is on no branch
-	return strings.TrimPrefix(head, "refs/heads/")
+	return strings.TrimPrefix(head, branchRefs)
 }
 
 // currentPlan returns the plan whose worktree the caller is in, or "".

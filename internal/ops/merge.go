@@ -180,7 +180,7 @@ func (m *merging) requireComplete(p *state.Plan) error {
 	}
 	left := nodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
 	refusal := refuse(PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, Count(len(left), "task"), Few(left)).
-		with(Details{Remaining: new(len(left)), Tasks: left[:min(len(left), 100)]})
+		with(Details{Remaining: new(len(left)), Tasks: upTo(left, 100)})
 	if p.Life.State == plan.Validated {
 		refusal.Message += "; it has not been started"
 		refusal = refusal.try(m.cmd("plan.start", p.ID))
@@ -222,11 +222,7 @@ func (m *merging) requireCode() error {
 	} else if dir == "" {
 		return err
 	}
-	err = m.requireCommitted(dir, tip != m.plan.Life.Base)
-	if hasCode(err, DirtyWorktree) {
-		return Classify(err).try(gitCmd(dir, "status"))
-	}
-	return err
+	return m.requireSettled(dir, tip != m.plan.Life.Base)
 }
 
 // record freezes the plan with the intent to move its target, or thaws it again.

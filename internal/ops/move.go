@@ -38,6 +38,22 @@ func (c *call) lockMoves(planID string) (func(), error) {
 	}
 }
 
+// viewLocked takes lockMoves for a plan that view accepts, and views it again, since it may have changed during the
+// wait. After an error the lock is not held.
+func (c *call) viewLocked(planID string, view func(*state.Plan) error) (unlock func(), err error) {
+	if err := c.state.ViewPlan(planID, view); err != nil {
+		return nil, err
+	}
+	if unlock, err = c.lockMoves(planID); err != nil {
+		return nil, err
+	}
+	if err := c.state.ViewPlan(planID, view); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
 // resume settles a recorded intent, and reports whether the branch had moved.
 func (c *call) resume(target string, m *plan.Move) (bool, error) {
 	return c.merger().Resume(c.ctx, merge.Move{Target: target, Old: m.Old, New: m.New, Source: m.Source})

@@ -34,7 +34,7 @@ type Messages struct {
 type MsgInboxRequest struct {
 	Feed
 	All  bool   `json:"all,omitempty" jsonschema:"include messages that were acknowledged"`
-	Wait string `json:"wait,omitempty" jsonschema:"how long to wait for a message, such as 1m"`
+	Wait string `json:"wait,omitempty" value:"DURATION" jsonschema:"how long to wait for a message, such as 1m"`
 }
 
 // MsgInbox reads the acting agent's direct messages.

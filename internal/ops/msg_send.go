@@ -8,9 +8,9 @@ import (
 
 // MsgSendRequest sends a message.
 type MsgSendRequest struct {
-	To      string `json:"to" jsonschema:"agent:NAME for a direct message, or task:ID for a task's thread"`
+	To      string `json:"to" value:"RECIPIENT" jsonschema:"agent:NAME for a direct message, or task:ID for a task's thread"`
 	Text    string `json:"text" cli:"text" jsonschema:"the message"`
-	ReplyTo string `json:"reply_to,omitempty" jsonschema:"the message_id that this answers"`
+	ReplyTo string `json:"reply_to,omitempty" value:"MESSAGE" jsonschema:"the message_id that this answers"`
 }
 
 // MsgSendResult is a message that was stored.

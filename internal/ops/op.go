@@ -1,10 +1,14 @@
 // Package ops holds Lodestar's operations. Each is one function with a typed request and a typed result. Front ends
 // call them and hold no rules.
 //
-// The tags of a request's fields describe it to every front end: json gives the name, and without omitempty makes the
-// field required; jsonschema gives the help; flag gives a flag's name where it differs; and cli is "arg" for an
-// argument, "rest" for the words after "--", "text" for free text that also has a file form, or "-" for a field that the
-// command line lacks.
+// The tags of a request's fields describe it to every front end:
+//
+//   - json gives the name, and without omitempty makes the field required.
+//   - jsonschema gives the help.
+//   - flag gives a flag's name where it differs.
+//   - value says what a flag takes, where its name does not: DURATION. A shell completes AGENT, PLAN, RECIPIENT and TASK.
+//   - cli is "arg" for an argument, "rest" for the words after "--", "text" for free text that also has a file form, or
+//     "-" for a field that the command line lacks.
 package ops
 
 import (

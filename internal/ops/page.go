@@ -2,14 +2,15 @@ package ops
 
 import (
 	"encoding/base64"
+	"math"
 	"slices"
 	"strings"
 )
 
 // Page asks for a part of a list.
 type Page struct {
-	Limit  *int   `json:"limit,omitempty" jsonschema:"most entries to return; 0 is all"`
-	Cursor string `json:"cursor,omitempty" jsonschema:"where an earlier page ended"`
+	Limit  *int   `json:"limit,omitempty" jsonschema:"most entries to return; 20 by default, 0 for all"`
+	Cursor string `json:"cursor,omitempty" jsonschema:"go on after the page that gave this cursor"`
 }
 
 // defaultLimit keeps a list from flooding its reader.
@@ -22,7 +23,7 @@ func pageSize(limit *int, fallback int) (int, error) {
 	case *limit < 0:
 		return 0, refuse(InvalidInput, "limit %d is negative: 0 means all", *limit)
 	case *limit == 0:
-		return int(^uint(0) >> 2), nil
+		return math.MaxInt / 2, nil
 	}
 	return *limit, nil
 }

@@ -73,7 +73,7 @@ func invalidPlan(subject string, all []plan.Diagnostic) error {
 // warnOf repeats the first diagnostics as warnings.
 func (c *call) warnOf(all []plan.Diagnostic) {
 	const most = 10
-	for _, d := range all[:min(len(all), most)] {
+	for _, d := range upTo(all, most) {
 		c.warn("%v", d)
 	}
 	if len(all) > most {

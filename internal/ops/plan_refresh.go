@@ -36,17 +36,11 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 	if err := c.identify(); err != nil {
 		return res, err
 	}
-	if err := c.state.ViewPlan(req.Plan, view); err != nil {
-		return res, err
-	}
-	unlock, err := c.lockMoves(req.Plan)
+	unlock, err := c.viewLocked(req.Plan, view)
 	if err != nil {
 		return res, err
 	}
 	defer unlock()
-	if err := c.state.ViewPlan(req.Plan, view); err != nil {
-		return res, err
-	}
 	if err := c.followMoves(req.Plan); err != nil {
 		return res, err
 	}

@@ -167,8 +167,8 @@ func (c *call) reportRevision(res *Revision) {
 	if res.Created {
 		res.Added = []string{}
 	}
-	res.Added, res.Removed = res.Added[:min(len(res.Added), most)], res.Removed[:min(len(res.Removed), most)]
-	res.Changed = res.Changed[:min(len(res.Changed), most)]
+	res.Added, res.Removed = upTo(res.Added, most), upTo(res.Removed, most)
+	res.Changed = upTo(res.Changed, most)
 	c.warnOf(res.Diagnostics)
 	if len(res.Skipped) > 0 {
 		c.warn("skipped %s: %s", Count(len(res.Skipped), "deleted record"), Few(res.Skipped))

@@ -10,7 +10,7 @@ import (
 // PlanShowRequest asks for one plan.
 type PlanShowRequest struct {
 	PlanRequest
-	Require string `json:"require,omitempty" jsonschema:"fail unless the plan has come this far: validated, implementing, complete or merged"`
+	Require string `json:"require,omitempty" value:"STATE" jsonschema:"fail unless the plan has come this far: validated, implementing, complete or merged"`
 	Page
 }
 

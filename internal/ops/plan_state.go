@@ -87,23 +87,18 @@ func runPlanAbandon(c *call, req PlanRequest) (res PlanStateResult, err error) {
 		return res, err
 	}
 	var life plan.Life
-	view := func(p *state.Plan) error { life = p.Life; return nil }
-	if err := c.state.ViewPlan(req.Plan, view); err != nil {
-		return res, err
-	}
-	unlock, err := c.lockMoves(req.Plan)
+	unlock, err := c.viewLocked(req.Plan, func(p *state.Plan) error { life = p.Life; return nil })
 	if err != nil {
 		return res, err
 	}
 	defer unlock()
-	if err = c.state.ViewPlan(req.Plan, view); err == nil && life.State == plan.Merging && life.Move != nil {
-		var landed bool
-		if landed, err = c.resume(life.Target, life.Move); landed {
-			err = refuse(WrongState, "the squash of %s is already on %s, so the merge has to be finished", req.Plan, life.Target).try(c.cmd("merge", req.Plan, "--continue"))
+	if life.State == plan.Merging && life.Move != nil {
+		if landed, err := c.resume(life.Target, life.Move); landed {
+			return res, refuse(WrongState, "the squash of %s is already on %s, so the merge has to be finished", req.Plan, life.Target).
+				try(c.cmd("merge", req.Plan, "--continue"))
+		} else if err != nil {
+			return res, err
 		}
-	}
-	if err != nil {
-		return res, err
 	}
 	res, err = c.changeState(req.Plan, "abandon", func(p *state.Plan) error {
 		if tip, _ := c.tip(p.Branch()); tip != "" && !p.Life.State.Over() {

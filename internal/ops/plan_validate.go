@@ -12,7 +12,7 @@ import (
 // PlanValidateRequest proves a plan.
 type PlanValidateRequest struct {
 	PlanRequest
-	Target string `json:"target,omitempty" jsonschema:"the branch to merge into; by default the repository's default branch"`
+	Target string `json:"target,omitempty" value:"BRANCH" jsonschema:"the branch to merge into; by default the repository's default branch"`
 	Commit bool   `json:"commit,omitempty" jsonschema:"also commit the plan's file on the target branch"`
 }
 

@@ -9,17 +9,6 @@ import (
 	"lodestar/plan"
 )
 
-// Claim is a task that is being worked on.
-type Claim struct {
-	TaskID string `json:"task_id"`
-	Plan   string `json:"plan"`
-	Title  string `json:"title"`
-	Lease
-}
-
-// Ref returns the task's full name.
-func (c Claim) Ref() string { return taskRef{c.Plan, c.TaskID}.String() }
-
 // StatusRequest asks for the state of the whole repository.
 type StatusRequest struct {
 	Markdown bool `json:"markdown,omitempty" jsonschema:"print it as Markdown, for a CI job's summary"`
@@ -130,7 +119,7 @@ func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
 	res.Holding = append(res.Holding, c.heldIn(p)...)
 	for _, h := range p.LiveHolds() {
 		if len(res.Claims) < statusClaims {
-			res.Claims = append(res.Claims, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
+			res.Claims = append(res.Claims, c.claimView(p, h))
 		}
 	}
 	flows, err := activeFlows(p, statusClaims-len(res.Flows))
@@ -139,7 +128,7 @@ func (c *call) addPlan(res *StatusResult, p *state.Plan) error {
 	}
 	if room := statusNeeds - len(res.Needs); room > 0 {
 		needs, err := c.needs(p, statusTasks)
-		if res.Needs = append(res.Needs, needs[:min(len(needs), room)]...); err != nil {
+		if res.Needs = append(res.Needs, upTo(needs, room)...); err != nil {
 			return err
 		}
 	}
@@ -161,7 +150,7 @@ func unverified(p *state.Plan, limit int) []*plan.Node {
 func (c *call) heldIn(p *state.Plan) (claims []Claim) {
 	for _, h := range p.Holds() {
 		if h.Lease.Agent == c.actorID() {
-			claims = append(claims, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
+			claims = append(claims, c.claimView(p, h))
 		}
 	}
 	return claims
@@ -220,6 +209,6 @@ func (c *call) nextForStatus(res StatusResult, join []Next) {
 	if len(res.Plans) == 0 {
 		spare = []Next{c.cmd("plan.add", "--explain"), c.cmd("task.create", "--explain"), c.cmd("plan.list")}
 	}
-	c.suggest(next[:min(len(next), 5)]...)
+	c.suggest(upTo(next, 5)...)
 	c.suggest(spare[:max(0, 3-len(next))]...)
 }

@@ -101,7 +101,7 @@ func (c *call) syncResult(remote *exchange.Remote) SyncResult {
 	for _, o := range remote.Report.Overruled {
 		res.Overruled = append(res.Overruled, describeOverruled(o))
 	}
-	for _, o := range res.Overruled[:min(len(res.Overruled), defaultLimit)] {
+	for _, o := range upTo(res.Overruled, defaultLimit) {
 		c.warn("%s", o.Message)
 	}
 	return res

@@ -16,8 +16,8 @@ type TaskClaimRequest struct {
 	Task     string `json:"task,omitempty" cli:"arg" jsonschema:"PLAN/TASK, or a task's id alone"`
 	Next     bool   `json:"next,omitempty" jsonschema:"take the best ready task instead of a named one"`
 	Plan     string `json:"plan,omitempty" jsonschema:"the plan to take it from"`
-	TTL      string `json:"ttl,omitempty" jsonschema:"the lease's length, such as 15m"`
-	Wait     string `json:"wait,omitempty" jsonschema:"how long to wait for a task to become free, such as 5m"`
+	TTL      string `json:"ttl,omitempty" value:"DURATION" jsonschema:"the lease's length, such as 15m"`
+	Wait     string `json:"wait,omitempty" value:"DURATION" jsonschema:"how long to wait for a task to become free, such as 5m"`
 	Worktree bool   `json:"worktree,omitempty" jsonschema:"give the task a branch and a worktree of its own"`
 }
 
@@ -82,7 +82,7 @@ func runTaskClaim(c *call, req TaskClaimRequest) (res TaskClaimResult, err error
 	waitErr := c.await(state.RefPrefix, patience, func() (bool, time.Time) {
 		k.retryAt, k.hopeless = time.Time{}, false
 		if err = c.catchUp(); c.state.Shared() {
-			k.noteExpiry(time.Now().Add(sharedPoll))
+			k.retryAt = sooner(k.retryAt, time.Now().Add(sharedPoll))
 		}
 		if err == nil {
 			err = k.attempt(req)
@@ -216,7 +216,7 @@ func (k *claim) pickPlan(planID string) (string, error) {
 			hints = append(hints, k.cmd("task.verify", taskRef{p.ID, done[0].ID}.String()))
 		}
 		for _, h := range p.LiveHolds() {
-			k.noteExpiry(p.FreeAt(&h.Lease))
+			k.retryAt = sooner(k.retryAt, p.FreeAt(&h.Lease))
 		}
 		return nil
 	})
@@ -232,15 +232,9 @@ func (k *claim) pickPlan(planID string) (string, error) {
 	}
 	if len(open) == 0 {
 		return "", refuse(NothingReady, "no task is ready to claim (%d unfinished)%s", remaining, why).
-			with(Details{Remaining: &remaining}).try(hints[:min(len(hints), 3)]...).try(k.cmd("status"))
+			with(Details{Remaining: &remaining}).try(upTo(hints, 3)...).try(k.cmd("status"))
 	}
 	return open[0], nil
-}
-
-func (k *claim) noteExpiry(at time.Time) {
-	if k.retryAt.IsZero() || at.Before(k.retryAt) {
-		k.retryAt = at
-	}
 }
 
 // grant gives the acting agent a new lease on t, and settles which branch the work goes on.
@@ -248,7 +242,7 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
 	k.before, k.planID, k.overlap = t.Progress, p.ID, nil
 	progress := &t.Progress
 	if held := p.LiveLease(t.ID); held != nil {
-		k.noteExpiry(p.FreeAt(held))
+		k.retryAt = sooner(k.retryAt, p.FreeAt(held))
 		return k.alreadyClaimed(taskRef{p.ID, t.ID}, *held)
 	}
 	id, err := k.state.NewLeaseID()

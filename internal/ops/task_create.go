@@ -15,11 +15,11 @@ import (
 // is given replaces the old one.
 type TaskFields struct {
 	Description *string  `json:"description,omitempty" cli:"text" jsonschema:"what to do"`
-	Parent      *string  `json:"parent,omitempty" jsonschema:"the task that this one is part of"`
-	DependsOn   []string `json:"depends_on,omitempty" jsonschema:"a task of the same plan that must be finished first"`
+	Parent      *string  `json:"parent,omitempty" value:"TASK" jsonschema:"the task that this one is part of"`
+	DependsOn   []string `json:"depends_on,omitempty" value:"TASK" jsonschema:"a task of the same plan that must be finished first"`
 	Accept      []string `json:"accept,omitempty" cli:"text" jsonschema:"an acceptance criterion"`
 	Labels      []string `json:"labels,omitempty" flag:"label" jsonschema:"a label"`
-	Locks       []string `json:"locks,omitempty" flag:"lock" jsonschema:"a glob of paths that the task means to change"`
+	Locks       []string `json:"locks,omitempty" flag:"lock" value:"GLOB" jsonschema:"a glob of paths that the task means to change"`
 	Priority    *int     `json:"priority,omitempty" jsonschema:"lower goes first; 100 by default"`
 }
 

@@ -12,7 +12,7 @@ import (
 type TaskDoneRequest struct {
 	HolderRequest
 	Commit  bool   `json:"commit,omitempty" jsonschema:"first commit every change in the task's worktree"`
-	Message string `json:"message,omitempty" cli:"text" jsonschema:"the commit's message, instead of the step's own"`
+	Message string `json:"message,omitempty" cli:"text" jsonschema:"the commit's message, instead of the task's Commit text or title"`
 	Verify  bool   `json:"verify,omitempty" jsonschema:"also verify the task"`
 }
 

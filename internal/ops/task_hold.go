@@ -14,7 +14,7 @@ import (
 // HolderRequest names a task that the caller holds.
 type HolderRequest struct {
 	TaskRequest
-	Lease string `json:"lease,omitempty" jsonschema:"the lease_id from the claim"`
+	Lease string `json:"lease,omitempty" jsonschema:"the lease_id from the claim; by default $LODESTAR_LEASE"`
 }
 
 // holder is someone who writes to a task under a lease.
@@ -103,7 +103,7 @@ func (c *call) extend(p *state.Plan, t *plan.Task) {
 // TaskRenewRequest extends a lease.
 type TaskRenewRequest struct {
 	HolderRequest
-	TTL string `json:"ttl,omitempty" jsonschema:"a new length for the lease, such as 1h"`
+	TTL string `json:"ttl,omitempty" value:"DURATION" jsonschema:"a new length for the lease, such as 1h"`
 }
 
 // TaskRenewResult is the extended lease.

@@ -113,11 +113,7 @@ func (c *call) requireLandable(w *work) error {
 	} else if dir == "" {
 		return c.requireNoDetour(progress.Branch)
 	}
-	err = c.requireCommitted(dir, true)
-	if hasCode(err, DirtyWorktree) {
-		return Classify(err).try(gitCmd(dir, "status"))
-	}
-	return err
+	return c.requireSettled(dir, true)
 }
 
 // landAgain returns the command for another try.

@@ -11,7 +11,7 @@ import (
 // TaskNextRequest asks what to work on.
 type TaskNextRequest struct {
 	Plan  string `json:"plan,omitempty" jsonschema:"the plan; by default the current worktree's, else every open one"`
-	Limit *int   `json:"limit,omitempty" jsonschema:"most tasks to return; 0 is all"`
+	Limit *int   `json:"limit,omitempty" jsonschema:"most tasks to return; 5 by default, 0 for all"`
 }
 
 // TaskNextResult is the head of the queue.

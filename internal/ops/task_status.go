@@ -17,7 +17,7 @@ func (c *call) noteRevoked(t *plan.Task) {
 // TaskReasonRequest changes a task's status, perhaps with a reason.
 type TaskReasonRequest struct {
 	TaskRequest
-	Reason string `json:"reason,omitempty" cli:"text" jsonschema:"why"`
+	Reason string `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
 }
 
 // changeStatus applies a decision about a task's status. change reports that there was nothing to do.

@@ -11,9 +11,9 @@ import (
 type TaskTickRequest struct {
 	HolderRequest
 	Items  []string `json:"items,omitempty" cli:"arg" jsonschema:"ids of checklist items"`
-	All    bool     `json:"all,omitempty" jsonschema:"every item that is not deferred"`
-	State  string   `json:"state,omitempty" jsonschema:"open, in_progress, completed (the default) or deferred"`
-	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why; needed to defer"`
+	All    bool     `json:"all,omitempty" jsonschema:"mark every item that is not deferred"`
+	State  string   `json:"state,omitempty" jsonschema:"the items' new state: open, in_progress, completed (the default) or deferred"`
+	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why the items get this state; deferring needs it"`
 }
 
 // TaskTickResult says what a tick changed.

@@ -15,7 +15,7 @@ type TaskUpdateRequest struct {
 	Title *string `json:"title,omitempty" cli:"text" jsonschema:"what the task is, in a line"`
 	TaskFields
 	Hold   *string `json:"hold,omitempty" cli:"text" jsonschema:"keep the task from being claimed, for this reason"`
-	Status string  `json:"status,omitempty" jsonschema:"ready to release a held task, todo to put it aside, or blocked with a reason"`
+	Status string  `json:"status,omitempty" jsonschema:"ready to lift a hold, todo to put the task aside, or blocked to hold it for a reason"`
 	Reason string  `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
 }
 

@@ -64,19 +64,13 @@ var TeamSurvey = teamOp(Reads, func(c *call, req TeamSurveyRequest) (res Survey,
 	return res, err
 })
 
-func (s *Survey) othersUntil(at time.Time) {
-	if s.OthersUntil.IsZero() || at.Before(s.OthersUntil) {
-		s.OthersUntil = at
-	}
-}
-
 func (s *Survey) surveyLeases(c *call, p *state.Plan, req TeamSurveyRequest) {
 	for _, h := range p.Holds() {
 		_, busy := req.Busy[h.Task]
 		if ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent); ours && !busy {
-			s.Orphans = append(s.Orphans, Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)})
+			s.Orphans = append(s.Orphans, c.claimView(p, h))
 		} else if !ours && p.LiveLease(h.Task) != nil {
-			s.othersUntil(p.FreeAt(&h.Lease))
+			s.OthersUntil = sooner(s.OthersUntil, p.FreeAt(&h.Lease))
 		}
 	}
 	for task, id := range req.Busy {
@@ -101,7 +95,7 @@ func (s *Survey) surveyFinished(p *state.Plan, busy map[string]string) error {
 		}
 		done, past := t.Progress.Done.At, t.Progress.Past
 		if len(past) > 0 && p.Foreign(past[len(past)-1].ID) && p.Now().Before(done.Add(landingGrace)) {
-			s.othersUntil(done.Add(landingGrace))
+			s.OthersUntil = sooner(s.OthersUntil, done.Add(landingGrace))
 			continue
 		}
 		grants, _ := p.Grants(n.ID) // verifying reports what cannot be read

@@ -98,6 +98,21 @@ func (c *call) leaseView(l lease.Lease) Lease {
 	return Lease{l.ID, l.Agent, c.agentName(l.Agent), l.Claimed, l.Expires}
 }
 
+// Claim is a task that is being worked on.
+type Claim struct {
+	TaskID string `json:"task_id"`
+	Plan   string `json:"plan"`
+	Title  string `json:"title"`
+	Lease
+}
+
+// Ref returns the task's full name.
+func (c Claim) Ref() string { return taskRef{c.Plan, c.TaskID}.String() }
+
+func (c *call) claimView(p *state.Plan, h state.Hold) Claim {
+	return Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)}
+}
+
 // Savepoint is what a holder left for whoever continues.
 type Savepoint struct {
 	Summary    string    `json:"summary"`

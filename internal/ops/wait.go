@@ -40,3 +40,11 @@ func (c *call) await(prefix string, patience time.Duration, try func() (satisfie
 	}
 	return c.ctx.Err()
 }
+
+// sooner returns the earlier of two times, of which the first may not be set yet.
+func sooner(sofar, at time.Time) time.Time {
+	if sofar.IsZero() || at.Before(sofar) {
+		return at
+	}
+	return sofar
+}

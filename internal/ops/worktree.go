@@ -16,9 +16,8 @@ type Worktree struct {
 	Plan   string `json:"plan"`
 	Task   string `json:"task,omitempty"`
 	// Owners are the agents with a live lease there.
-	Owners []string `json:"owners"`
-	// State is in_use, open (its work goes on), merged, or unmerged (its work is over, and did not land).
-	State string `json:"state"`
+	Owners []string      `json:"owners"`
+	State  WorktreeState `json:"state"`
 	// Dirty is true if it has uncommitted changes, and Missing if its directory is gone.
 	Dirty   bool `json:"dirty"`
 	Missing bool `json:"missing,omitempty"`
@@ -26,6 +25,18 @@ type Worktree struct {
 
 	tip string
 }
+
+// WorktreeState says whether a branch is still needed.
+type WorktreeState string
+
+const (
+	// worktreeInUse has a live lease, and worktreeOpen work that goes on.
+	worktreeInUse WorktreeState = "in_use"
+	worktreeOpen  WorktreeState = "open"
+	// The work of these is over, and has landed or has not.
+	worktreeMerged   WorktreeState = "merged"
+	worktreeUnmerged WorktreeState = "unmerged"
+)
 
 // WorktreeListResult is a page of worktrees.
 type WorktreeListResult struct {
@@ -58,7 +69,7 @@ func runWorktreeList(c *call, req Page) (res WorktreeListResult, err error) {
 			c.warn("cannot look into %s: %v", w.Path, err)
 		}
 	}
-	if slices.ContainsFunc(all, func(w Worktree) bool { return w.State == "merged" }) {
+	if slices.ContainsFunc(all, func(w Worktree) bool { return w.State == worktreeMerged }) {
 		c.suggest(c.cmd("worktree.prune"))
 	}
 	return res, nil
@@ -126,9 +137,9 @@ func runWorktreePrune(c *call, req WorktreePruneRequest) (res WorktreePruneResul
 	res = WorktreePruneResult{req.DryRun, []Cleanup{}}
 	for _, w := range all {
 		switch w.State {
-		case "merged":
+		case worktreeMerged:
 			res.Cleanup = append(res.Cleanup, c.remove(worktree.Removal{Branch: w.Branch, Merged: w.tip, DryRun: req.DryRun}))
-		case "unmerged":
+		case worktreeUnmerged:
 			res.Cleanup = append(res.Cleanup, Cleanup{Branch: w.Branch, Worktree: w.Path, Outcome: worktree.OutcomeUnmerged, Tip: w.tip})
 		}
 	}

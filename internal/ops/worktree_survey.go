@@ -34,7 +34,7 @@ func (c *call) survey() ([]Worktree, error) {
 	}
 	all := []Worktree{}
 	for _, branch := range slices.Sorted(maps.Keys(tips)) {
-		w := Worktree{Branch: branch, Owners: []string{}, State: "unmerged", tip: tips[branch]}
+		w := Worktree{Branch: branch, Owners: []string{}, State: worktreeUnmerged, tip: tips[branch]}
 		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
 			continue
 		}
@@ -76,11 +76,11 @@ func (c *call) place(p *state.Plan, w *Worktree) error {
 	}
 	switch {
 	case len(w.Owners) > 0:
-		w.State = "in_use"
+		w.State = worktreeInUse
 	case open:
-		w.State = "open"
+		w.State = worktreeOpen
 	case w.tip == "" && merged != "", c.holds(merged, w.tip), over && c.addsNothing(p, w.tip):
-		w.State = "merged"
+		w.State = worktreeMerged
 	}
 	return nil
 }

@@ -24,8 +24,8 @@ type Request struct {
 	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
 	Host     string   `json:"host,omitempty" jsonschema:"the agent program that works: claude, codex, gemini, opencode or copilot"`
 	HostArgs []string `json:"host_args,omitempty" flag:"host-arg" jsonschema:"a further argument for --host's program, or HOST=ARG for a role's"`
-	Roles    []string `json:"roles,omitempty" flag:"role" jsonschema:"ROLE=HOST or ROLE=COMMAND: the worker for a flow's role, or for tasks labelled role:ROLE"`
-	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow to take each task through, or the complete plan"`
+	Roles    []string `json:"roles,omitempty" flag:"role" value:"ROLE=WORKER" jsonschema:"a host or a command that works for a flow's role, or on tasks labelled role:ROLE"`
+	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`
 	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end"`
 
 	Goal string `json:"goal,omitempty" cli:"text" jsonschema:"first write a plan for this goal, with the plan flow"`
@@ -33,11 +33,11 @@ type Request struct {
 	Wait bool   `json:"wait,omitempty" jsonschema:"when all that is left needs a person, wait instead of exiting"`
 
 	Attempts     *int   `json:"attempts,omitempty" jsonschema:"failures after which a task is held; by default the setting flow.attempts"`
-	Budget       string `json:"budget,omitempty" jsonschema:"stop once the plan has cost this many US dollars"`
+	Budget       string `json:"budget,omitempty" value:"DOLLARS" jsonschema:"stop once the plan has cost this many US dollars"`
 	BudgetTokens *int   `json:"budget_tokens,omitempty" jsonschema:"stop once the plan has used this many tokens"`
-	Timeout      string `json:"timeout,omitempty" jsonschema:"hold a task once its workers have run this long; 2h by default, 0 for no limit"`
-	Silence      string `json:"silence,omitempty" jsonschema:"restart a worker that prints nothing for this long; 20m by default, 0 for no limit"`
-	LimitWait    string `json:"limit_wait,omitempty" jsonschema:"the first wait after a usage limit whose end is not known; 1m by default"`
+	Timeout      string `json:"timeout,omitempty" value:"DURATION" jsonschema:"hold a task once its workers have run this long; 2h by default, 0 for no limit"`
+	Silence      string `json:"silence,omitempty" value:"DURATION" jsonschema:"restart a worker that prints nothing for this long; 20m by default, 0 for no limit"`
+	LimitWait    string `json:"limit_wait,omitempty" value:"DURATION" jsonschema:"the first wait after a usage limit whose end is not known; 1m by default"`
 }
 
 // options is a request that has been checked.
