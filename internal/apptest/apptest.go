@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,6 +73,13 @@ func Command(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Breaking is Command for a program that fails where failpoints say, such as "ref-rename=kill".
+func Breaking(failpoints, dir string, args ...string) *exec.Cmd {
+	cmd := Command(dir, args...)
+	cmd.Env = append(os.Environ(), "LODESTAR_FAILPOINT="+failpoints)
+	return cmd
+}
+
 // Try runs the program in dir and returns its reply, whether that is a result or a refusal. It is safe to call from
 // any goroutine: output that is not one reply with a matching exit status comes back as an internal error.
 func Try[Res any](dir string, args ...string) (reply ops.Reply[Res]) {
@@ -87,6 +95,17 @@ func Try[Res any](dir string, args ...string) (reply ops.Reply[Res]) {
 		return ops.Refusal[Res](fmt.Errorf("lodestar %q printed %q and %q: %w", args, out, stderr.String(), errors.Join(runErr, err)))
 	}
 	return reply
+}
+
+// AtOnce is Try for n processes that start together.
+func AtOnce[Res any](dir string, n int, args func(i int) []string) []ops.Reply[Res] {
+	replies := make([]ops.Reply[Res], n)
+	var running sync.WaitGroup
+	for i := range n {
+		running.Go(func() { replies[i] = Try[Res](dir, args(i)...) })
+	}
+	running.Wait()
+	return replies
 }
 
 // Run runs the program in dir, and returns its result.
@@ -112,4 +131,12 @@ func Repo(t testing.TB, agents ...string) string {
 		Do(t, dir, "agent", "join", "--name", name)
 	}
 	return dir
+}
+
+// StartPlan adds the plan in a file under this id, validates and starts it, and returns its worktree.
+func StartPlan(t testing.TB, dir, id, file string) string {
+	t.Helper()
+	Do(t, dir, "plan", "add", file, "--id", id)
+	Do(t, dir, "plan", "validate", id)
+	return Run[ops.PlanStartResult](t, dir, "plan", "start", id).Worktree
 }

@@ -4,8 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,18 +23,7 @@ func benchDrain(b *bench) {
 		}
 		settle()
 		f.sample(25)
-		var group sync.WaitGroup
-		var finished atomic.Int64
-		errs, start := make([]error, agents), time.Now()
-		for i := range agents {
-			group.Go(func() { errs[i] = b.drain(worktree, fmt.Sprint("agent", i), &finished) })
-		}
-		group.Wait()
-		times.add(time.Since(start))
-		check(errors.Join(errs...))
-		if finished.Load() != int64(tasks) {
-			check(fmt.Errorf("%d of %d tasks were finished", finished.Load(), tasks))
-		}
+		times.add(b.drainAll(slices.Repeat([]string{worktree}, agents), tasks))
 		f.sample(25)
 	}
 	perWrite := times.median() / time.Duration(2*tasks)
@@ -43,16 +31,20 @@ func benchDrain(b *bench) {
 	row(fmt.Sprintf("%.0f", float64(tasks)/times.median().Seconds()), millis(perWrite), millis(f.median()), ratio(perWrite, f.median(), aim), factor(aim))
 }
 
-// writeBarePlan writes a plan whose steps are all ready and have no checklist.
-func writeBarePlan(dir string, steps int) string {
-	var text strings.Builder
-	text.WriteString("## Work\n")
-	for i := 1; i <= steps; i++ {
-		fmt.Fprintf(&text, "\n### Step %d: Build part %d of the work\n", i, i)
+// drainAll has one agent in each of the directories finish tasks at once, and returns how long all of them took.
+func (b *bench) drainAll(dirs []string, tasks int) time.Duration {
+	var group sync.WaitGroup
+	var finished atomic.Int64
+	errs, start := make([]error, len(dirs)), time.Now()
+	for i, dir := range dirs {
+		group.Go(func() { errs[i] = b.drain(dir, fmt.Sprint("agent", i), &finished) })
 	}
-	path := filepath.Join(dir, "..", planID+".md")
-	writeFile(path, text.String())
-	return path
+	group.Wait()
+	took := time.Since(start)
+	if check(errors.Join(errs...)); finished.Load() != int64(tasks) {
+		check(fmt.Errorf("%d of %d tasks were finished", finished.Load(), tasks))
+	}
+	return took
 }
 
 // drain claims and finishes tasks until none is left. Any other refusal is an error.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"lodestar/internal/state"
 )
 
 // planID is the name of the plan that the commands work in.
@@ -128,4 +130,34 @@ func (b *bench) linkCached(dir, name string, write func(io.Writer)) string {
 		check(os.Link(filepath.Join(cached, packs, file.Name()), filepath.Join(dir, ".git", packs, file.Name())))
 	}
 	return cached
+}
+
+// writeBarePlan writes a plan whose steps are all ready and have no checklist.
+func writeBarePlan(dir string, steps int) string {
+	var text strings.Builder
+	text.WriteString("## Work\n")
+	for i := 1; i <= steps; i++ {
+		fmt.Fprintf(&text, "\n### Step %d: Build part %d of the work\n", i, i)
+	}
+	path := filepath.Join(dir, "..", planID+".md")
+	writeFile(path, text.String())
+	return path
+}
+
+// copyFirstPlan makes count copies of the plan "first", with its pins, named prefix0, prefix1 and so on.
+func copyFirstPlan(dir, prefix string, count int) {
+	const first = state.PlanPrefix + "first"
+	record := git(dir, "cat-file", "blob", first+":plan.yaml") + "\n"
+	pins := strings.Fields(git(dir, "for-each-ref", "--format=%(refname)", state.KeepPrefix+"first"))
+	fastImport(dir, func(w io.Writer) {
+		for i := range count {
+			id := fmt.Sprint(prefix, i)
+			importCommit(w, state.PlanPrefix+id, "copy "+id)
+			importf(w, "from %s^0\n", first)
+			importFile(w, "plan.yaml", strings.ReplaceAll(record, "first", id))
+			for _, pin := range pins {
+				importf(w, "reset %s\nfrom %s^0\n", strings.Replace(pin, "first", id, 1), pin)
+			}
+		}
+	})
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"lodestar/internal/state"
 )
@@ -75,23 +74,10 @@ func (b *bench) withHistory(count int) *planRepo {
 
 // withMergedPlans merges one plan, copies it under other names with its pins, and merges a last one.
 func (b *bench) withMergedPlans(count int) *planRepo {
-	const first = state.PlanPrefix + "first"
 	dir := b.newRepo("merged", 100)
 	b.completePlan(dir, "first", 1)
 	output(b.lodestar(dir, "merge", "first"))
-	record := git(dir, "cat-file", "blob", first+":plan.yaml") + "\n"
-	pins := strings.Fields(git(dir, "for-each-ref", "--format=%(refname)", state.KeepPrefix+"first"))
-	fastImport(dir, func(w io.Writer) {
-		for i := range count - 2 {
-			id := fmt.Sprint("past-", i)
-			importCommit(w, state.PlanPrefix+id, "merge "+id)
-			importf(w, "from %s^0\n", first)
-			importFile(w, "plan.yaml", strings.ReplaceAll(record, "first", id))
-			for _, pin := range pins {
-				importf(w, "reset %s\nfrom %s^0\n", strings.Replace(pin, "first", id, 1), pin)
-			}
-		}
-	})
+	copyFirstPlan(dir, "past-", count-2)
 	b.completePlan(dir, "last", 1)
 	output(b.lodestar(dir, "merge", "last"))
 	// Lodestar's own packing does this every few hundred writes.

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"lodestar/internal/state"
 )
@@ -71,17 +67,7 @@ func (b *bench) clonesDrain() {
 		output(b.lodestar(dirs[i], "plan", "start", planID))
 	}
 	rounds := countRounds(b, dirs...)
-	var group sync.WaitGroup
-	var finished atomic.Int64
-	errs, start := make([]error, clones), time.Now()
-	for i := range dirs {
-		group.Go(func() { errs[i] = b.drain(dirs[i], fmt.Sprint("agent", i), &finished) })
-	}
-	group.Wait()
-	took := time.Since(start)
-	if check(errors.Join(errs...)); finished.Load() != int64(tasks) {
-		check(fmt.Errorf("%d of %d tasks were finished", finished.Load(), tasks))
-	}
+	took := b.drainAll(dirs, tasks)
 	fetches, pushes := rounds()
 	perWrite := func(n int) string { return fmt.Sprintf("%.1f", float64(n)/float64(2*tasks)) }
 	table(fmt.Sprintf("%d clones drain %d tasks in shared mode", clones, tasks), "Tasks a second", "Fetches per write", "Pushes per write")
@@ -104,19 +90,10 @@ func countRounds(b *bench, dirs ...string) func() (fetches, pushes int) {
 }
 
 func (b *bench) idleSync() {
-	const first = state.PlanPrefix + "first"
 	plans, dir := b.size(1000, 100), b.newRepo("idle", 100)
 	hub := addHub(dir)
 	output(b.lodestar(dir, "plan", "create", "--id", "first", "--title", "Work"))
-	record := git(dir, "cat-file", "blob", first+":plan.yaml") + "\n"
-	fastImport(dir, func(w io.Writer) {
-		for i := range plans - 1 {
-			id := fmt.Sprint("plan-", i)
-			importCommit(w, state.PlanPrefix+id, "create "+id)
-			importf(w, "from %s^0\n", first)
-			importFile(w, "plan.yaml", strings.ReplaceAll(record, "first", id))
-		}
-	})
+	copyFirstPlan(dir, "plan-", plans-1)
 	output(b.lodestar(dir, "sync"))
 	// Hosts pack their refs, and so does Lodestar's own upkeep.
 	git(dir, "pack-refs", "--all")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,12 +14,9 @@ import (
 
 // claimAtOnce starts one process for each agent, and returns the claims that were granted.
 func claimAtOnce(t *testing.T, dir string, agents []string, what string, loser ops.Code) (won []ops.TaskClaimResult) {
-	replies := make([]ops.Reply[ops.TaskClaimResult], len(agents))
-	var group sync.WaitGroup
-	for i, agent := range agents {
-		group.Go(func() { replies[i] = apptest.Try[ops.TaskClaimResult](dir, "task", "claim", what, "--agent", agent) })
-	}
-	group.Wait()
+	replies := apptest.AtOnce[ops.TaskClaimResult](dir, len(agents), func(i int) []string {
+		return []string{"task", "claim", what, "--agent", agents[i]}
+	})
 	for _, reply := range replies {
 		if reply.OK {
 			won = append(won, *reply.Data)

@@ -31,9 +31,7 @@ func startPlanOf(t *testing.T, ids ...string) startedPlan {
 		text += fmt.Sprintf("\n#### Step %d: Write %s {#%[2]s}\n", i+1, id)
 	}
 	gittest.Write(t, dir, "../p.md", text)
-	apptest.Do(t, dir, "plan", "add", "../p.md")
-	apptest.Do(t, dir, "plan", "validate", "p")
-	return startedPlan{t, dir, apptest.Run[ops.PlanStartResult](t, dir, "plan", "start", "p").Worktree}
+	return startedPlan{t, dir, apptest.StartPlan(t, dir, "p", "../p.md")}
 }
 
 func (s startedPlan) git(args ...string) string { return gittest.Git(s, s.main, args...) }
@@ -53,9 +51,7 @@ func (s startedPlan) broken(settings, dir string, args ...string) {
 }
 
 func (s startedPlan) breakOnce(failpoints, dir string, args []string) {
-	cmd := apptest.Command(dir, args...)
-	cmd.Env = append(os.Environ(), "LODESTAR_FAILPOINT="+failpoints)
-	out, err := cmd.Output()
+	out, err := apptest.Breaking(failpoints, dir, args...).Output()
 	if strings.HasSuffix(failpoints, "=kill") {
 		require.ErrorContains(s, err, "killed", "%s", out)
 	} else {

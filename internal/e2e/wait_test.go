@@ -22,9 +22,7 @@ func waitAcross[Res any](t *testing.T, dir, waiting string, changes ...string) R
 	cmd.Stdout = &out
 	require.NoError(t, cmd.Start())
 	stopIfStuck(t, cmd)
-	for _, change := range changes {
-		apptest.Do(t, dir, strings.Fields(change)...)
-	}
+	doAll(t, dir, changes...)
 	require.NoError(t, cmd.Wait(), out.String())
 	var reply ops.Reply[Res]
 	require.NoError(t, json.Unmarshal([]byte(out.String()), &reply))
@@ -39,15 +37,11 @@ func TestWaitsWakeOnAChange(t *testing.T) {
 	require.Len(t, inbox.Messages, 1)
 	assert.Equal(t, "wake", inbox.Messages[0].Text)
 
-	for _, line := range []string{"task create --id a --title A", "task create --id b --title B --depends-on a", "task claim a --agent bob"} {
-		apptest.Do(t, dir, strings.Fields(line)...)
-	}
+	doAll(t, dir, "task create --id a --title A", "task create --id b --title B --depends-on a", "task claim a --agent bob")
 	claim := waitAcross[ops.TaskClaimResult](t, dir, "task claim --next --agent ada", "task renew a --agent bob", "task done a --agent bob", "task verify a")
 	assert.Equal(t, "b", claim.TaskID)
 
-	for _, line := range []string{"plan create --title p", "task create --plan p --id c --title C", "plan validate p", "plan start p", "plan pause p"} {
-		apptest.Do(t, dir, strings.Fields(line)...)
-	}
+	doAll(t, dir, "plan create --title p", "task create --plan p --id c --title C", "plan validate p", "plan start p", "plan pause p")
 	claim = waitAcross[ops.TaskClaimResult](t, dir, "task claim --next --plan p --agent bob", "task update c --title D", "plan resume p")
 	assert.Equal(t, "c", claim.TaskID)
 }

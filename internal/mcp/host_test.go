@@ -46,9 +46,7 @@ func started(t *testing.T, agents ...string) string {
 	t.Helper()
 	dir := apptest.Repo(t, agents...)
 	gittest.Commit(t, dir, "p.md", planText)
-	apptest.Do(t, dir, "plan", "add", "p.md")
-	apptest.Do(t, dir, "plan", "validate", "p")
-	apptest.Do(t, dir, "plan", "start", "p")
+	apptest.StartPlan(t, dir, "p", "p.md")
 	return dir
 }
 

@@ -60,9 +60,7 @@ func requireSound(t *testing.T, dir string) {
 // breakAt runs the program with failpoints, and returns its output and whether it succeeded.
 func breakAt(t *testing.T, dir, failpoints string, args ...string) (out string, ok bool) {
 	t.Helper()
-	cmd := apptest.Command(dir, args...)
-	cmd.Env = append(os.Environ(), "LODESTAR_FAILPOINT="+failpoints)
-	text, err := cmd.Output()
+	text, err := apptest.Breaking(failpoints, dir, args...).Output()
 	if err != nil {
 		require.ErrorAs(t, err, new(*exec.ExitError))
 	}

@@ -2,7 +2,6 @@ package torture
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,26 +11,15 @@ import (
 	"lodestar/internal/ops"
 )
 
-// atOnce starts n processes together, and returns their replies.
-func atOnce[Res any](dir string, n int, args func(i int) []string) []ops.Reply[Res] {
-	replies := make([]ops.Reply[Res], n)
-	var running sync.WaitGroup
-	for i := range n {
-		running.Go(func() { replies[i] = apptest.Try[Res](dir, args(i)...) })
-	}
-	running.Wait()
-	return replies
-}
-
 func TestOneOfEightClaimsWinsAndTheRestAreToldWho(t *testing.T) {
 	eachBackend(t, func(t *testing.T, dir string, _ bool) {
 		addTasks(t, dir, 1)
 		name := func(i int) string { return fmt.Sprint("agent", i) }
-		for _, joined := range atOnce[struct{}](dir, 8, func(i int) []string { return []string{"agent", "join", "--name", name(i)} }) {
+		for _, joined := range apptest.AtOnce[struct{}](dir, 8, func(i int) []string { return []string{"agent", "join", "--name", name(i)} }) {
 			require.Nil(t, joined.Error)
 		}
 		var winners, told []string
-		for i, reply := range atOnce[struct{}](dir, 8, func(i int) []string { return []string{"task", "claim", "t0", "--agent", name(i)} }) {
+		for i, reply := range apptest.AtOnce[struct{}](dir, 8, func(i int) []string { return []string{"task", "claim", "t0", "--agent", name(i)} }) {
 			if reply.OK {
 				winners = append(winners, name(i))
 			} else {
