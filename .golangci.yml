@@ -43,17 +43,21 @@ linters:
             - $all
             - '!$test'
             - '!${config-path}/cmd/**'
-            - '!${config-path}/internal/{cli,mcp,runner,watch,board,schema,docgen,apptest}/**'
+            - '!${config-path}/internal/{cli,mcp,runner,watch,board,worker,schema,docgen,apptest}/**'
           list-mode: lax
+          # The format of the worker's output, which agentcmd reads.
+          allow: [lodestar/internal/worker/event]
           deny:
             - {pkg: lodestar/internal/ops, desc: only front ends call operations}
+            - {pkg: lodestar/internal/schema, desc: it describes the operations}
             - {pkg: lodestar/internal/cli, desc: nothing is above a front end}
             - {pkg: lodestar/internal/mcp, desc: nothing is above a front end}
             - {pkg: lodestar/internal/runner, desc: nothing is above a front end}
             - {pkg: lodestar/internal/watch, desc: nothing is above a front end}
             - {pkg: lodestar/internal/board, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/worker, desc: nothing is above a front end}
         front-ends-hold-no-rules:
-          files: ['${config-path}/internal/{cli,mcp,runner,watch,board}/**', '!$test']
+          files: ['${config-path}/cmd/**', '${config-path}/internal/{cli,mcp,runner,watch,board,worker}/**', '!$test']
           list-mode: lax
           deny:
             - {pkg: lodestar/internal/state, desc: go through an operation}
