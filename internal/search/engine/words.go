@@ -21,8 +21,7 @@ const (
 	saturation   = 1.5
 	lengthEffect = 0.5
 	nameWeight   = 3
-	baseWeight   = 1.5
-	dirWeight    = 0.7
+	pathWeight   = 1.5
 )
 
 func rarity(holders, all int) float64 {
@@ -75,30 +74,23 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 
 // pathScores scores each file by its name and its directories. The index cannot, since one blob may have many paths.
 func (r *run) pathScores(terms []words.Term) []float64 {
-	type holder struct {
-		file   int
-		weight float64
-	}
-	holders := map[string][]holder{}
+	holders := map[string][]int{}
 	for _, term := range terms {
 		holders[term.Text] = nil
 	}
 	splitter := words.Splitter{}
 	for i, file := range r.Files {
-		dir, base := path.Split(file.Path)
-		for j, text := range []string{strings.TrimSuffix(base, path.Ext(base)), dir} {
-			for term := range splitter.All(text) {
-				if list, asked := holders[term]; asked && (len(list) == 0 || list[len(list)-1].file != i) {
-					holders[term] = append(list, holder{i, []float64{baseWeight, dirWeight}[j]})
-				}
+		for term := range splitter.All(strings.TrimSuffix(file.Path, path.Ext(file.Path))) {
+			if list, asked := holders[term]; asked && (len(list) == 0 || list[len(list)-1] != i) {
+				holders[term] = append(list, i)
 			}
 		}
 	}
 	scores := make([]float64, len(r.Files))
 	for _, term := range terms {
-		weight := term.Weight * rarity(len(holders[term.Text]), len(r.Files))
-		for _, h := range holders[term.Text] {
-			scores[h.file] += weight * h.weight
+		weight := pathWeight * term.Weight * rarity(len(holders[term.Text]), len(r.Files))
+		for _, i := range holders[term.Text] {
+			scores[i] += weight
 		}
 	}
 	return scores

@@ -58,7 +58,7 @@ func byKeyword(text string, outermost bool) string {
 			"namespace", "object", "record", "protocol", "extension", "macro_rules":
 			declares = true
 		case "struct", "enum", "union":
-			declares = !strings.HasSuffix(text, ";") && !strings.Contains(text, "(") // in C these also begin a variable or a function
+			declares = !strings.HasSuffix(text, ";") && !strings.Contains(text[end:], "(") // in C these also begin a variable or a function
 		case "const", "let", "var", "val", "type":
 			declares = outermost && (strings.Contains(text, "=") || token == "type")
 		default:
