@@ -12,8 +12,11 @@ type Job struct {
 	Env []string
 	// Lodestar is the absolute path of the program, for a host's MCP entry.
 	Lodestar string
-	// Scratch is a private directory outside the worktree, which lasts as long as the task is unfinished.
-	Scratch string
+	// Scratch is a private directory outside the worktree, which lasts as long as the task is unfinished. Shared is one
+	// that all the plan's workers have in common.
+	Scratch, Shared string
+	// Stage is the stage of a flow that is to be answered, if any.
+	Stage string
 	// Checks are the project's trusted check commands, which the worker may run.
 	Checks []string
 	// BudgetUSD is what is left to spend, or 0 for no limit.
@@ -43,6 +46,8 @@ type Report struct {
 	Text, Doing string
 	// Usage is what was spent since the last report, never a running total.
 	Usage Usage
+	// Waits is true if the worker now waits for a person, as Text says. It may be silent until its next line.
+	Waits bool
 }
 
 // Ending is what a worker's whole output says, once it has exited.
@@ -54,6 +59,8 @@ type Ending struct {
 	// Limited is true if it stopped on its provider's usage limit. ResetAt is when that ends, if it is known.
 	Limited bool
 	ResetAt time.Time
+	// Unusable is true if the failure would be the same on any task, as with a bad key.
+	Unusable bool
 }
 
 // Reader follows the output of one process. It is not safe for concurrent use.

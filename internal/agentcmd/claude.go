@@ -23,7 +23,7 @@ func (c claude) Launch(job Job) (Launch, error) {
 		return Launch{}, err
 	}
 	argv := []string{c.Program(), "--allowedTools"}
-	for _, tool := range workerTools() {
+	for _, tool := range WorkerTools() {
 		argv = append(argv, "mcp__lodestar__"+tool)
 	}
 	for _, command := range job.commands() {

@@ -20,7 +20,7 @@ func (c codex) Launch(job Job) (Launch, error) {
 	passed := append(slices.Sorted(maps.Keys(job.environment())), "SSH_AUTH_SOCK")
 	server := fmt.Sprintf(`mcp_servers.lodestar={command=%s,args=["mcp","serve"],env_vars=%s,enabled_tools=%s,`+
 		`default_tools_approval_mode="approve",required=true,tool_timeout_sec=1800}`,
-		tomlString(job.Lodestar), tomlStrings(passed), tomlStrings(workerTools()))
+		tomlString(job.Lodestar), tomlStrings(passed), tomlStrings(WorkerTools()))
 	return Launch{Stdin: job.Prompt, Argv: slices.Concat(
 		[]string{c.Program(), "exec", "--json"},
 		job.unless("--sandbox", "workspace-write", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox"),

@@ -23,7 +23,7 @@ func (copilot) Program() string   { return "copilot" }
 func (copilot) NewReader() Reader { return &copilotReader{calls: map[string]Usage{}} }
 
 func (c copilot) Launch(job Job) (Launch, error) {
-	servers, err := job.writeServer("copilot-mcp.json", workerTools())
+	servers, err := job.writeServer("copilot-mcp.json", WorkerTools())
 	if err != nil {
 		return Launch{}, err
 	}

@@ -37,7 +37,7 @@ priority = 0
 // Launch adds no MCP server: Gemini CLI has no option for one, and ignores a settings file named in the environment
 // unless root owns it. The worker calls the lodestar command, or the server that the project's own settings name.
 func (g gemini) Launch(job Job) (Launch, error) {
-	policy, err := job.write("gemini-policy.toml", fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), tomlStrings(workerTools())))
+	policy, err := job.write("gemini-policy.toml", fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), tomlStrings(WorkerTools())))
 	if err != nil {
 		return Launch{}, err
 	}

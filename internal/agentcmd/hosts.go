@@ -1,7 +1,7 @@
 package agentcmd
 
 // Hosts lists the agent programs that can be named.
-func Hosts() []Host { return []Host{claude{}, codex{}, gemini{}, opencode{}, copilot{}} }
+func Hosts() []Host { return []Host{claude{}, codex{}, gemini{}, opencode{}, copilot{}, builtin{}} }
 
 // Named returns the agent program of this name, or nil.
 func Named(name string) Host {

@@ -18,8 +18,8 @@ func workerCalls() []string {
 	}
 }
 
-// workerTools names workerCalls as MCP tools. It adds check, which as a command could also sign off for a person.
-func workerTools() []string {
+// WorkerTools names workerCalls as MCP tools. It adds check, which as a command could also sign off for a person.
+func WorkerTools() []string {
 	tools := []string{"check"}
 	for _, call := range workerCalls() {
 		tools = append(tools, strings.ReplaceAll(call, " ", "_"))

@@ -65,7 +65,7 @@ func TestClaudeAndCopilotLaunch(t *testing.T) {
 	assert.Subset(t, copilot, []string{"--allow-tool=shell(go test ./...:*)", "--allow-tool=write", "--allow-tool=lodestar"})
 	for path, tools := range map[string][]string{
 		valueOf(t, claude, "--mcp-config"):                 nil,
-		valueOf(t, copilot, "--additional-mcp-config")[1:]: workerTools(),
+		valueOf(t, copilot, "--additional-mcp-config")[1:]: WorkerTools(),
 	} {
 		var config struct {
 			MCPServers map[string]struct {

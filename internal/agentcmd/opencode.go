@@ -33,7 +33,7 @@ func (o opencode) Launch(job Job) (Launch, error) {
 	for _, tool := range []string{"edit", "glob", "grep", "list", "lsp", "skill", "todowrite"} {
 		permission[tool] = "allow"
 	}
-	for _, tool := range workerTools() {
+	for _, tool := range WorkerTools() {
 		permission["lodestar_"+tool] = "allow"
 	}
 	config, err := json.Marshal(map[string]map[string]map[string]any{

@@ -54,7 +54,7 @@ type toolInput struct {
 // called reports a tool call in the same words for every host. Paths inside dir are shown from there.
 func called(tool string, input toolInput, dir string) Report {
 	switch strings.ToLower(tool) {
-	case "bash", "run_shell_command":
+	case "bash", "shell", "run_shell_command":
 		tool = "Run"
 	case "edit", "replace", "apply_patch":
 		tool = "Edit"

@@ -154,6 +154,9 @@ func TestFailures(t *testing.T) {
 
 func TestLimitOnStandardError(t *testing.T) {
 	for _, host := range Hosts() {
+		if host.Name() == "builtin" {
+			continue // it always says why it ends in an event
+		}
 		assert.True(t, host.NewReader().End(1, "starting\nQuota exceeded\n").Limited, host.Name())
 		assert.False(t, host.NewReader().End(1, "Quota exceeded, retrying\nout of memory\n").Limited, host.Name())
 		assert.False(t, host.NewReader().End(-1, "Quota exceeded").Limited, host.Name())

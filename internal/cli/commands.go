@@ -68,6 +68,10 @@ func commands() []command {
 		bind(&ops.HandoffGet, renderHandoffGet),
 		bind(&ops.HandoffList, renderHandoffList),
 
+		bind(&ops.AskList, renderAskList),
+		bind(&ops.AskAllow, renderAskAnswer),
+		bind(&ops.AskDeny, renderAskAnswer),
+
 		bind(&ops.Check, renderCheck),
 		bind(&ops.FlowList, renderFlowList),
 		bind(&ops.FlowAdd, renderFlowAdd),
@@ -96,6 +100,8 @@ func groupSummary(noun string) string {
 	switch noun {
 	case "agent":
 		return "Join, and see who else is here"
+	case "ask":
+		return "Answer built-in workers that ask for permission"
 	case "config":
 		return "Read and change the project settings"
 	case "export":

@@ -23,6 +23,8 @@ const (
 	// NeedStart is a plan that is validated or paused, and NeedMerge one that is complete or halfway through its merge.
 	NeedStart NeedKind = "start"
 	NeedMerge NeedKind = "merge"
+	// NeedPermission is a built-in worker's ask. Its plan is empty if no supervisor started the worker.
+	NeedPermission NeedKind = "permission"
 )
 
 // Need is something that waits for a person.

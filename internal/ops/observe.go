@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/internal/ask"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -89,7 +90,7 @@ func planRevision(p *state.Plan) (PlanRevision, error) {
 func (o *Observer) Overview(ctx context.Context) (Overview, error) {
 	const mostPast, mostNeeds = 50, 100
 	return observe(ctx, o, func(c *call) (res Overview, err error) {
-		res = Overview{Now: c.state.Now(), Repository: c.repositoryName()}
+		res = Overview{Now: c.state.Now(), Repository: c.repositoryName(), Needs: c.askNeeds()}
 		current, past, err := c.state.CurrentPlanRefs()
 		if err != nil {
 			return res, err
@@ -146,7 +147,7 @@ func attention(p PlanRevision) int {
 }
 
 // Changes returns a channel that receives soon after anything that an Observer shows may have changed: a ref, an
-// agent's activity, or a lease that ran out. Signals are coalesced. It is closed when ctx ends.
+// agent's activity, a worker's ask, or a lease that ran out. Signals are coalesced. It is closed when ctx ends.
 func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 	// Activity is written by renaming a file, which changes its directory's time. Looking costs one system call.
 	const glance, settle = 250 * time.Millisecond, 40 * time.Millisecond
@@ -160,7 +161,9 @@ func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 		}
 		return time.Time{}
 	}
-	changes, active, expiry := make(chan struct{}, 1), activity(), o.nextExpiry(ctx)
+	// An ask also ends by its worker's death, which changes no file.
+	asks := ask.In(o.env.Git.LocalDir()).Open
+	changes, active, asked, expiry := make(chan struct{}, 1), activity(), asks(), o.nextExpiry(ctx)
 	go func() {
 		defer close(changes)
 		for tick := time.Tick(glance); ; {
@@ -170,11 +173,11 @@ func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 			case <-moved:
 				time.Sleep(settle) // writes come in bursts
 			case now := <-tick:
-				if activity().Equal(active) && (expiry.IsZero() || now.Before(expiry)) {
+				if activity().Equal(active) && slices.Equal(asks(), asked) && (expiry.IsZero() || now.Before(expiry)) {
 					continue
 				}
 			}
-			active, expiry = activity(), o.nextExpiry(ctx)
+			active, asked, expiry = activity(), asks(), o.nextExpiry(ctx)
 			select {
 			case changes <- struct{}{}:
 			default:

@@ -90,6 +90,8 @@ func (c *call) status() (res StatusResult, err error) {
 		return res, err
 	}
 	res.Initialized, res.PastPlans = true, past
+	asks := c.askNeeds()
+	res.Needs = append(res.Needs, asks[:min(len(asks), statusNeeds)]...)
 	ready := queue{limit: statusTasks}
 	err = c.eachPlan(refs, func(p *state.Plan) error { return errors.Join(c.addPlan(&res, p), ready.add(c, p)) })
 	if err != nil {

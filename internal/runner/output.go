@@ -46,6 +46,8 @@ type output struct {
 	spent       ops.Spending
 	activity    string
 	heard       time.Time
+	// waits is set while the worker waits for a person.
+	waits bool
 }
 
 // follow connects cmd's output to a log, which is added to.
@@ -109,6 +111,7 @@ func (o *output) line(line []byte, stderr bool) {
 		_, _ = fmt.Fprintf(&o.stderr, "%s\n", line)
 	} else {
 		report = o.reader.Line(line)
+		o.waits = report.Waits
 	}
 	if report.Text != "" {
 		_, _ = fmt.Fprintln(&o.all, report.Text)
@@ -121,7 +124,9 @@ func (o *output) line(line []byte, stderr bool) {
 	if report.Usage != (agentcmd.Usage{}) {
 		o.job.checkBudget(o.job.purse.add(ops.Spending(report.Usage)))
 	}
-	if strings.TrimSpace(report.Text) != "" {
+	if report.Waits {
+		o.job.say(Waiting, "%s", clip(report.Text))
+	} else if strings.TrimSpace(report.Text) != "" {
 		o.job.say(Output, "%s", clip(report.Text))
 	}
 }
@@ -142,8 +147,8 @@ func (o *output) doing() string {
 func (o *output) quietFor() time.Duration {
 	o.Lock()
 	defer o.Unlock()
-	if o.passing.Load() > 0 {
-		o.heard = time.Now() // the worker is not to blame for a front end that stalls
+	if o.passing.Load() > 0 || o.waits {
+		o.heard = time.Now() // the worker is not to blame for a front end that stalls, or for a person who is away
 	}
 	return time.Since(o.heard)
 }

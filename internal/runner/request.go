@@ -22,7 +22,7 @@ type Request struct {
 	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"the worker, instead of --host"`
 
 	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
-	Host     string   `json:"host,omitempty" jsonschema:"the agent program that works: claude, codex, gemini, opencode or copilot"`
+	Host     string   `json:"host,omitempty" jsonschema:"the agent program that works: claude, codex, gemini, opencode, copilot, or builtin for an API key alone"`
 	HostArgs []string `json:"host_args,omitempty" flag:"host-arg" jsonschema:"a further argument for --host's program, or HOST=ARG for a role's"`
 	Roles    []string `json:"roles,omitempty" flag:"role" value:"ROLE=WORKER" jsonschema:"a host or a command that works for a flow's role, or on tasks labelled role:ROLE"`
 	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`

@@ -89,6 +89,8 @@ func (j *job) judgeExit(ctx context.Context, e exit, err error) (bool, error) {
 		problem = fmt.Sprintf("the worker printed nothing for %s", j.silence)
 	case e.stopped != nil:
 		return false, e.stopped
+	case e.Unusable:
+		return false, refusal(ops.LaunchFailed, "the worker cannot work: %s", e.Failure)
 	case e.Failure != "":
 		problem, _, _ = strings.Cut("the worker failed: "+e.Failure, "\n")
 	case !e.state.Success():
@@ -150,7 +152,8 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 		identity[2] += j.ref()
 	}
 	launch, err := w.Launch(agentcmd.Job{
-		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
+		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
+		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
 	})
 	input := filepath.Join(scratch, "input.txt")
 	if err == nil {

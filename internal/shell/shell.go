@@ -4,6 +4,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"io"
 	"os/exec"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Command struct {
 	Timeout time.Duration
 	// Apart keeps the standard error out of Result.Output, for a command whose answer is read.
 	Apart bool
+	// Copy, if set, gets all of Result.Output as it comes.
+	Copy io.Writer
 }
 
 // Result is how a command ended.
@@ -53,6 +56,10 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	cmd := exec.Command("sh", "-c", c.Line)
 	cmd.Dir, cmd.Env = c.Dir, append(gitcmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Input), &output, &output
+	if c.Copy != nil {
+		cmd.Stdout = io.MultiWriter(&output, c.Copy)
+		cmd.Stderr = cmd.Stdout
+	}
 	if c.Apart {
 		cmd.Stderr = &diagnostics
 	}

@@ -1,6 +1,6 @@
 // The first screen: what needs the person, the plans by state, and the agents.
 
-const needNames = {decision: 'Decide', answer: 'Answer', review: 'Review', start: 'Start', merge: 'Merge'};
+const needNames = {decision: 'Decide', answer: 'Answer', review: 'Review', start: 'Start', merge: 'Merge', permission: 'Permit'};
 const subject = (plan, task) => task && plan === route.plan ? task : [plan, task].filter(Boolean).join('/');
 
 function command(text) {

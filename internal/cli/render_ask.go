@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"cmp"
+
+	"lodestar/internal/ops"
+)
+
+func renderAskList(p *printer, r *ops.AskListResult) {
+	if len(r.Asks) == 0 {
+		p.line("No worker is asking.")
+	}
+	for _, a := range r.Asks {
+		who := cmp.Or(ops.Need{Plan: a.Plan, TaskID: a.TaskID}.Subject(), a.Dir)
+		p.line("%s  %s asks to use %s", p.paint(yellow, a.ID), who, a.Tool)
+		p.line("    %s", ops.Quoted(a.Subject))
+	}
+}
+
+func renderAskAnswer(p *printer, r *ops.AskAnswerResult) {
+	verb, lasting := "Denied", ""
+	if r.Allow {
+		verb = "Allowed"
+	}
+	if r.Remember {
+		lasting = " for the rest of the run"
+	}
+	p.line("%s %s%s: %s", verb, r.Tool, lasting, ops.Quoted(r.Subject))
+}

@@ -1,0 +1,252 @@
+package command
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"lodestar/gitstore"
+	"lodestar/internal/ask"
+	"lodestar/internal/loopback"
+	"lodestar/internal/ops"
+	"lodestar/internal/randid"
+	"lodestar/internal/textfile"
+	"lodestar/internal/worker"
+	"lodestar/internal/worker/event"
+	"lodestar/internal/worker/model"
+	"lodestar/internal/worker/permit"
+	"lodestar/internal/worker/tool"
+	"lodestar/internal/worker/transcript"
+)
+
+// setup puts a worker together, and takes it apart again.
+type setup struct {
+	open    func(model.Endpoint) model.Model
+	events  *event.Stream
+	redact  func(string) string
+	closers []func()
+}
+
+func (s *setup) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}
+
+// assemble returns a worker and its prompt. Everything that can be wrong with the settings is found before a request is paid for.
+func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prompt string, err error) {
+	if err := os.Chdir(cmp.Or(o.dir, ".")); err != nil {
+		return nil, "", err
+	}
+	dir, local, err := locate()
+	if err != nil {
+		return nil, "", err
+	}
+	base, err := readConfig(filepath.Join(local, configFile))
+	if err != nil {
+		return nil, "", err
+	}
+	o, _ = parse(base, os.Args[1:]) // the same arguments have been read before
+	w = &worker.Worker{Dir: dir, Events: s.events, Tools: &tool.Registry{}}
+	endpoint, err := s.chooseModel(w, o)
+	if err != nil {
+		return nil, "", err
+	}
+	if prompt, err = s.openSession(ctx, w, &o, local); err != nil {
+		return nil, "", err
+	}
+	started := event.Event{Type: event.Started, Session: o.session, Text: "Started " + endpoint.Model}
+	if turns := w.Transcript.Turns; turns > 0 {
+		started.Text = fmt.Sprintf("Resumed with %s after %s", endpoint.Model, ops.Count(turns, "turn"))
+	}
+	if started.URL, err = s.publish(o); err != nil {
+		return nil, "", err
+	}
+	s.events.Emit(started)
+	w.Person = worker.Present{In: bufio.NewReader(os.Stdin), Out: os.Stderr}
+	if o.unattended || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		_, task, _ := strings.Cut(os.Getenv("LODESTAR_TASK"), "/")
+		from := ask.Ask{Plan: os.Getenv("LODESTAR_PLAN"), TaskID: task, Dir: dir}
+		w.Person = worker.Absent{Box: ask.In(local), From: from, Memory: w.Memory}
+	}
+	return w, prompt, s.addTools(ctx, w, o.config)
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// locate returns the top of this worktree, and the repository's directory for local files.
+func locate() (dir, local string, err error) {
+	git, err := gitstore.Open("")
+	if err != nil {
+		return "", "", fmt.Errorf("%w: the worker works in a git worktree", err)
+	}
+	defer func() { _ = git.Close() }()
+	if git.WorkTree() == "" {
+		return "", "", errors.New("there are no files here: the worker works in a git worktree")
+	}
+	return git.WorkTree(), git.LocalDir(), nil
+}
+
+func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error) {
+	endpoint, err := o.endpoint()
+	s.redact = o.hideKeys()
+	if w.Redact = s.redact; err != nil {
+		return endpoint, err
+	}
+	switch w.Model = s.open(endpoint); o.ToolCalls {
+	case "auto":
+		w.Fallback = model.Textual{Model: w.Model}
+	case "text":
+		w.Model = model.Textual{Model: w.Model}
+	}
+	w.Limits, w.Price, err = o.limits(endpoint.Model)
+	return endpoint, err
+}
+
+// openSession opens the transcript, and returns the prompt, which only an unfinished conversation can do without.
+func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, local string) (prompt string, err error) {
+	if prompt, err = readPrompt(ctx, o.words); err != nil {
+		return "", err
+	}
+	if o.session == "" {
+		sessions := filepath.Join(local, "workers", fmt.Sprintf("%.6x", sha256.Sum256([]byte(w.Dir))))
+		earlier, _ := os.ReadDir(sessions) // their names sort by time
+		switch {
+		case o.resume && len(earlier) > 0:
+			o.session = filepath.Join(sessions, earlier[len(earlier)-1].Name())
+		case o.resume:
+			return "", errors.New("no conversation began in this worktree, so there is none to resume")
+		case prompt == "":
+			return "", errors.New("there is no prompt: give it as arguments or on standard input; see: lodestar worker --help")
+		default:
+			o.session = filepath.Join(sessions, time.Now().UTC().Format("20060102-150405.000-")+randid.New(4))
+		}
+	}
+	if o.session, err = filepath.Abs(o.session); err != nil {
+		return "", err
+	}
+	answers, err := filepath.Abs(cmp.Or(o.answers, filepath.Join(o.session, "answers")))
+	for _, dir := range []string{o.session, answers} {
+		// There the model could write its own permissions, and a commit would publish the transcript.
+		if within(w.Dir, dir) && !within(filepath.Dir(local), dir) {
+			err = fmt.Errorf("%s is among the worktree's files: keep a session and its answers outside them", dir)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	if w.Transcript, err = transcript.Open(o.session); err != nil {
+		return "", err
+	}
+	s.closers = append(s.closers, w.Transcript.Close)
+	w.Attachments.Dir, w.Memory = filepath.Join(o.session, "attachments"), permit.Memory{Dir: answers}
+	if prompt == "" && len(w.Transcript.Messages) == 0 {
+		return "", errors.New("there is no prompt, and no unfinished conversation to resume")
+	}
+	return prompt, nil
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func readPrompt(ctx context.Context, words []string) (string, error) {
+	if len(words) > 0 && !slices.Equal(words, []string{"-"}) || len(words) == 0 && isTerminal(os.Stdin) {
+		return strings.TrimSpace(strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD")), nil
+	}
+	const longest = 8 << 20
+	var data []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = ops.Env{Stdin: os.Stdin}.ReadInput("-", longest)
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-read:
+		text, decodeErr := textfile.Decode(data)
+		if err = cmp.Or(err, decodeErr); err != nil {
+			return "", fmt.Errorf("read the prompt: %w", err)
+		}
+		return strings.TrimSpace(text), nil
+	}
+}
+
+// publish sends events to a file and to a server, if they are asked for, and returns the latter's address.
+func (s *setup) publish(o options) (url string, err error) {
+	if o.events != "" {
+		file, err := os.OpenFile(o.events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		if err != nil {
+			return "", err
+		}
+		s.closers = append(s.closers, func() { _ = file.Close() })
+		s.events.Add(event.Lines(file))
+	}
+	if o.listen == "" {
+		return "", nil
+	}
+	listener, err := loopback.Listen(o.listen)
+	if err != nil {
+		return "", err
+	}
+	feed, routes := event.NewFeed(), http.NewServeMux()
+	s.events.Add(feed.Add)
+	routes.Handle("GET /events", feed)
+	server := &http.Server{Handler: loopback.Guard(routes), ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	s.closers = append(s.closers, func() {
+		// Clients get a moment to read the last event.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = server.Shutdown(ctx)
+	})
+	return "http://" + listener.Addr().String() + "/events", nil
+}
+
+func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err error) {
+	if w.Rules, err = c.rules(); err != nil {
+		return err
+	}
+	files, err := tool.OpenWorktree(w.Dir)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = files.Close() })
+	own, stop, err := tool.Lodestar(ctx, ops.Env{
+		Dir: w.Dir, Agent: os.Getenv("LODESTAR_AGENT"), Lease: os.Getenv("LODESTAR_LEASE"), Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
+	})
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, stop)
+	tools := slices.Concat(files.Files(), files.Search(w.Rules), []tool.Tool{tool.Shell(w.Dir, c.ToolTimeout), w.Attachments.Tool()}, own)
+	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+		offered, stop, err := c.Servers[name].Connect(ctx, name, w.Dir, c.ToolTimeout)
+		if err != nil {
+			return err
+		}
+		tools, s.closers = append(tools, offered...), append(s.closers, stop)
+	}
+	if leftOut := w.Tools.Add(tools...); leftOut != nil {
+		s.events.Emit(event.Event{Type: event.Warning, Text: leftOut.Error()})
+	}
+	for _, rule := range w.Rules {
+		err = cmp.Or(err, w.Tools.Check(rule))
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"lodestar/internal/textfile"
+	"lodestar/internal/worker/permit"
+)
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" jsonschema:"the first line to show, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"how many lines to show"`
+}
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+type editArgs struct {
+	Path string `json:"path"`
+	Old  string `json:"old" jsonschema:"the exact text to replace, without line numbers"`
+	New  string `json:"new"`
+	All  bool   `json:"all,omitempty" jsonschema:"replace every occurrence; otherwise there has to be exactly one"`
+}
+
+// Files returns the tools read, write and edit.
+func (w *Worktree) Files() []Tool {
+	return []Tool{
+		define("read", "Read a text file, with line numbers.", permit.Path, permit.Allow, func(a readArgs) (Action, error) {
+			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.show(name, a) })
+		}),
+		define("write", "Create a file and its directories, or replace all of one.", permit.Path, permit.Allow, func(a writeArgs) (Action, error) {
+			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.replace(name, a.Content) })
+		}),
+		define("edit", "Replace a piece of text in a file.", permit.Path, permit.Allow, func(a editArgs) (Action, error) {
+			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.edit(name, a) })
+		}),
+	}
+}
+
+func (w *Worktree) onPath(given string, run func(ctx context.Context, name string) (string, error)) (Action, error) {
+	name, alias, err := w.resolve(given)
+	return Action{permit.Request{Subject: cmp.Or(name, given), Alias: alias}, func(ctx context.Context, _ func(string)) (string, error) {
+		return run(ctx, name)
+	}}, err
+}
+
+func (w *Worktree) lines(name string) ([]string, error) {
+	data, err := w.read(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if text == "" {
+		return nil, nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n"), nil
+}
+
+func (w *Worktree) show(name string, a readArgs) (string, error) {
+	lines, err := w.lines(name)
+	if err != nil || len(lines) == 0 {
+		return "The file is empty.", err
+	}
+	first := max(a.Offset, 1)
+	if first > len(lines) {
+		return "", fmt.Errorf("%s has only %d lines", name, len(lines))
+	}
+	if lines = lines[first-1:]; a.Limit <= 0 {
+		a.Limit = len(lines)
+	}
+	var shown strings.Builder
+	for i, line := range lines[:min(a.Limit, len(lines))] {
+		fmt.Fprintf(&shown, "%d\t%s\n", first+i, line)
+	}
+	if more := len(lines) - a.Limit; more > 0 {
+		fmt.Fprintf(&shown, "[%d more lines, from offset %d]", more, first+a.Limit)
+	}
+	return shown.String(), nil
+}
+
+// replace writes a file. One that was text keeps its line ends and, if the content allows, its encoding.
+func (w *Worktree) replace(name, content string) (string, error) {
+	data := []byte(content)
+	if before, err := w.read(name); err == nil {
+		if text, encode, err := textfile.Verbatim(before); err == nil {
+			content = textfile.WithLineEnds(content, text)
+			if data, err = encode(content); err != nil {
+				data = []byte(content)
+			}
+		}
+	}
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(data), name), w.write(name, data)
+}
+
+func (w *Worktree) edit(name string, a editArgs) (string, error) {
+	if a.Old == "" {
+		return "", errors.New("old is empty: to create a file, use write")
+	}
+	data, err := w.read(name)
+	if err != nil {
+		return "", err
+	}
+	text, encode, err := textfile.Verbatim(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	// The model reads every line end as LF, so that stands for any.
+	old, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(textfile.WithLineEnds(a.Old, "\n")), "\n", `(?:\r{0,2}\n|\r)`))
+	if err != nil {
+		return "", errors.New("old is too long: replace less at a time")
+	}
+	found := 0
+	edited := old.ReplaceAllStringFunc(text, func(match string) string {
+		found++
+		return textfile.WithLineEnds(textfile.WithLineEnds(a.New, text), match)
+	})
+	if found == 0 {
+		return "", fmt.Errorf("%s does not hold that text: read it again, and mind the spaces", name)
+	} else if found > 1 && !a.All {
+		return "", fmt.Errorf("%s holds that text %d times: give more of its surroundings, or set all", name, found)
+	}
+	if data, err = encode(edited); err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return fmt.Sprintf("Edited %s; replacements: %d.", name, found), w.write(name, data)
+}

@@ -1,0 +1,183 @@
+// Package transcript keeps a worker's conversation in a local file, one line of JSON for each step, synced before the
+// step has any consequence.
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lodestar/internal/worker/model"
+)
+
+// Kind says what a step is.
+type Kind string
+
+// The kinds.
+const (
+	// Prompt gives instructions, and Note is what the worker itself tells the model.
+	Prompt Kind = "prompt"
+	Note   Kind = "note"
+	Reply  Kind = "reply"
+	// Begun says that the first call without a result is about to run, and Result is its result.
+	Begun  Kind = "begun"
+	Result Kind = "result"
+	// Spent is the cost of a request.
+	Spent Kind = "spent"
+	// Shortened says that the first messages are from now on sent without their bulk.
+	Shortened Kind = "shortened"
+	// Ended closes the conversation. The next step starts another.
+	Ended Kind = "ended"
+)
+
+// Step is one line of the file.
+type Step struct {
+	Kind     Kind          `json:"kind"`
+	At       time.Time     `json:"at"`
+	Text     string        `json:"text,omitempty"`
+	Message  model.Message `json:"message,omitzero"`
+	Stop     model.Stop    `json:"stop,omitempty"`
+	Result   model.Result  `json:"result,omitzero"`
+	CostUSD  float64       `json:"cost_usd,omitempty"`
+	Messages int           `json:"messages,omitempty"`
+}
+
+// Conversation is what the steps since the last Ended add up to.
+type Conversation struct {
+	Messages []model.Message
+	// Prompt is the latest instructions.
+	Prompt string
+	// Pending are the last reply's calls that have no result. Begun is true if the first of them was started.
+	Pending []model.Call
+	Begun   bool
+	// Stop is how the last reply ended.
+	Stop model.Stop
+	// Shortened counts the messages that are sent without their bulk.
+	Shortened int
+	Turns     int
+	CostUSD   float64
+}
+
+func (c *Conversation) apply(s Step) error {
+	switch s.Kind {
+	case Prompt, Note:
+		if s.Kind == Prompt {
+			c.Prompt = s.Text
+		}
+		m := c.usersTurn()
+		if m.Text != "" {
+			m.Text += "\n\n"
+		}
+		m.Text += s.Text
+	case Reply:
+		c.Messages, c.Pending, c.Stop = append(c.Messages, s.Message), s.Message.Calls, s.Stop
+		c.Turns++
+	case Begun:
+		c.Begun = true
+	case Result:
+		if len(c.Pending) == 0 {
+			return errors.New("a result has no call")
+		}
+		m := c.usersTurn()
+		m.Results, c.Pending, c.Begun = append(m.Results, s.Result), c.Pending[1:], false
+	case Spent:
+		c.CostUSD += s.CostUSD
+	case Shortened:
+		c.Shortened = max(0, min(s.Messages, len(c.Messages)))
+	case Ended:
+		*c = Conversation{}
+	default:
+		return fmt.Errorf("this version does not know the step %q", s.Kind)
+	}
+	return nil
+}
+
+func (c *Conversation) usersTurn() *model.Message {
+	if len(c.Messages) == 0 || c.Messages[len(c.Messages)-1].Role != model.User {
+		c.Messages = append(c.Messages, model.Message{Role: model.User})
+	}
+	return &c.Messages[len(c.Messages)-1]
+}
+
+// Transcript is a session's file, which one process at a time has open.
+type Transcript struct {
+	Conversation
+	file *os.File
+	lock *flock.Flock
+}
+
+// Open reads the transcript in a directory, which it makes if need be. A last line that was not written whole is dropped.
+func Open(dir string) (_ *Transcript, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	t := &Transcript{lock: flock.New(filepath.Join(dir, "lock"))}
+	if free, err := t.lock.TryLock(); !free {
+		return nil, cmp.Or(err, fmt.Errorf("another worker is using the session %s", dir))
+	}
+	if t.file, err = os.OpenFile(filepath.Join(dir, "transcript.jsonl"), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+		err = t.replay()
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	SyncDir(dir)
+	SyncDir(filepath.Dir(dir))
+	return t, nil
+}
+
+func (t *Transcript) replay() error {
+	data, err := io.ReadAll(t.file)
+	if err != nil {
+		return err
+	}
+	whole, number := 0, 0
+	for line := range bytes.Lines(data) {
+		var s Step
+		err := json.Unmarshal(line, &s)
+		if last := whole+len(line) == len(data); last && (err != nil || !bytes.HasSuffix(line, []byte("\n"))) {
+			break
+		}
+		if number++; err == nil {
+			err = t.apply(s)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d of %s is damaged: %w; delete the file to start the conversation anew", number, t.file.Name(), err)
+		}
+		whole += len(line)
+	}
+	_, err = t.file.Seek(int64(whole), io.SeekStart)
+	return cmp.Or(err, t.file.Truncate(int64(whole)))
+}
+
+// Add records a step durably, and applies it to the conversation.
+func (t *Transcript) Add(s Step) error {
+	s.At = time.Now().UTC().Truncate(time.Millisecond)
+	encoder := json.NewEncoder(t.file)
+	encoder.SetEscapeHTML(false)
+	if err := cmp.Or(encoder.Encode(s), t.file.Sync()); err != nil {
+		return fmt.Errorf("save the transcript: %w", err)
+	}
+	return t.apply(s)
+}
+
+// Close lets another process open the transcript.
+func (t *Transcript) Close() {
+	_, _ = t.file.Close(), t.lock.Close() // every step is already durable
+}
+
+// SyncDir makes a directory's new entries durable, where the system can.
+func SyncDir(dir string) {
+	if d, err := os.Open(dir); err == nil {
+		_, _ = d.Sync(), d.Close()
+	}
+}
