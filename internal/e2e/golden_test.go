@@ -56,6 +56,7 @@ msg thread step-1
 msg send --to agent:ada --text hello
 msg inbox
 msg ack CURSOR
+ask list
 task done step-1
 task reject step-1 --reason untested
 task show step-1

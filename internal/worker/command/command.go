@@ -4,29 +4,35 @@ package command
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
 	"lodestar/internal/agentcmd"
+	"lodestar/internal/ops"
+	"lodestar/internal/schema"
 	"lodestar/internal/worker/event"
 	"lodestar/internal/worker/model"
 )
 
-const help = `Work on a prompt in this git worktree with a model, given only an API key. It is "lodestar run --host builtin".
-
-Usage:
-  lodestar worker [flags] PROMPT...
+const (
+	summary = `Work on a prompt in this git worktree with a model, given only an API key`
+	usage   = `lodestar worker [flags] PROMPT...
   lodestar worker [flags] < FILE
-  lodestar worker --resume [PROMPT...]
-
+  lodestar worker [flags] --resume [PROMPT...]`
+	explanation = `This is the worker that "lodestar run --host builtin" starts, and it also works alone.
 The key is read from ANTHROPIC_API_KEY or OPENAI_API_KEY. The model can read, write, edit and search the worktree, and use
 Lodestar's operations. For the shell and the tools of MCP servers it asks: at the terminal, or else through "lodestar ask".
-Lasting settings, prices and MCP servers go in .git/lodestar/worker.yaml.
+Lasting settings, prices and MCP servers go in .git/lodestar/worker.yaml.`
+)
+
+const help = summary + ".\n\n" + explanation + "\n\nUsage:\n  " + usage + `
 
 Examples:
   lodestar worker --allow 'shell(go test *)' "Fix the failing test in ./api"
@@ -38,11 +44,28 @@ Flags:
 Exit status: 0 finished, 1 failed, 2 wrong usage, settings or key, 4 a limit was met, 6 interrupted, 75 try again later.
 `
 
+// describe answers --help, --explain and --schema as lodestar's own commands do.
+func describe(o options, wantsHelp bool) {
+	switch out := json.NewEncoder(os.Stdout); {
+	case o.schema:
+		s, _ := schema.For(reflect.TypeFor[event.Event]()) // an event holds only what JSON can
+		s.Schema = "https://json-schema.org/draft/2020-12/schema"
+		_ = out.Encode(s)
+	case o.json:
+		data := map[string]string{"command": "lodestar worker", "summary": summary, "explain": explanation, "usage": usage}
+		_ = out.Encode(ops.Reply[map[string]string]{OK: true, Data: &data, Next: []ops.Next{}, Warnings: []string{}})
+	case wantsHelp:
+		fmt.Printf(help, (&options{config: defaults()}).flags().FlagUsagesWrapped(120))
+	default:
+		fmt.Printf("  %s\n%s.\n%s\n", usage, summary, explanation)
+	}
+}
+
 // Main runs the program with the process's arguments and streams, and returns its exit status. open reaches a model.
 func Main(open func(model.Endpoint) model.Model) int {
 	o, err := parse(defaults(), os.Args[1:])
-	if errors.Is(err, pflag.ErrHelp) {
-		fmt.Printf(help, (&options{config: defaults()}).flags().FlagUsagesWrapped(120))
+	if wantsHelp := errors.Is(err, pflag.ErrHelp); wantsHelp || o.explain || o.schema {
+		describe(o, wantsHelp)
 		return 0
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -58,6 +58,7 @@ type options struct {
 	dir, session, answers    string
 	listen, events           string
 	json, unattended, resume bool
+	explain, schema          bool
 	words                    []string
 }
 
@@ -91,6 +92,8 @@ func (o *options) flags() *pflag.FlagSet {
 	f.BoolVar(&o.json, "json", false, "print events as JSON lines")
 	f.StringVar(&o.events, "events", "", "add events to `FILE` as JSON lines")
 	f.StringVar(&o.listen, "listen", "", "serve events at http://`ADDR`/events, a loopback address such as 127.0.0.1:0")
+	f.BoolVar(&o.schema, "schema", false, "print the JSON Schema of an event")
+	f.BoolVar(&o.explain, "explain", false, "explain the command in a few lines")
 	f.StringVarP(&o.dir, "directory", "C", "", "run as if started in `DIR`")
 	return f
 }
