@@ -226,7 +226,9 @@ func (c config) hideKeys() (redact func(string) string) {
 	// Anything shorter is a placeholder for a server that wants none, and may be an ordinary word.
 	const shortestKey = 12
 	var pairs []string
-	for _, name := range []string{c.KeyEnv, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY"} {
+	for _, name := range []string{
+		c.KeyEnv, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY",
+	} {
 		if key := strings.TrimSpace(os.Getenv(name)); len(key) >= shortestKey {
 			pairs = append(pairs, key, "[key withheld]")
 		}
