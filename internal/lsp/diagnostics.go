@@ -139,6 +139,8 @@ func (s *Server) settle(ctx context.Context, awaited []string) (map[string][]dia
 		switch {
 		case calm && alarm != "":
 			return published, errors.New("it reported: " + alarm)
+		case calm && len(busy) == 1 && strings.HasPrefix(busy[0], "Error"): // gopls shows a broken module as work that never ends
+			return published, errors.New("it reported: " + busy[0])
 		case calm && len(awaited)+len(busy) == 0:
 			return published, nil
 		case ctx.Err() != nil && len(busy) > 0:

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,15 +48,15 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 		ranking.Status, ranking.Detail = search.Partial, fmt.Sprintf("%d of %d files are not indexed yet: %s", waiting, len(r.docs), indexHint)
 	}
 	terms := words.Query(r.Query.Title, r.Query.Body)
-	scores, worth := map[int64]float64{}, map[string]float64{}
-	for _, term := range terms {
+	scores, worth := map[int64]float64{}, slices.Clone(terms)
+	for i, term := range terms {
 		postings, err := r.index.Postings(term.Text)
 		if err != nil {
 			return ranking, err
 		}
 		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return lengths[p.Doc] == 0 })
 		weight := term.Weight * rarity(len(postings), len(lengths))
-		worth[term.Text] = weight
+		worth[i].Weight = weight
 		for _, p := range postings {
 			scores[p.Doc] += weight * saturated(float64(p.Count+nameWeight*p.Names), lengths[p.Doc]*float64(len(lengths))/total)
 		}
@@ -141,55 +140,4 @@ func (r *run) favourNamed(hits []Hit) {
 	for i, lift := range lifts {
 		hits[i].score += lift
 	}
-}
-
-// pointAtSymbols finds the symbols of each file that match best. A file that only its path matches gets its first.
-func (r *run) pointAtSymbols(ctx context.Context, hits []Hit, worth map[string]float64) error {
-	const usualLength, mostSymbols = 100.0, 4
-	var paths []string
-	for _, hit := range hits {
-		paths = append(paths, hit.Path)
-	}
-	sources, err := r.load(ctx, paths...)
-	splitter, terms := words.Splitter{}, slices.Sorted(maps.Keys(worth))
-	counts := map[string]float64{}
-	for i, hit := range hits {
-		s := sources[hit.Path]
-		if s == nil {
-			continue
-		}
-		scores := map[int]float64{}
-		for _, sym := range s.symbols {
-			var length float64
-			clear(counts)
-			for j, text := range []string{sym.Text(s.lines), sym.Name} {
-				for term := range splitter.All(text) {
-					if length++; worth[term] > 0 {
-						counts[term] += []float64{1, nameWeight}[j]
-					}
-				}
-			}
-			for _, term := range terms {
-				if count := counts[term]; count > 0 {
-					scores[sym.Start] += worth[term] * saturated(count, length/usualLength)
-				}
-			}
-		}
-		if hits[i].Lines = bestLines(scores, mostSymbols); len(scores) == 0 {
-			for _, sym := range s.symbols[:min(len(s.symbols), mostSymbols)] {
-				hits[i].Lines = append(hits[i].Lines, sym.Start)
-			}
-		}
-	}
-	return err
-}
-
-// bestLines returns a few lines by score, without those that are far behind the first.
-func bestLines(scores map[int]float64, most int) []int {
-	lines := slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
-	behind := slices.IndexFunc(lines, func(line int) bool { return scores[line] < scores[lines[0]]/3 })
-	if behind > 0 {
-		lines = lines[:behind]
-	}
-	return lines[:min(len(lines), most)]
 }

@@ -57,7 +57,9 @@ func (x *Index) Update(ctx, patience context.Context, c *corpus.Corpus) (docs []
 		docs = append(docs, known[key(file)])
 	}
 	if added > 0 && patience.Err() == nil {
-		err = x.prune(ctx, known, docs)
+		if err = x.prune(patience, known, docs); errors.Is(err, patience.Err()) {
+			err = ctx.Err()
+		}
 	}
 	return docs, added, err
 }
