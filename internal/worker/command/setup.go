@@ -17,7 +17,6 @@ import (
 
 	"golang.org/x/term"
 
-	"lodestar/gitstore"
 	"lodestar/internal/ask"
 	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
@@ -88,15 +87,13 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // locate returns the top of this worktree, and the repository's directory for local files.
 func locate() (dir, local string, err error) {
-	git, err := gitstore.Open("")
-	if err != nil {
+	switch dir, local, err = (ops.Env{}).Directories(); {
+	case err != nil:
 		return "", "", fmt.Errorf("%w: the worker works in a git worktree", err)
-	}
-	defer func() { _ = git.Close() }()
-	if git.WorkTree() == "" {
+	case dir == "":
 		return "", "", errors.New("there are no files here: the worker works in a git worktree")
 	}
-	return git.WorkTree(), git.LocalDir(), nil
+	return dir, local, nil
 }
 
 func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error) {

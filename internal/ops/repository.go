@@ -48,6 +48,17 @@ func (env Env) InCheckout(given string) (_ Env, done func(), err error) {
 	return env, nil, refuse(InvalidInput, "dir %q is not a checkout of the repository that this server serves", given)
 }
 
+// Directories returns the top of the checkout that holds env.Dir, or "" where there are no files, and the repository's
+// directory for local files. Lodestar need not be set up there.
+func (env Env) Directories() (top, local string, err error) {
+	git, err := gitstore.Open(env.Dir)
+	if err != nil {
+		return "", "", err
+	}
+	defer func() { _ = git.Close() }() // only read
+	return git.WorkTree(), git.LocalDir(), nil
+}
+
 // WatchState returns a channel that receives soon after any state may have changed, until ctx ends. Without an open
 // repository it never receives.
 func (env Env) WatchState(ctx context.Context) (<-chan struct{}, error) {
