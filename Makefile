@@ -9,7 +9,7 @@ GO_LDFLAGS = -X lodestar/internal/cli.linkedVersion=$(VERSION) -X lodestar/inter
 # .goreleaser.yaml and internal/apptest compile in the same way, so that all share Go's build cache.
 go = CGO_ENABLED=0 go $(1) -trimpath
 # The race detector needs cgo.
-go_test = $(if $(filter -race,$(TESTFLAGS)),go test -trimpath,$(call go,test))
+go_test = CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) go test -trimpath
 
 .PHONY: build install docs demo test
 
@@ -25,7 +25,8 @@ docs:
 demo: build
 	PATH="$(CURDIR)/bin:$$PATH" sh examples/demo.sh
 
+# Naming only the packages that have tests saves compiling the companions twice.
 test:
-	$(go_test) $(TESTFLAGS) ./...
+	$(go_test) $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
 include $(wildcard make/*.mk)

@@ -14,8 +14,8 @@ import (
 )
 
 type boardRequest struct {
-	Addr   string `json:"addr,omitempty" jsonschema:"the loopback address to serve on; the default, 127.0.0.1:0, picks a free port"`
-	Export string `json:"export,omitempty" jsonschema:"write one static page to this file instead of serving"`
+	Addr   string `json:"addr,omitempty" value:"ADDRESS" jsonschema:"the loopback address to serve on; the default, 127.0.0.1:0, picks a free port"`
+	Export string `json:"export,omitempty" value:"FILE" jsonschema:"write one static page to this file instead of serving"`
 }
 
 // boardResult has the URL once the server accepts connections, or the file once it is written.

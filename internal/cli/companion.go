@@ -12,6 +12,7 @@ import (
 
 	"lodestar/internal/companion"
 	"lodestar/internal/ops"
+	"lodestar/internal/process"
 )
 
 // companionCommand returns the process for a command line that names a companion, or nil. A command of our own always
@@ -64,7 +65,7 @@ func (a *app) runCompanion(cmd *exec.Cmd) {
 	_, err := os.Stat(cmd.Dir)
 	if cmd.Dir != "" && err != nil {
 		failure.Code = ops.InvalidInput
-	} else if a.exit, err = become(cmd); err == nil {
+	} else if a.exit, err = process.Become(cmd); err == nil {
 		return
 	}
 	failure.Message = fmt.Sprintf("cannot start %s: %v", cmd.Path, err)

@@ -129,10 +129,6 @@ func (f *field) Type() string {
 		return "TEXT"
 	case kind != reflect.String:
 		return "N"
-	case f.takes == "" && f.name == "addr":
-		return "ADDRESS"
-	case f.takes == "" && f.name == "export":
-		return "FILE"
 	}
 	return cmp.Or(f.takes, strings.ToUpper(f.name))
 }

@@ -6,6 +6,7 @@ import (
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/process"
 )
 
 // upkeepCommands lists the commands that look after the store.
@@ -22,7 +23,7 @@ func startGC(gitDir string) {
 	}
 	cmd := exec.Command(self, "--json", "gc", "--auto")
 	cmd.Dir, cmd.Env = gitDir, append(gitcmd.Environ(), "GIT_DIR="+gitDir)
-	if startDetached(cmd) == nil {
+	if process.Detach(cmd) == nil {
 		go func() { _ = cmd.Wait() }() // a server would otherwise gather zombies
 	}
 }

@@ -1,5 +1,5 @@
-// Package process starts a program so that neither it nor its descendants outlive their use, also when this process is
-// killed.
+// Package process starts programs in the ways that differ between systems. Start sees to it that neither a program nor
+// its descendants outlive their use, also when this process is killed. Detach and Become are for those that should.
 package process
 
 import "sync"
