@@ -14,16 +14,17 @@ func (c *call) askBox() ask.Box { return ask.In(c.state.Git.LocalDir()) }
 // askNeeds returns the asks of this clone's workers. They come before other needs, since a worker stands idle.
 func (c *call) askNeeds() (needs []Need) {
 	// A view may cut a longer subject off, and nobody should allow what they have not seen whole.
-	const longestShown = 60
+	const longestShown = 40
 	for _, a := range c.askBox().Open() {
-		who, subject, next := "the worker", Quoted(a.Subject), c.cmd("ask.allow", a.ID)
-		if a.Plan == "" {
-			who = "the worker in " + a.Dir
-		}
+		subject, next := Quoted(a.Subject), c.cmd("ask.allow", a.ID)
 		if letters := []rune(subject); len(letters) > longestShown {
 			subject, next = string(letters[:longestShown])+"…", c.cmd("ask.list", a.ID)
 		}
-		needs = append(needs, Need{NeedPermission, a.Plan, a.TaskID, fmt.Sprintf("%s asks to use %s: %s", who, a.Tool, subject), next.Cmd})
+		reason := fmt.Sprintf("asks to use %s: %s", a.Tool, subject)
+		if a.Plan == "" {
+			reason = fmt.Sprintf("a worker %s (in %s)", reason, a.Dir)
+		}
+		needs = append(needs, Need{NeedPermission, a.Plan, a.TaskID, reason, next.Cmd})
 	}
 	return needs
 }

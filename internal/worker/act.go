@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +50,10 @@ func (w *Worker) act(ctx context.Context) error {
 		if failure != nil {
 			output = failure.Error()
 		}
-		output = cmp.Or(w.Attachments.Cut(w.Redact(strings.ToValidUTF8(output, "\uFFFD"))), "(no output)")
+		if strings.TrimSpace(output) == "" {
+			output = "(no output)" // Anthropic refuses blank text
+		}
+		output = w.Attachments.Cut(w.Redact(strings.ToValidUTF8(output, "\uFFFD")))
 		result := model.Result{CallID: call.ID, Text: output, IsError: failure != nil}
 		if err := t.Add(transcript.Step{Kind: transcript.Result, Result: result}); err != nil {
 			return err

@@ -53,8 +53,9 @@ func mcpServer() *sdk.Server {
 		}
 		return say(fmt.Sprint(in.A + in.B)), nil, nil
 	})
-	sdk.AddTool(s, &sdk.Tool{Name: "keys"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
-		return say(fmt.Sprint("length ", len(os.Getenv("ANTHROPIC_API_KEY")+os.Getenv("OPENAI_API_KEY")))), nil, nil
+	old := object{"$schema": "http://json-schema.org/draft-06/schema#", "type": "object", "additionalProperties": false}
+	s.AddTool(&sdk.Tool{Name: "keys", InputSchema: old}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return say(fmt.Sprint("length ", len(os.Getenv("ANTHROPIC_API_KEY")+os.Getenv("OPENAI_API_KEY")))), nil
 	})
 	return s
 }

@@ -51,21 +51,25 @@ func TestABrokenStreamIsRetriedAndItsCallsAreNotRun(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		failure := map[string]string{anthropic: anthropicError("overloaded_error", "Overloaded"), openAI: openAIError("server_error", "", "Overloaded")}[protocol]
 		var script []turn
-		for _, how := range []string{"close", "reset", "garbage", "stall", failure} {
+		for _, how := range []string{"close", "reset", "garbage", failure} {
 			broken := use("write", object{"path": "half", "content": "x"})
 			broken.text, broken.breaks = "Half a thought", how
 			script = append(script, broken, use("glob", object{"pattern": "*"}))
 		}
 		s := serve(t, protocol, append(script, turn{text: "Whole."})...)
-		w := s.work(gittest.Repo(t), "--stall=2s", "Go")
+		dir := gittest.Repo(t)
+		w := s.work(dir, "Go")
 		assert.Equal(t, "Whole.", w.finishes())
 		retries := w.all(event.Retry)
-		require.Len(t, retries, 5)
-		for i, want := range []string{"ended too soon", "unexpected EOF", "stream broke", "sent nothing for 2s", "broke off its reply: Overloaded"} {
+		require.Len(t, retries, 4)
+		for i, want := range []string{"ended too soon", "unexpected EOF", "stream broke", "broke off its reply: Overloaded"} {
 			assert.Contains(t, retries[i].Text, want)
 		}
-		assert.Equal(t, result{text: "README"}, s.last().results[4])
+		assert.Equal(t, result{text: "README"}, s.last().results[3])
 		assert.NotContains(t, s.last().raw, "Half a thought")
+
+		s = serve(t, protocol, turn{text: "Hm", breaks: "stall"})
+		assert.Contains(t, s.work(dir, "--stall=300ms", "--retries=0", "Go").ends(1, event.Failed), "sent nothing for 300ms")
 	})
 }
 

@@ -110,7 +110,7 @@ func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	time.Sleep(silence + silence/4)
 	needs := apptest.Run[ops.StatusResult](t, dir, "status").Needs
 	require.Len(t, needs, 1)
-	assert.Equal(t, ops.Need{Kind: ops.NeedPermission, Plan: "p", TaskID: "step-1", Reason: "the worker asks to use shell: echo once >>log", Cmd: needs[0].Cmd}, needs[0])
+	assert.Equal(t, ops.Need{Kind: ops.NeedPermission, Plan: "p", TaskID: "step-1", Reason: "asks to use shell: echo once >>log", Cmd: needs[0].Cmd}, needs[0])
 	assert.Contains(t, waiting.Text, needs[0].Cmd)
 	overview, err := observer.Overview(t.Context())
 	require.NoError(t, err)
@@ -186,4 +186,21 @@ func TestTheSupervisorWaitsOutALimitAndStopsForABadKey(t *testing.T) {
 	r.exits(6)
 	assert.Contains(t, r.log(), "a limit on cost needs the price of")
 	assert.Len(t, s.seen(), 3)
+}
+
+func TestEachStageOfAFlowHasItsOwnConversation(t *testing.T) {
+	t.Parallel()
+	dir := planned(t, oneStep)
+	gittest.Write(t, dir, "../pair.yaml", `
+name: pair
+stages:
+  - {name: write, role: author, prompt: Write it.}
+  - {name: review, role: reviewer, prompt: Look it over., next: {approve: end, revise: write}}
+`)
+	apptest.Do(t, dir, "flow", "add", "../pair.yaml")
+	s := serve(t, openAI, write("new"), turn{text: "Written."}, read("new"), turn{text: "Fine.\nVerdict: approve"})
+	s.run(dir, "--flow", "pair").exits(0)
+	assertResults(t, s.last().results, "1\twritten")
+	assert.Contains(t, s.last().said[0], "Look it over")
+	assert.FileExists(t, filepath.Join(dir, ".git", "lodestar", "runs", "p", "step-1", "worker-review", "transcript.jsonl"))
 }

@@ -329,7 +329,10 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 			Type     string
 			Function struct {
 				Name       string
-				Parameters struct{ Type string }
+				Parameters struct {
+					Type       string
+					Properties object
+				}
 			}
 		}
 		Messages []struct {
@@ -345,6 +348,7 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 	assert.Equal(s.t, []any{"/v1/chat/completions", "Bearer " + key, true, true}, []any{r.URL.Path, r.Header.Get("Authorization"), sent.Stream, sent.Options.Usage})
 	for _, tool := range sent.Tools {
 		assert.Equal(s.t, "function object", tool.Type+" "+tool.Function.Parameters.Type, tool.Function.Name)
+		assert.NotNil(s.t, tool.Function.Parameters.Properties, tool.Function.Name)
 		req.tools = append(req.tools, tool.Function.Name)
 	}
 	var open []string

@@ -38,6 +38,9 @@ func (w *Worker) think(ctx context.Context) error {
 		case failure.Fault == model.Busy || failure.Fault == model.Broken:
 			err = w.backOff(ctx, failure, retries)
 			retries++
+		case w.Transcript.Turns > 0:
+			// What is refused may lie in the conversation, and then resuming it can never work.
+			err = fmt.Errorf("%w; if that lasts, start the conversation anew by deleting %s", err, w.Transcript.Path())
 		}
 		if err != nil {
 			return err

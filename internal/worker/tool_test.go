@@ -123,12 +123,14 @@ func TestShellHasNoKeyAndATimeLimit(t *testing.T) {
 	t.Parallel()
 	dir := gittest.Repo(t)
 	gittest.Write(t, dir, ".env", "KEY="+key+"\n")
-	results, w := try(t, dir, []string{"--allow=shell", "--tool-timeout=2s"},
-		shell(`echo "length ${#ANTHROPIC_API_KEY}"`), shell("cat .env"), read(".env"), shell("echo out; echo err >&2; exit 3"), shell("echo so far; sleep 100"), shell("seq 20000"),
+	results, w := try(t, dir, []string{"--allow=shell"},
+		shell(`echo "length ${#ANTHROPIC_API_KEY}"`), shell("cat .env"), read(".env"), shell("echo out; echo err >&2; exit 3"), shell("echo"), shell("seq 20000"),
 	)
-	assertResults(t, results, "length 0", "KEY=[key withheld]", "KEY=[key withheld]", "!status 3\nout\nerr\n", "!time limit of 2s\nso far", "are in attachment")
+	assertResults(t, results, "length 0", "KEY=[key withheld]", "KEY=[key withheld]", "!status 3\nout\nerr\n", "(no output)", "are in attachment")
 	assert.Equal(t, "length 0\n", w.all(event.ToolUpdate)[0].Text)
 	assertKeyNotStored(t, dir)
+	slow, _ := try(t, dir, []string{"--allow=shell", "--tool-timeout=50ms"}, shell("sleep 100"))
+	assertResults(t, slow, "!killed at its time limit of 50ms")
 
 	// The start of what was cut and the pages after it add up to the whole.
 	var whole strings.Builder
@@ -178,13 +180,13 @@ allow: [mcp__sums__*]
 deny: ['mcp__sums__add_up(*"a":13,*)']
 `, self, web.URL))
 	add := func(server string, a any) turn { return use("mcp__"+server+"__add_up", object{"a": a, "b": 2}) }
-	s := serve(t, openAI, together(add("sums", 40), add("sums", "x"), add("sums", -1), add("sums", 13), use("mcp__sums__keys", object{}), add("web", 5), add("web", 6)), turn{text: "Done."})
+	s := serve(t, openAI, together(add("sums", 40), add("sums", "x"), add("sums", -1), add("sums", 13), use("mcp__sums__keys", object{}), use("mcp__sums__keys", object{"x": 1}), add("web", 5), add("web", 6)), turn{text: "Done."})
 	w := s.work(dir, "Go")
 	asked := w.awaits(event.PermissionAsked)
 	assert.Equal(t, `mcp__web__add_up {"a":5,"b":2}`, asked.Tool+" "+asked.Subject)
 	answer(t, dir, "allow", asked.AskID, "--remember")
 	w.finishes()
-	assertResults(t, s.last().results, "42", "!do not fit", "!-1 is negative", "!denied", "length 0", "7", "8")
+	assertResults(t, s.last().results, "42", "!do not fit", "!-1 is negative", "!denied", "length 0", "!do not fit", "7", "8")
 }
 
 func TestWrongSettingsAreRefusedBeforeAnyRequest(t *testing.T) {
@@ -192,7 +194,7 @@ func TestWrongSettingsAreRefusedBeforeAnyRequest(t *testing.T) {
 	dir := gittest.Repo(t)
 	s := serve(t, openAI)
 	for want, args := range map[string][]string{
-		"unknown flag":          {"--modle=x"},
+		"unknown flag":          {"--novel"},
 		"names no tool":         {"--deny=shel"},
 		"is not TOOL":           {"--allow=shell(ls"},
 		"not a loopback":        {"--listen=0.0.0.0:0"},
@@ -206,6 +208,8 @@ func TestWrongSettingsAreRefusedBeforeAnyRequest(t *testing.T) {
 	} {
 		assert.Contains(t, s.work(dir, append(args, "Go")...).ends(2, event.Unusable), want)
 	}
+	gittest.Write(t, dir, "../session/transcript.jsonl", "{\"kind\":\"prompt\",\"text\":\"Go\"}\n{oops\n{\"kind\":\"begun\"}\n")
+	assert.Regexp(t, "line 2 of .* is damaged", s.work(dir, "--session=../session").ends(2, event.Unusable))
 	for want, config := range map[string]string{
 		"worker.yaml: line 2":   "model: x\napi_key: y\n",
 		"not both":              "mcp_servers: {x: {args: [a]}}",

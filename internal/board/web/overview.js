@@ -15,7 +15,7 @@ function command(text) {
 function needsPanel(needs) {
   const row = need => h('article.need', {key: need.cmd},
     h('div.what', h('div.line', h('span.kind', needNames[need.kind] ?? spoken(need.kind)),
-      h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
+      need.plan && h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
     h('p.clamp', prose(need.reason))), command(need.cmd));
   return h('section.needs', heading('Needs you', needs.length),
     needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty(`Nothing${route.plan ? ' in this plan' : ''} waits for a person.`));

@@ -111,6 +111,9 @@ func toolName(name string) string {
 
 // remote offers a server's tool under a name. A limit of 0 is none.
 func remote(session *sdk.ClientSession, t *sdk.Tool, name string, verdict permit.Verdict, limit time.Duration) Tool {
+	if schema, ok := t.InputSchema.(map[string]any); ok && schema["properties"] == nil {
+		schema["properties"] = map[string]any{} // OpenAI refuses an object's schema without them
+	}
 	schema, _ := json.Marshal(t.InputSchema) // it came as JSON
 	return Tool{model.Tool{Name: name, Description: t.Description, Schema: schema}, permit.Arguments, verdict, func(given []byte) (Action, error) {
 		arguments, err := canonical(given)

@@ -66,6 +66,7 @@ func (r *Registry) Add(tools ...Tool) (leftOut error) {
 		var resolved *jsonschema.Resolved
 		err := json.Unmarshal(t.Schema, &schema)
 		if err == nil {
+			schema.Schema = nearestDraft(schema.Schema)
 			resolved, err = schema.Resolve(nil)
 		}
 		switch {
@@ -80,6 +81,14 @@ func (r *Registry) Add(tools ...Tool) (leftOut error) {
 		leftOut = errors.Join(leftOut, fmt.Errorf("tool %s is left out: %w", t.Name, err))
 	}
 	return leftOut
+}
+
+// nearestDraft returns which of the two drafts that can be validated is the nearer to the one that a schema names.
+func nearestDraft(named string) string {
+	if strings.Contains(named, "/draft-0") {
+		return "http://json-schema.org/draft-07/schema#"
+	}
+	return ""
 }
 
 // Described returns what the model is told.

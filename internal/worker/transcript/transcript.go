@@ -151,7 +151,7 @@ func (t *Transcript) replay() error {
 			err = t.apply(s)
 		}
 		if err != nil {
-			return fmt.Errorf("line %d of %s is damaged: %w; delete the file to start the conversation anew", number, t.file.Name(), err)
+			return fmt.Errorf("line %d of %s is damaged: %w; delete the file to start the conversation anew", number, t.Path(), err)
 		}
 		whole += len(line)
 	}
@@ -169,6 +169,9 @@ func (t *Transcript) Add(s Step) error {
 	}
 	return t.apply(s)
 }
+
+// Path returns the file's name.
+func (t *Transcript) Path() string { return t.file.Name() }
 
 // Close lets another process open the transcript.
 func (t *Transcript) Close() {
