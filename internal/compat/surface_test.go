@@ -44,7 +44,7 @@ func TestSurface(t *testing.T) {
 	t.Parallel()
 	for name, list := range map[string]func(*testing.T, surface){
 		"commands": listCommands, "results": listResults, "errors": listErrors, "settings": listSettings,
-		"mcp": listMCP, "http": listRoutes, "go": listExports,
+		"mcp": listMCP, "http": listRoutes, "go": listExports, "worker": listWorker,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

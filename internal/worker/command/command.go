@@ -55,7 +55,8 @@ func describe(o options, wantsHelp bool) {
 		data := map[string]string{"command": "lodestar worker", "summary": summary, "explain": explanation, "usage": usage}
 		_ = out.Encode(ops.Reply[map[string]string]{OK: true, Data: &data, Next: []ops.Next{}, Warnings: []string{}})
 	case wantsHelp:
-		fmt.Printf(help, (&options{config: defaults()}).flags().FlagUsagesWrapped(120))
+		flags, _ := Describe()
+		fmt.Printf(help, flags.FlagUsagesWrapped(120))
 	default:
 		fmt.Printf("  %s\n%s.\n%s\n", usage, summary, explanation)
 	}
