@@ -66,6 +66,12 @@ linters:
             - {pkg: lodestar/gitstore, desc: go through an operation}
             - {pkg: lodestar/lease, desc: go through an operation}
             - {pkg: lodestar/merge, desc: go through an operation}
+        sqlite-stays-in-the-companion:
+          files: [$all, '!${config-path}/internal/search/*/**', '!${config-path}/cmd/lodestar-context/**']
+          list-mode: lax
+          deny:
+            - {pkg: modernc.org/, desc: lodestar has to start quickly}
+            - {pkg: lodestar/internal/search/, desc: ask lodestar-context}
         go-git-stays-in-gitstore:
           files: [$all, '!${config-path}/gitstore/**']
           list-mode: lax

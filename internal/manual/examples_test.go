@@ -22,7 +22,7 @@ import (
 	"lodestar/internal/apptest"
 )
 
-func TestMain(m *testing.M) { os.Exit(apptest.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(apptest.Main(m, "lodestar-context")) }
 
 // TestShellExamples runs all the commands in a page's sh and console blocks, in order, in one shell that stops at the
 // first failure. testdata/manual/stage.sh makes the repository. PAGE.txtar beside it may set the scene: its comment runs

@@ -14,7 +14,7 @@ import (
 	"lodestar/internal/search/symbol"
 )
 
-// depth is how many files each retriever ranks.
+// depth is the most files that a retriever ranks.
 const depth = 30
 
 // Hit is a file that a retriever found.

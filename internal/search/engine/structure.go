@@ -31,7 +31,7 @@ type structure struct {
 // byStructure ranks the declarations that the task names, and the code that uses, or is used by, those and the
 // symbols that the words found.
 func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
-	const mostSymbols = 3
+	const mostFiles, mostSymbols = 10, 3 // weaker links than these push better files out of the fused top
 	var problems []string
 	for _, name := range r.Untrusted {
 		problems = append(problems, name+" is not trusted in this clone: a person can approve it with lodestar trust")
@@ -42,7 +42,7 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 			continue
 		}
 		asked++
-		if err := s.ask(patience, server, slices.DeleteFunc(slices.Clone(seeds), func(h Hit) bool { return !server.Serves(h.Path) })); err != nil {
+		if err := s.ask(patience, server, seeds); err != nil {
 			problems, failed = append(problems, fmt.Sprintf("%s: %v", server.Name, err)), failed+1
 		}
 	}
@@ -54,7 +54,7 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 		}
 		ranking.Hits = append(ranking.Hits, hit)
 	}
-	switch ranking.Hits = best(ranking.Hits); {
+	switch ranking.Hits = best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]; {
 	case len(problems) > 0 && (asked > failed || len(ranking.Hits) > 0):
 		ranking.Status = search.Partial
 	case len(problems) > 0:
@@ -78,9 +78,9 @@ func (s *structure) ask(ctx context.Context, server settings.LanguageServer, see
 	}
 	defer s.server.Close()
 	s.answered, s.refusal = 0, nil
-	seeds = seeds[:min(len(seeds), mostSeeds)]
-	for _, seed := range seeds {
-		if _, err := s.open(ctx, seed.Path); err != nil { // some servers know no project until a file of it is open
+	// Some servers know no project until a file of it is open.
+	if i := slices.IndexFunc(seeds, func(h Hit) bool { return server.Serves(h.Path) }); i >= 0 {
+		if _, err := s.open(ctx, seeds[i].Path); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,10 @@ func (s *structure) ask(ctx context.Context, server settings.LanguageServer, see
 			return err
 		}
 	}
-	for rank, seed := range seeds {
+	for rank, seed := range seeds[:min(len(seeds), mostSeeds)] {
+		if !server.Serves(seed.Path) {
+			continue
+		}
 		for i, line := range seed.Lines[:min(len(seed.Lines), 2)] {
 			if err := s.followSymbol(ctx, seed.Path, line, 1/float64((rank+1)*(i+1))); err != nil {
 				return err
