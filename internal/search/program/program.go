@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,16 +47,38 @@ func Main() int {
 	root.AddCommand(p.indexCommand(), p.benchCommand(), &cobra.Command{
 		Use: "answer", Short: "Answer lodestar's request on standard input", Hidden: true, Args: cobra.NoArgs, RunE: answer,
 	})
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case slices.Contains(os.Args, "--json"): // wrong usage may have kept the flag from being read
+		_ = reply{Error: &failure{Code: []string{1: "internal", 2: "usage"}[status], Message: err.Error()}}.write(os.Stdout)
+	default:
 		fmt.Fprintln(os.Stderr, "error:", term.Clean(err.Error()))
-		return status
 	}
-	return 0
+	return status
 }
+
+// reply has the form of lodestar's replies.
+type reply struct {
+	OK       bool         `json:"ok"`
+	Data     fmt.Stringer `json:"data"`
+	Error    *failure     `json:"error,omitempty"`
+	Next     [0]string    `json:"next"`
+	Warnings [0]string    `json:"warnings"`
+}
+
+type failure struct {
+	Code    string   `json:"code"`
+	Message string   `json:"message"`
+	Details struct{} `json:"details"`
+}
+
+func (r reply) write(w io.Writer) error { return json.NewEncoder(w).Encode(r) }
 
 func (p *program) print(cmd *cobra.Command, result fmt.Stringer) error {
 	if p.json {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+		return reply{OK: true, Data: result}.write(cmd.OutOrStdout())
 	}
 	_, err := fmt.Fprint(cmd.OutOrStdout(), term.Clean(result.String()))
 	return err

@@ -16,7 +16,7 @@ import (
 
 	"lodestar/internal/apptest"
 	"lodestar/internal/gittest"
-	"lodestar/internal/search/history"
+	"lodestar/internal/ops"
 )
 
 func TestTheBenchmarkSeesOnlyTheParent(t *testing.T) {
@@ -31,14 +31,11 @@ func TestTheBenchmarkSeesOnlyTheParent(t *testing.T) {
 	// Only the commit itself, its trailer and what follows it tie the message to the file.
 	commit(t, dir, "Support quokkas\n\nReviewed-by: password", map[string]string{"auth/login.py": "# quokkas\n"})
 	gittest.Write(t, dir, "auth/login.py", "# support quokkas\n")
-	out, err = companion(dir, "bench", "--json")
-	require.NoError(t, err, out)
-	var got history.Report
-	require.NoError(t, json.Unmarshal([]byte(out), &got))
-	assert.Equal(t, history.Report{Commits: 2, Changed: 2, Rows: []history.Row{
-		{Name: history.Fused, Found: 1, Recall: 0.5}, {Name: "words", Found: 1, Recall: 0.5, Share: 1, Alone: 1},
-		{Name: history.GrepByLines, Found: 1, Recall: 0.5}, {Name: history.GrepByWords, Found: 1, Recall: 0.5},
-	}}, got)
+	assert.Equal(t, ops.Usage, apptest.Try[any](dir, "context", "bench", "--server", "gopls").Error.Code)
+	assert.JSONEq(t, `{"commits": 2, "changed_files": 2, "rankings": [
+		{"name": "fused", "found": 1, "recall": 0.5}, {"name": "words", "found": 1, "recall": 0.5, "share": 1, "alone": 1},
+		{"name": "git grep, by lines", "found": 1, "recall": 0.5}, {"name": "git grep, by words", "found": 1, "recall": 0.5}]}`,
+		string(apptest.Run[json.RawMessage](t, dir, "context", "bench")))
 	assert.Equal(t, " M auth/login.py", gittest.Git(t, dir, "status", "--porcelain"))
 	assert.NoDirExists(t, filepath.Join(dir, ".git", "lodestar"))
 }
