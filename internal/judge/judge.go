@@ -89,11 +89,12 @@ type Judge struct {
 // Commands returns the shell commands that judging would run. The caller has to trust them first.
 func (j Judge) Commands(checks []settings.Check) (commands []settings.Command) {
 	for _, check := range checks {
-		if check.Run != "" {
+		switch {
+		case check.Run != "":
 			commands = append(commands, settings.Command{Source: "check " + check.Name, Run: check.Run})
-		} else if check.Opinion != "" && j.Agent != "" {
+		case check.Opinion != "" && j.Agent != "":
 			commands = append(commands, settings.Command{Source: "judge.agent", Run: j.Agent})
-		} else if check.Diagnostics != "" {
+		case check.Diagnostics != "":
 			for _, server := range j.Servers {
 				commands = append(commands, server.Command())
 			}
