@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +24,7 @@ import (
 	"lodestar/internal/apptest"
 )
 
-func TestMain(m *testing.M) { os.Exit(apptest.Main(m, "lodestar-context")) }
+func TestMain(m *testing.M) { os.Exit(apptest.Main(m, "lodestar-worker", "lodestar-context")) }
 
 // TestShellExamples runs all the commands in a page's sh and console blocks, in order, in one shell that stops at the
 // first failure. testdata/manual/stage.sh makes the repository. PAGE.txtar beside it may set the scene: its comment runs
@@ -32,10 +34,13 @@ func TestMain(m *testing.M) { os.Exit(apptest.Main(m, "lodestar-context")) }
 //	after: START    runs after it, to check that it did what the page says
 //	serves: START   the command does not end by itself, and must print what the section holds
 //	skip: START     the command is not run, for the reason that the section gives
+//	fill: TEXT      TEXT is a value that only a reader knows, and the shell word in the section takes its place
 func TestShellExamples(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs(projectDir)
 	require.NoError(t, err)
+	models := httptest.NewServer(http.HandlerFunc(standInModel))
+	t.Cleanup(models.Close)
 	for _, page := range pages(t) {
 		commands := page.commands()
 		if len(commands) == 0 {
@@ -52,7 +57,7 @@ func TestShellExamples(t *testing.T) {
 			defer cancel()
 			cmd := exec.CommandContext(ctx, "sh", "-euc", script(t, scene, commands))
 			cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
-			cmd.Env = append(cmd.Environ(), "PROJECT="+root)
+			cmd.Env = append(cmd.Environ(), "PROJECT="+root, "MODELS="+models.URL)
 			out, err := cmd.CombinedOutput()
 			require.NoError(t, err, "%s", out)
 		})
@@ -81,8 +86,13 @@ func script(t *testing.T, scene *txtar.Archive, commands []string) string {
 			continue
 		}
 		run := command
+		for _, file := range scene.Files {
+			if text, ok := strings.CutPrefix(file.Name, "fill: "); ok && strings.Contains(command, text) {
+				run = strings.ReplaceAll(run, text, strings.TrimSpace(section("fill", text)))
+			}
+		}
 		if prints := strings.TrimSpace(section("serves", command)); prints != "" {
-			run = fmt.Sprintf("serve %s %s", quote(prints), fixedPort.ReplaceAllString(command, "127.0.0.1:0"))
+			run = fmt.Sprintf("serve %s %s", quote(prints), fixedPort.ReplaceAllString(run, "127.0.0.1:0"))
 		}
 		fmt.Fprintf(&lines, "%sprintf '$ %%s\\n' %s\n%s\n%s", section("before", command), quote(command), run, section("after", command))
 	}

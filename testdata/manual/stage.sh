@@ -2,6 +2,9 @@
 HOME=$(pwd -P)
 export HOME GIT_CONFIG_GLOBAL="$HOME/.gitconfig" GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat PATH="$HOME/bin:$PATH"
 unset XDG_CONFIG_HOME XDG_DATA_HOME CODEX_HOME
+# No example reaches a real provider.
+unset ANTHROPIC_API_KEY OPENAI_API_KEY
+export ANTHROPIC_BASE_URL="$MODELS" OPENAI_BASE_URL="$MODELS/v1"
 mkdir bin
 git config --global user.name Test
 git config --global user.email test@example.com
