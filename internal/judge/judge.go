@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/settings"
 )
 
@@ -84,6 +85,8 @@ type Judge struct {
 	Agent string
 	// Servers give diagnostics.
 	Servers []settings.LanguageServer
+	// Redact, if set, takes keys out of a check's output, beyond those that are in the environment.
+	Redact func(string) string
 }
 
 // Commands returns the shell commands that judging would run. The caller has to trust them first.
@@ -204,7 +207,11 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 	default:
 		f, err = matchPattern(check, work)
 	}
-	if r.Status, r.Output = Failed, f.output; f.ok {
+	// The output is stored and synced.
+	if j.Redact != nil {
+		f.output = j.Redact(f.output)
+	}
+	if r.Status, r.Output = Failed, apikey.Redact(f.output); f.ok {
 		r.Status = Passed
 	}
 	return err

@@ -32,7 +32,7 @@ func (c *call) hear(e *exhibit, checks []settings.Check, occasion string, held *
 	if err != nil {
 		return j, err
 	}
-	bench := judge.Judge{Agent: config.Judge.Agent, Servers: config.LanguageServers}
+	bench := judge.Judge{Agent: config.Judge.Agent, Servers: config.LanguageServers, Redact: c.env.Redact}
 	for _, command := range bench.Commands(checks) {
 		if err := c.requireTrust(command.Source, command.Run); err != nil {
 			return j, err

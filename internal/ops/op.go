@@ -37,6 +37,8 @@ type Env struct {
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.
 	Git *gitstore.Store
+	// Redact, if set, keeps out of a check's output the keys that the caller has removed from the environment.
+	Redact func(string) string
 	// LongestWait, if set, cuts waits short.
 	LongestWait time.Duration
 	// Emit, if set, receives the results of an operation that goes on, each a pointer to that operation's result type.

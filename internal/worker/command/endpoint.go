@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/worker/model"
 )
 
@@ -77,20 +78,10 @@ func (c config) endpoint() (e model.Endpoint, err error) {
 // hideKeys takes the providers' keys out of this process's environment, so that nothing it starts inherits one, also
 // not under another name. It returns a function that takes them out of text.
 func (c config) hideKeys() (redact func(string) string) {
-	// Anything shorter is a placeholder for a server that wants none, and may be an ordinary word.
-	const shortestKey = 12
-	var pairs []string
-	for _, name := range []string{
-		c.KeyEnv, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY",
-	} {
-		if key := strings.TrimSpace(os.Getenv(name)); len(key) >= shortestKey {
-			pairs = append(pairs, key, "[key withheld]")
-		}
-		_ = os.Unsetenv(name) // fails only for the empty name
-	}
-	redact = strings.NewReplacer(pairs...).Replace
+	variables := append(apikey.Variables(), c.KeyEnv)
+	redact = apikey.Redactor(variables)
 	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); redact(value) != value {
+		if name, value, _ := strings.Cut(pair, "="); slices.Contains(variables, name) || redact(value) != value {
 			_ = os.Unsetenv(name)
 		}
 	}

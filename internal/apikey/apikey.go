@@ -1,0 +1,46 @@
+// Package apikey finds the keys of model providers in the environment, so that they can be kept out of what is stored.
+package apikey
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Withheld stands in text where a key was.
+const Withheld = "[key withheld]"
+
+// Variables returns the usual names of the variables that hold keys for Lodestar's companions.
+func Variables() []string {
+	return []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY"}
+}
+
+// Redactor returns a function that takes out of text the keys that these variables now hold.
+func Redactor(variables []string) func(string) string {
+	// Anything shorter is a placeholder for a server that wants none, and may be an ordinary word.
+	const shortest = 12
+	var keys, pairs []string
+	for _, name := range variables {
+		if key := strings.TrimSpace(os.Getenv(name)); len(key) >= shortest {
+			keys = append(keys, key)
+		}
+	}
+	// The first that matches is replaced, and one key may start with another.
+	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, key := range keys {
+		pairs = append(pairs, key, Withheld)
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+// Redact takes out of text the keys in the usual variables, and in any whose name ends as other providers' do.
+func Redact(text string) string {
+	variables := Variables()
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasSuffix(name, "_API_KEY") {
+			variables = append(variables, name)
+		}
+	}
+	return Redactor(variables)(text)
+}
