@@ -29,9 +29,16 @@ func answer(t *testing.T, dir string, args ...string) {
 
 func TestAnAskAtTheTerminal(t *testing.T) {
 	t.Parallel()
+	t.Run("arguments", func(t *testing.T) { askAtTheTerminal(t, "exec lodestar worker Keep a log") })
+	t.Run("input", func(t *testing.T) {
+		askAtTheTerminal(t, "echo Keep a log >../task.md; exec lodestar worker <../task.md")
+	})
+}
+
+func askAtTheTerminal(t *testing.T, line string) {
 	dir := gittest.Repo(t)
 	s := serve(t, anthropic, together(shell("echo a >>log"), shell("echo a >>log"), shell("rm README\r\x1b[2Kls"), shell("echo b >>log")), turn{text: "All \x1b[31mdone."})
-	cmd := exec.CommandContext(t.Context(), "lodestar", "worker", "Keep", "a", "log")
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), s.env()...)
 	terminal, err := pty.Start(cmd)
 	if err != nil {

@@ -57,6 +57,10 @@ func mcpServer() *sdk.Server {
 	s.AddTool(&sdk.Tool{Name: "keys", InputSchema: old}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return say(fmt.Sprint("length ", len(os.Getenv("ANTHROPIC_API_KEY")+os.Getenv("OPENAI_API_KEY")))), nil
 	})
+	either := object{"type": "object", "oneOf": []object{{"required": []string{"id"}}, {"required": []string{"name"}}}}
+	s.AddTool(&sdk.Tool{Name: "find", InputSchema: either}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return say("found"), nil
+	})
 	return s
 }
 

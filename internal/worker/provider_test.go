@@ -114,6 +114,51 @@ func TestAReplyThatIsCutOffIsNeitherRunNorAnAnswer(t *testing.T) {
 	})
 }
 
+func TestAnEmptyReplyIsAskedAboutOnce(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := serve(t, protocol, read("README"), turn{}, write("new"), turn{}, turn{}, turn{text: "Never."})
+		w := s.work(gittest.Repo(t), "Go")
+		assert.Empty(t, w.finishes())
+		assertResults(t, s.last().results, "hello", "Wrote")
+		assert.Equal(t, 2, strings.Count(s.last().raw, "Your reply was empty"))
+		assert.Equal(t, "the model ended without an answer", w.all(event.Warning)[0].Text)
+	})
+}
+
+func TestTheWaysOfCompatibleServers(t *testing.T) {
+	t.Parallel()
+	delta := func(fields string) string { return `{"choices":[{"index":0,"delta":{` + fields + `}}]}` }
+	finish := func(reason string) string {
+		return `{"choices":[{"index":0,"delta":{},"finish_reason":"` + reason + `"}]}`
+	}
+	const signature = `"extra_content":{"google":{"thought_signature":"c2ln"}}`
+	s := serve(t, openAI,
+		turn{chunks: []string{delta(`"content":"Half an ans"`), finish("insufficient_system_resource")}},
+		turn{chunks: []string{
+			delta(`"reasoning_content":"Look "`), delta(`"reasoning_content":"first."`), delta(`"reasoning_content":null`),
+			// Two calls take turns, and a third has the index of the first.
+			delta(`"tool_calls":[{"index":0,"id":"a","function":{"name":"read","arguments":"{\"path\":"},` + signature + `},{"index":1,"id":"b","function":{"name":"glob"}}]`),
+			delta(`"tool_calls":[{"index":1,"function":{"arguments":"{\"pattern\":\"*\"}"}},{"index":0,"function":{"arguments":"\"README\"}"}}]`),
+			delta(`"tool_calls":[{"index":0,"id":"c","function":{"name":"grep","arguments":"{\"pattern\":\"ell\"}"}}]`),
+			finish("stop"),
+			`{"choices":[],"usage":{"prompt_tokens":111,"completion_tokens":0,"prompt_tokens_details":{"cached_tokens":10,"cache_write_tokens":100}}}`,
+		}},
+		turn{text: "Whole."},
+	)
+	dir := gittest.Repo(t)
+	w := s.work(dir, "--price=1,0,2,3", "--max-turns=1", "Go")
+	w.ends(4, event.TurnLimit)
+	assert.Contains(t, w.all(event.Retry)[0].Text, "insufficient_system_resource")
+	assert.InDelta(t, 321e-6, w.all(event.Spent)[0].Usage.CostUSD, 1e-9)
+
+	// A start that fails does not hide the conversation before it.
+	s.work(dir, "--deny=shel", "Other").ends(2, event.Unusable)
+	assert.Equal(t, "Whole.", s.work(dir, "--resume").finishes())
+	assertResults(t, s.last().results, "1\thello", "README", "README:1:hello")
+	assert.Contains(t, s.last().raw, `"reasoning_content":"Look first."`)
+	assert.Equal(t, 1, strings.Count(s.last().raw, signature))
+}
+
 func TestTextFallback(t *testing.T) {
 	t.Parallel()
 	dir := gittest.Repo(t)

@@ -96,6 +96,24 @@ func TestReadEditCreateUnderRun(t *testing.T) {
 	})
 }
 
+func TestAKeyThatACheckPrintsIsNotSynced(t *testing.T) {
+	t.Parallel()
+	dir := planned(t, oneStep)
+	// The first passes as the worker's tool, where the key is only in a file. The second is left to the supervisor.
+	file := filepath.Join(filepath.Dir(dir), "key")
+	gittest.Write(t, dir, "../key", key)
+	settings, _ := json.Marshal(object{"checks": []object{
+		{"name": "file", "run": "echo file $(cat " + file + ")"}, {"name": "env", "run": `echo env $OPENAI_API_KEY; test -n "$OPENAI_API_KEY"`},
+	}})
+	gittest.Write(t, dir, "../settings.yaml", string(settings))
+	apptest.Do(t, dir, "config", "import", "../settings.yaml")
+	serve(t, openAI, together(write("new"), use("check", object{"task": "p/step-1"})), turn{text: "Done."}).run(dir).exits(0)
+	synced := gittest.Git(t, dir, "log", "-p", "--all")
+	assert.NotContains(t, synced, key)
+	assert.Contains(t, synced, "file [key withheld]")
+	assert.Contains(t, synced, "env [key withheld]")
+}
+
 func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	t.Parallel()
 	dir := planned(t, oneStep+"#### Step 2: Again\n**Depends on:** #step-1\n")

@@ -36,6 +36,8 @@ type turn struct {
 	body    string
 	// breaks is how the stream fails after its text: "close", "reset", "garbage", "stall", or an error event's data.
 	breaks string
+	// chunks are sent as they are, in place of OpenAI's usual stream.
+	chunks []string
 	// before runs first.
 	before func()
 }
@@ -227,6 +229,12 @@ func streamAnthropic(w wire, t turn, number int) {
 }
 
 func streamOpenAI(w wire, t turn, number int) {
+	if t.chunks != nil {
+		for _, data := range append(t.chunks, "[DONE]") {
+			w.send("", data)
+		}
+		return
+	}
 	chunk := func(choices []object, usage any) {
 		w.sendJSON("", object{"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices, "usage": usage})
 	}
@@ -275,7 +283,7 @@ func (s *server) readAnthropic(r *http.Request, body []byte) (req request) {
 		System    []text
 		Tools     []struct {
 			Name   string
-			Schema struct{ Type string } `json:"input_schema"`
+			Schema object `json:"input_schema"`
 		}
 		Messages []struct {
 			Role    string
@@ -293,7 +301,8 @@ func (s *server) readAnthropic(r *http.Request, body []byte) (req request) {
 	assert.True(s.t, sent.Model != "" && sent.MaxTokens > 0)
 	req.system = sent.System[0].Text
 	for _, tool := range sent.Tools {
-		assert.Equal(s.t, "object", tool.Schema.Type, tool.Name)
+		assert.Equal(s.t, "object", tool.Schema["type"], tool.Name)
+		assert.NotContains(s.t, tool.Schema, "oneOf", tool.Name)
 		req.tools = append(req.tools, tool.Name)
 	}
 	var open []string
@@ -332,6 +341,7 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 				Parameters struct {
 					Type       string
 					Properties object
+					OneOf      []object
 				}
 			}
 		}
@@ -349,6 +359,7 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 	for _, tool := range sent.Tools {
 		assert.Equal(s.t, "function object", tool.Type+" "+tool.Function.Parameters.Type, tool.Function.Name)
 		assert.NotNil(s.t, tool.Function.Parameters.Properties, tool.Function.Name)
+		assert.Empty(s.t, tool.Function.Parameters.OneOf, tool.Function.Name)
 		req.tools = append(req.tools, tool.Function.Name)
 	}
 	var open []string
@@ -363,6 +374,7 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 			if assert.Empty(s.t, open, "results come before text"); m.Content != "" {
 				req.said = append(req.said, m.Content)
 			}
+			assert.True(s.t, m.Content != "" || len(m.Calls) > 0, "a message is empty")
 			for _, c := range m.Calls {
 				assert.True(s.t, json.Valid([]byte(c.Function.Arguments)))
 				open = append(open, c.ID)

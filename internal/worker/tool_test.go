@@ -95,6 +95,15 @@ func TestEditChangesNothingElse(t *testing.T) {
 	assert.Equal(t, "\uFEFFwritten\r\n", content(t, dir, "whole"))
 }
 
+func TestOneLineEndIsNotABlankLine(t *testing.T) {
+	t.Parallel()
+	dir := gittest.Repo(t)
+	gittest.Write(t, dir, "crlf", "a\r\nb\r\r\n}\r\nx\r\n}\r\n\r\ny\r\n")
+	results, _ := try(t, dir, nil, edit("crlf", "a\n\nb", "wrong"), edit("crlf", "}\n\n", "};\n\n"), write("new/"))
+	assertResults(t, results, "!does not hold", "replacements: 1", "!names a directory")
+	assert.Equal(t, "a\r\nb\r\r\n}\r\nx\r\n};\r\n\r\ny\r\n", content(t, dir, "crlf"))
+}
+
 func TestSearchValidationAndDenial(t *testing.T) {
 	t.Parallel()
 	dir := gittest.Repo(t)
@@ -125,8 +134,10 @@ func TestShellHasNoKeyAndATimeLimit(t *testing.T) {
 	gittest.Write(t, dir, ".env", "KEY="+key+"\n")
 	results, w := try(t, dir, []string{"--allow=shell"},
 		shell(`echo "length ${#ANTHROPIC_API_KEY}"`), shell("cat .env"), read(".env"), shell("echo out; echo err >&2; exit 3"), shell("echo"), shell("seq 20000"),
+		use("write", object{"path": ".env", "content": "KEY=[key withheld]\nB=1\n"}), edit(".env", "KEY=", "B=1\nKEY="),
 	)
-	assertResults(t, results, "length 0", "KEY=[key withheld]", "KEY=[key withheld]", "!status 3\nout\nerr\n", "(no output)", "are in attachment")
+	assertResults(t, results, "length 0", "KEY=[key withheld]", "KEY=[key withheld]", "!status 3\nout\nerr\n", "(no output)", "are in attachment", "!would destroy it", "Edited")
+	assert.Equal(t, "B=1\nKEY="+key+"\n", content(t, dir, ".env"))
 	assert.Equal(t, "length 0\n", w.all(event.ToolUpdate)[0].Text)
 	assertKeyNotStored(t, dir)
 	slow, _ := try(t, dir, []string{"--allow=shell", "--tool-timeout=50ms"}, shell("sleep 100"))
@@ -180,13 +191,15 @@ allow: [mcp__sums__*]
 deny: ['mcp__sums__add_up(*"a":13,*)']
 `, self, web.URL))
 	add := func(server string, a any) turn { return use("mcp__"+server+"__add_up", object{"a": a, "b": 2}) }
-	s := serve(t, openAI, together(add("sums", 40), add("sums", "x"), add("sums", -1), add("sums", 13), use("mcp__sums__keys", object{}), use("mcp__sums__keys", object{"x": 1}), add("web", 5), add("web", 6)), turn{text: "Done."})
+	s := serve(t, openAI, together(add("sums", 40), add("sums", "x"), add("sums", -1), add("sums", 13), use("mcp__sums__keys", object{}), use("mcp__sums__keys", object{"x": 1}), add("web", 5), add("web", 6)),
+		together(use("mcp__sums__find", object{"id": 1}), use("mcp__sums__find", object{})), turn{text: "Done."})
 	w := s.work(dir, "Go")
 	asked := w.awaits(event.PermissionAsked)
 	assert.Equal(t, `mcp__web__add_up {"a":5,"b":2}`, asked.Tool+" "+asked.Subject)
 	answer(t, dir, "allow", asked.AskID, "--remember")
 	w.finishes()
-	assertResults(t, s.last().results, "42", "!do not fit", "!-1 is negative", "!denied", "length 0", "!do not fit", "7", "8")
+	assertResults(t, s.last().results, "42", "!do not fit", "!-1 is negative", "!denied", "length 0", "!do not fit", "7", "8", "found", "!do not fit")
+	assert.Contains(t, s.last().raw, `also have to fit this schema: {\"oneOf\":`)
 }
 
 func TestWrongSettingsAreRefusedBeforeAnyRequest(t *testing.T) {

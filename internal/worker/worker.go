@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"lodestar/internal/worker/event"
@@ -59,6 +60,7 @@ When you have finished, reply without a tool call. That reply is your answer.`
 const (
 	restarted = "The worker was restarted. The results above stand, so do not do that work again. These are the instructions now:"
 	cutShort  = "Your reply met the limit on its length and was cut off. Go on in smaller steps, or give a shorter answer in full."
+	silent    = "Your reply was empty. Go on with the work, or give your answer if it is done."
 )
 
 // ending is an error that ends the work with an outcome of its own.
@@ -112,7 +114,13 @@ func (w *Worker) converse(ctx context.Context, prompt string) (answer string, er
 			err = w.think(ctx)
 		case t.Stop == model.Cut:
 			err = t.Add(transcript.Step{Kind: transcript.Note, Text: cutShort})
+		case strings.TrimSpace(last.Text) == "" && !strings.HasSuffix(t.Messages[max(0, len(t.Messages)-2)].Text, silent):
+			// Models sometimes say nothing after a tool's result. Anthropic's remedy is a new message, not a retry.
+			err = t.Add(transcript.Step{Kind: transcript.Note, Text: silent})
 		default:
+			if strings.TrimSpace(last.Text) == "" {
+				w.warn("the model ended without an answer")
+			}
 			return last.Text, t.Add(transcript.Step{Kind: transcript.Ended})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -74,13 +75,34 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 		return nil, "", err
 	}
 	s.events.Emit(started)
-	w.Person = worker.Present{In: bufio.NewReader(os.Stdin), Out: os.Stderr}
-	if o.unattended || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+	if keyboard := s.keyboard(); keyboard != nil && !o.unattended {
+		w.Person = worker.Present{In: bufio.NewReader(keyboard), Out: os.Stderr}
+	} else {
 		_, task, _ := strings.Cut(os.Getenv("LODESTAR_TASK"), "/")
 		from := ask.Ask{Plan: os.Getenv("LODESTAR_PLAN"), TaskID: task, Dir: dir}
 		w.Person = worker.Absent{Box: ask.In(local), From: from, Memory: w.Memory}
 	}
 	return w, prompt, s.addTools(ctx, w, o.config)
+}
+
+// keyboard returns where a person who sees the work can answer, also when the prompt came on standard input, or nil.
+func (s *setup) keyboard() *os.File {
+	if !isTerminal(os.Stderr) {
+		return nil
+	}
+	if isTerminal(os.Stdin) {
+		return os.Stdin
+	}
+	name := "/dev/tty"
+	if runtime.GOOS == "windows" {
+		name = "CONIN$"
+	}
+	terminal, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	s.closers = append(s.closers, func() { _ = terminal.Close() })
+	return terminal
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -120,6 +142,7 @@ func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, l
 	if o.session == "" {
 		sessions := filepath.Join(local, "workers", fmt.Sprintf("%.6x", sha256.Sum256([]byte(w.Dir))))
 		earlier, _ := os.ReadDir(sessions) // their names sort by time
+		earlier = slices.DeleteFunc(earlier, func(e os.DirEntry) bool { return transcript.Empty(filepath.Join(sessions, e.Name())) })
 		switch {
 		case o.resume && len(earlier) > 0:
 			o.session = filepath.Join(sessions, earlier[len(earlier)-1].Name())
@@ -226,12 +249,13 @@ func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err e
 	s.closers = append(s.closers, func() { _ = files.Close() })
 	own, stop, err := tool.Lodestar(ctx, ops.Env{
 		Dir: w.Dir, Agent: os.Getenv("LODESTAR_AGENT"), Lease: os.Getenv("LODESTAR_LEASE"), Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
+		Redact: s.redact,
 	})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, stop)
-	tools := slices.Concat(files.Files(), files.Search(w.Rules), []tool.Tool{tool.Shell(w.Dir, c.ToolTimeout), w.Attachments.Tool()}, own)
+	tools := slices.Concat(files.Files(s.redact), files.Search(w.Rules), []tool.Tool{tool.Shell(w.Dir, c.ToolTimeout), w.Attachments.Tool()}, own)
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		offered, stop, err := c.Servers[name].Connect(ctx, name, w.Dir, c.ToolTimeout)
 		if err != nil {

@@ -64,6 +64,8 @@ type Message struct {
 	Results []Result `json:"results,omitempty"`
 	// Signed is the whole message in Anthropic's form, if it has signed thinking, which has to go back unchanged.
 	Signed json.RawMessage `json:"signed,omitempty"`
+	// Reasoning is a compatible server's reasoning_content, which has to go back with the calls that it led to.
+	Reasoning string `json:"reasoning,omitempty"`
 }
 
 // Call is a model's request to use a tool. Its arguments are as the model wrote them, and need not be JSON.
@@ -71,6 +73,8 @@ type Call struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
+	// Extra is a compatible server's extra_content as JSON. It holds a signature, and has to go back unchanged.
+	Extra string `json:"extra,omitempty"`
 }
 
 // Object returns the arguments if they are a JSON object, and else an empty one: servers refuse anything else in a

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -35,7 +36,7 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 	x := &exchange{stall: m.Stall}
 	stream := m.chat.NewStreaming(ctx, params, option.WithHTTPClient(x))
 	defer func() { _ = stream.Close() }()
-	var text strings.Builder
+	var text, reasoning strings.Builder
 	var finish string
 	// positions says which call each of the stream's indexes now stands for.
 	positions := map[int64]int{}
@@ -43,13 +44,17 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 		chunk := stream.Current()
 		if u := chunk.Usage; u.PromptTokens+u.CompletionTokens > 0 {
 			cached := min(u.PromptTokensDetails.CachedTokens, u.PromptTokens)
-			reply.Usage = model.Usage{Input: u.PromptTokens - cached, CacheRead: cached, Output: u.CompletionTokens}
+			written := min(u.PromptTokensDetails.CacheWriteTokens, u.PromptTokens-cached)
+			reply.Usage = model.Usage{Input: u.PromptTokens - cached - written, CacheRead: cached, CacheWrite: written, Output: u.CompletionTokens}
 		}
 		for _, choice := range chunk.Choices {
 			if piece := choice.Delta.Content + choice.Delta.Refusal; piece != "" {
 				text.WriteString(piece)
 				delta(piece)
 			}
+			var thought string
+			_ = json.Unmarshal([]byte(choice.Delta.JSON.ExtraFields["reasoning_content"].Raw()), &thought) // most servers have none
+			reasoning.WriteString(thought)
 			if choice.Delta.Refusal != "" {
 				reply.Stop = model.Refused
 			}
@@ -60,6 +65,9 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 				}
 				call := &reply.Calls[positions[part.Index]]
 				call.Name, call.Arguments = cmp.Or(call.Name, part.Function.Name), call.Arguments+part.Function.Arguments
+				if extra := part.JSON.ExtraFields["extra_content"].Raw(); strings.HasPrefix(extra, "{") {
+					call.Extra = extra
+				}
 			}
 			finish = cmp.Or(choice.FinishReason, finish)
 		}
@@ -70,7 +78,10 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 	if stream.Err() != nil || finish == "" {
 		return reply, x.failure(stream.Err(), nil)
 	}
-	switch reply.Text = text.String(); finish {
+	switch reply.Text, reply.Reasoning = text.String(), reasoning.String(); finish {
+	case "error", "abort", "aborted", "insufficient_system_resource":
+		// That is how compatible servers end a reply that they could not complete.
+		return reply, x.failure(fmt.Errorf("it ended for the reason %q", finish), nil)
 	case "length":
 		reply.Stop = model.Cut
 	case "content_filter":
@@ -113,12 +124,19 @@ func (m *openAIModel) params(req model.Request) (openai.ChatCompletionNewParams,
 func assistantMessage(message model.Message) openai.ChatCompletionMessageParamUnion {
 	var said openai.ChatCompletionAssistantMessageParam
 	if message.Text != "" || len(message.Calls) == 0 {
-		said.Content.OfString = openai.String(message.Text)
+		said.Content.OfString = openai.String(cmp.Or(message.Text, "(empty)")) // some servers refuse an empty message
+	}
+	if message.Reasoning != "" && len(message.Calls) > 0 {
+		said.SetExtraFields(map[string]any{"reasoning_content": message.Reasoning})
 	}
 	for _, call := range message.Calls {
-		said.ToolCalls = append(said.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
+		made := openai.ChatCompletionMessageFunctionToolCallParam{
 			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Object())},
-		}})
+		}
+		if call.Extra != "" {
+			made.SetExtraFields(map[string]any{"extra_content": json.RawMessage(call.Extra)})
+		}
+		said.ToolCalls = append(said.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &made})
 	}
 	return openai.ChatCompletionMessageParamUnion{OfAssistant: &said}
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/textfile"
 	"lodestar/internal/worker/permit"
 )
@@ -30,14 +30,17 @@ type editArgs struct {
 	All  bool   `json:"all,omitempty" jsonschema:"replace every occurrence; otherwise there has to be exactly one"`
 }
 
-// Files returns the tools read, write and edit.
-func (w *Worktree) Files() []Tool {
+// Files returns the tools read, write and edit. redact is what hides keys from the model.
+func (w *Worktree) Files(redact func(string) string) []Tool {
 	return []Tool{
 		define("read", "Read a text file, with line numbers.", permit.Path, permit.Allow, func(a readArgs) (Action, error) {
 			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.show(name, a) })
 		}),
 		define("write", "Create a file and its directories, or replace all of one.", permit.Path, permit.Allow, func(a writeArgs) (Action, error) {
-			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.replace(name, a.Content) })
+			if strings.HasSuffix(a.Path, "/") {
+				return Action{}, fmt.Errorf("%s names a directory: write a file in it, and it is made", a.Path)
+			}
+			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.replace(name, a.Content, redact) })
 		}),
 		define("edit", "Replace a piece of text in a file.", permit.Path, permit.Allow, func(a editArgs) (Action, error) {
 			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.edit(name, a) })
@@ -90,10 +93,14 @@ func (w *Worktree) show(name string, a readArgs) (string, error) {
 }
 
 // replace writes a file. One that was text keeps its line ends and, if the content allows, its encoding.
-func (w *Worktree) replace(name, content string) (string, error) {
+func (w *Worktree) replace(name, content string, redact func(string) string) (string, error) {
 	data := []byte(content)
 	if before, err := w.read(name); err == nil {
 		if text, encode, err := textfile.Verbatim(before); err == nil {
+			// The file may be the only place where its owner keeps the key.
+			if strings.Contains(content, apikey.Withheld) && redact(text) != text {
+				return "", fmt.Errorf("%s holds a key where you read %s, and this would destroy it: use edit on the text around it", name, apikey.Withheld)
+			}
 			content = textfile.WithLineEnds(content, text)
 			if data, err = encode(content); err != nil {
 				data = []byte(content)
@@ -115,16 +122,7 @@ func (w *Worktree) edit(name string, a editArgs) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
-	// The model reads every line end as LF, so that stands for any.
-	old, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(textfile.WithLineEnds(a.Old, "\n")), "\n", `(?:\r{0,2}\n|\r)`))
-	if err != nil {
-		return "", errors.New("old is too long: replace less at a time")
-	}
-	found := 0
-	edited := old.ReplaceAllStringFunc(text, func(match string) string {
-		found++
-		return textfile.WithLineEnds(textfile.WithLineEnds(a.New, text), match)
-	})
+	edited, found := replaceAll(text, a.Old, a.New)
 	if found == 0 {
 		return "", fmt.Errorf("%s does not hold that text: read it again, and mind the spaces", name)
 	} else if found > 1 && !a.All {

@@ -75,12 +75,33 @@ func (r *Registry) Add(tools ...Tool) (leftOut error) {
 		case err == nil && schema.Type != "object":
 			err = errors.New("its schema is not that of an object")
 		case err == nil:
+			t.Tool = flattened(t.Tool)
 			r.tools, r.schemas = append(r.tools, t), append(r.schemas, resolved)
 			continue
 		}
 		leftOut = errors.Join(leftOut, fmt.Errorf("tool %s is left out: %w", t.Name, err))
 	}
 	return leftOut
+}
+
+// flattened moves to a tool's description the keywords that providers refuse at the top of a schema. One such tool would
+// fail every request. Arguments are still validated against the whole schema.
+func flattened(t model.Tool) model.Tool {
+	var top map[string]json.RawMessage
+	_ = json.Unmarshal(t.Schema, &top) // it has been read as an object's schema
+	moved := map[string]json.RawMessage{}
+	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "enum", "not"} {
+		if value, ok := top[keyword]; ok {
+			moved[keyword] = value
+			delete(top, keyword)
+		}
+	}
+	if len(moved) > 0 {
+		rest, _ := json.Marshal(moved) // both came as JSON
+		t.Schema, _ = json.Marshal(top)
+		t.Description = strings.TrimSpace(t.Description + "\nThe arguments also have to fit this schema: " + string(rest))
+	}
+	return t
 }
 
 // nearestDraft returns which of the two drafts that can be validated is the nearer to the one that a schema names.

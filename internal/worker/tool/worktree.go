@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,8 +112,9 @@ func (w *Worktree) write(name string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	// The name is fixed, so that trying again clears away what a killed worker left.
-	draft := path.Join(path.Dir(name), ".lodestar-draft")
+	// The name follows from the file's, so that trying again clears away what a killed worker left, and two workers in one
+	// directory cannot swap their files' contents.
+	draft := path.Join(path.Dir(name), fmt.Sprintf(".lodestar-draft-%.4x", sha256.Sum256([]byte(name))))
 	_ = w.root.Remove(draft)
 	file, err := w.root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {

@@ -114,6 +114,14 @@ type Transcript struct {
 	lock *flock.Flock
 }
 
+const fileName = "transcript.jsonl"
+
+// Empty reports whether nothing was ever said in a session, as when its worker stopped at a wrong setting.
+func Empty(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, fileName))
+	return err != nil || info.Size() == 0
+}
+
 // Open reads the transcript in a directory, which it makes if need be. A last line that was not written whole is dropped.
 func Open(dir string) (_ *Transcript, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -123,7 +131,7 @@ func Open(dir string) (_ *Transcript, err error) {
 	if free, err := t.lock.TryLock(); !free {
 		return nil, cmp.Or(err, fmt.Errorf("another worker is using the session %s", dir))
 	}
-	if t.file, err = os.OpenFile(filepath.Join(dir, "transcript.jsonl"), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+	if t.file, err = os.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
 		err = t.replay()
 	}
 	if err != nil {
