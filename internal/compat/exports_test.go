@@ -67,7 +67,7 @@ func (s surface) addType(name string, of types.Type) {
 	default:
 		s.add("%s type %s", name, spell(underlying))
 	}
-	for suffix, receiver := range map[string]types.Type{"": types.NewPointer(of), " on a value": of} {
+	for receiver, suffix := range map[types.Type]string{types.NewPointer(of): "", of: " on a value"} {
 		for method := range types.NewMethodSet(receiver).Methods() {
 			if method.Obj().Exported() {
 				s.add("%s.%s %s%s", name, method.Obj().Name(), spell(method.Type()), suffix)

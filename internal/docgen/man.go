@@ -35,9 +35,9 @@ func manName(d cli.Description) string { return strings.ReplaceAll(d.Path, " ", 
 
 func manPage(d cli.Description, usage string) *roff {
 	page := &roff{}
-	fmt.Fprintf(page, ".TH %s 1 \"\" Lodestar \"Lodestar Manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(manName(d))))
+	page.printf(".TH %s 1 \"\" Lodestar \"Lodestar Manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(manName(d))))
 	page.section("NAME")
-	fmt.Fprintf(page, "%s \\- %s\n", escape(manName(d)), escape(d.Summary))
+	page.printf("%s \\- %s\n", escape(manName(d)), escape(d.Summary))
 	page.section("SYNOPSIS")
 	page.text(usage)
 	page.section("DESCRIPTION")
@@ -57,10 +57,12 @@ func manPage(d cli.Description, usage string) *roff {
 // roff is a page in the language of man.
 type roff struct{ strings.Builder }
 
-func (r *roff) section(name string) { fmt.Fprintf(r, ".SH %s\n", name) }
+func (r *roff) printf(format string, args ...any) { fmt.Fprintf(&r.Builder, format, args...) }
+
+func (r *roff) section(name string) { r.printf(".SH %s\n", name) }
 
 func (r *roff) item(name, help string) {
-	fmt.Fprintf(r, ".TP\n\\fB%s\\fR\n", escape(name))
+	r.printf(".TP\n\\fB%s\\fR\n", escape(name))
 	r.text(help)
 }
 
@@ -70,7 +72,7 @@ func (r *roff) text(text string) {
 		if line == "" {
 			r.WriteString(".sp\n")
 		} else {
-			fmt.Fprintf(r, "\\&%s\n", escape(line))
+			r.printf("\\&%s\n", escape(line))
 		}
 	}
 }
