@@ -3,6 +3,8 @@ package judge
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"lodestar/internal/lsp"
@@ -60,11 +62,26 @@ func askServer(ctx context.Context, check settings.Check, server settings.Langua
 	}
 	defer s.Close()
 	for _, path := range paths {
-		text, err := textfile.Decode(files[path])
+		text, err := textOf(dir, path, files[path])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		s.Open(path, text)
 	}
 	return s.Diagnostics(ctx, paths)
+}
+
+// textOf decodes a file of the checkout. The blob of a symbolic link is only its target's name, so that is read instead.
+func textOf(dir, path string, blob []byte) (string, error) {
+	if info, err := os.Lstat(filepath.Join(dir, path)); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = root.Close() }()
+		if blob, err = root.ReadFile(filepath.FromSlash(path)); err != nil {
+			return "", err
+		}
+	}
+	return textfile.Decode(blob)
 }

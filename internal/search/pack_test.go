@@ -35,3 +35,8 @@ func TestCutErrorsKeepTheirEnd(t *testing.T) {
 	require.Regexp(t, `(?s)^Check tests failed:.*\[…\].*the cause$`, r.Layers[1].Text)
 	require.Greater(t, r.Tokens, 90, "what the task and the code do not need goes to the errors")
 }
+
+func TestTextCannotEndItsFence(t *testing.T) {
+	ticks := strings.Repeat("`", 500_000)
+	require.True(t, strings.HasSuffix(Chunk{Text: "`` " + ticks}.String(), "\n`"+ticks+"\n\n"))
+}

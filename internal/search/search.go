@@ -93,10 +93,11 @@ type Chunk struct {
 
 // String quotes the chunk in Markdown. The fence is longer than any in the text, so that the text cannot end it.
 func (c Chunk) String() string {
-	fence := "```"
-	for strings.Contains(c.Text, fence) {
-		fence += "`"
+	longest := 2
+	for run := range strings.FieldsFuncSeq(c.Text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
 	}
+	fence := strings.Repeat("`", longest+1)
 	head := strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", c.Path, c.StartLine, c.EndLine, c.Symbol))
 	return strings.ReplaceAll(head, "\n", " ") + "\n" + fence + "\n" + c.Text + "\n" + fence + "\n\n"
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,18 +27,33 @@ type Corpus struct {
 	Files []File
 
 	git gitcmd.Git
-	// unsaved holds, by blob id, content that git need not have.
+	// unsaved holds, by blob id, content that git need not have, and nil for what is too large to read.
 	unsaved map[string][]byte
+	// links holds, by path, the blob id of each symbolic link.
+	links map[string]string
+}
+
+func newCorpus(dir string) *Corpus {
+	return &Corpus{git: gitcmd.In(dir), unsaved: map[string][]byte{}, links: map[string]string{}}
+}
+
+// add takes in an entry of a tree or of git's index.
+func (c *Corpus) add(mode string, file File) {
+	if mode == "120000" {
+		c.links[file.Path] = file.Blob
+	} else if strings.HasPrefix(mode, "100") && wanted(file.Path) {
+		c.Files = append(c.Files, file)
+	}
 }
 
 // OfCommit lists a commit of the repository at dir.
 func OfCommit(ctx context.Context, dir, commit string) (*Corpus, error) {
-	c := &Corpus{git: gitcmd.In(dir)}
+	c := newCorpus(dir)
 	entries, err := c.git.Fields(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	for _, entry := range entries {
-		if about, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(about, "100") && wanted(name) {
-			c.Files = append(c.Files, File{name, about[strings.LastIndexByte(about, ' ')+1:]})
-		}
+		about, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(about) // mode, type, id
+		c.add(fields[0], File{name, fields[2]})
 	}
 	return c.sorted(), err
 }
@@ -45,7 +61,7 @@ func OfCommit(ctx context.Context, dir, commit string) (*Corpus, error) {
 // OfWorktree lists the worktree whose top is dir as it is now, with edits and with untracked files that are not ignored.
 // It writes nothing.
 func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
-	c := &Corpus{git: gitcmd.In(dir), unsaved: map[string][]byte{}}
+	c := newCorpus(dir)
 	var edited, untracked []string
 	var editedErr, untrackedErr error
 	var listing sync.WaitGroup
@@ -70,8 +86,8 @@ func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 		switch {
 		case fields[0] != "H": // in conflict, or git was told not to look at it
 			onDisk[name] = true
-		case !onDisk[name] && strings.HasPrefix(fields[1], "100") && wanted(name):
-			c.Files = append(c.Files, File{name, fields[2]})
+		case !onDisk[name]:
+			c.add(fields[1], File{name, fields[2]})
 		}
 	}
 	root, err := os.OpenRoot(dir)
@@ -83,6 +99,10 @@ func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 		if data, ok := readRegular(root, name); ok {
 			blob := blobID(data, wide)
 			c.Files, c.unsaved[blob] = append(c.Files, File{name, blob}), data
+		} else if target, err := root.Readlink(filepath.FromSlash(name)); err == nil {
+			data := []byte(filepath.ToSlash(target))
+			blob := blobID(data, wide)
+			c.links[name], c.unsaved[blob] = blob, data
 		}
 	}
 	return c.sorted(), nil
@@ -117,4 +137,21 @@ func (c *Corpus) sorted() *Corpus {
 // Find returns a path's place in Files.
 func (c *Corpus) Find(path string) (int, bool) {
 	return slices.BinarySearchFunc(c.Files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+// Follow is Find that goes through symbolic links. They lead only to what is in Files anyway.
+func (c *Corpus) Follow(ctx context.Context, name string) (int, bool) {
+	const mostLinks = 4
+	for range mostLinks {
+		blob, linked := c.links[name]
+		if !linked {
+			break
+		}
+		targets, err := c.Read(ctx, []File{{name, blob}})
+		if err != nil || path.IsAbs(targets[0]) {
+			return 0, false
+		}
+		name = path.Join(path.Dir(name), targets[0])
+	}
+	return c.Find(name)
 }

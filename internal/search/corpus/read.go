@@ -21,14 +21,14 @@ const largest = 512 << 10
 func wanted(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	switch path.Ext(base) {
-	case ".lock", ".map", ".svg", ".pem", ".key", ".env", ".tfstate", ".tfvars":
+	case ".lock", ".map", ".svg":
 		return false
 	}
 	switch base {
-	case "go.sum", "package-lock.json", "pnpm-lock.yaml", ".netrc", ".npmrc", ".pypirc", "id_rsa", "id_ecdsa", "id_ed25519":
+	case "go.sum", "package-lock.json", "pnpm-lock.yaml":
 		return false
 	}
-	return !strings.HasPrefix(base, ".env.") && !strings.Contains(base, ".min.")
+	return !strings.Contains(base, ".min.") && !holdsSecrets(base)
 }
 
 // textOf returns nothing for a binary or minified file, or for a pointer to a large one.
@@ -39,7 +39,40 @@ func textOf(name string, data []byte) string {
 	if err != nil || minified && symbol.SyntaxOf(name) != symbol.Markdown || strings.HasPrefix(text, "version https://git-lfs.") {
 		return ""
 	}
-	return text
+	return withoutKeys(text)
+}
+
+// Portions cuts files into runs of about the given number of bytes. It also notes which are too large, so that git
+// never has to unpack them.
+func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portions [][]File, err error) {
+	var request strings.Builder
+	for _, file := range files {
+		if _, ok := c.unsaved[file.Blob]; !ok {
+			request.WriteString(file.Blob + "\n")
+		}
+	}
+	var answers string
+	if request.Len() > 0 {
+		if answers, err = c.git.WithInput(request.String()).Line(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"); err != nil {
+			return nil, err
+		}
+	}
+	sizes := map[string]int{}
+	for answer := range strings.Lines(answers) {
+		blob, size, _ := strings.Cut(strings.TrimSpace(answer), " ")
+		if n, _ := strconv.Atoi(size); n > largest { // Read reports a blob that is missing
+			c.unsaved[blob] = nil
+		} else {
+			sizes[blob] = n
+		}
+	}
+	start, total := 0, 0
+	for i, file := range files {
+		if total += sizes[file.Blob] + len(c.unsaved[file.Blob]); total >= bytes || i == len(files)-1 {
+			portions, start, total = append(portions, files[start:i+1]), i+1, 0
+		}
+	}
+	return portions, nil
 }
 
 // Read returns the text of each file, as UTF-8 with LF line ends. It is empty for a file that is not worth searching.

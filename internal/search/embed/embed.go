@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,8 +83,51 @@ type response struct {
 	} `json:"data"`
 }
 
-// Embed returns a vector for each text, all of one length.
+// refusal is an answer with another status than 200.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r *refusal) Error() string { return r.text }
+
+// blamesInput reports whether less input might be accepted. Some local servers call too much input a fault of their own.
+func (r *refusal) blamesInput() bool {
+	says := func(words string) bool { return strings.Contains(r.text, words) }
+	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusUnprocessableEntity ||
+		r.status == http.StatusInternalServerError && slices.ContainsFunc([]string{"too large", "too long", "context length"}, says)
+}
+
+// Embed returns a vector for each text, all of one length. Endpoints do not publish how many texts they take, or how
+// long, so what is refused is halved: first the list, and then the text.
 func (e Endpoint) Embed(ctx context.Context, texts []string) ([]Vector, error) {
+	const shortest = 16
+	vectors, err := e.ask(ctx, texts)
+	if refused, ok := errors.AsType[*refusal](err); !ok || !refused.blamesInput() {
+		return vectors, err
+	}
+	if len(texts) == 1 {
+		if text := strings.TrimSpace(texts[0]); len(text) >= shortest {
+			return e.Embed(ctx, []string{strings.ToValidUTF8(text[:len(text)/2], "")})
+		}
+		return nil, err
+	}
+	for half := range slices.Chunk(texts, (len(texts)+1)/2) {
+		some, err := e.Embed(ctx, half)
+		if err != nil {
+			return nil, err
+		}
+		if vectors = append(vectors, some...); len(some[0]) != len(vectors[0]) {
+			return nil, ErrLengths
+		}
+	}
+	return vectors, nil
+}
+
+// ErrLengths means that the endpoint's answers do not come from one model.
+var ErrLengths = errors.New("the endpoint's embeddings differ in length")
+
+func (e Endpoint) ask(ctx context.Context, texts []string) ([]Vector, error) {
 	address, err := url.Parse(e.URL)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 		return nil, errors.New("lodestar.embeddings.url is not an address such as http://localhost:11434/v1")
@@ -137,23 +181,25 @@ func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
 		if _ = res.Body.Close(); err != nil || res.StatusCode == http.StatusOK {
 			return data, err
 		}
-		wait := time.Duration(try) * 250 * time.Millisecond
-		if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
-			wait = time.Duration(seconds) * time.Second
-		}
-		if try < tries && wait <= longestWait && (res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError) {
-			select {
-			case <-time.After(wait):
-				continue
-			case <-ctx.Done():
-			}
-		}
 		said := strings.Join(strings.Fields(string(data)), " ")
 		if key != "" {
 			said = strings.ReplaceAll(said, key, "[key]")
 		} else if res.StatusCode == http.StatusUnauthorized {
 			said = KeyVariable + " is not set; " + said
 		}
-		return nil, fmt.Errorf("%s: %.200s", res.Status, said)
+		refused := &refusal{res.StatusCode, fmt.Sprintf("%s: %.200s", res.Status, said)}
+		wait := time.Duration(try) * 250 * time.Millisecond
+		if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
+			wait = time.Duration(seconds) * time.Second
+		}
+		passing := res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError && !refused.blamesInput()
+		if try < tries && wait <= longestWait && passing {
+			select {
+			case <-time.After(wait):
+				continue
+			case <-ctx.Done():
+			}
+		}
+		return nil, refused
 	}
 }

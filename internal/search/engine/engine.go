@@ -115,10 +115,11 @@ func Search(ctx context.Context, req search.Request, endpoint embed.Endpoint) (f
 			return err
 		}
 		found.Fused = fuse(found.Rankings)
-		if found.chunks, err = r.chunks(ctx, found.Fused); err != nil {
+		rules := r.rules(ctx, found.Fused)
+		if found.chunks, err = r.chunks(ctx, found.Fused, rules); err != nil {
 			return err
 		}
-		found.layers, err = r.layers(ctx, found.Fused)
+		found.layers, err = r.layers(ctx, rules)
 		return err
 	})
 	return found, err

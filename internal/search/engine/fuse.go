@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lodestar/internal/search"
+	"lodestar/internal/search/corpus"
 )
 
 const indexHint = "each search goes on with that, and lodestar context index finishes it"
@@ -67,8 +68,8 @@ func byScore(a, b float64, aPath, bPath string) int {
 }
 
 // chunks quotes the symbols that were voted for. Files appear in their fused order, and the further symbols of a good
-// file come before the first of a poor one.
-func (r *run) chunks(ctx context.Context, fused []Fused) (chunks []search.Chunk, err error) {
+// file come before the first of a poor one. Rules have a layer of their own.
+func (r *run) chunks(ctx context.Context, fused []Fused, rules []corpus.File) (chunks []search.Chunk, err error) {
 	var paths []string
 	for _, f := range fused {
 		paths = append(paths, f.Path)
@@ -81,7 +82,7 @@ func (r *run) chunks(ctx context.Context, fused []Fused) (chunks []search.Chunk,
 	var all []scored
 	for _, f := range fused {
 		s := sources[f.Path]
-		if s == nil || isRules(f.Path) {
+		if i, _ := r.Find(f.Path); s == nil || hasCopy(rules, r.Files[i]) {
 			continue
 		}
 		scores, voters := map[int]float64{}, map[int][]search.Retriever{}

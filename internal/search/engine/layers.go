@@ -17,12 +17,8 @@ func rulesFiles() []string {
 	return []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules"}
 }
 
-// isRules reports whether a file is quoted as rules, and so not again as code.
-func isRules(file string) bool { return slices.Contains(rulesFiles(), file) }
-
-// layers returns what the files say of the project: its rules, with those of the directories of the best files, and
-// what it is.
-func (r *run) layers(ctx context.Context, fused []Fused) ([]search.Layer, error) {
+// rules returns the files of the project's rules, with those of the directories of the best files.
+func (r *run) rules(ctx context.Context, fused []Fused) (files []corpus.File) {
 	const filesWithRules = 3
 	dirs := []string{"."}
 	for _, f := range fused[:min(len(fused), filesWithRules)] {
@@ -31,18 +27,25 @@ func (r *run) layers(ctx context.Context, fused []Fused) ([]search.Layer, error)
 		}
 	}
 	slices.Sort(dirs[1:])
-	var files []corpus.File
 	for _, dir := range dirs {
 		for _, name := range rulesFiles() {
-			i, ok := r.Find(path.Join(dir, name))
-			if ok && !slices.ContainsFunc(files, func(copied corpus.File) bool { return copied.Blob == r.Files[i].Blob }) {
+			if i, ok := r.Follow(ctx, path.Join(dir, name)); ok && !hasCopy(files, r.Files[i]) {
 				files = append(files, r.Files[i])
 			}
 		}
 	}
+	return files
+}
+
+func hasCopy(files []corpus.File, file corpus.File) bool {
+	return slices.ContainsFunc(files, func(other corpus.File) bool { return other.Blob == file.Blob })
+}
+
+// layers returns what the files say of the project: the rules in the given ones, and what it is.
+func (r *run) layers(ctx context.Context, files []corpus.File) ([]search.Layer, error) {
 	rules := len(files)
 	for _, name := range []string{"README.md", "README.rst", "README.txt", "README", "Readme.md", "readme.md"} {
-		if i, ok := r.Find(name); ok && len(files) == rules {
+		if i, ok := r.Follow(ctx, name); ok && len(files) == rules {
 			files = append(files, r.Files[i])
 		}
 	}

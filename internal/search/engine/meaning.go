@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +46,7 @@ func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Rank
 		return ranking, nil //nolint:nilerr // the report has it
 	}
 	m := &meaning{run: r, endpoint: endpoint, query: query[0], scores: map[int64][]float64{}}
-	if err := r.index.EachVectors(m.model(), m.score); err != nil {
+	if err := m.scoreStored(); err != nil {
 		return ranking, err
 	}
 	if err := m.catchUp(patience); err != nil && patience.Err() == nil {
@@ -100,17 +100,43 @@ func (m *meaning) score(v index.Vectors) {
 	}
 }
 
+// missing returns a place in the corpus for each blob that has no scores.
+func (m *meaning) missing() (places []int) {
+	seen := map[int64]bool{}
+	for i, doc := range m.docs {
+		if doc.Length > 0 && m.scores[doc.ID] == nil && !seen[doc.ID] {
+			places, seen[doc.ID] = append(places, i), true
+		}
+	}
+	return places
+}
+
+// scoreStored scores those of the missing blobs whose vectors are in the index.
+func (m *meaning) scoreStored() error {
+	var docs []int64
+	for _, i := range m.missing() {
+		docs = append(docs, m.docs[i].ID)
+	}
+	return m.index.EachVectors(m.model(), docs, m.score)
+}
+
 // catchUp embeds the blobs that have no vectors, and stores them a few at a time, so that the next search goes on
 // where this one stopped.
 func (m *meaning) catchUp(ctx context.Context) error {
 	const filesAtOnce = 16
-	var missing []int
-	asked := map[int64]bool{}
-	for i, doc := range m.docs {
-		if doc.Length > 0 && m.scores[doc.ID] == nil && !asked[doc.ID] {
-			missing, asked[doc.ID] = append(missing, i), true
-		}
+	if len(m.missing()) == 0 {
+		return nil
 	}
+	done, waitErr := m.index.TurnToEmbed(ctx)
+	if waitErr == nil {
+		defer done()
+	}
+	if err := cmp.Or(m.scoreStored(), waitErr); err != nil {
+		return err
+	}
+	// Only whole files are stored, so one that takes longer than a search has must not stand before the others.
+	missing := m.missing()
+	slices.SortStableFunc(missing, func(a, b int) int { return m.docs[a].Length - m.docs[b].Length })
 	for group := range slices.Chunk(missing, filesAtOnce) {
 		if stop, err := m.embedFiles(ctx, group); stop || err != nil {
 			return err
@@ -147,7 +173,7 @@ func (m *meaning) embedFiles(ctx context.Context, places []int) (stop bool, err 
 	for batch := range slices.Chunk(texts, textsAtOnce) {
 		vectors, err := m.endpoint.Embed(ctx, batch)
 		if err == nil && len(vectors[0]) != len(m.query) {
-			err = errors.New("the endpoint's embeddings differ in length")
+			err = embed.ErrLengths
 		}
 		if m.failure = err; err != nil {
 			stop = true

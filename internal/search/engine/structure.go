@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"lodestar/internal/lsp"
@@ -17,15 +18,26 @@ import (
 	"lodestar/internal/settings"
 )
 
-// structure is a search along the links that language servers know.
+// structure is a search along the links that one language server knows.
 type structure struct {
 	*run
 	server *lsp.Server
-	// votes holds scores by path and line.
-	votes map[string]map[int]float64
+	votes  votes
 	// answered counts the server's answers, and refusal is its last error.
 	answered int
 	refusal  error
+	// failure is why the search ended early.
+	failure string
+}
+
+// votes holds scores by path and line.
+type votes map[string]map[int]float64
+
+func (v votes) add(path string, line int, score float64) {
+	if v[path] == nil {
+		v[path] = map[int]float64{}
+	}
+	v[path][line] += score
 }
 
 // byStructure ranks the declarations that the task names, and the code that uses, or is used by, those and the
@@ -36,18 +48,34 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 	for _, name := range r.Untrusted {
 		problems = append(problems, name+" is not trusted in this clone: a person can approve it with lodestar trust")
 	}
-	s, asked, failed := &structure{run: r, votes: map[string]map[int]float64{}}, 0, 0
+	// Side by side, so that a server that hangs does not use up the time of the others.
+	var asked []*structure
+	var asking sync.WaitGroup
 	for _, server := range r.Servers {
-		if r.Commit != "" || !slices.ContainsFunc(r.Files, func(f corpus.File) bool { return server.Serves(f.Path) }) {
-			continue
+		if r.Commit == "" && slices.ContainsFunc(r.Files, func(f corpus.File) bool { return server.Serves(f.Path) }) {
+			s := &structure{run: r, votes: votes{}}
+			asked = append(asked, s)
+			asking.Go(func() {
+				if err := s.ask(patience, server, seeds); err != nil {
+					s.failure = fmt.Sprintf("%s: %v", server.Name, err)
+				}
+			})
 		}
-		asked++
-		if err := s.ask(patience, server, seeds); err != nil {
-			problems, failed = append(problems, fmt.Sprintf("%s: %v", server.Name, err)), failed+1
+	}
+	asking.Wait()
+	all, failed := votes{}, 0
+	for _, s := range asked {
+		if s.failure != "" {
+			problems, failed = append(problems, s.failure), failed+1
+		}
+		for path, lines := range s.votes {
+			for line, score := range lines {
+				all.add(path, line, score)
+			}
 		}
 	}
 	ranking := Ranking{Report: search.Report{Name: search.Structure, Status: search.Ran, Detail: strings.Join(problems, "; ")}}
-	for path, lines := range s.votes {
+	for path, lines := range all {
 		hit := Hit{Path: path, Lines: bestLines(lines, mostSymbols)}
 		for _, line := range slices.Sorted(maps.Keys(lines)) {
 			hit.score += lines[line]
@@ -55,7 +83,7 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 		ranking.Hits = append(ranking.Hits, hit)
 	}
 	switch ranking.Hits = best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]; {
-	case len(problems) > 0 && (asked > failed || len(ranking.Hits) > 0):
+	case len(problems) > 0 && (len(asked) > failed || len(ranking.Hits) > 0):
 		ranking.Status = search.Partial
 	case len(problems) > 0:
 		ranking.Status = search.Failed
@@ -63,7 +91,7 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 		ranking.Status, ranking.Detail = search.Off, "no language server is set in language_servers"
 	case r.Commit != "":
 		ranking.Status, ranking.Detail = search.Off, "the code is in no worktree, which a language server needs"
-	case asked == 0:
+	case len(asked) == 0:
 		ranking.Status, ranking.Detail = search.Off, "no file is for a language server"
 	}
 	return ranking
@@ -77,7 +105,6 @@ func (s *structure) ask(ctx context.Context, server settings.LanguageServer, see
 		return err
 	}
 	defer s.server.Close()
-	s.answered, s.refusal = 0, nil
 	// Some servers know no project until a file of it is open.
 	if i := slices.IndexFunc(seeds, func(h Hit) bool { return server.Serves(h.Path) }); i >= 0 {
 		if _, err := s.open(ctx, seeds[i].Path); err != nil {
@@ -134,11 +161,8 @@ func (s *structure) vote(weight float64, places ...lsp.Place) {
 		}
 	}
 	for path, own := range lines {
-		if s.votes[path] == nil {
-			s.votes[path] = map[int]float64{}
-		}
 		for _, line := range own {
-			s.votes[path][line] += weight / math.Sqrt(float64(len(lines))) / float64(len(own))
+			s.votes.add(path, line, weight/math.Sqrt(float64(len(lines)))/float64(len(own)))
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // version changes with the schema, and with the way that files are cut into symbols and words.
-const version = 1
+const version = 2
 
 // Ids are never used twice, so one that a reader still holds cannot come to mean another blob.
 const schema = `
@@ -33,7 +33,12 @@ CREATE VIRTUAL TABLE postings USING fts5vocab(words, instance);
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 `
 
-const fileName = "index.db"
+// The files in the index's directory.
+const (
+	fileName  = "index.db"
+	writeLock = "lock"
+	embedLock = "embed.lock"
+)
 
 var (
 	errDamaged    = errors.New("the index is damaged, or of another version")
@@ -87,7 +92,7 @@ func mended(ctx context.Context, x Index, use func(*Index) error) error {
 	if err := x.opened(ctx, use); !damaged(err) {
 		return err
 	}
-	unlock, err := x.lock(ctx)
+	unlock, err := x.lock(ctx, writeLock)
 	if err != nil {
 		return err
 	}
@@ -140,9 +145,9 @@ func (x *Index) opened(ctx context.Context, use func(*Index) error) error {
 	return use(x)
 }
 
-// lock queues writers on a lock that the kernel frees when its holder dies.
-func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(x.dir, "lock"), flock.SetPermissions(0o666))
+// lock queues processes on a lock that the kernel frees when its holder dies.
+func (x *Index) lock(ctx context.Context, name string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(x.dir, name), flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -154,7 +159,7 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 
 // write runs one transaction. ctx bounds only the wait for its turn.
 func (x *Index) write(ctx context.Context, change func(*sql.Tx) error) error {
-	unlock, err := x.lock(ctx)
+	unlock, err := x.lock(ctx, writeLock)
 	if err != nil {
 		return err
 	}

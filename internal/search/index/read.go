@@ -64,15 +64,22 @@ type Vectors struct {
 	Data  []byte
 }
 
-// EachVectors calls visit with all that a model has embedded. Data is valid only during the call.
-func (x *Index) EachVectors(model string, visit func(Vectors)) error {
+// EachVectors calls visit with what a model has embedded of some blobs. Data is valid only during the call.
+func (x *Index) EachVectors(model string, docs []int64, visit func(Vectors)) error {
+	const query = "SELECT blob, count, data FROM vectors WHERE model = ? AND blob IN (SELECT value FROM json_each(?))"
 	var v Vectors
 	var data sql.RawBytes
-	return x.each("SELECT blob, count, data FROM vectors WHERE model = ?", []any{model}, []any{&v.Doc, &v.Count, &data}, func() error {
+	ids, _ := json.Marshal(docs) // numbers always encode
+	return x.each(query, []any{model, string(ids)}, []any{&v.Doc, &v.Count, &data}, func() error {
 		v.Data = data
 		visit(v)
 		return nil
 	})
+}
+
+// TurnToEmbed waits until no other process is embedding, so that the same code is not sent, and paid for, by each.
+func (x *Index) TurnToEmbed(ctx context.Context) (done func(), err error) {
+	return x.lock(ctx, embedLock)
 }
 
 // PutVectors stores what a model has embedded.

@@ -30,23 +30,13 @@ func key(file corpus.File) string { return file.Blob + " " + string(symbol.Synta
 // Update adds the blobs that the index lacks, and returns a Doc for each of the corpus's files, with the number added.
 // Once patience is done it adds no more and returns what there is. What it has added stays, however it ends.
 func (x *Index) Update(ctx, patience context.Context, c *corpus.Corpus) (docs []Doc, added int, err error) {
-	const batchSize = 400
 	known, err := x.docs()
 	if err != nil {
 		return nil, 0, err
 	}
 	missing := slices.DeleteFunc(slices.Clone(c.Files), func(file corpus.File) bool { return known[key(file)].ID != 0 })
-	for batch := range slices.Chunk(missing, batchSize) {
-		err := x.write(patience, func(tx *sql.Tx) error {
-			n, err := add(ctx, tx, c, batch)
-			added += n
-			return err
-		})
-		if err != nil && errors.Is(err, patience.Err()) && ctx.Err() == nil {
-			break
-		} else if err != nil {
-			return nil, 0, err
-		}
+	if added, err = x.addAll(ctx, patience, c, missing); err != nil && (!errors.Is(err, patience.Err()) || ctx.Err() != nil) {
+		return nil, 0, err
 	}
 	if len(missing) > 0 {
 		if known, err = x.docs(); err != nil {
@@ -57,11 +47,33 @@ func (x *Index) Update(ctx, patience context.Context, c *corpus.Corpus) (docs []
 		docs = append(docs, known[key(file)])
 	}
 	if added > 0 && patience.Err() == nil {
-		if err = x.prune(patience, known, docs); errors.Is(err, patience.Err()) {
-			err = ctx.Err()
+		if err := x.prune(patience, known, docs); !errors.Is(err, patience.Err()) {
+			return docs, added, err
 		}
 	}
-	return docs, added, err
+	return docs, added, ctx.Err()
+}
+
+// addAll commits in batches. One that has begun is finished, so it has to be short beside any patience: a search that
+// was killed in its first would leave the next where it started itself.
+func (x *Index) addAll(ctx, patience context.Context, c *corpus.Corpus, files []corpus.File) (added int, err error) {
+	const mostFiles, mostBytes = 400, 4 << 20
+	for some := range slices.Chunk(files, mostFiles) {
+		batches, err := c.Portions(ctx, some, mostBytes)
+		if err != nil {
+			return added, err
+		}
+		for _, batch := range batches {
+			if err := x.write(patience, func(tx *sql.Tx) error {
+				n, err := add(ctx, tx, c, batch)
+				added += n
+				return err
+			}); err != nil {
+				return added, err
+			}
+		}
+	}
+	return added, nil
 }
 
 func (x *Index) docs() (map[string]Doc, error) {

@@ -73,6 +73,28 @@ func TestEveryLayerFitsTheBudget(t *testing.T) {
 	assert.Contains(t, layer(contextOf(t, dir), search.Errors), turnedBack[0])
 }
 
+func TestRulesAreFollowedThroughLinksAndQuotedOnce(t *testing.T) {
+	t.Parallel()
+	files := shop()
+	delete(files, "AGENTS.md")
+	files["docs/rules.md"], files["billing/AGENTS.md"] = "Never round an invoice.\n", "Tax is in cents.\n"
+	files[".gitignore"], files["private.md"], files["../outside.md"] = "private.md\n", "Hidden.\n", "Hidden.\n"
+	dir := project(t, files)
+	for link, target := range map[string]string{
+		"AGENTS.md": "CLAUDE.md", "CLAUDE.md": "docs/rules.md", "GEMINI.md": "../outside.md", ".cursorrules": "private.md", "billing/CLAUDE.md": "CLAUDE.md",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
+	}
+	check := func() {
+		res := contextOf(t, dir)
+		assert.Equal(t, "From docs/rules.md:\nNever round an invoice.\n\nFrom billing/AGENTS.md:\nTax is in cents.", layer(res, search.Rules))
+		assert.Equal(t, []string{"billing/tax.go"}, paths(res))
+	}
+	check()
+	commit(t, dir, "Link", nil)
+	check()
+}
+
 func startPlan(t *testing.T, dir string) {
 	t.Helper()
 	gittest.Write(t, dir, "../tax.md", "## Tax\n#### Step 1: Fix the sales tax on invoices\n")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,6 +29,8 @@ type endpoint struct {
 	key    string
 	// faults answer the next requests.
 	faults []http.HandlerFunc
+	// accept, if set, sees each request's texts, and may refuse them.
+	accept func(texts []string) bool
 }
 
 func newEndpoint(t *testing.T) *endpoint {
@@ -51,7 +54,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Model string
 		Input []string
 	}
-	if json.NewDecoder(r.Body).Decode(&req) != nil || r.URL.Path != "/v1/embeddings" || req.Model != "topics" || slices.Contains(req.Input, "") {
+	if json.NewDecoder(r.Body).Decode(&req) != nil || r.URL.Path != "/v1/embeddings" || req.Model != "topics" || slices.Contains(req.Input, "") ||
+		e.accept != nil && !e.accept(req.Input) {
 		http.Error(w, `{"error":{"message":"bad request"}}`, http.StatusBadRequest)
 		return
 	}
@@ -139,4 +143,87 @@ func TestAFailingEndpointLeavesTheWords(t *testing.T) {
 	out, err := companion(dir, "index")
 	require.NoError(t, err, out)
 	assert.Contains(t, out, "all are embedded")
+}
+
+func TestWhatTheEndpointRefusesIsSentSmaller(t *testing.T) {
+	t.Parallel()
+	files := shop()
+	files["a.txt"] = strings.Repeat("A password.\n", 50)
+	dir, e := project(t, files, "--title", "Reject weak credentials", "--description", strings.Repeat("Really. ", 100)), newEndpoint(t)
+	e.configure(t, dir)
+	e.accept = func(texts []string) bool {
+		return len(texts) <= 3 && !slices.ContainsFunc(texts, func(text string) bool { return len(text) > 200 })
+	}
+	e.take(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "input is too large to process", http.StatusInternalServerError)
+	})
+	res := contextOf(t, dir)
+	assert.Equal(t, search.Report{Name: search.Meaning, Status: search.Ran}, report(res, search.Meaning))
+	assert.Equal(t, []string{"a.txt", "auth/login.py"}, paths(res))
+}
+
+func TestALongFileDoesNotHoldUpTheOthers(t *testing.T) {
+	t.Parallel()
+	files := shop()
+	files["a.md"] = strings.Repeat("# Heading\n", 100)
+	dir, e := project(t, files, "--title", "Reject weak credentials"), newEndpoint(t)
+	e.configure(t, dir)
+	e.take(nil, nil, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	res := contextOf(t, dir)
+	assert.Contains(t, report(res, search.Meaning).Detail, "1 files are not embedded")
+	assert.Equal(t, []string{"auth/login.py"}, paths(res))
+}
+
+func TestSearchesAtOnceSendCodeOnce(t *testing.T) {
+	t.Parallel()
+	dir, e := project(t, shop(), "--title", "Reject weak credentials"), newEndpoint(t)
+	e.configure(t, dir)
+	e.accept = func(texts []string) bool {
+		time.Sleep(time.Duration(len(texts)) * 30 * time.Millisecond)
+		return true
+	}
+	var searches sync.WaitGroup
+	for range 3 {
+		searches.Go(func() {
+			if reply := apptest.Try[ops.TaskContextResult](dir, "task", "context", "T"); assert.True(t, reply.OK, reply.Error) {
+				assert.Equal(t, []string{"auth/login.py"}, paths(*reply.Data))
+			}
+		})
+	}
+	searches.Wait()
+	sent, _ := e.take()
+	assert.Equal(t, 1, strings.Count(strings.Join(sent, ""), "def check_password"))
+}
+
+func TestKeysAreNeitherQuotedNorSent(t *testing.T) {
+	t.Parallel()
+	const secret = "c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0"
+	const begin, end = "-----BEGIN " + "PRIVATE KEY-----", "-----END PRIVATE KEY-----"
+	dir, e := project(t, shop()), newEndpoint(t)
+	e.configure(t, dir)
+	for _, name := range []string{".envrc", ".env-live", "deploy/secrets.yaml", ".aws/credentials", ".git-credentials", "a.tfstate.backup", "id_rsa"} {
+		gittest.Write(t, dir, name, "invoice="+secret+"\n")
+	}
+	kept := map[string]string{
+		"account.json":   `{"invoice": "` + begin + `\n` + secret + `\n` + secret + `==\n` + end + `\n"}`,
+		"signing.txt":    begin + "\nProc-Type: 4,ENCRYPTED\n\n" + secret + "\n" + secret + "\n" + end + "\ninvoice",
+		".mcp.json":      `{"invoice": "sk-of-the-environment"}`,
+		"credentials.go": "package invoice\n\nconst mark = `" + begin + "`\n",
+	}
+	for name, content := range kept {
+		gittest.Write(t, dir, name, content)
+	}
+	cmd := apptest.Command(dir, "task", "context", "T")
+	cmd.Env = append(os.Environ(), "SOME_API_KEY=sk-of-the-environment")
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	sent, _ := e.take()
+	for _, text := range []string{string(out), strings.Join(sent, "")} {
+		assert.NotContains(t, text, secret)
+		assert.NotContains(t, text, "sk-of-the-environment")
+	}
+	for name := range kept {
+		assert.Contains(t, string(out), `"`+name+`"`)
+	}
+	assert.Regexp(t, `"signing.txt",\s*"start_line": ?1,\s*"end_line": ?7,`, string(out))
 }

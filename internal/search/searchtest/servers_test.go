@@ -3,8 +3,10 @@ package searchtest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,6 +15,7 @@ import (
 	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 	"lodestar/internal/search"
+	"lodestar/internal/settings"
 )
 
 // serve sets one language server and a check of its diagnostics.
@@ -83,6 +86,8 @@ func TestRealServers(t *testing.T) {
 			serve(t, dir, c.run, c.glob, "diagnostics: warnings")
 			assert.Contains(t, complaint(t, dir), c.warning)
 			gittest.Write(t, dir, c.callee, c.sound)
+			gittest.Write(t, dir, "linked/text", c.sound)
+			require.NoError(t, os.Symlink("text", filepath.Join(dir, "linked", filepath.Base(c.callee))))
 			apptest.Do(t, dir, "check", "T")
 		})
 	}
@@ -115,6 +120,23 @@ func TestABrokenServerNeverPasses(t *testing.T) {
 	apptest.Do(t, dir, "config", "set", "language_servers", "")
 	assert.Contains(t, complaint(t, dir), "no language server is set")
 	assert.Contains(t, apptest.Try[any](dir, "config", "set", "language_servers", "[{name: go, run: gopls}]").Error.Message, "needs a name")
+}
+
+func TestAServerThatHangsLeavesTheOthersTheirTime(t *testing.T) {
+	t.Parallel()
+	dir := project(t, shop())
+	program, err := exec.LookPath("lodestar-context")
+	require.NoError(t, err)
+	// The first answers, if wrongly, only once the second has been started.
+	res, err := search.Ask(t.Context(), program, search.Request{
+		Dir: dir, Cache: cacheOf(dir), Query: search.Query{Title: "tax"}, Budget: 100, Patience: 20 * time.Second,
+		Servers: []settings.LanguageServer{
+			{Name: "first", Run: "until [ -e started ]; do sleep 0.05; done; exit 7", Files: []string{"*.go"}},
+			{Name: "second", Run: "touch started; exit 8", Files: []string{"*.py"}},
+		},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "first: it ended with exit status 7; second: it ended with exit status 8", res.Retrievers[1].Detail)
 }
 
 func TestAServerFromARemoteDoesNotRunUntilTrusted(t *testing.T) {
