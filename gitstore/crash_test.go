@@ -58,7 +58,7 @@ func TestFullDiskAtEachPoint(t *testing.T) {
 			restore := failpoint.Set(point, func() error { return syscall.ENOSPC })
 			_, err := r.Update(t.Context(), ref, increment(new(int)))
 			restore()
-			require.ErrorContains(t, err, "the disk is full", point)
+			require.ErrorIs(t, err, ErrDiskFull, point)
 			require.Empty(t, slices.Concat(r.glob("objects/tmp_*"), r.glob(ref+".lock")), point)
 			r.carryOn(point, &count)
 		}

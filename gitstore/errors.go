@@ -20,6 +20,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrReadOnly reports that permissions or a read-only mount forbid a write.
 	ErrReadOnly = errors.New("repository is read-only")
+	// ErrDiskFull reports that a write found the disk, or the user's quota, used up.
+	ErrDiskFull = errors.New("the disk is full")
 	// ErrCorrupt reports a ref or object that cannot be decoded, or an object that is referred to but missing.
 	ErrCorrupt = odb.ErrCorrupt
 	// ErrMoved reports that a ref did not have the value that SetRef expected. Nothing was changed.
@@ -42,20 +44,20 @@ func writeError(step string, err error) error {
 	case disk.Denied(err):
 		return fmt.Errorf("%s: %w: %w", step, ErrReadOnly, err)
 	case disk.Full(err):
-		return fmt.Errorf("%s: the disk is full: %w", step, err)
+		return fmt.Errorf("%s: %w: %w", step, ErrDiskFull, err)
 	}
 	return fmt.Errorf("%s: %w", step, err)
 }
 
-// explain adds the cause to a failure of git if one of the directories that it writes to is read-only.
+// explain adds the cause to a failure of git if one of the directories that it writes to is read-only or full.
 func explain(err error, dirs ...string) error {
 	for _, dir := range dirs {
 		if denied := disk.CheckWritable(dir); denied != nil {
 			return fmt.Errorf("%w: %w", denied, err)
 		}
 	}
-	if full := probeSpace(dirs[0]); errors.Is(full, syscall.ENOSPC) {
-		return fmt.Errorf("the disk is full (%w): %w", syscall.ENOSPC, err)
+	if full := probeSpace(dirs[0]); disk.Full(full) {
+		return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
 	}
 	return err
 }

@@ -114,8 +114,8 @@ func share(c ops.Counts) string { return fmt.Sprintf("%d/%d", c.Total-c.Unfinish
 
 func describeCounts(c ops.Counts) string {
 	var parts []string
-	for _, status := range plan.Statuses() {
-		if n := *c.Of(status); n > 0 {
+	for _, status := range ops.ShownStatuses() {
+		if n := ops.ShownCount(c, status); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, status))
 		}
 	}

@@ -17,7 +17,7 @@ func statusStyle(s plan.Status) style {
 		return blue
 	case plan.Claimed:
 		return cyan
-	case plan.Done:
+	case plan.Done, ops.ShownHeld:
 		return yellow
 	case plan.Verified:
 		return green
@@ -44,13 +44,13 @@ func taskRows(tasks []ops.TaskSummary, qualified bool) (rows [][]cell) {
 		} else if t.Parent != "" {
 			id = "  " + id
 		}
-		rows = append(rows, []cell{{text: id}, {text: string(t.Status), style: statusStyle(t.Status)}, {text: t.Title, shrinks: true}, {text: note(t), style: dim, shrinks: true}})
+		rows = append(rows, []cell{{text: id}, {text: string(t.Shown()), style: statusStyle(t.Shown())}, {text: t.Title, shrinks: true}, {text: note(t), style: dim, shrinks: true}})
 	}
 	return rows
 }
 
 func renderTaskCreate(p *printer, r *ops.TaskSummary) {
-	p.line("Created %s (%s): %s", r.Ref(), r.Status, r.Title)
+	p.line("Created %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }
 
 func renderTaskList(p *printer, r *ops.TaskListResult) {
@@ -68,7 +68,7 @@ func renderTaskNext(p *printer, r *ops.TaskNextResult) {
 
 func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 	p.hanging(p.paint(bold, r.Ref())+"  ", 2, r.Title)
-	status := string(r.Status)
+	status := string(r.Shown())
 	if r.Lease != nil {
 		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, term.Left(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
 	}
@@ -186,7 +186,7 @@ func renderTaskChange(verb string) func(*printer, *ops.TaskDoneResult) {
 }
 
 func renderTaskUpdate(p *printer, r *ops.TaskSummary) {
-	p.line("Updated %s (%s): %s", r.Ref(), r.Status, r.Title)
+	p.line("Updated %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }
 
 func renderTaskSave(p *printer, r *ops.TaskSaveResult) {

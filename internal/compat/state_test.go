@@ -74,6 +74,8 @@ func holdWrites(t *testing.T, repo string) {
 	apptest.Do(t, repo, "msg", "send", "--to", "agent:ada", "--text", "New", "--agent", "bob")
 	apptest.Do(t, repo, "flow", "submit", "auth/step-3", "--body", "Fine", "--verdict", "approve", "--agent", "bob")
 	apptest.Do(t, repo, "config", "set", "lease.ttl", "1h")
+	apptest.Do(t, repo, "merge", "halfway", "--continue")
+	assert.FileExists(t, filepath.Join(repo, "halfway.txt"))
 	// A bundle has no worktrees, and the doctor misses them.
 	for _, finding := range apptest.Run[ops.DoctorResult](t, repo, "doctor").Findings {
 		assert.NotEqual(t, ops.SeverityError, finding.Severity, finding.Message)

@@ -19,6 +19,7 @@ import (
 
 	"lodestar/internal/apptest"
 	"lodestar/internal/cli"
+	"lodestar/internal/flow"
 	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 	"lodestar/internal/schema"
@@ -44,7 +45,7 @@ func TestSurface(t *testing.T) {
 	t.Parallel()
 	for name, list := range map[string]func(*testing.T, surface){
 		"commands": listCommands, "results": listResults, "errors": listErrors, "settings": listSettings,
-		"mcp": listMCP, "http": listRoutes, "go": listExports, "worker": listWorker,
+		"mcp": listMCP, "http": listRoutes, "go": listExports, "worker": listWorker, "flows": listFlows,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -143,6 +144,8 @@ func listErrors(_ *testing.T, s surface) {
 }
 
 func listSettings(_ *testing.T, s surface) { s.addSetting("", reflect.TypeFor[settings.Settings]()) }
+
+func listFlows(_ *testing.T, s surface) { s.addSetting("", reflect.TypeFor[flow.Definition]()) }
 
 func (s surface) addSetting(key string, of reflect.Type) {
 	switch of.Kind() {

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"strings"
 	"syscall"
 
 	"lodestar/gitstore"
@@ -47,8 +46,8 @@ func Classify(err error) *Error {
 	if e.Code == NoIdentity {
 		e.Message += ": set both with git config"
 	}
-	if full := "the disk is full"; e.Code == DiskFull && !strings.Contains(e.Message, full) {
-		e.Message = full + ": " + e.Message
+	if e.Code == DiskFull && !errors.Is(err, gitstore.ErrDiskFull) {
+		e.Message = gitstore.ErrDiskFull.Error() + ": " + e.Message
 	}
 	if e.Code == ReadOnly {
 		e.Message += "; in a sandbox that keeps .git read-only, write through Lodestar's MCP server"
@@ -72,7 +71,7 @@ func plainCode(err error) Code {
 		return Busy
 	case errors.Is(err, merge.ErrNoBranch):
 		return CodeMissing
-	case errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, gitstore.ErrDiskFull), errors.Is(err, syscall.ENOSPC):
 		return DiskFull
 	case errors.Is(err, exchange.ErrRewound):
 		return RemoteRewound

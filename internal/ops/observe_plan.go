@@ -29,8 +29,6 @@ type PlanView struct {
 // TaskCard is a task among many.
 type TaskCard struct {
 	TaskSummary
-	// Held is true if the task is blocked until a person decides, and not by other tasks.
-	Held bool `json:"held,omitempty"`
 	// A claimed task has these too. Ticked counts the checklist's items that are completed or deferred.
 	Items  int `json:"items,omitempty"`
 	Ticked int `json:"ticked,omitempty"`
@@ -64,7 +62,7 @@ func (o *Observer) Plan(ctx context.Context, id, revision string) (PlanView, err
 
 func (c *call) card(p *state.Plan, n *plan.Node) (card TaskCard, err error) {
 	card.TaskSummary, err = c.summary(p, n)
-	if card.Held = n.Stored == plan.Blocked; p.LiveLease(n.ID) == nil || err != nil {
+	if p.LiveLease(n.ID) == nil || err != nil {
 		return card, err
 	}
 	t, err := p.Task(n.ID)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lodestar/internal/term"
+	"lodestar/plan"
 )
 
 // markdownText keeps a user's text from being read as Markdown or HTML, or from mentioning anyone.
@@ -43,7 +44,7 @@ func (r *StatusResult) markdown() string {
 	var plans, claims, waiting [][]string
 	for _, p := range r.Plans {
 		n := p.Counts
-		plans = append(plans, []string{p.ID, p.Title, string(p.State), fmt.Sprintf("%d/%d", n.Total-n.Unfinished(), n.Total), fmt.Sprint(n.Ready), fmt.Sprint(n.Claimed), fmt.Sprint(n.Blocked)})
+		plans = append(plans, []string{p.ID, p.Title, string(p.State), fmt.Sprintf("%d/%d", n.Total-n.Unfinished(), n.Total), fmt.Sprint(n.Ready), fmt.Sprint(n.Claimed), fmt.Sprint(ShownCount(n, plan.Blocked)), fmt.Sprint(n.Held)})
 	}
 	for _, c := range r.Claims {
 		claims = append(claims, []string{c.Ref(), c.Title, c.Agent})
@@ -54,7 +55,7 @@ func (r *StatusResult) markdown() string {
 	for _, t := range r.Unverified {
 		waiting = append(waiting, []string{t.Ref(), t.Title, "to be verified"})
 	}
-	markdownTable(&b, "Plans", []string{"Plan", "Title", "State", "Closed", "Ready", "Claimed", "Blocked"}, plans)
+	markdownTable(&b, "Plans", []string{"Plan", "Title", "State", "Closed", "Ready", "Claimed", "Blocked", "Held"}, plans)
 	markdownTable(&b, "Claimed", []string{"Task", "Title", "Agent"}, claims)
 	markdownTable(&b, "Waiting for a person", []string{"Task", "Title", "Why"}, waiting)
 	return b.String()

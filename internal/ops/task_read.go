@@ -12,7 +12,7 @@ import (
 // TaskListRequest asks for a page of tasks.
 type TaskListRequest struct {
 	Plan   string `json:"plan,omitempty" jsonschema:"only this plan; by default every open one"`
-	Status string `json:"status,omitempty" jsonschema:"only tasks that are todo, ready, claimed, blocked, done, verified or cancelled"`
+	Status string `json:"status,omitempty" jsonschema:"only tasks that are todo, ready, claimed, blocked (held or not), held, done, verified or cancelled"`
 	Label  string `json:"label,omitempty" jsonschema:"only tasks with this label"`
 	Page
 }
@@ -35,8 +35,15 @@ func taskKey(planID string, n *plan.Node) string {
 	return fmt.Sprintf("%s %09d %s", planID, n.Order, n.ID)
 }
 
+func hasStatus(p *state.Plan, n *plan.Node, status plan.Status) bool {
+	if status == ShownHeld {
+		return p.Status(n) == plan.Blocked && n.Stored == plan.Blocked
+	}
+	return p.Status(n) == status
+}
+
 func runTaskList(c *call, req TaskListRequest) (res TaskListResult, err error) {
-	status, err := oneOf("status", req.Status, plan.Statuses()...)
+	status, err := oneOf("status", req.Status, ShownStatuses()...)
 	if err != nil {
 		return res, err
 	}
@@ -52,7 +59,7 @@ func runTaskList(c *call, req TaskListRequest) (res TaskListResult, err error) {
 	var more string
 	collect := func(p *state.Plan) error {
 		nodes := slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool {
-			return status != "" && p.Status(n) != status || req.Label != "" && !slices.Contains(n.Labels, req.Label)
+			return status != "" && !hasStatus(p, n, status) || req.Label != "" && !slices.Contains(n.Labels, req.Label)
 		})
 		res.Total += len(nodes)
 		nodes, cursor, err := cut(c, req.Page, nodes, func(n *plan.Node) string { return taskKey(p.ID, n) })

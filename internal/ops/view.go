@@ -20,6 +20,8 @@ type TaskSummary struct {
 	Parent    string   `json:"parent,omitempty"`
 	Labels    []string `json:"labels,omitempty"`
 	BlockedBy []string `json:"blocked_by,omitempty"`
+	// Held is true if the task is blocked until a person decides, and not by other tasks.
+	Held bool `json:"held,omitempty"`
 	// Reason says why the task is held, or why it came back.
 	Reason string `json:"reason,omitempty"`
 	Holder string `json:"holder,omitempty"`
@@ -52,7 +54,7 @@ func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 		if err != nil {
 			return s, err
 		}
-		s.Reason = t.Progress.Reason
+		s.Held, s.Reason = true, t.Progress.Reason
 	}
 	return s, nil
 }

@@ -47,6 +47,7 @@ test "$(git rev-parse `+backlogRef+`^)" = "$before"
 git fsck --strict --no-dangling 2>/dev/null
 lodestar doctor`)
 		require.Regexp(t, `^(.*(the disk is full|No space left on device).*\n)+No problems.*\n$`, out)
+		require.NotRegexp(t, `the disk is full.*the disk is full`, out)
 	})
 }
 

@@ -174,23 +174,20 @@ func indexOverview(o ops.Overview) overview {
 // planData is a plan with all that takes a pass over its tasks, which is made off the drawing goroutine.
 type planData struct {
 	ops.PlanView
-	critical, held map[string]bool
+	critical map[string]bool
 	// words has what the text filter searches in each task.
 	words                            []string
 	idWidth, titleWidth, holderWidth int
 }
 
 func indexPlan(view ops.PlanView) planData {
-	p := planData{PlanView: view, critical: map[string]bool{}, held: map[string]bool{}, words: make([]string, len(view.Tasks))}
+	p := planData{PlanView: view, critical: map[string]bool{}, words: make([]string, len(view.Tasks))}
 	for _, id := range view.CriticalPath {
 		p.critical[id] = true
 	}
 	for i, t := range view.Tasks {
 		p.words[i] = strings.ToLower(t.ID + " " + t.Title + " " + t.Holder + " " + t.Reason + " " + strings.Join(t.Labels, " "))
 		p.idWidth, p.titleWidth = max(p.idWidth, term.Width(t.ID)), max(p.titleWidth, term.Width(t.Title)+len(indent(t)))
-		if t.Held {
-			p.held[t.ID] = true
-		}
 		if t.Status == plan.Claimed {
 			p.holderWidth = max(p.holderWidth, term.Width(t.Holder))
 		}

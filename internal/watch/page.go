@@ -74,7 +74,7 @@ func (m *model) head(s subject, d *ops.Dossier, width int) []line {
 	rows, list := wrap(width, nil, strong, d.Title), m.planData(s.plan)
 	switch {
 	case s.task != "":
-		status := []line{statusLabel(shownStatus(d.Status, list != nil && list.held[s.task]))}
+		status := []line{statusLabel(d.Shown())}
 		if d.Lease != nil {
 			status = append(status, author(d.Lease.Agent), timeLeft(d.Lease.ExpiresAt))
 		}

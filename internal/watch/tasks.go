@@ -37,7 +37,7 @@ func (l *taskList) refilter(p *planData) {
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		lacks := func(word string) bool { return !strings.Contains(p.words[i], word) }
-		if (l.status == "" || shownStatus(t.Status, t.Held) == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
+		if (l.status == "" || t.Shown() == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
 			l.shown = append(l.shown, t)
 		}
 	}
@@ -51,7 +51,7 @@ func (l *taskList) refilter(p *planData) {
 
 // statuses returns those to filter by: none, and each that some task has.
 func (l *taskList) statuses(c ops.Counts) []plan.Status {
-	return append([]plan.Status{""}, slices.DeleteFunc(shownStatuses(), func(s plan.Status) bool { return having(c, s) == 0 && s != l.status })...)
+	return append([]plan.Status{""}, slices.DeleteFunc(ops.ShownStatuses(), func(s plan.Status) bool { return ops.ShownCount(c, s) == 0 && s != l.status })...)
 }
 
 func (l *taskList) turnStatus(p *planData, by int) {
@@ -113,7 +113,7 @@ func (l *taskList) tabs(c ops.Counts, width int) line {
 		text, t := fmt.Sprintf("all %d", c.Total), plain
 		if s != "" {
 			_, t = statusLook(s)
-			text = fmt.Sprintf("%s %d", s, having(c, s))
+			text = fmt.Sprintf("%s %d", s, ops.ShownCount(c, s))
 		}
 		if s == l.status {
 			tabs = append(tabs, accent.of("["+text+"]"))
@@ -167,7 +167,7 @@ func (p *planData) row(t *ops.TaskCard, width int) line {
 		}
 		text = columns(text.fit(titleWidth), note)
 	}
-	return join(statusLabel(shownStatus(t.Status, t.Held)).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
+	return join(statusLabel(t.Shown()).fit(statusWidth), gap(1), mark, gap(1), columns(title.of(t.ID).fit(idWidth), text))
 }
 
 // note says who has a task and how far it is, or why nobody can have it.

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"lodestar/internal/ops"
 	"lodestar/plan"
 )
 
@@ -132,7 +133,7 @@ func help() pane {
 		columns(explain(itemBox(plan.Open), "open"), explain(itemBox(plan.InProgress), "in progress"),
 			explain(itemBox(plan.Completed), "completed"), explain(itemBox(plan.Deferred), "deferred")),
 		explain(accent.of("◆"), "on the critical path: the longest chain of unfinished tasks"),
-		explain(statusLabel(held), "is blocked until a person decides"),
+		explain(statusLabel(ops.ShownHeld), "is blocked until a person decides"),
 		explain(stageLabel("stage"), "is where the flow of a task or a plan stands"))
 	return p
 }

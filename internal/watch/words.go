@@ -3,7 +3,6 @@ package watch
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,35 +34,9 @@ func stateLabel(s plan.State) line {
 	return t.of(mark + " " + string(s))
 }
 
-// held is shown as a status of its own: it is the part of blocked that waits for a person.
-const held plan.Status = "held"
-
-func shownStatuses() []plan.Status {
-	all := plan.Statuses()
-	return slices.Insert(all, slices.Index(all, plan.Blocked)+1, held)
-}
-
-func shownStatus(s plan.Status, isHeld bool) plan.Status {
-	if isHeld {
-		return held
-	}
-	return s
-}
-
-// having counts the tasks that are shown with a status.
-func having(c ops.Counts, s plan.Status) int {
-	switch s {
-	case held:
-		return c.Held
-	case plan.Blocked:
-		return c.Blocked - c.Held
-	}
-	return *c.Of(s)
-}
-
 func statusLook(s plan.Status) (mark string, t tone) {
 	switch s {
-	case held:
+	case ops.ShownHeld:
 		return "!", red
 	case plan.Ready:
 		return "○", blue
@@ -109,9 +82,9 @@ func closed(c ops.Counts) int { return c.Total - c.Unfinished() }
 // tally lists how many tasks have each status.
 func tally(c ops.Counts) line {
 	var parts []line
-	for _, s := range shownStatuses() {
-		if _, t := statusLook(s); having(c, s) > 0 {
-			parts = append(parts, t.of(fmt.Sprintf("%d %s", having(c, s), s)))
+	for _, s := range ops.ShownStatuses() {
+		if _, t := statusLook(s); ops.ShownCount(c, s) > 0 {
+			parts = append(parts, t.of(fmt.Sprintf("%d %s", ops.ShownCount(c, s), s)))
 		}
 	}
 	return dotted(parts...)

@@ -1,17 +1,30 @@
 #!/bin/sh
-# Usage: write-state.sh DIR. With the lodestar on PATH, writes a state that has every kind of record to
+# Usage: write-state.sh DIR. Builds this checkout, and writes a state that has every field of every kind of record to
 # DIR/state.bundle, and what reading it gives to DIR/reads.txt.
 set -eu
 mkdir -p "$1"
 out=$(cd "$1" && pwd)
 scratch=$(cd "$(mktemp -d)" && pwd -P)
 trap 'rm -rf "$scratch"' EXIT
+# Failpoints leave a merge and a refresh half done.
+CGO_ENABLED=0 go build -C "$(dirname "$0")/../.." -trimpath -ldflags '-X lodestar/internal/failpoint.linked=on' -o "$scratch/bin/" ./cmd/lodestar
+cat >"$scratch/bin/gh" <<'END'
+#!/bin/sh
+case $2 in
+list) echo '[]' ;;
+create) echo https://forge.example/pull/1 ;;
+view) echo '{"state":"OPEN","statusCheckRollup":[{"conclusion":"SUCCESS"}]}' ;;
+esac
+END
+chmod +x "$scratch/bin/gh"
+PATH=$scratch/bin:$PATH
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE LODESTAR_AGENT LODESTAR_LEASE LODESTAR_BACKEND
 export GIT_CONFIG_GLOBAL="$scratch/gitconfig" GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Test
 git config --global user.email test@example.com
 
 l() { lodestar "$@" >"$scratch/output" 2>&1 || { echo "lodestar $*" && cat "$scratch/output" && exit 1; } >&2; }
+killed() { point=$1 && shift && { LODESTAR_FAILPOINT=$point=kill lodestar "$@" >/dev/null 2>&1 || test $? = 137; }; }
 field() { name=$1 && shift && lodestar --json "$@" | sed -n "s/.*\"$name\":\"\([^\"]*\)\".*/\1/p"; }
 item() { lodestar --json task show auth/step-2 | sed -n "s/.*\"id\":\"\([^\"]*\)\"[^{]*$1.*/\1/p"; }
 
@@ -27,6 +40,8 @@ cat >auth.md <<'END'
 ### Step 1: Log in {#step-1}
 
 **Commit:** `feat: log in`
+
+**References:** RFC 6265
 
 **Artifacts:** `login.txt`
 
@@ -65,12 +80,36 @@ git push -q origin main
 cat >../settings.yaml <<'END'
 lease: {ttl: 876000h, skew: 1m}
 flow: {attempts: 5}
+target: main
+worktree: {setup: "true"}
+judge: {agent: echo PASS}
+context: {budget: 6000, brief: 0}
+language_servers:
+  - {name: go, run: gopls, files: ['*.go']}
 checks:
   - {name: present, run: test -f auth.md}
 checks_for:
   auth:
     - {name: style, run: exit 1, severity: advisory, at: [done]}
     - {name: release, sign_off: true, at: [merge]}
+  idea:
+    - {name: red, run: exit 1, must_fail: true, severity: blocking, timeout: 1m}
+    - {name: licence, require: Copyright, files: ['*.go'], severity: informational}
+    - {name: markers, forbid: '^<<<<<<< ', severity: required, at: [verify]}
+    - {name: manifest, schema: manifest.schema.json, file: manifest.json}
+    - {name: evidence, schema: {type: object}, handoff: evidence}
+    - {name: clear, opinion: Is it clear}
+    - {name: types, diagnostics: errors}
+  idea/first:
+    - {name: locks, within_locks: true}
+END
+cat >../guarded.yaml <<'END'
+name: guarded
+for: task
+stages:
+  - {name: test, role: tester, prompt: Write a test., produces: tests, changes: true, schema: {type: object}}
+  - {name: code, role: coder, prompt: Pass it., keeps: test, expects: test, tests: pass, checks: [{name: coded, run: test -f code.txt}]}
+  - {name: accept, role: owner, person: true, prompt: Accept it., action: finish, schema: {type: object, required: [message]}}
 END
 cat >../notes.yaml <<'END'
 name: notes
@@ -82,6 +121,7 @@ END
 l init
 l config import ../settings.yaml
 l flow add ../notes.yaml
+l flow add ../guarded.yaml
 
 # A plan that a worker finished at a cost, and that was merged.
 l plan create --id shipped --title Shipped
@@ -125,7 +165,7 @@ l task cancel step-5 --reason "Later" --agent ada
 # Messages, read and unread.
 l msg send --to agent:ada --text "Read this" --agent bob
 l msg ack "$(field cursor msg inbox --agent ada)" --agent ada
-l msg send --to agent:ada --text "Still unread" --agent bob
+l msg send --to agent:ada --reply-to "$(field message_id msg send --to agent:bob --text "Anything else" --agent ada)" --text "Still unread" --agent bob
 l msg send --to task:auth/step-2 --text "Mind the cookie's path" --agent bob
 l msg ack "$(field cursor msg thread auth/step-2 --agent ada)" --agent ada
 
@@ -141,6 +181,48 @@ l task create --id dust --title Dust --agent ada
 l task claim dust --agent ada
 l task done dust --agent ada
 
+# A plan from another format, with an id that is not valid here and a parent that its file leaves open.
+cat >../tasks.json <<'END'
+{"web": {"tasks": [
+  {"id": 1, "title": "Pages", "status": "pending", "subtasks": [{"id": 1, "title": "Home", "status": "done"}]},
+  {"id": "site map", "title": "Site map", "status": "pending"}
+]}}
+END
+l plan add ../tasks.json --id web --tag web --sequential
+
+# Work that was rejected, a branch that was taken over, and a flow that kept a file, saw drift and was held.
+start() {
+	l plan create --id "$1" --title "$1"
+	l task create --plan "$1" --id work --title Work
+	l plan validate "$1"
+	l plan start "$1"
+}
+start redo
+l task claim redo/work --agent bob
+l task done redo/work --agent bob
+l task reject redo/work --reason "Nothing changed" --agent ada
+l task claim redo/work --worktree --ttl 1s --agent bob
+sleep 2
+worktree=$(field worktree task claim redo/work --worktree --agent ada)
+l flow start redo/work --name guarded --agent ada
+echo test >"$worktree/test.txt"
+l flow submit redo/work --body '{"files": ["test.txt"]}' --agent ada
+echo code >"$worktree/code.txt"
+l flow submit redo/work --body Coded --agent ada
+for _ in 1 2 3; do lodestar flow submit redo/work --body '{}' --agent ada >/dev/null 2>&1 || test $? = 5; done
+
+# A plan with a pull request, one in the middle of a refresh, and one in the middle of its merge.
+for plan in proposed behind halfway; do
+	start $plan
+	worktree=$(field worktree task claim $plan/work --worktree --agent bob)
+	echo $plan >"$worktree/$plan.txt"
+	l -C "$worktree" task done $plan/work --commit --verify --agent bob
+done
+l merge proposed --pr
+git commit -q --allow-empty -m "Move on"
+killed merge.moved plan refresh behind
+killed move.recorded merge halfway
+
 # Two clones change one field, so that a commit joins two histories.
 l sync
 git clone -q ../remote.git ../other
@@ -149,6 +231,11 @@ l -C ../other task update sweep --title "Sweep the floor"
 l -C ../other sync
 l task update sweep --title "Sweep the stairs" --agent ada
 l sync
+
+# Last, since they change what the steps above do.
+l config set unblock_on done
+l config set sync.branches true
+l config set sync.mode local
 
 git for-each-ref --format='%(refname)' | git bundle create -q "$out/state.bundle" --stdin
 
@@ -169,6 +256,10 @@ plan list
 plan show auth
 plan show shipped
 plan show idea
+plan show web
+plan show proposed
+plan show behind
+plan show halfway
 task list --limit 0
 task next
 task graph --plan auth
@@ -178,6 +269,7 @@ task show auth/step-4
 task show shipped/greet
 task show backlog/chores
 task show backlog/dust
+task show redo/work
 msg inbox --all --agent ada
 msg inbox --agent ada
 msg thread auth/step-2
@@ -188,6 +280,8 @@ handoff get --plan auth --kind strategy
 flow status auth/step-3
 flow status --plan idea
 flow trace auth/step-3
+flow trace redo/work
+flow list guarded
 log auth --limit 0
 log backlog --limit 0
 export snapshot
