@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/apptest"
+	"lodestar/internal/ask"
 	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 )
@@ -90,7 +91,16 @@ func TestEveryCommandIsHeldAgainstItsSchema(t *testing.T) {
 	require.NoError(t, err)
 	holdFirstLine(t, "mcp", "serve", "--http", ":0")
 	holdFirstLine(t, "board")
-	checked := "\nok mcp serve\nok " + strings.Join(tour(), "\nok ") + "\n"
+	dir := apptest.Repo(t)
+	for _, verb := range []string{"allow", "deny"} {
+		posted, err := ask.In(filepath.Join(dir, ".git", "lodestar")).Post(ask.Ask{Dir: dir, Tool: "bash", Subject: "make"})
+		require.NoError(t, err)
+		apptest.HoldSchema(t, dir, "ask", "list")
+		apptest.HoldSchema(t, dir, "ask", verb, posted.ID, "--remember", "--reason", "why")
+		posted.Withdraw()
+	}
+	// Task context needs its companion, so package searchtest holds it.
+	checked := "\nok mcp serve\nok ask allow\nok ask deny\nok task context\nok " + strings.Join(tour(), "\nok ") + "\n"
 	for _, script := range scripts {
 		text, err := os.ReadFile(script)
 		require.NoError(t, err)

@@ -121,7 +121,7 @@ func TestTour(t *testing.T) {
 				out, err := cmd.CombinedOutput()
 				require.NoError(t, err, "%s\n%s", line, out)
 				if flags != nil {
-					assert.NoError(t, fitsSchema(args, string(out)), line)
+					assert.NoError(t, apptest.FitsSchema(args, string(out)), line)
 				}
 				fmt.Fprintf(&got, "$ lodestar %s\n%s\n", line, out)
 			}

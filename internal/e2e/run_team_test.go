@@ -164,7 +164,7 @@ func (s *supervisor) read() bool {
 		check = !seen
 	}
 	if check {
-		require.NoError(s, fitsSchema([]string{"run"}, s.lines.Text()))
+		require.NoError(s, apptest.FitsSchema([]string{"run"}, s.lines.Text()))
 	}
 	if s.refusal = reply.Error; reply.OK {
 		s.events = append(s.events, *reply.Data)

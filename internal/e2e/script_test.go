@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,14 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"lodestar/internal/apptest"
-	"lodestar/internal/cli"
 	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 )
@@ -98,35 +92,8 @@ func runJSON(ts *testscript.TestScript, want ops.Code, args []string) {
 	case want != "" && (reply.Error == nil || reply.Error.Code != want || exit == nil || exit.ExitCode() != want.Exit()):
 		ts.Fatalf("want %s with exit status %d, got %v", want, want.Exit(), err)
 	case want != ops.Usage && !slices.Contains(args, "--explain"):
-		ts.Check(fitsSchema(args, out))
+		ts.Check(apptest.FitsSchema(args, out))
 	}
-}
-
-var schemas sync.Map
-
-// fitsSchema holds a command's output against what the same command prints for --schema.
-func fitsSchema(args []string, out string) error {
-	var text bytes.Buffer
-	if exit := cli.Run(context.Background(), append([]string{"--schema"}, args...), nil, &text, &text); exit != 0 {
-		return fmt.Errorf("--schema: %s", &text)
-	}
-	resolved, ok := schemas.Load(text.String())
-	if !ok {
-		var schema jsonschema.Schema
-		err := json.Unmarshal(text.Bytes(), &schema)
-		if err != nil {
-			return err
-		}
-		if resolved, err = schema.Resolve(nil); err != nil {
-			return err
-		}
-		schemas.Store(text.String(), resolved)
-	}
-	var reply any
-	if err := json.Unmarshal([]byte(out), &reply); err != nil {
-		return err
-	}
-	return resolved.(*jsonschema.Resolved).Validate(reply)
 }
 
 func expect(ts *testscript.TestScript, neg bool, args []string, matches func(string) bool) {

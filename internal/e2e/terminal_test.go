@@ -28,7 +28,6 @@ func TestViewsFitTheTerminal(t *testing.T) {
 	doAll(t, dir, "task update step-3 --hold|Which vendor?")
 	for _, columns := range []int{80, 200} {
 		t.Run(fmt.Sprint(columns), func(t *testing.T) {
-			t.Parallel()
 			// The lines as they were written, which the screen would have wrapped.
 			lines := func(args ...string) (all []string) {
 				s := inTerminal(t, dir, columns, 60, []string{"NO_COLOR=1"}, args...)

@@ -69,7 +69,7 @@ func TestLogFollows(t *testing.T) {
 		lines := bufio.NewScanner(out)
 		return func() ops.LogResult {
 			require.True(t, lines.Scan())
-			require.NoError(t, fitsSchema([]string{"log"}, lines.Text()))
+			require.NoError(t, apptest.FitsSchema([]string{"log"}, lines.Text()))
 			var reply ops.Reply[ops.LogResult]
 			require.NoError(t, json.Unmarshal(lines.Bytes(), &reply))
 			require.Len(t, reply.Data.Events, 1)

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Git says where and how git runs. The zero value runs in the current directory.
@@ -115,6 +116,15 @@ func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// signalLag is how long this process may take to notice a signal.
+const signalLag = time.Second
+
+// interrupted reports whether a signal ended git, or SIGINT or SIGTERM a hook whose status it hands on.
+func interrupted(end *os.ProcessState) bool {
+	const bySIGINT, bySIGTERM = 128 + 2, 128 + 15
+	return end != nil && slices.Contains([]int{-1, bySIGINT, bySIGTERM}, end.ExitCode())
+}
+
 // Output runs git and returns its standard output, also when it fails with an *Error.
 func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
@@ -124,6 +134,13 @@ func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	// Git has succeeded even if something that it left running, such as ssh's shared connection, keeps its output open.
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), nil
+	}
+	if !g.OwnGroup && interrupted(cmd.ProcessState) {
+		// Ctrl-C reaches git too, whose end can be known before the signal is.
+		select {
+		case <-ctx.Done():
+		case <-time.After(signalLag):
+		}
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -31,6 +31,7 @@ func TestWordsAloneFindTheSymbol(t *testing.T) {
 	assert.Equal(t, []search.Status{search.Ran, search.Off, search.Off},
 		[]search.Status{report(res, search.Words).Status, report(res, search.Structure).Status, report(res, search.Meaning).Status})
 	assert.Empty(t, gittest.Git(t, dir, "status", "--porcelain"))
+	apptest.HoldSchema(t, dir, "task", "context", "T")
 	assert.Equal(t, ops.InvalidInput, apptest.Try[any](dir, "task", "context", "T", "--budget", "0").Error.Code)
 
 	apptest.Do(t, dir, "task", "update", "T", "--description", `See table.go, "NOT" (a* OR -b`, "--lock", "auth/**")
