@@ -63,13 +63,11 @@ func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	if err != nil {
 		return Created{}, err
 	}
-	if _, _, err := r.settle(ctx, spec.Branch, tip); err != nil {
-		return Created{}, err
-	}
-	info, found, err := r.Find(ctx, spec.Branch)
+	holders, _, err := r.settle(ctx, spec.Branch, tip)
 	if err != nil {
 		return Created{}, err
 	}
+	info, found := foremost(holders)
 	unfinished := found && isUnfinished(info)
 	if found && info.Missing && (info.Main || info.Locked && !unfinished) {
 		return Created{}, &UnreachableError{Branch: spec.Branch, Path: info.Path}

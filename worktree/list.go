@@ -73,15 +73,21 @@ func (r Repo) List(ctx context.Context) ([]Info, error) {
 // nothing and takes no lock.
 func (r Repo) Find(ctx context.Context, branch string) (Info, bool, error) {
 	holders, err := r.holders(ctx, branch)
+	info, found := foremost(holders)
+	return info, found, err
+}
+
+// foremost picks one of a branch's worktrees, and prefers one that is not missing.
+func foremost(holders []Info) (Info, bool) {
 	if len(holders) == 0 {
-		return Info{}, false, err
+		return Info{}, false
 	}
 	for _, info := range holders {
 		if !info.Missing {
-			return info, true, nil
+			return info, true
 		}
 	}
-	return holders[0], true, nil
+	return holders[0], true
 }
 
 func (r Repo) holders(ctx context.Context, branch string) ([]Info, error) {
