@@ -31,6 +31,11 @@ func dropRoot(t *testing.T, r repo, child *exec.Cmd) {
 		return
 	}
 	// The child must be able to reach the repository and a copy of this program.
+	for dir := os.TempDir(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+			t.Skipf("no other user can enter %s", dir)
+		}
+	}
 	home := filepath.Dir(r.dir)
 	program, err := os.ReadFile(child.Path)
 	require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -30,6 +31,7 @@ func TestMain(m *testing.M) { os.Exit(apptest.Main(m)) }
 //	grab NAME [PATH]      set a variable from the last reply, or to the last standard output
 //	next N                run the last reply's Nth next.cmd as printed, in a shell
 //	write FILE TEXT       write one line to a file
+//	gone FILE             wait until a file no longer exists
 //
 // Strings compare without their quotes, and other values as compact JSON.
 func TestScripts(t *testing.T) {
@@ -58,12 +60,22 @@ func TestScripts(t *testing.T) {
 			},
 			"grab": grab,
 			"next": runNext,
+			"gone": awaitGone,
 			"write": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o755))
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(args[1]+"\n"), 0o644))
 			},
 		},
 	})
+}
+
+func awaitGone(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Lstat(ts.MkAbs(args[0])); os.IsNotExist(err) {
+			return
+		}
+	}
+	ts.Fatalf("%s is still there", args[0])
 }
 
 func makeRepo(ts *testscript.TestScript, _ bool, args []string) {
