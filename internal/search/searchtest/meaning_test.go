@@ -76,6 +76,12 @@ func (e *endpoint) take(faults ...http.HandlerFunc) (inputs []string, key string
 	return inputs, e.key
 }
 
+func (e *endpoint) screen(accept func(texts []string) bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.accept = accept
+}
+
 func (e *endpoint) configure(t *testing.T, dir string, scope ...string) {
 	gittest.Git(t, dir, slices.Concat([]string{"config"}, scope, []string{"lodestar.embeddings.url", e.URL + "/v1/"})...)
 	gittest.Git(t, dir, slices.Concat([]string{"config"}, scope, []string{"lodestar.embeddings.model", "topics"})...)
@@ -151,9 +157,9 @@ func TestWhatTheEndpointRefusesIsSentSmaller(t *testing.T) {
 	files["a.txt"] = strings.Repeat("A password.\n", 50)
 	dir, e := project(t, files, "--title", "Reject weak credentials", "--description", strings.Repeat("Really. ", 100)), newEndpoint(t)
 	e.configure(t, dir)
-	e.accept = func(texts []string) bool {
+	e.screen(func(texts []string) bool {
 		return len(texts) <= 3 && !slices.ContainsFunc(texts, func(text string) bool { return len(text) > 200 })
-	}
+	})
 	e.take(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "input is too large to process", http.StatusInternalServerError)
 	})
@@ -178,10 +184,10 @@ func TestSearchesAtOnceSendCodeOnce(t *testing.T) {
 	t.Parallel()
 	dir, e := project(t, shop(), "--title", "Reject weak credentials"), newEndpoint(t)
 	e.configure(t, dir)
-	e.accept = func(texts []string) bool {
+	e.screen(func(texts []string) bool {
 		time.Sleep(time.Duration(len(texts)) * 30 * time.Millisecond)
 		return true
-	}
+	})
 	var searches sync.WaitGroup
 	for range 3 {
 		searches.Go(func() {
