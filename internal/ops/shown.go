@@ -3,12 +3,18 @@ package ops
 import (
 	"slices"
 
+	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
 // ShownHeld is what people see in place of blocked for a task that waits for one of them. It is never stored, and JSON
 // says blocked with held beside it.
 const ShownHeld plan.Status = "held"
+
+// isHeld reports whether a task is blocked until a person decides.
+func isHeld(p *state.Plan, n *plan.Node) bool {
+	return n.Stored == plan.Blocked && p.Status(n) == plan.Blocked
+}
 
 // ShownStatuses lists the statuses that people see.
 func ShownStatuses() []plan.Status {

@@ -37,7 +37,7 @@ func taskKey(planID string, n *plan.Node) string {
 
 func hasStatus(p *state.Plan, n *plan.Node, status plan.Status) bool {
 	if status == ShownHeld {
-		return p.Status(n) == plan.Blocked && n.Stored == plan.Blocked
+		return isHeld(p, n)
 	}
 	return p.Status(n) == status
 }

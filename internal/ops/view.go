@@ -49,7 +49,7 @@ func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	if s.BlockedBy = p.Graph.BlockedBy(n); n.Broken {
 		s.Reason = brokenReason
 	}
-	if n.Stored == plan.Blocked {
+	if isHeld(p, n) {
 		t, err := p.Task(n.ID)
 		if err != nil {
 			return s, err
