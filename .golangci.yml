@@ -35,7 +35,7 @@ linters:
         code-knows-no-state:
           files: ['${config-path}/worktree/**', '${config-path}/merge/**', '!$test']
           list-mode: lax
-          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint]
+          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint, lodestar/internal/indexlock]
           deny:
             - {pkg: lodestar/, desc: worktree and merge work on any repository}
         operations-are-above-effects:

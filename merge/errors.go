@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lodestar/internal/indexlock"
 	"lodestar/worktree"
 )
 
@@ -14,7 +15,7 @@ var (
 	// ErrNoIdentity means that git does not know whom to name as a commit's author or committer.
 	ErrNoIdentity = worktree.ErrNoIdentity
 	// ErrBusy means that another process holds a lock that is needed, or that the branches kept moving. Nothing changed.
-	ErrBusy = errors.New("the repository is busy")
+	ErrBusy = indexlock.ErrBusy
 	// ErrUnfinished means that the branch has moved, its checkout has not followed, and the move was not undone.
 	// Resume finishes it.
 	ErrUnfinished = errors.New("the branch has moved but its checkout has not followed")

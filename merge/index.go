@@ -8,9 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/indexlock"
 	"lodestar/worktree"
 )
 
@@ -27,30 +26,29 @@ type heldIndex struct {
 }
 
 func holdIndex(ctx context.Context, info worktree.Info) (_ *heldIndex, err error) {
-	// Our own processes queue here, so whoever gets through knows that any draft or marked lock is a dead one's.
-	queue := flock.New(filepath.Join(info.GitDir, "lodestar-index-queue"))
-	if _, err := queue.TryLockContext(ctx, pollInterval); err != nil {
+	turn, err := indexlock.AwaitTurn(ctx, info.GitDir)
+	if err != nil {
 		return nil, fmt.Errorf("lock the index of %q: %w", info.Path, err)
 	}
 	defer func() {
 		if err != nil {
-			_ = queue.Unlock()
+			turn.Release()
 		}
 	}()
 	h := &heldIndex{Info: info, draft: filepath.Join(info.GitDir, "lodestar-index")}
 	h.git = inCheckout(info).WithEnv("GIT_INDEX_FILE=" + h.draft)
 	h.git.OwnGroup = true
-	if err := h.clearLeftovers(); err != nil {
+	if err := turn.ClearPrivate(ctx, h.draft); err != nil {
 		return nil, err
 	}
-	unlock, err := lockIndex(ctx, info)
+	unlock, err := lockIndex(ctx, info, turn)
 	if err != nil {
 		return nil, err
 	}
 	h.release = func() {
 		_ = os.Remove(h.draft) // gone already if it was installed
 		unlock()
-		_ = queue.Unlock()
+		turn.Release()
 	}
 	return h, nil
 }

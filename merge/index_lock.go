@@ -3,67 +3,39 @@ package merge
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"lodestar/internal/indexlock"
 	"lodestar/worktree"
 )
 
-const (
-	// lockMark is written into an index.lock that is held for us, to tell it from anybody else's after a power cut.
-	lockMark = "held for lodestar\n"
-	// lockPatience is how long another process's index.lock is waited for.
-	lockPatience = 2 * time.Second
-	pollInterval = 10 * time.Millisecond
-)
+const pollInterval = 10 * time.Millisecond
 
-// clearLeftovers deletes the locks of a killed process, after giving its git children time to end by themselves.
-func (h *heldIndex) clearLeftovers() error {
-	lock := filepath.Join(h.GitDir, "index.lock")
-	deadline := time.Now().Add(lockPatience)
-	for {
-		var left []string
-		if _, err := os.Lstat(h.draft + ".lock"); err == nil {
-			left = append(left, h.draft+".lock")
-		}
-		if content, _ := os.ReadFile(lock); string(content) == lockMark {
-			left = append(left, lock)
-		}
-		if len(left) == 0 || time.Now().After(deadline) {
-			var err error
-			for _, name := range left {
-				err = errors.Join(err, os.RemoveAll(name))
-			}
-			return err
-		}
-		time.Sleep(pollInterval)
+// lockIndex takes index.lock, waiting for a moment if another process has it. It never takes it from a live owner.
+func lockIndex(ctx context.Context, info worktree.Info, turn *indexlock.Turn) (unlock func(), err error) {
+	if err := turn.Clear(ctx); err != nil {
+		return nil, err
 	}
-}
-
-// lockIndex takes index.lock, waiting for a moment if another process has it. It never steals it.
-func lockIndex(ctx context.Context, info worktree.Info) (unlock func(), err error) {
-	lock := filepath.Join(info.GitDir, "index.lock")
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(pollInterval) {
-		_, statErr := os.Lstat(lock)
-		if statErr == nil {
-			err = lockedBy(lock)
-		} else if unlock, err = startLockHolder(ctx, info); err == nil {
-			if mark, err := os.OpenFile(lock, os.O_WRONLY, 0); err == nil {
-				_, _ = mark.WriteString(lockMark) // without the mark, a stale lock is reported instead of cleared
-				_ = mark.Close()
-			}
+	deadline := time.Now().Add(indexlock.Patience)
+	for {
+		unlock, err := startLockHolder(ctx, info)
+		if err == nil {
+			_ = turn.Mark() // without the mark, a lock that a power cut leaves may be reported instead of cleared
 			return unlock, nil
 		}
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
+		// Another git may have been quicker.
+		if err := turn.Clear(ctx); err != nil {
+			return nil, err
+		}
 		if time.Now().After(deadline) {
 			return nil, err
 		}
+		time.Sleep(pollInterval)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/indexlock"
 )
 
 // Removal asks for a branch and its worktree to be removed.
@@ -83,7 +84,7 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 	return result, nil
 }
 
-// judge decides, with reads only, what becomes of a branch and the worktrees that have it.
+// judge decides what becomes of a branch and the worktrees that have it.
 func judge(ctx context.Context, req Removal, tip string, holders []Info) (Removed, error) {
 	var info Info
 	if len(holders) > 0 {
@@ -99,9 +100,14 @@ func judge(ctx context.Context, req Removal, tip string, holders []Info) (Remove
 		result.Outcome = OutcomeMain
 	case info.Locked:
 		result.Outcome = OutcomeLocked
-	case info.Operation != "", len(holders) > 1, len(holders) == 1 && exists(filepath.Join(info.GitDir, "index.lock")):
+	case info.Operation != "", len(holders) > 1:
 		result.Outcome = OutcomeBusy // a rebase holds commits that are on no branch yet
 	case len(holders) == 1:
+		held, err := indexHeld(ctx, info, req.DryRun)
+		if held || err != nil {
+			result.Outcome = OutcomeBusy
+			return result, err
+		}
 		files, err := atRisk(ctx, info)
 		if err != nil {
 			return Removed{}, fmt.Errorf("inspect worktree %q: %w", info.Path, err)
@@ -111,6 +117,20 @@ func judge(ctx context.Context, req Removal, tip string, holders []Info) (Remove
 		}
 	}
 	return result, nil
+}
+
+// indexHeld reports whether a worktree has an index.lock whose owner may be alive. Outside a dry run it removes an
+// abandoned one.
+func indexHeld(ctx context.Context, info Info, dryRun bool) (held bool, err error) {
+	if dryRun {
+		_, err = indexlock.Inspect(ctx, info.GitDir)
+	} else {
+		err = indexlock.Clear(ctx, info.GitDir)
+	}
+	if errors.Is(err, indexlock.ErrBusy) {
+		return true, nil
+	}
+	return false, err
 }
 
 // remove carries out a removal. The worktree is first renamed, because one that a kill left half deleted could not

@@ -2,11 +2,13 @@ package ops
 
 import (
 	"cmp"
-	"os"
+	"errors"
 	"strings"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/indexlock"
 	"lodestar/internal/state"
+	"lodestar/lease"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -32,25 +34,40 @@ var TeamSave = teamOp(Writes, func(c *call, req TeamSaveRequest) (res TaskSaveRe
 		branch, earlier = t.Progress.Branch, *cmp.Or(t.Savepoint, &earlier)
 		return t.Progress.Fence("", req.Lease)
 	})
-	if err != nil {
+	if errors.Is(err, lease.ErrLost) || errors.Is(err, lease.ErrNotHolder) {
 		return res, refuse(LeaseLost, "the lease on %s has ended", ref.task)
+	}
+	if err != nil {
+		return res, err
 	}
 	own, _, _ := strings.Cut(earlier.Summary, supervisorsNote)
 	summary := strings.TrimSpace(strings.TrimSpace(own) + "\n" + supervisorsNote + req.Why + ".")
-	if dir, _ := c.checkoutOf(branch); dir != "" {
-		c.clearIndexLock(dir)
-		if changes, _ := worktree.Changes(c.ctx, dir); len(changes) > 0 {
-			summary += " Its edits are kept in the worktree: " + strings.ToValidUTF8(Few(changes), "?")
-		}
+	// Trouble in the worktree is no reason to go without a savepoint: the next worker has to hear of it.
+	changes, err := c.recoverWorktree(branch)
+	if len(changes) > 0 {
+		summary += " Its edits are kept in the worktree: " + Few(changes)
+	}
+	if err != nil {
+		summary += "\nThe worktree needs attention: " + err.Error()
 	}
 	c.op = "task.save"
-	return runTaskSave(c, TaskSaveRequest{req.HolderRequest, summary, earlier.NextAction})
+	return runTaskSave(c, TaskSaveRequest{req.HolderRequest, strings.ToValidUTF8(summary, "?"), earlier.NextAction})
 })
 
-// clearIndexLock removes the lock that a git killed with a worker leaves, which would fail every later commit. Git
-// renames that file into place last, so the index is whole without it.
-func (c *call) clearIndexLock(dir string) {
-	if lock, err := gitcmd.In(dir).Line(c.ctx, "rev-parse", "--path-format=absolute", "--git-path", "index.lock"); err == nil {
-		_ = os.Remove(lock) // usually there is none
+// recoverWorktree lists the uncommitted changes in a branch's worktree, and removes the index.lock of a git that was
+// killed with the worker, which would fail every later commit. The changes are returned even if the lock stays.
+func (c *call) recoverWorktree(branch string) (changes []string, err error) {
+	dir, err := c.checkoutOf(branch)
+	if dir == "" || err != nil {
+		return nil, err
 	}
+	changes, err = worktree.Changes(c.ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	gitDir, err := gitcmd.In(dir).Line(c.ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return changes, err
+	}
+	return changes, indexlock.Clear(c.ctx, gitDir)
 }

@@ -1,0 +1,107 @@
+// Package indexlock decides when a checkout's index.lock may be removed. Git renames that file into place last, so
+// the index is whole without a lock whose owner has died, while taking a live owner's lock loses its commit.
+//
+// A lock is abandoned in two cases:
+//
+//   - It has Lodestar's mark, and no Lodestar process has the turn at that index.
+//   - It is in a linked worktree, this user made it, no process has it open, and no git is working in that worktree.
+//     An open file is not the only sign of life: git commit closes the lock before it runs a hook or an editor.
+//
+// Any other lock stays. That includes an unmarked one in the main checkout, which is a person's own and is often
+// shared with containers and other machines, and an unmarked one on a system whose processes cannot be listed.
+package indexlock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	// Patience is how long a lock is given to go away by itself.
+	Patience     = 2 * time.Second
+	pollInterval = 10 * time.Millisecond
+	mark         = "held for lodestar\n"
+)
+
+// ErrBusy means that another process holds, or may hold, a lock that is needed.
+var ErrBusy = errors.New("the repository is busy")
+
+// HeldError reports a lock that was left alone because its owner may be alive. It matches ErrBusy.
+type HeldError struct {
+	// Path is the lock file.
+	Path string
+	// PID is a live process that may own the lock, or 0 if none is known.
+	PID int
+}
+
+func (e *HeldError) Error() string {
+	if e.PID != 0 {
+		return fmt.Sprintf("%v: %q exists, and process %d is working in that checkout; let it finish", ErrBusy, e.Path, e.PID)
+	}
+	return fmt.Sprintf("%v: %q exists; if no git process is running, delete it", ErrBusy, e.Path)
+}
+
+func (e *HeldError) Unwrap() error { return ErrBusy }
+
+// Path returns the lock file of the checkout whose git directory is gitDir.
+func Path(gitDir string) string { return filepath.Join(gitDir, "index.lock") }
+
+// Clear returns nil once the checkout whose git directory is gitDir has no index.lock. It gives a lock a moment to go
+// away, then removes it if it is abandoned, and otherwise returns *HeldError. Without a lock it costs one system call.
+func Clear(ctx context.Context, gitDir string) error {
+	gone, err := awaitRelease(ctx, Path(gitDir))
+	if gone || err != nil {
+		return err
+	}
+	turn := newTurn(gitDir)
+	taken, err := turn.queue.TryLock()
+	if err != nil {
+		return fmt.Errorf("queue for the index: %w", err)
+	}
+	if !taken {
+		return &HeldError{Path: Path(gitDir)}
+	}
+	defer turn.Release()
+	return turn.removeAbandoned(ctx)
+}
+
+// Inspect reports whether a checkout has an abandoned lock, which Clear would remove. It returns *HeldError for any
+// other lock. It does not wait, writes nothing and takes no lock, so a marked lock counts as held while it is in use.
+func Inspect(ctx context.Context, gitDir string) (abandoned bool, err error) {
+	found, err := read(gitDir)
+	if found == nil {
+		return false, err
+	}
+	if found.marked {
+		pid, err := found.findOwner(ctx)
+		if err == nil && pid != 0 {
+			return false, &HeldError{Path: Path(gitDir), PID: pid}
+		}
+	}
+	err = found.requireAbandoned(ctx)
+	return err == nil, err
+}
+
+// awaitRelease waits up to Patience for a file to go away, and reports whether it did.
+func awaitRelease(ctx context.Context, path string) (gone bool, err error) {
+	deadline := time.Now().Add(Patience)
+	for {
+		_, err := os.Lstat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return true, nil
+		}
+		if err != nil || time.Now().After(deadline) {
+			return false, err
+		}
+		select {
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
