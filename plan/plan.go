@@ -59,6 +59,8 @@ type Life struct {
 	// Target is the branch to merge into, and Base its tip when the plan was validated.
 	Target string `yaml:"target,omitempty"`
 	Base   string `yaml:"base,omitempty"`
+	// Origin is the first Base, once a refresh has replaced that.
+	Origin string `yaml:"origin,omitempty"`
 	// Move is the merge in progress or made, and Commit the squash once it is on the target.
 	Move   *Move  `yaml:"move,omitempty"`
 	Commit string `yaml:"commit,omitempty"`

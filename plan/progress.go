@@ -80,6 +80,7 @@ func (t *Task) Reopen(reason string) {
 		p.Epoch++
 	}
 	p.Status, p.Reason, p.Done, p.Verified, p.Commit = Ready, reason, nil, nil, ""
+	p.Unchanged = false
 	if p.Landed != "" {
 		p.Branch, p.Move, p.Landed = "", nil, ""
 	}

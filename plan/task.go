@@ -89,6 +89,12 @@ type Progress struct {
 	Verified *Stamp `yaml:"verified,omitempty"`
 	// Commit is the code commit recorded when the task was done.
 	Commit string `yaml:"commit,omitempty"`
+	// Unchanged says that the task changed no code.
+	Unchanged bool `yaml:"unchanged,omitempty"`
+	// FromTarget is the newest commit of the plan's target that the work includes, where that is not the plan's base.
+	FromTarget string `yaml:"from_target,omitempty"`
+	// Allowed lists the paths that were let through with --allow.
+	Allowed []string `yaml:"allowed,omitempty"`
 	// Branch is the task's own branch; Former are those of earlier holders.
 	Branch string   `yaml:"branch,omitempty"`
 	Former []string `yaml:"former,omitempty"`
@@ -99,6 +105,15 @@ type Progress struct {
 
 // Unlanded reports whether the task has a branch of its own whose work has not reached the plan's branch.
 func (p *Progress) Unlanded() bool { return p.Branch != "" && p.Landed == "" }
+
+// LandingCommit returns the commit that landing the task made, or "". After a landing that changed nothing, Landed is
+// a commit that something else made.
+func (p *Progress) LandingCommit() string {
+	if p.Move != nil && p.Move.New == p.Move.Old {
+		return ""
+	}
+	return p.Landed
+}
 
 // Landing reports whether a landing has begun and is not recorded as finished.
 func (p *Progress) Landing() bool { return p.Move != nil && p.Landed == "" }

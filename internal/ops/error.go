@@ -48,6 +48,7 @@ const (
 	WrongBranch      Code = "wrong_branch"
 	SharedWorktree   Code = "shared_worktree"
 	PathOccupied     Code = "path_occupied"
+	NotAdmitted      Code = "not_admitted"
 	GitInProgress    Code = "git_in_progress"
 	NoIdentity       Code = "no_identity"
 	NeedsForce       Code = "needs_force"
@@ -79,7 +80,7 @@ func ExitCodes() [7][]Code {
 			AlreadyClaimed, AlreadyExists, AlreadyMerged, NotClaimable, NothingReady, NotHolder, LeaseLost, ChecklistOpen,
 			WrongStatus, WrongState, PlanNotValidated, PlanIncomplete, MergeConflict, DirtyWorktree, WrongBranch,
 			SharedWorktree, PathOccupied, GitInProgress, NoIdentity, NeedsForce, ChangesRequested, Untrusted, PullRequestOpen,
-			Held, OverBudget,
+			Held, OverBudget, NotAdmitted,
 		},
 		5: {CheckFailed},
 		6: {Busy, ReadOnly, Interrupted, RemoteUnavailable, RemoteRewound, RemoteRefused, DiskFull, LaunchFailed},
