@@ -4,11 +4,12 @@
 // A lock is abandoned in two cases:
 //
 //   - It has Lodestar's mark, and no Lodestar process has the turn at that index.
-//   - It is in a linked worktree, this user made it, no process has it open, and no git is working in that worktree.
-//     An open file is not the only sign of life: git commit closes the lock before it runs a hook or an editor.
+//   - This user made it, no process has it open, and no git is working in that checkout. An open file is not the only
+//     sign of life: git commit closes the lock before it runs a hook or an editor.
 //
-// Any other lock stays. That includes an unmarked one in the main checkout, which is a person's own and is often
-// shared with containers and other machines, and an unmarked one on a system whose processes cannot be listed.
+// The main checkout is a person's own, and is often shared with containers and machines whose processes are out of
+// sight. So there the second case holds only after Lodestar was killed between Begin and its end. On a system whose
+// processes cannot be listed it never holds.
 package indexlock
 
 import (
@@ -26,6 +27,8 @@ const (
 	Patience     = 2 * time.Second
 	pollInterval = 10 * time.Millisecond
 	mark         = "held for lodestar\n"
+	// inUseNote, in a git directory, holds the path of the checkout's .git, as a linked worktree's gitdir file does.
+	inUseNote = "lodestar-index-in-use"
 )
 
 // ErrBusy means that another process holds, or may hold, a lock that is needed.
@@ -70,6 +73,19 @@ func Clear(ctx context.Context, gitDir string) error {
 	return turn.removeAbandoned(ctx)
 }
 
+// Begin is Clear for a caller that is about to have git write the index of the checkout whose top is dir. It leaves a
+// note until end is called, by which a lock that a kill leaves meanwhile can be cleared in the main checkout too.
+func Begin(ctx context.Context, gitDir, dir string) (end func(), err error) {
+	if err := Clear(ctx, gitDir); err != nil {
+		return nil, err
+	}
+	note := filepath.Join(gitDir, inUseNote)
+	if err := os.WriteFile(note, []byte(filepath.Join(dir, ".git")), 0o666); err != nil {
+		return nil, err
+	}
+	return func() { _ = os.Remove(note) }, nil // a note that stays never outweighs a live process
+}
+
 // Inspect reports whether a checkout has an abandoned lock, which Clear would remove. It returns *HeldError for any
 // other lock. It does not wait, writes nothing and takes no lock, so a marked lock counts as held while it is in use.
 func Inspect(ctx context.Context, gitDir string) (abandoned bool, err error) {
@@ -78,8 +94,9 @@ func Inspect(ctx context.Context, gitDir string) (abandoned bool, err error) {
 		return false, err
 	}
 	if found.marked {
-		pid, err := found.findOwner(ctx)
-		if err == nil && pid != 0 {
+		// Without the turn, the sign of life is the git that keeps a marked lock open.
+		pid, err := found.findOwner(ctx, "")
+		if err != nil || pid != 0 {
 			return false, &HeldError{Path: Path(gitDir), PID: pid}
 		}
 	}

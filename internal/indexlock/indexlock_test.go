@@ -99,6 +99,26 @@ func TestMainCheckoutLosesOnlyAMarkedLockAfterItsTurn(t *testing.T) {
 	require.NoFileExists(t, Path(gitDir))
 }
 
+func TestMainCheckoutLosesTheLockOfOurKilledGit(t *testing.T) {
+	t.Parallel()
+	dir := gittest.Repo(t)
+	gitDir := filepath.Join(dir, ".git")
+	gittest.Commit(t, dir, "a", "old\n")
+	gittest.Write(t, dir, "a", "new\n")
+	_, err := Begin(t.Context(), gitDir, dir)
+	require.NoError(t, err)
+	commit, _ := startCommit(t, dir)
+	require.ErrorIs(t, Clear(t.Context(), gitDir), ErrBusy)
+	require.NoError(t, syscall.Kill(-commit.Process.Pid, syscall.SIGKILL))
+	require.Error(t, commit.Wait())
+
+	end, err := Begin(t.Context(), gitDir, dir)
+	require.NoError(t, err)
+	end()
+	require.NoFileExists(t, Path(gitDir))
+	require.NoFileExists(t, filepath.Join(gitDir, inUseNote))
+}
+
 func TestLsofShowsALiveCommit(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("lsof"); err != nil {

@@ -38,11 +38,15 @@ func (l *lockFile) requireAbandoned(ctx context.Context) error {
 	if l.marked {
 		return nil
 	}
-	pid, err := l.findOwner(ctx)
+	// What cannot be found out proves nothing, and the remedy is the same as for any lock of unknown origin.
+	checkout, err := checkoutToSearch(l.gitDir)
+	if err != nil {
+		return &HeldError{Path: Path(l.gitDir)}
+	}
+	pid, err := l.findOwner(ctx, checkout)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	// A search that failed proves nothing, and the remedy is the same as for any lock of unknown origin.
 	if err != nil || pid != 0 {
 		return &HeldError{Path: Path(l.gitDir), PID: pid}
 	}
@@ -62,16 +66,13 @@ type process struct {
 
 var errOwnerUnknown = errors.New("the owner of the lock may be out of sight")
 
-// findOwner returns a live process that may own the lock, or 0 if there is none. It fails if that cannot be known.
-func (l *lockFile) findOwner(ctx context.Context) (pid int, err error) {
+// findOwner returns a process that has the lock open or, if a checkout is given, a git that is working there. It
+// returns 0 if there is none, and fails if that cannot be known.
+func (l *lockFile) findOwner(ctx context.Context, checkout string) (pid int, err error) {
 	if !madeByThisUser(l.stat) {
 		return 0, errOwnerUnknown
 	}
 	gitDir, err := realPath(l.gitDir)
-	if err != nil {
-		return 0, err
-	}
-	checkout, err := linkedCheckout(gitDir)
 	if err != nil {
 		return 0, err
 	}
@@ -83,7 +84,7 @@ func (l *lockFile) findOwner(ctx context.Context) (pid int, err error) {
 		return 0, errOwnerUnknown // a list without this process is not to be trusted
 	}
 	for _, p := range running {
-		if slices.Contains(p.files, Path(gitDir)) || p.isGitWorkingIn(checkout, gitDir) {
+		if slices.Contains(p.files, Path(gitDir)) || checkout != "" && p.isGitWorkingIn(checkout, gitDir) {
 			return p.pid, nil
 		}
 	}
@@ -97,10 +98,13 @@ func (p process) isGitWorkingIn(checkout, gitDir string) bool {
 	return p.dir == "" || within(p.dir, checkout) || within(p.dir, gitDir) || strings.Contains(p.given, gitDir+"\x00")
 }
 
-// linkedCheckout returns the top of the linked worktree that gitDir belongs to. It fails for the main checkout, and
-// for a worktree that is not where git has it on record.
-func linkedCheckout(gitDir string) (string, error) {
+// checkoutToSearch returns the top of the checkout that gitDir belongs to. It fails for a main checkout that has no
+// note from Begin, and for a checkout that is not where it is on record.
+func checkoutToSearch(gitDir string) (string, error) {
 	content, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	if errors.Is(err, fs.ErrNotExist) {
+		content, err = os.ReadFile(filepath.Join(gitDir, inUseNote))
+	}
 	if err != nil {
 		return "", err
 	}
