@@ -30,6 +30,10 @@ type Removed struct {
 	Outcome Outcome
 	// Files lists the work behind OutcomeDirty, relative to Path.
 	Files []string
+	// Ignored lists the ignored files that look like source and go with the worktree, relative to Path. SavedIn is the
+	// directory that holds their copies, and is empty in a dry run.
+	Ignored []string
+	SavedIn string
 }
 
 // Remove deletes a branch and its worktree, or keeps both and says why; keeping them is not an error.
@@ -37,7 +41,10 @@ type Removed struct {
 // They go only if the branch is at Merged and the worktree is a linked one that is unlocked, idle and clean. Clean
 // means no staged, unstaged or untracked changes, no edits hidden by assume-unchanged or skip-worktree, no changed
 // .worktreeinclude copies, and no nested repository or submodule with changes or unpushed commits. Other ignored
-// files go with the worktree. Links are deleted, never followed. The current directory may be inside the worktree.
+// files go with the worktree, but new ones that look like source are first copied to a directory in SavedDir. If
+// there are too many of those to copy, the worktree counts as dirty.
+//
+// Links are deleted, never followed. The current directory may be inside the worktree.
 //
 // Deleting the branch, by compare-and-swap, is the point of no return. After a failure or a kill, calling Remove or
 // Ensure again finishes the removal if it got that far, and otherwise first puts the worktree back.
@@ -55,7 +62,7 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 		return Removed{}, err
 	}
 	var holders []Info
-	var finished string
+	var finished Removed
 	if req.DryRun {
 		holders, err = r.holders(ctx, req.Branch)
 	} else {
@@ -64,8 +71,8 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 	if err != nil {
 		return Removed{}, err
 	}
-	if finished != "" {
-		return Removed{Path: finished, Outcome: OutcomeRemoved}, nil
+	if finished.Outcome == OutcomeRemoved {
+		return finished, nil
 	}
 	result, err := judge(ctx, req, tip, holders)
 	if err != nil || result.Outcome != OutcomeRemoved || req.DryRun {
@@ -78,10 +85,20 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 	if len(holders) > 0 {
 		info = holders[0]
 	}
+	if len(result.Ignored) > 0 {
+		result.SavedIn, err = r.saveIgnored(info, result.Ignored)
+		if err != nil {
+			return Removed{}, fmt.Errorf("save the ignored source files of %q: %w", info.Path, err)
+		}
+	}
 	if result, err = r.remove(context.WithoutCancel(ctx), req.Branch, info, result); err != nil {
 		return Removed{}, fmt.Errorf("remove %s: %w", req.Branch, err)
 	}
-	return result, nil
+	if result.Outcome != OutcomeRemoved && result.SavedIn != "" {
+		err = removeTree(result.SavedIn) // the files themselves stay
+		result.Ignored, result.SavedIn = nil, ""
+	}
+	return result, err
 }
 
 // judge decides what becomes of a branch and the worktrees that have it.
@@ -108,15 +125,28 @@ func judge(ctx context.Context, req Removal, tip string, holders []Info) (Remove
 			result.Outcome = OutcomeBusy
 			return result, err
 		}
-		files, err := atRisk(ctx, info)
+		result.Files, result.Ignored, err = unsavedWork(ctx, info)
 		if err != nil {
 			return Removed{}, fmt.Errorf("inspect worktree %q: %w", info.Path, err)
 		}
-		if result.Files = files; len(files) > 0 {
+		if len(result.Files) > 0 {
 			result.Outcome = OutcomeDirty
 		}
 	}
 	return result, nil
+}
+
+// unsavedWork returns the files for which a worktree has to stay or, if there are none, those to copy before it goes.
+func unsavedWork(ctx context.Context, info Info) (keep, save []string, err error) {
+	keep, err = atRisk(ctx, info)
+	if err != nil || len(keep) > 0 || info.Missing {
+		return keep, nil, err
+	}
+	save, size, err := ignoredSource(ctx, info)
+	if len(save) > mostSavedFiles || size > mostSavedBytes {
+		return save, nil, err
+	}
+	return nil, save, err
 }
 
 // indexHeld reports whether a worktree has an index.lock whose owner may be alive. Outside a dry run it removes an
@@ -176,28 +206,37 @@ func aside(info Info) string {
 	return filepath.Join(filepath.Dir(info.Path), "."+filepath.Base(info.Path)+".lodestar-removing")
 }
 
-// settle finishes or undoes an interrupted removal. It returns the worktrees that then have the branch, and the path
-// of one whose removal it finished.
-func (r Repo) settle(ctx context.Context, branch, tip string) (holders []Info, finished string, err error) {
+// settle finishes or undoes an interrupted removal. It returns the worktrees that then have the branch, and the result
+// of a removal that it finished.
+func (r Repo) settle(ctx context.Context, branch, tip string) (holders []Info, finished Removed, err error) {
 	if holders, err = r.holders(ctx, branch); err != nil {
-		return nil, "", err
+		return nil, Removed{}, err
 	}
 	for _, info := range holders {
 		if info.Main || !info.Missing || !exists(aside(info)) {
 			continue
 		}
 		if tip == "" {
-			finished, err = info.Path, r.discard(info)
+			finished, err = r.finishRemoval(info)
 		} else {
 			err = os.Rename(aside(info), info.Path)
 		}
 		if err != nil {
-			return nil, "", fmt.Errorf("settle the interrupted removal of %q: %w", info.Path, err)
+			return nil, Removed{}, fmt.Errorf("settle the interrupted removal of %q: %w", info.Path, err)
 		}
 		holders, err = r.holders(ctx, branch)
 		return holders, finished, err
 	}
-	return holders, "", nil
+	return holders, Removed{}, nil
+}
+
+// finishRemoval deletes a worktree that was set aside, and whose branch is gone.
+func (r Repo) finishRemoval(info Info) (Removed, error) {
+	savedIn, ignored, err := r.savedEarlier(info)
+	if err != nil {
+		return Removed{}, err
+	}
+	return Removed{Path: info.Path, Outcome: OutcomeRemoved, Ignored: ignored, SavedIn: savedIn}, r.discard(info)
 }
 
 // discard deletes the files that were set aside, and then git's record, by which a later call finds them.

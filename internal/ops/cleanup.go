@@ -20,6 +20,17 @@ type Cleanup struct {
 	// Tip is where the branch was.
 	Tip   string   `json:"tip,omitempty"`
 	Files []string `json:"files,omitempty"`
+	// Ignored is set if ignored files that look like source went, or would go, with the worktree.
+	Ignored *IgnoredSource `json:"ignored,omitempty"`
+}
+
+// IgnoredSource names new files that look like source, but were in no commit because git ignores them.
+type IgnoredSource struct {
+	Files []string `json:"files"`
+	// SavedIn is the local directory that holds their copies. Restore is a command that copies them to a checkout and
+	// overwrites nothing. A dry run has neither.
+	SavedIn string `json:"saved_in,omitempty"`
+	Restore string `json:"restore,omitempty"`
 }
 
 // outcomeFailed is the outcome of a removal that met an error.
@@ -53,7 +64,39 @@ func (c *call) remove(removal worktree.Removal) Cleanup {
 	if removed.Outcome == worktree.OutcomeRemoved && !removal.DryRun && strings.HasPrefix(removal.Branch, plan.TaskBranchPrefix) {
 		c.removeIfEmpty(filepath.Dir(c.defaultPath(removal.Branch)))
 	}
-	return Cleanup{removal.Branch, removed.Path, removed.Outcome, removed.Tip, removed.Files}
+	return Cleanup{
+		Branch: removal.Branch, Worktree: removed.Path, Outcome: removed.Outcome, Tip: removed.Tip, Files: removed.Files,
+		Ignored: c.reportIgnored(removal, removed),
+	}
+}
+
+// reportIgnored warns of the ignored source files that go with a worktree, and says how to get them back.
+func (c *call) reportIgnored(removal worktree.Removal, removed worktree.Removed) *IgnoredSource {
+	if len(removed.Ignored) == 0 {
+		return nil
+	}
+	ignored := &IgnoredSource{Files: removed.Ignored, SavedIn: removed.SavedIn}
+	const what = "ignored files that look like source and are in no commit"
+	if removal.DryRun {
+		c.warn("%s has %s: %s; removing it would keep copies", removed.Path, what, Few(ignored.Files))
+		return ignored
+	}
+	ignored.Restore = shellLine("cp", "-Rn", filepath.ToSlash(removed.SavedIn)+"/.", c.restoreDir(removal.Branch))
+	c.warn("%s had %s: %s; to get them back, run: %s", removed.Path, what, Few(ignored.Files), ignored.Restore)
+	return ignored
+}
+
+// restoreDir returns the checkout that a removed branch's work went to: its plan's while that is there, or else the
+// main one. A bare repository may have neither, and then the files get a directory of their own.
+func (c *call) restoreDir(branch string) string {
+	dir, err := c.checkoutOf(plan.BranchPrefix + plan.OfBranch(branch))
+	if err != nil {
+		c.warn("could not find the worktree of the plan of %s: %v", branch, err)
+	}
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	return cmp.Or(c.mainDir(), filepath.Join(c.worktreeRoot(), plan.OfBranch(branch)+".restored"))
 }
 
 // removeIfEmpty removes the directory of a plan's task worktrees once the last has gone.

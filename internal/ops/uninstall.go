@@ -41,6 +41,10 @@ func runUninstall(c *call, req UninstallRequest) (res UninstallResult, err error
 		return res, err
 	}
 	c.actorKnown = true
+	saved := c.worktrees().SavedDir()
+	if copies, _ := os.ReadDir(saved); len(copies) > 0 { // usually there is no such directory
+		c.warn("%s stays: it holds the only copies of ignored source files from removed worktrees", saved)
+	}
 	if res, err = c.installed(); err != nil || req.DryRun {
 		return res, err
 	}
