@@ -7,10 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"lodestar/internal/settings"
 	"lodestar/internal/shell"
-	"lodestar/internal/textfile"
 	"lodestar/plan"
 )
 
@@ -93,16 +93,23 @@ func matchPattern(check settings.Check, work Work) (finding, error) {
 	}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return len(check.Files) > 0 && !plan.Covers(check.Files, path) })
 	files, err := work.Read(paths...)
+	if err != nil {
+		return finding{}, err
+	}
 	var found []string
 	for _, path := range paths {
-		content, exists := files[path]
-		if text, err := textfile.Decode(content); err == nil {
-			content = []byte(text)
-		} else if check.Require != "" {
-			continue // a binary file need not hold text
+		stored, exists := files[path]
+		content, binary := patternText(stored)
+		if !exists || binary && check.Require != "" {
+			continue // neither a deleted nor a binary file need hold text
 		}
-		switch at := pattern.FindIndex(content); {
-		case !exists:
+		at := pattern.FindIndex(content)
+		if at == nil && !binary && !utf8.Valid(stored) && bytes.IndexByte(stored, 0) < 0 {
+			// A few bad bytes can make UTF-8 pass for Windows-1252, which garbles its other letters.
+			content = stored
+			at = pattern.FindIndex(content)
+		}
+		switch {
 		case check.Require != "" && at == nil:
 			found = append(found, fmt.Sprintf("%s lacks %s", path, check.Require))
 		case check.Forbid != "" && at != nil:
@@ -110,7 +117,7 @@ func matchPattern(check settings.Check, work Work) (finding, error) {
 			found = append(found, fmt.Sprintf("%s:%d matches %s", path, 1+bytes.Count(content[:at[0]], []byte("\n")), check.Forbid))
 		}
 	}
-	return faults(found), err
+	return faults(found), nil
 }
 
 func stayWithinLocks(work Work) (finding, error) {

@@ -107,6 +107,7 @@ func (c *conn) listen(in io.Reader, notified func(method string, params json.Raw
 		case m.ID == nil:
 			notified(m.Method, m.Params)
 		default:
+			notified(m.Method, m.Params) // a request can carry news too
 			// Reading has to go on meanwhile, or both sides could wait for the other to read.
 			go c.send(object{"id": m.ID, "result": defaultAnswer(m)})
 		}

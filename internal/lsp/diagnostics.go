@@ -22,6 +22,12 @@ const (
 	Warning Severity = 2
 )
 
+// hint is the mildest severity.
+const hint Severity = 4
+
+// quiet is how long a server has to say nothing before it is taken to have finished.
+const quiet = time.Second
+
 // Diagnostic is something that a server finds wrong.
 type Diagnostic struct {
 	Place
@@ -53,6 +59,13 @@ type news struct {
 	last  time.Time
 }
 
+// expect starts the wait for quiet afresh, since the server has been given something to respond to.
+func (n *news) expect() {
+	n.Lock()
+	defer n.Unlock()
+	n.last = time.Now()
+}
+
 func (s *Server) hear(method string, params json.RawMessage) {
 	var said struct {
 		URI, Message string
@@ -67,12 +80,15 @@ func (s *Server) hear(method string, params json.RawMessage) {
 	if n.busy == nil {
 		n.published, n.busy = map[string][]diagnostic{}, map[string]string{}
 	}
+	err := json.Unmarshal(params, &said)
 	switch {
-	case json.Unmarshal(params, &said) != nil:
+	case err != nil && method == "textDocument/publishDiagnostics":
+		n.alarm = "diagnostics that cannot be read: " + err.Error()
+	case err != nil:
 		return
 	case method == "textDocument/publishDiagnostics":
 		n.published[s.file(said.URI)] = said.Diagnostics
-	case method == "window/showMessage" && said.Type == Error:
+	case (method == "window/showMessage" || method == "window/showMessageRequest") && said.Type == Error:
 		n.alarm = said.Message
 	case method == "$/progress" && said.Value.Kind == "begin":
 		n.busy[string(said.Token)] = strings.TrimSuffix(said.Value.Title+": "+said.Value.Message, ": ")
@@ -87,15 +103,16 @@ func (s *Server) hear(method string, params json.RawMessage) {
 // Diagnostics returns what the server finds in open files. Silence is never taken for approval: it fails unless the
 // server has reported on every one of them, has finished its work, and has shown no error of its own.
 func (s *Server) Diagnostics(ctx context.Context, files []string) (all []Diagnostic, err error) {
-	pulled := map[string][]diagnostic{}
-	if s.offered("diagnosticProvider") {
-		for _, file := range files {
-			if pulled[file], err = s.pull(ctx, file); err != nil {
-				return nil, fmt.Errorf("%s: %w", file, err)
-			}
-		}
+	ask, err := s.asker()
+	if err != nil {
+		return nil, err
 	}
-	published, err := s.settle(ctx, slices.DeleteFunc(slices.Clone(files), func(file string) bool { _, ok := pulled[file]; return ok }))
+	var pulled, published map[string][]diagnostic
+	if ask == nil {
+		published, err = s.awaitPublished(ctx, files)
+	} else {
+		pulled, published, err = s.askAboutEach(ctx, files, ask)
+	}
 	for _, file := range files {
 		for _, d := range slices.Concat(pulled[file], published[file]) {
 			found := Diagnostic{Place{file, d.Range.Start.Line + 1, d.Range.Start.Character}, max(d.Severity, Error), d.Message}
@@ -106,6 +123,63 @@ func (s *Server) Diagnostics(ctx context.Context, files []string) (all []Diagnos
 	}
 	slices.SortStableFunc(all, func(a, b Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	return all, err
+}
+
+// askFunc returns all that a server finds in one file.
+type askFunc func(ctx context.Context, file string) ([]diagnostic, error)
+
+// asker returns the way to ask this server for diagnostics, or nil if it only publishes them.
+func (s *Server) asker() (askFunc, error) {
+	if s.offered("diagnosticProvider") {
+		return s.pull, nil
+	}
+	typescript, err := s.wrapsTSServer()
+	if !typescript {
+		return nil, err
+	}
+	return s.askTSServer, nil
+}
+
+// askAboutEach returns the server's answers, and what it has published besides. It first lets the server load the
+// project, since until then some answer that all is well.
+func (s *Server) askAboutEach(
+	ctx context.Context, files []string, ask askFunc,
+) (pulled, published map[string][]diagnostic, err error) {
+	published, err = s.settle(ctx, nil)
+	if err != nil {
+		return nil, published, err
+	}
+	pulled = map[string][]diagnostic{}
+	for _, file := range files {
+		pulled[file], err = ask(ctx, file)
+		if err != nil {
+			return pulled, published, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	published, err = s.settle(ctx, nil)
+	return pulled, published, err
+}
+
+// awaitPublished returns what a server has published once it is idle. A server may also be silent because it is
+// working, so it then has to answer a question about each file, and after a slow answer to fall quiet again.
+func (s *Server) awaitPublished(ctx context.Context, files []string) (map[string][]diagnostic, error) {
+	const prompt = quiet / 10
+	published, err := s.settle(ctx, slices.Clone(files))
+	if err != nil || !s.offered("hoverProvider") {
+		return published, err
+	}
+	for _, file := range files {
+		asked := time.Now()
+		question := object{"textDocument": object{"uri": s.uri(file)}, "position": object{"line": 0, "character": 0}}
+		err := s.call(ctx, "textDocument/hover", question, nil)
+		if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+			return published, err
+		}
+		if time.Since(asked) > prompt {
+			s.news.expect()
+		}
+	}
+	return s.settle(ctx, nil)
 }
 
 func (s *Server) pull(ctx context.Context, file string) ([]diagnostic, error) {
@@ -130,7 +204,6 @@ func (s *Server) pull(ctx context.Context, file string) ([]diagnostic, error) {
 // settle waits until the files have been reported on and the server has fallen quiet. The protocol has no word for
 // "that was all", and servers often publish a quick first result and then a thorough one.
 func (s *Server) settle(ctx context.Context, awaited []string) (map[string][]diagnostic, error) {
-	const quiet = time.Second
 	for n := &s.news; ; {
 		n.Lock()
 		published, busy, alarm, calm := maps.Clone(n.published), slices.Sorted(maps.Values(n.busy)), n.alarm, time.Since(n.last) >= quiet

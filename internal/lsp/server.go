@@ -115,6 +115,7 @@ func (s *Server) offered(capability string) bool {
 func (s *Server) Open(file, text string) {
 	if !s.opened[file] {
 		s.opened[file] = true
+		s.news.expect()
 		s.notify("textDocument/didOpen", object{"textDocument": object{"uri": s.uri(file), "languageId": language(file), "version": 1, "text": text}})
 	}
 }
