@@ -79,6 +79,16 @@ func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	}
 	p.table("  ", taskRows(r.Tasks, false))
 	p.more(len(r.Tasks), r.Counts.Total, r.Cursor)
+	renderShortfall(p, r.Shortfall)
+}
+
+func renderShortfall(p *printer, s ops.Shortfall) {
+	var deferred []string
+	for _, deferral := range s.Deferred {
+		deferred = append(deferred, deferral.String())
+	}
+	p.section("Deferred", strings.Join(deferred, "\n"))
+	p.section("Changed nothing", strings.Join(s.Unchanged, ", "))
 }
 
 func renderPlanList(p *printer, r *ops.PlanListResult) {

@@ -101,6 +101,7 @@ func (v *runView) summary(e runner.Event) {
 		v.line("")
 	}
 	v.line("%s", v.paint(bold, strings.TrimSuffix(e.Text+"; "+spending(e.Usage), "; ")))
+	renderShortfall(v.printer, e.Shortfall)
 	renderNeeds(v.printer, e.Needs)
 }
 

@@ -72,6 +72,9 @@ func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 	if r.Lease != nil {
 		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, term.Left(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
 	}
+	if r.Unchanged {
+		status += ", and changed nothing"
+	}
 	p.facts("Status", status, "Reason", r.Reason, "Waits for", ops.Few(r.BlockedBy), "Depends on", ops.Few(r.DependsOn),
 		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,

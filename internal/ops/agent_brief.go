@@ -123,6 +123,9 @@ func (c *call) briefHandoffs(p *state.Plan, task string) (string, error) {
 	return b.String(), nil
 }
 
+// stashWarning goes into every prompt of an agent that may use git.
+const stashWarning = "Do not use git stash: all worktrees share one stash, so a pop can take someone else's edits."
+
 // reportSections says where to work and how to report.
 func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, error) {
 	ref := taskRef{p.ID, t.ID}.String()
@@ -159,10 +162,13 @@ func (c *call) reportSections(p *state.Plan, t *plan.Task) ([]brief.Section, err
 	}
 	step("To give it up instead", c.cmd("task.release", as(ref)...))
 	if dir != "" {
-		dir = fmt.Sprintf("Work only in %s, on branch %s.", dir, branch)
+		dir = fmt.Sprintf("Work only in %s, on branch %s.\n", dir, branch)
 	}
+	dir += stashWarning
 	if c.env.Supervised {
-		const ending = "Leave your edits uncommitted, and end with a short summary. They are then committed, checked and landed for you."
+		const ending = "Leave your edits uncommitted, and end with a short summary. " +
+			"They are then committed, checked and landed for you.\n" +
+			"If the task cannot be done, end with the reason, or with the question that a person has to answer."
 		return []brief.Section{{Heading: "Where to work", Body: dir}, c.supervisedSection(p, t), {Heading: "When it is finished", Body: ending}}, err
 	}
 	return []brief.Section{{Heading: "Where to work", Body: dir}, {Heading: "Report back", Body: brief.List(steps)}}, err

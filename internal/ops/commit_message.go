@@ -3,19 +3,37 @@ package ops
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"lodestar/internal/state"
+	"lodestar/internal/term"
 	"lodestar/plan"
 )
+
+// escapeSequences matches a terminal's control sequences, its control strings, and its other escapes, in that order.
+var escapeSequences = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]` +
+		`|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)` +
+		`|\x1b[ -/]*[0-~]`)
+})
+
+// plainText removes what a terminal would obey when git log prints it: escape sequences and control characters.
+func plainText(text string) string {
+	return strings.TrimSpace(term.Clean(escapeSequences().ReplaceAllString(text, "")))
+}
+
+// plainLine is plainText for text that has to stay on one line.
+func plainLine(text string) string { return oneLine(plainText(oneLine(text))) }
 
 // withTrailers ends a commit message with a paragraph of trailers. Git reads only the last paragraph as trailers, so
 // nothing in the text can pass for one.
 func withTrailers(text string, trailers ...string) string {
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\x00", ""))
+	text = plainText(text)
 	// Git takes a line of dashes for the start of a patch, and would look for the trailers above it.
 	text = strings.ReplaceAll(text, "\n---", "\n ---")
-	return text + "\n\n" + strings.Join(trailers, "\n") + "\n"
+	return text + "\n\n" + plainText(strings.Join(trailers, "\n")) + "\n"
 }
 
 func agentTrailers(ids ...string) []string {
@@ -28,19 +46,15 @@ func agentTrailers(ids ...string) []string {
 
 // taskMessage returns the message for a task's code: the override, else the step's Commit text, else its title.
 func taskMessage(planID string, t *plan.Task, agent, override string) string {
-	stated := strings.TrimSpace(t.CommitMessage)
-	if first, _, _ := strings.Cut(strings.ToLower(stated), " "); first == "n/a" || first == "none" {
-		stated = ""
-	}
-	text := cmp.Or(strings.TrimSpace(override), stated, oneLine(t.Title), t.ID)
+	text := cmp.Or(plainText(override), plainText(t.StatedCommit()), plainLine(t.Title), t.ID)
 	return withTrailers(text, append([]string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}, agentTrailers(agent)...)...)
 }
 
-// squashMessage returns the message for a plan's squash: the override, or its title, purpose and steps.
+// squashMessage returns the message for a plan's squash: the override, or its title, purpose, steps and deferrals.
 func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override string) string {
 	const mostListed = 500
 	var text strings.Builder
-	text.WriteString(cmp.Or(oneLine(p.Title), p.ID) + "\n\n")
+	text.WriteString(cmp.Or(plainLine(p.Title), p.ID) + "\n\n")
 	if purpose != "" {
 		text.WriteString(purpose + "\n\n")
 	}
@@ -49,12 +63,14 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 		if t.Progress.Done != nil {
 			agents = append(agents, t.Progress.Done.By)
 		}
-		line := "- " + t.ID + ": " + oneLine(t.Title)
+		line := "- " + t.ID + ": " + plainLine(t.Title)
 		if t.Parent != "" {
 			line = "  " + line
 		}
 		if t.Progress.Status == plan.Cancelled {
 			line += " (cancelled)"
+		} else if t.Progress.Unchanged {
+			line += " (changed nothing)"
 		}
 		if i < mostListed {
 			text.WriteString(line + "\n")
@@ -63,7 +79,18 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 	if len(tasks) > mostListed {
 		fmt.Fprintf(&text, "- and %d more\n", len(tasks)-mostListed)
 	}
-	return withTrailers(cmp.Or(strings.TrimSpace(override), text.String()), append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)...)
+	deferred := shortfallOf(tasks).Deferred
+	if len(deferred) > 0 {
+		text.WriteString("\nDeferred:\n")
+	}
+	for _, deferral := range deferred[:min(len(deferred), mostListed)] {
+		text.WriteString("- " + deferral.String() + "\n")
+	}
+	if len(deferred) > mostListed {
+		fmt.Fprintf(&text, "- and %d more\n", len(deferred)-mostListed)
+	}
+	trailers := append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)
+	return withTrailers(cmp.Or(plainText(override), text.String()), trailers...)
 }
 
 // messageOf returns a commit's message, or "" if this clone lacks it.

@@ -76,6 +76,9 @@ func (r *flowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 	if facts.Worktree != "" {
 		instructions += "\nThe code is in " + facts.Worktree + "."
 	}
+	if !stage.Person {
+		instructions += "\n" + stashWarning
+	}
 	handoffs, readErr := r.quoteHandoffs(p, stage.Reads)
 	if err = cmp.Or(err, readErr); err != nil {
 		return nil, err

@@ -30,6 +30,8 @@ type PlanShowResult struct {
 	Usage  Spending      `json:"usage,omitzero"`
 	Tasks  []TaskSummary `json:"tasks"`
 	Cursor string        `json:"cursor"`
+	// Shortfall is that of the tasks on this page.
+	Shortfall
 }
 
 // PlanShow describes one plan.
@@ -70,6 +72,9 @@ func runPlanShow(c *call, req PlanShowRequest) (res PlanShowResult, err error) {
 		}
 		c.suggest(c.nextForPlan(res.PlanSummary)...)
 		res.Cursor = cursor
+		if res.Shortfall, err = readShortfall(p, nodes); err != nil {
+			return err
+		}
 		res.Tasks, err = c.summaries(p, nodes)
 		return err
 	})

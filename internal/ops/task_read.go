@@ -114,6 +114,8 @@ type TaskShowResult struct {
 	Commit     string   `json:"commit,omitempty"`
 	// Landed is the commit of the plan's branch that holds the work of the task's own branch.
 	Landed string `json:"landed,omitempty"`
+	// Unchanged is true if the task was finished without changing any file.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // TaskShow describes one task.
@@ -145,7 +147,8 @@ func (c *call) taskDetail(p *state.Plan, t *plan.Task) (res TaskShowResult, err 
 	n := p.Node(t.ID)
 	res = TaskShowResult{
 		SourceID: t.SourceID, Description: t.Description, Checklist: items(t.Checklist), Children: n.Children,
-		Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
+		Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.LandingCommit(),
+		Unchanged: t.Progress.Unchanged,
 	}
 	if res.TaskSummary, err = c.summary(p, n); err != nil {
 		return res, err

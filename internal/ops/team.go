@@ -74,7 +74,7 @@ var TeamForm = teamOp(Writes, func(c *call, req TeamFormRequest) (team Team, err
 	if err != nil {
 		return team, err
 	}
-	team = Team{Dir: filepath.Join(c.state.Git.LocalDir(), "runs", req.Plan), Attempts: config.Flow.Attempts, Shared: c.state.Shared(), plan: req.Plan}
+	team = Team{Dir: c.runDir(req.Plan), Attempts: config.Flow.Attempts, Shared: c.state.Shared(), plan: req.Plan}
 	for _, name := range req.Flows {
 		_, definition, err := c.flowNamed(name)
 		if err != nil {

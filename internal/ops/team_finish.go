@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -23,34 +22,78 @@ type Finishing struct {
 	LeaseEnded        bool
 	// Waits says what a person has to do before the task, which is done, can be verified.
 	Waits string
+	// Held says why the task is now held for a person: its worker stopped without having done it.
+	Held string
 }
 
-// TeamFinish commits a worker's edits, and judges, verifies and lands them. Without a lease the task is done already.
+// TeamFinishRequest names a task whose worker has stopped. Without a lease the task is done already.
+type TeamFinishRequest struct {
+	HolderRequest
+	// LastWords is the end of what the worker said.
+	LastWords string
+}
+
+// TeamFinish commits a worker's edits, and judges, verifies and lands them, unless the worker has not done the task.
 // What a worker can put right is an outcome, and anything else an error.
-var TeamFinish = teamOp(Destroys, func(c *call, req HolderRequest) (res Finishing, err error) {
+var TeamFinish = teamOp(Destroys, func(c *call, req TeamFinishRequest) (Finishing, error) {
 	ref, err := c.locate(req.Task)
-	if err = cmp.Or(err, c.catchUp()); err != nil {
-		return res, err
+	if err != nil {
+		return Finishing{}, err
 	}
-	var done TaskDoneResult
-	if c.op = "task.done"; req.Lease != "" {
-		done, err = runTaskDone(c, TaskDoneRequest{HolderRequest: req, Commit: true, Verify: true})
-	} else {
-		c.op = "task.verify"
-		done, err = c.verify(work{ref: ref})
+	if err := c.catchUp(); err != nil {
+		return Finishing{}, err
 	}
+	h := &holder{call: c, ref: ref, agent: c.actorID(), lease: req.Lease}
+	res, err := h.finishForWorker(req)
 	if err == nil {
-		return Finishing{Verified: &done}, nil
+		return res, nil
 	}
 	refusal := Classify(err)
-	if refusal.Code == ChangesRequested || c.onlySignOffs(ref, refusal) {
-		if err = nil; req.Lease != "" {
-			_, err = runTaskDone(c, TaskDoneRequest{HolderRequest: req})
+	markDone := func() (err error) {
+		if req.Lease != "" {
+			_, err = runTaskDone(c, TaskDoneRequest{HolderRequest: req.HolderRequest})
 		}
-		return Finishing{Waits: describeRefusal(refusal)}, err
+		return err
+	}
+	switch {
+	case refusal.Code == ChangesRequested || c.onlySignOffs(ref, refusal):
+		return Finishing{Waits: describeRefusal(refusal)}, markDone()
+	case StopsRun(refusal):
+		c.rememberFinished(ref)
+		return Finishing{}, refusal
 	}
 	return c.sendBack(ref, refusal)
 })
+
+func (h *holder) finishForWorker(req TeamFinishRequest) (Finishing, error) {
+	reason, err := h.holdIfUndone(req.LastWords)
+	if reason != "" || err != nil {
+		return Finishing{Held: reason}, err
+	}
+	var done TaskDoneResult
+	if req.Lease != "" {
+		h.op = "task.done"
+		done, err = runTaskDone(h.call, TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true, Verify: true})
+	} else {
+		h.op = "task.verify"
+		done, err = h.verify(work{ref: h.ref})
+	}
+	if err != nil {
+		return Finishing{}, err
+	}
+	if done.Status == plan.Done { // committing left no change, as when a formatting hook takes the edits back
+		reason, err = h.holdIfUndone(req.LastWords)
+		return Finishing{Held: reason}, err
+	}
+	return Finishing{Verified: &done}, nil
+}
+
+// StopsRun reports whether a refusal is no worker's to mend and would meet other tasks too: a hook has refused a
+// commit's message, or the plan's branch has lost the work of verified tasks.
+func StopsRun(err error) bool {
+	details := Classify(err).Details
+	return len(details.Tasks) > 0 && !hasCode(err, SharedWorktree, InvalidPlan)
+}
 
 func (c *call) onlySignOffs(ref taskRef, refusal *Error) bool {
 	failures := (&judge.Verdict{Results: refusal.Details.Results}).Failures()
@@ -69,7 +112,7 @@ func (c *call) sendBack(ref taskRef, refusal *Error) (res Finishing, err error) 
 	}
 	dir, _ := c.checkoutOf(progress.Branch) // without one, the next claim makes it
 	inOwnWorktree := refusal.Details.Path == dir && hasCode(refusal, DirtyWorktree, GitInProgress, WrongBranch)
-	if !inOwnWorktree && !hasCode(refusal, CheckFailed, ChecklistOpen, MergeConflict) || progress.Landing() {
+	if !inOwnWorktree && !hasCode(refusal, CheckFailed, ChecklistOpen, MergeConflict, NotAdmitted) || progress.Landing() {
 		return res, refusal
 	}
 	res.Problem, _, _ = strings.Cut(refusal.Message, "\n")

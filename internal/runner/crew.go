@@ -24,9 +24,22 @@ func (r *run) hire(ctx context.Context, task string) (*job, error) {
 		return j, nil
 	}
 	r.crew.joined++
-	joined, err := do(ctx, j, &ops.AgentJoin, ops.AgentJoinRequest{Name: r.team.Member(r.crew.joined), Role: "worker"})
+	return j, j.join(ctx, r.team.Member(r.crew.joined), r.workerFor())
+}
+
+// join makes the job act under an agent, whose record tells the operations what kind of worker calls them.
+func (j *job) join(ctx context.Context, name string, w worker) error {
+	kind := string(w.kind())
+	if j.agent.Meta[ops.WorkerKey] == kind {
+		return nil
+	}
+	request := ops.AgentJoinRequest{Name: name, Role: "worker", Meta: []string{ops.WorkerKey + "=" + kind}}
+	joined, err := do(ctx, j, &ops.AgentJoin, request)
+	if err != nil {
+		return err
+	}
 	j.agent = joined.Agent
-	return j, err
+	return nil
 }
 
 // retire makes a job's agent free for another.

@@ -69,6 +69,8 @@ type Event struct {
 	Outcome Outcome    `json:"outcome,omitempty"`
 	Needs   []ops.Need `json:"needs,omitempty"`
 	Report  string     `json:"report,omitempty"`
+	// Shortfall is the plan's in the last event. A landing's event lists its task if that changed nothing.
+	ops.Shortfall
 }
 
 // emit hands events to the front end one at a time.

@@ -11,15 +11,15 @@ import (
 func (j *job) subject() ops.FlowSubject { return ops.FlowSubject{Plan: j.plan, Task: j.task} }
 
 // followTaskFlow takes the task through the run's flow, or through one that is already under way on it, and reports
-// whether there was one.
-func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult) (followed bool, err error) {
+// whether there was one. undone says that the work so far would be held, so that a finished flow starts again.
+func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult, undone bool) (followed bool, err error) {
 	name := j.team.TaskFlow
 	switch now := shown.Flow; {
 	case now != nil && (now.Status == flow.Running || now.Status == flow.Held):
 		name = now.Flow
 	case name == "" || j.feedback != "":
 		return false, nil
-	case now != nil && now.Flow == name && now.Status == flow.Finished && shown.Reason == "":
+	case now != nil && now.Flow == name && now.Status == flow.Finished && shown.Reason == "" && !undone:
 		return true, nil // only the landing is left
 	}
 	state, err := j.enter(ctx, name, shown.Flow)

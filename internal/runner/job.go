@@ -35,6 +35,8 @@ type job struct {
 	effort
 	// feedback is what the next worker is told of the last one's failure.
 	feedback string
+	// lastWords is the end of what the last worker said.
+	lastWords string
 }
 
 // effort is what has gone into a task. It passes to the task's next job, so that a worker which ends its own job gets no
@@ -92,18 +94,17 @@ func (j *job) verify(ctx context.Context) error {
 
 // complete gives the task to workers until it has landed.
 func (j *job) complete(ctx context.Context) error {
-	for inFlow := true; ; {
+	for first := true; ; first = false {
 		shown, err := j.hold(ctx)
 		if err != nil {
 			return err
 		}
 		finished := false
-		if inFlow {
+		if first {
 			// What goes wrong after a flow's last gate is put right by a plain worker.
-			if finished, err = j.followTaskFlow(ctx, shown); err != nil {
+			if finished, err = j.takeUp(ctx, shown); err != nil {
 				return err
 			}
-			inFlow = false
 		}
 		if !finished {
 			if finished, err = j.attempt(ctx); err != nil {
@@ -116,6 +117,30 @@ func (j *job) complete(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// takeUp goes on from where the task was left, through a flow if it has one, and reports whether the work is finished.
+func (j *job) takeUp(ctx context.Context, shown ops.TaskShowResult) (bool, error) {
+	finished, err := j.finishedEarlier(ctx)
+	if err != nil {
+		return false, err
+	}
+	if finished && shown.Reason == "" {
+		return true, nil
+	}
+	undone, err := do(ctx, j, ops.TeamRetry, j.asHolder())
+	if err != nil {
+		return false, err
+	}
+	return j.followTaskFlow(ctx, shown, undone)
+}
+
+// finishedEarlier reports whether a worker has finished the task's work, and only recording that was refused.
+func (j *job) finishedEarlier(ctx context.Context) (bool, error) {
+	if j.task == "" || j.stage != "" {
+		return false, nil
+	}
+	return do(ctx, j, ops.TeamFinishedEarlier, j.asHolder().TaskRequest)
 }
 
 // hold makes sure that the job has the task's lease, unless a worker has marked the task done.
@@ -176,7 +201,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	res, err := do(ctx, j, ops.TeamFinish, j.asHolder())
+	res, err := do(ctx, j, ops.TeamFinish, ops.TeamFinishRequest{HolderRequest: j.asHolder(), LastWords: j.lastWords})
 	stopKeeping()
 	switch {
 	case is(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
@@ -190,7 +215,10 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 		return true, err
 	case res.Verified != nil:
 		j.effort = effort{}
-		j.announce(Event{Kind: Landed, Commit: res.Verified.Landed, Text: strings.TrimSuffix("verified and landed as "+ops.Short(res.Verified.Landed), " and landed as ")})
+		return true, j.announceVerified(ctx)
+	case res.Held != "":
+		j.effort = effort{}
+		j.say(Held, "held for a person: %s\n%s", res.Held, waysOut)
 		return true, nil
 	case res.Waits != "":
 		if res.Waits != j.waits {
@@ -202,6 +230,24 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 		j.setLease(ops.TaskClaimResult{})
 	}
 	return false, j.fail(res.Problem, res.Feedback)
+}
+
+// waysOut follows the reason why a task that was not done is held.
+const waysOut = "Reopen it to try again, or cancel it. To accept it as it is, reopen it, claim it and finish it by hand."
+
+func (j *job) announceVerified(ctx context.Context) error {
+	shown, err := do(context.WithoutCancel(ctx), j, &ops.TaskShow, j.asHolder().TaskRequest)
+	if err != nil {
+		return err
+	}
+	e := Event{Kind: Landed, Commit: shown.Landed, Text: "verified"}
+	if shown.Unchanged {
+		e.Text, e.Unchanged = "verified, and changed nothing", []string{j.task}
+	} else if shown.Landed != "" {
+		e.Text = "verified and landed as " + ops.Short(shown.Landed)
+	}
+	j.announce(e)
+	return nil
 }
 
 // gaveUp reports whether an error means that the worker ended its own lease.

@@ -56,6 +56,13 @@ type worker struct {
 	args []string
 }
 
+func (w worker) kind() ops.WorkerKind {
+	if _, isCommand := w.Host.(agentcmd.Command); isCommand {
+		return ops.CommandWorker
+	}
+	return ops.HostWorker
+}
+
 func refusal(code ops.Code, format string, args ...any) *ops.Error {
 	return &ops.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lodestar/internal/ops"
@@ -27,6 +28,8 @@ type run struct {
 	// working ends when workers have to stop, with the reason as its cause. What they have finished is still landed.
 	working context.Context
 	stop    context.CancelCauseFunc
+	// obstacle is the first refusal that keeps further jobs from starting. Those that run go on, since their work is kept.
+	obstacle atomic.Pointer[ops.Error]
 	// changes signals that the plan may have changed.
 	changes <-chan struct{}
 
@@ -146,6 +149,11 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 	counts := r.survey.Counts
 	last.Counts, last.Usage, last.Needs = &counts, r.survey.Spent, r.survey.Needs
 	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.survey.State, counts.Total-counts.Unfinished(), ops.Count(counts.Total, "task"))
+	shortfall := ops.TeamShortfall.Do(ctx, r.env, ops.PlanRequest{Plan: r.plan})
+	r.own().try(shortfall.Error)
+	if shortfall.OK {
+		last.Shortfall = *shortfall.Data
+	}
 	r.emit(last)
 }
 

@@ -111,7 +111,7 @@ func (r *run) halted() error {
 
 // startOne starts the most pressing job, if there is one and room for it.
 func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	if s.stopping() || len(s.jobs) >= s.options.jobs {
+	if s.stopping() || s.obstacle.Load() != nil || len(s.jobs) >= s.options.jobs {
 		return false, nil
 	}
 	task, work := s.survey.Next, (*job).complete
@@ -146,6 +146,8 @@ func (s *scheduler) over() (bool, error) {
 	switch {
 	case s.survey.State.Compare(plan.Complete) >= 0 && s.survey.State != plan.Abandoned:
 		return true, nil
+	case s.obstacle.Load() != nil:
+		return true, s.obstacle.Load()
 	case s.stopping():
 		return true, context.Cause(s.working)
 	case !s.survey.OthersUntil.IsZero():

@@ -27,6 +27,12 @@ func (j *job) settle(ctx context.Context, err error) {
 	if err == nil {
 		return
 	}
+	if ops.StopsRun(err) {
+		j.obstacle.CompareAndSwap(nil, ops.Classify(err))
+		j.say(Waiting, "no more tasks are started: %v", err)
+		j.release(context.WithoutCancel(ctx), "")
+		return
+	}
 	_, held := errors.AsType[*heldError](err)
 	if is(err, fatal()...) {
 		j.stop(err)

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// lastWords is how long a worker may take to exit once it has been asked to.
-	lastWords = 5 * time.Second
+	// shutdownGrace is how long a worker may take to exit once it has been asked to.
+	shutdownGrace = 5 * time.Second
 	// finalReport is how long a worker that has just reported the end of the budget is given: hosts report costs last.
 	finalReport      = time.Second
 	longestLimitWait = 30 * time.Minute
@@ -42,6 +42,12 @@ type exit struct {
 	tail string
 }
 
+// lastWords returns the worker's answer, or without one the end of what it printed.
+func (e exit) lastWords() string {
+	text := cmp.Or(strings.TrimSpace(e.Answer), e.tail)
+	return strings.ToValidUTF8(text[max(0, len(text)-longestText):], "")
+}
+
 // employ runs a worker until it has said its piece, which it returns, or has failed, which it counts. Usage limits are
 // waited out. An error ends the job.
 func (j *job) employ(ctx context.Context, prompt string) (answer string, ok bool, err error) {
@@ -50,9 +56,13 @@ func (j *job) employ(ctx context.Context, prompt string) (answer string, ok bool
 		prompt += "\nWHY THE LAST ATTEMPT FAILED\n" + strings.TrimSpace(j.feedback) + "\n"
 	}
 	w := j.workerFor(slices.Concat(j.specialistsFor(), []string{j.role})...)
+	if err := j.join(ctx, j.agent.Name, w); err != nil {
+		return "", false, err
+	}
 	for wait := j.limitWait; ; wait = min(2*wait, longestLimitWait) {
 		e, err := j.launch(ctx, w, prompt)
 		if err != nil || !e.Limited || e.stopped != nil {
+			j.lastWords = e.lastWords()
 			ok, err = j.judgeExit(ctx, e, err)
 			return e.Answer, ok, err
 		}
@@ -98,6 +108,11 @@ func (j *job) judgeExit(ctx context.Context, e exit, err error) (bool, error) {
 	default:
 		j.feedback = ""
 		return true, nil
+	}
+	// A worker that finishes its task itself fails with it when a hook refuses the commit's message.
+	finished, err := j.finishedEarlier(ctx)
+	if finished || err != nil {
+		return finished, err
 	}
 	j.save(ctx, problem)
 	// The new worker still has to put right what the one that failed was told.
@@ -213,7 +228,7 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 			}
 		}
 	}
-	if group.Terminate(); !within(lastWords) {
+	if group.Terminate(); !within(shutdownGrace) {
 		group.Kill()
 		_ = cmd.Process.Kill() // it may have left its group
 		<-exited
