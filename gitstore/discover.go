@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"lodestar/gitstore/internal/disk"
-	"lodestar/gitstore/internal/gitconfig"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitconfig"
 )
 
 // layout says where a repository's parts are, by absolute paths without symbolic links.
@@ -74,6 +74,9 @@ func searchUp(start string) (layout, error) {
 			l.workTree = dir
 		} else if err == nil {
 			l, ok, err = probe(dir, "")
+			if ok {
+				err = checkBare(l.gitDir)
+			}
 		}
 		if err != nil {
 			return layout{}, err
@@ -179,21 +182,24 @@ func checkOwner(dir string, dirInfo fs.FileInfo, gitDir string) error {
 	return err
 }
 
-func (l layout) config() (gitconfig.Config, error) {
-	// The shared file is read for the common directory once this worktree has been removed.
-	scope := l.gitDir
-	if scope != l.commonDir {
-		if _, err := os.Stat(scope); err != nil {
-			scope = l.commonDir
-		}
+// checkBare applies safe.bareRepository to a git directory that the search came upon by itself, which could be files
+// that somebody committed. As in git, a checkout's own .git and the git directories in that are always allowed.
+func checkBare(gitDir string) error {
+	path := filepath.ToSlash(gitDir)
+	inCheckout := strings.HasSuffix(path, "/.git") || strings.Contains(path, "/.git/worktrees/") ||
+		strings.Contains(path, "/.git/modules/")
+	if inCheckout {
+		return nil
 	}
-	config, err := gitconfig.Load(filepath.Join(l.commonDir, "config"), scope)
-	if err != nil || !gitconfig.True(config.Value("extensions.worktreeConfig")) {
-		return config, err
+	allowed, _, err := gitconfig.Lookup("", nil, "safe.bareRepository")
+	if err != nil || allowed != "explicit" {
+		return err
 	}
-	own, err := gitconfig.Load(filepath.Join(l.gitDir, "config.worktree"), scope)
-	return append(config, own...), err
+	return fmt.Errorf("%w: %s is bare and safe.bareRepository is explicit, so GIT_DIR has to name it",
+		ErrNotRepository, gitDir)
 }
+
+func (l layout) config() (gitconfig.Config, error) { return gitconfig.Own(l.commonDir, l.gitDir) }
 
 // withWorkTree applies core.bare and core.worktree, which speak of the main worktree only, and finds the work tree of
 // a search that started inside the git directory.

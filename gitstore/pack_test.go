@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/stretchr/testify/require"
@@ -83,10 +84,14 @@ func TestPackLeavesPacksThatGitRefersTo(t *testing.T) {
 	r.update(bulk("one", 150))
 	r.git("multi-pack-index", "write")
 	indexed := r.glob("objects/pack/*.pack")[0]
+	// A copy of the repository can leave the index older than the packs that it names.
+	old := time.Now().Add(-time.Hour)
+	require.NoError(t, os.Chtimes(r.packPath("multi-pack-index", ""), old, old))
 	r.update(bulk("two", 150))
 	r.update(bulk("three", 150))
 	r.pack()
 	require.FileExists(t, indexed)
+	require.Len(t, r.glob("objects/pack/*.pack"), 2)
 }
 
 func TestPackIsKilledAtEachPoint(t *testing.T) {

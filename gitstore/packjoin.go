@@ -73,8 +73,9 @@ func (s *Store) joinPacks(ctx context.Context, joinAll bool) error {
 		return err
 	}
 	for _, name := range names {
-		// If git gc has replaced the joined pack already, its own may have the name of an old one.
-		if name != joined && exists(s.packPath(joined, ".pack")) {
+		// If git gc has replaced the joined pack already, its own may have the name of an old one. And git's
+		// maintenance may have pinned an old one while they were being joined.
+		if name != joined && exists(s.packPath(joined, ".pack")) && !s.pinned(name) {
 			if err := s.removePack(name); err != nil {
 				return err
 			}
@@ -112,24 +113,16 @@ func (s *Store) packsToJoin(joinAll bool) (names []string, list string, _ error)
 	return names, lines.String(), nil
 }
 
-// pinned reports whether git has attached something to a pack that its removal would break. A multi-pack index may name
-// any pack that is older than itself; git's maintenance, which wrote it, then looks after those.
+// pinned reports whether git has attached something to a pack that its removal would break, or whether that cannot be
+// told. Git's maintenance looks after such packs.
 func (s *Store) pinned(name string) bool {
 	for _, extension := range []string{".keep", ".bitmap", ".promisor", ".mtimes"} {
 		if exists(s.packPath(name, extension)) {
 			return true
 		}
 	}
-	made, err := os.Stat(s.packPath(name, ".idx"))
-	if err != nil {
-		return true
-	}
-	for _, index := range []string{"multi-pack-index", "multi-pack-index.d"} {
-		if info, err := os.Stat(s.packPath(index, "")); err == nil && !info.ModTime().Before(made.ModTime()) {
-			return true
-		}
-	}
-	return false
+	indexed, err := s.inMultiPackIndex(name)
+	return indexed || err != nil
 }
 
 // removePack removes the .pack first: if it is interrupted, git gc collects an .idx that has none, but not the reverse.

@@ -1,12 +1,14 @@
 package gitstore
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"lodestar/gitstore/internal/disk"
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // Pack keeps notes in LocalDir/packing. Losing them costs time and never objects, so they are not synced.
@@ -86,7 +88,7 @@ func (s *Store) adoptPack(name string) error {
 		if err != nil {
 			return err
 		}
-		return f.Close()
+		return errors.Join(f.Close(), gitfile.Share(path))
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 	"lodestar/gitstore/internal/odb"
 	"lodestar/gitstore/internal/reffile"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitconfig"
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // Hash is an object id in lower-case hex. The empty Hash means none.
@@ -34,12 +36,30 @@ type Store struct {
 // Open finds the repository that holds dir, as git would, or returns ErrNotRepository. It writes nothing.
 //
 // An empty dir means the current directory, and only then are GIT_DIR, GIT_COMMON_DIR and GIT_WORK_TREE honoured. A
-// repository that belongs to another user is opened only if git's safe.directory allows it.
+// repository that belongs to another user is opened only if git's safe.directory allows it, and a bare one only if
+// safe.bareRepository does.
 func Open(dir string) (*Store, error) {
 	found, err := discover(dir)
 	if err != nil {
 		return nil, err
 	}
+	return openLayout(found)
+}
+
+// OpenGitDir opens the repository whose git directory is dir, as git --git-dir would: without a search, and without
+// the checks that guard one. It is for a directory that an open Store has named.
+func OpenGitDir(dir string) (*Store, error) {
+	found, ok, err := probe(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	if !ok {
+		return nil, fmt.Errorf("%w: %s", ErrNotRepository, dir)
+	}
+	return openLayout(found)
+}
+
+func openLayout(found layout) (*Store, error) {
 	config, err := found.config()
 	if err != nil {
 		return nil, err
@@ -54,7 +74,7 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
 	}
 	s.policy.Sync = strings.TrimSpace(config.Value("core.fsync")) != "none"
-	if s.policy.Sharing, err = disk.ParseSharing(config.Value("core.sharedRepository")); err != nil {
+	if s.policy.Sharing, err = gitfile.ReadSharing(s.gitDir, config); err != nil {
 		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
 	}
 	s.files = reffile.Dir{Common: s.commonDir, Own: s.gitDir, Format: s.format}
@@ -85,11 +105,30 @@ func (s *Store) LocalDir() string { return filepath.Join(s.commonDir, "lodestar"
 // Backend returns "native" or "git".
 func (s *Store) Backend() string { return s.backend.name() }
 
-// Config returns the present value of a key in the repository's own configuration, with its includes and this
-// worktree's settings. A key without a value reads as "true". A file that has become unreadable has no keys.
+// Config returns the present value of a key in git's configuration, from every scope that git reads it from. A key
+// without a value reads as "true". While a file is unreadable, no key is set.
 func (s *Store) Config(key string) (string, bool) {
-	config, _ := s.config()
-	return config.Get(key)
+	own, err := s.config()
+	if err != nil {
+		return "", false
+	}
+	if strings.EqualFold(key, "core.bare") || strings.EqualFold(key, "core.worktree") {
+		return own.Get(key)
+	}
+	gitDir := s.gitDir
+	if !exists(gitDir) { // this worktree has been removed
+		gitDir = s.commonDir
+	}
+	value, ok, err := gitconfig.Lookup(gitDir, own, key)
+	return value, ok && err == nil
+}
+
+// ConfigPath is Config for a path, in which a leading ~ or ~user stands for a home directory. If there is no such
+// directory, the key counts as not set.
+func (s *Store) ConfigPath(key string) (string, bool) {
+	value, ok := s.Config(key)
+	path, err := gitconfig.ExpandPath(value)
+	return path, ok && err == nil
 }
 
 func (s *Store) objectDir() string { return filepath.Join(s.commonDir, "objects") }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"lodestar/gitstore/internal/gitconfig"
 	"lodestar/gitstore/internal/odb"
+	"lodestar/internal/gitcmd/gitconfig"
 )
 
 // traits are the facts of a repository's format that decide how it is accessed.

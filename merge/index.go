@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/indexlock"
 	"lodestar/worktree"
 )
@@ -66,7 +67,7 @@ func (h *heldIndex) begin() error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(h.draft, content, stat.Mode().Perm()); err != nil {
+	if err := gitfile.WriteFile(h.draft, content, stat.Mode().Perm()); err != nil {
 		return err
 	}
 	// With a newer time, git would trust the cached state of files edited just as the index was written.

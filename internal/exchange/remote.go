@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"lodestar/gitstore"
@@ -110,7 +111,7 @@ func (r *Remote) run(ctx context.Context, args ...string) ([]byte, error) {
 		defer cancel()
 	}
 	out, err := r.Git.WithConfig("remote."+r.Name+".mirror=false").Output(limited, args...)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) {
 		err = fmt.Errorf("%w: %s: %w", state.ErrUnreachable, r.Name, err)
 	}
 	return out, err

@@ -82,6 +82,9 @@ type Error struct {
 	Args   []string
 	Code   int
 	Stderr string
+
+	// diskFull is set if git died where there is no room left.
+	diskFull bool
 }
 
 func (e *Error) Error() string {
@@ -145,7 +148,9 @@ func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return stdout.Bytes(), &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		failed := &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		failed.diskFull = failed.Code > 1 && DiskFull(g.Dir) // with 1 git gives an answer, such as a conflict
+		return stdout.Bytes(), failed
 	}
 	return nil, fmt.Errorf("run git %s: %w", args[0], err)
 }

@@ -10,9 +10,11 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/exchange"
+	"lodestar/internal/gitcmd"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
+	"lodestar/worktree"
 )
 
 // call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
@@ -89,6 +91,10 @@ func (c *call) explain(err error) error {
 	}
 	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
 		return c.wrongState(wrong, WrongState)
+	}
+	causeUnknown := hasCode(err, Internal) || is[*worktree.CommitError](err) && !outOfSpace(err)
+	if causeUnknown && c.state != nil && gitcmd.DiskFull(c.state.Git.CommonDir()) {
+		return refuse(DiskFull, "%v: %v", gitstore.ErrDiskFull, err)
 	}
 	switch e := Classify(err); e.Code {
 	case NotInitialized:

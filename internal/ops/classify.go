@@ -8,6 +8,7 @@ import (
 	"lodestar/gitstore"
 	"lodestar/internal/exchange"
 	"lodestar/internal/forge"
+	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -57,6 +58,9 @@ func Classify(err error) *Error {
 
 func plainCode(err error) Code {
 	switch {
+	// A full disk comes first, since it is the cause of whatever was left unfinished or refused.
+	case outOfSpace(err):
+		return DiskFull
 	case errors.Is(err, gitstore.ErrNotRepository):
 		return NotARepository
 	case errors.Is(err, state.ErrNotInitialized):
@@ -71,8 +75,6 @@ func plainCode(err error) Code {
 		return Busy
 	case errors.Is(err, merge.ErrNoBranch):
 		return CodeMissing
-	case errors.Is(err, gitstore.ErrDiskFull), errors.Is(err, syscall.ENOSPC):
-		return DiskFull
 	case errors.Is(err, exchange.ErrRewound):
 		return RemoteRewound
 	case is[*exchange.RefusedError](err), errors.Is(err, exchange.ErrDiverged):
@@ -97,6 +99,14 @@ func plainCode(err error) Code {
 		return Interrupted
 	}
 	return Internal
+}
+
+// outOfSpace reports a write that found the disk full, whether it was ours or that of a git that we started.
+func outOfSpace(err error) bool {
+	if commit, ok := errors.AsType[*worktree.CommitError](err); ok {
+		return gitcmd.SaysNoSpace(commit.Output)
+	}
+	return errors.Is(err, gitstore.ErrDiskFull) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // classifyGit recognises the refusals of the packages that move code.

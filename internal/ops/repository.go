@@ -17,10 +17,7 @@ func OpenLasting(dir string) (*gitstore.Store, error) {
 	}
 	common := here.CommonDir()
 	_ = here.Close()
-	if filepath.Base(common) == ".git" {
-		common = filepath.Dir(common)
-	}
-	return gitstore.Open(common)
+	return gitstore.OpenGitDir(common)
 }
 
 // InCheckout returns env for a call in a directory that its caller named, and a function to call afterwards. The

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/merge"
@@ -68,7 +69,10 @@ func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
 		Message: withTrailers("Merge another clone's work on "+branch, "Lodestar-Plan: "+plan.OfBranch(branch)),
 		Record: func(_ context.Context, move merge.Move) error {
 			data, err := json.Marshal(move)
-			return cmp.Or(err, os.WriteFile(intent, data, 0o666))
+			if err != nil {
+				return err
+			}
+			return gitfile.WriteFile(intent, data, 0o666)
 		},
 	})
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/randid"
 )
 
@@ -26,11 +27,11 @@ const tempSuffix = ".tmp"
 
 // writeLocal replaces a disposable file, so that readers see the old content or the new.
 func writeLocal(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := gitfile.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	temp := path + "." + randid.New(8) + tempSuffix
-	err := os.WriteFile(temp, data, 0o666)
+	err := gitfile.WriteFile(temp, data, 0o666)
 	if err == nil {
 		err = os.Rename(temp, path)
 	}

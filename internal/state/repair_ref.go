@@ -10,6 +10,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // errNoSoundCommit reports a ref that cannot be repaired from anything in this clone.
@@ -131,7 +132,7 @@ func (s *Store) latestSound(ref string, tips []gitstore.Hash) (best gitstore.Has
 // locking protocol, so that no reader meanwhile sees an older, packed value.
 func (s *Store) overwriteRef(ref string, to gitstore.Hash) error {
 	file := filepath.Join(s.Git.CommonDir(), filepath.FromSlash(ref))
-	lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	lock, err := gitfile.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, os.ErrExist) {
 		return &gitstore.BusyError{Path: file + ".lock"}
 	} else if err != nil {

@@ -8,13 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // Policy says how a repository wants its files written.
 type Policy struct {
 	// Sync is false if nothing need survive a power loss.
 	Sync    bool
-	Sharing Sharing
+	Sharing gitfile.Sharing
 }
 
 // Batch collects writes so that one Flush makes them durable together. Close it when done.

@@ -1,4 +1,4 @@
-package disk
+package gitfile
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"lodestar/internal/gitcmd/gitconfig"
 )
 
 // Sharing is git's core.sharedRepository. The zero value leaves permissions to the umask.
@@ -14,8 +16,12 @@ type Sharing struct {
 	exact bool
 }
 
-// ParseSharing reads a value of core.sharedRepository.
-func ParseSharing(value string) (Sharing, error) {
+// ReadSharing returns the setting of the repository at gitDir, whose own configuration the caller has read.
+func ReadSharing(gitDir string, own gitconfig.Config) (Sharing, error) {
+	value, _, err := gitconfig.Lookup(gitDir, own, "core.sharedRepository")
+	if err != nil {
+		return Sharing{}, err
+	}
 	switch strings.ToLower(value) {
 	case "", "umask", "false", "no", "off", "0":
 		return Sharing{}, nil

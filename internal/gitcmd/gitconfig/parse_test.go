@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/gitcmd"
 	"lodestar/internal/gittest"
 )
 
@@ -32,8 +33,8 @@ func TestParseAgreesWithGit(t *testing.T) {
 	path := filepath.Join(dir, "sample")
 	for _, text := range samples {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
-		want, refused := askGit(path, dir)
-		got, err := Load(path, dir)
+		want, refused := listByGit(gitcmd.In(dir), "--file", path)
+		got, err := Load(path)
 		require.Equal(t, refused != nil, err != nil, "%q: %v, %v", text, refused, err)
 		require.Equal(t, want, got, "%q", text)
 	}
@@ -42,7 +43,7 @@ func TestParseAgreesWithGit(t *testing.T) {
 func TestIncludeCycle(t *testing.T) {
 	dir := t.TempDir()
 	gittest.Write(t, dir, "config", "[include]\npath = config\n")
-	_, err := Load(filepath.Join(dir, "config"), dir)
+	_, err := Load(filepath.Join(dir, "config"))
 	require.ErrorContains(t, err, "nested too deeply")
 }
 
@@ -55,6 +56,6 @@ func FuzzParse(f *testing.F) {
 		_, _ = Parse(text)
 		settings, err := Parse("[a]\nb = \"" + quote.Replace(text) + "\"\n")
 		require.NoError(t, err)
-		require.Equal(t, []Setting{{"a.b", text}}, settings)
+		require.Equal(t, []Setting{{Key: "a.b", Value: text}}, settings)
 	})
 }

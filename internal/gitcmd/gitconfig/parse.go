@@ -6,7 +6,11 @@ import (
 )
 
 // Setting is one assignment. In Key the section and the name are lower case. A name without "=" has the value "true".
-type Setting struct{ Key, Value string }
+type Setting struct {
+	Key, Value string
+	// Conditional is set if it comes from a file behind an includeIf, whose condition only git can judge.
+	Conditional bool
+}
 
 // Parse reads the text of a config file.
 func Parse(text string) ([]Setting, error) {

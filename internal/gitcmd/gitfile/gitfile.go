@@ -1,0 +1,88 @@
+// Package gitfile makes files and directories inside a git directory, with the permissions that the repository's
+// core.sharedRepository asks for. Its functions are those of package os, and act like them on any other path.
+package gitfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lodestar/internal/gitcmd/gitconfig"
+)
+
+// MkdirAll is os.MkdirAll.
+func MkdirAll(dir string, perm fs.FileMode) error {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		return nil
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		if err := MkdirAll(parent, perm); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(dir, perm); err != nil {
+		return err
+	}
+	return Share(dir)
+}
+
+// WriteFile is os.WriteFile.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if err := os.WriteFile(path, data, perm); err != nil {
+		return err
+	}
+	return Share(path)
+}
+
+// OpenFile is os.OpenFile.
+func OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
+	file, err := os.OpenFile(path, flag, perm)
+	if err != nil {
+		return nil, err
+	}
+	if err := Share(path); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// Share gives those permissions to a file that something else made, such as a lock file or a temporary one. It leaves
+// another user's file as that user made it.
+func Share(path string) error {
+	sharing, err := sharingAt(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	if err := sharing.Apply(path); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
+}
+
+// sharingAt returns the setting of the git directory that dir is, or is in.
+func sharingAt(dir string) (Sharing, error) {
+	// A linked worktree's git directory has no objects, so the search goes on to the common one, which holds it.
+	for !isCommonDir(dir) {
+		parent := filepath.Dir(dir)
+		if parent == dir || strings.EqualFold(filepath.Base(dir), ".git") {
+			return Sharing{}, nil
+		}
+		dir = parent
+	}
+	own, err := gitconfig.Own(dir, dir)
+	if err != nil {
+		return Sharing{}, err
+	}
+	return ReadSharing(dir, own)
+}
+
+func isCommonDir(dir string) bool {
+	for _, name := range []string{"objects", "refs", "HEAD"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err != nil {
+			return false
+		}
+	}
+	return true
+}
