@@ -23,7 +23,8 @@ func withIgnoredSource(t *testing.T) fixture {
 func TestRemoveSavesOnlySourceMadeByHand(t *testing.T) {
 	t.Parallel()
 	f := withIgnoredSource(t)
-	for _, name := range []string{"lib/set-up/a.py", "lib/set up.py", "lib/env/pyvenv.cfg", "lib/env/a.py", "lib/notes"} {
+	others := []string{"lib/set-up/a.py", "lib/set up.py", "lib/env/pyvenv.cfg", "lib/env/a.py", "lib/notes"}
+	for _, name := range others {
 		gittest.Write(f, f.dir, name, "text\n")
 	}
 	gittest.Write(f, f.dir, "lib/deploy", "#!/bin/sh\n")

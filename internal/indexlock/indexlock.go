@@ -44,7 +44,7 @@ type HeldError struct {
 
 func (e *HeldError) Error() string {
 	if e.PID != 0 {
-		return fmt.Sprintf("%v: %q exists, and process %d is working in that checkout; let it finish", ErrBusy, e.Path, e.PID)
+		return fmt.Sprintf("%v: %q exists, and process %d may own it; let it finish", ErrBusy, e.Path, e.PID)
 	}
 	return fmt.Sprintf("%v: %q exists; if no git process is running, delete it", ErrBusy, e.Path)
 }

@@ -45,7 +45,8 @@ func standIn(manner string) {
 			return
 		}
 		publish := func(found any) {
-			client.notify("textDocument/publishDiagnostics", object{"uri": params.TextDocument.URI, "diagnostics": found})
+			report := object{"uri": params.TextDocument.URI, "diagnostics": found}
+			client.notify("textDocument/publishDiagnostics", report)
 		}
 		opened := m.Method == "textDocument/didOpen"
 		var result object

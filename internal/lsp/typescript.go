@@ -46,8 +46,8 @@ func (s *Server) askTSServer(ctx context.Context, file string) ([]diagnostic, er
 			}
 		}
 		arguments := []any{request, object{"file": filepath.Join(s.root, file)}}
-		err := s.call(ctx, "workspace/executeCommand", object{"command": tsserverRequest, "arguments": arguments}, &answer)
-		if err != nil {
+		params := object{"command": tsserverRequest, "arguments": arguments}
+		if err := s.call(ctx, "workspace/executeCommand", params, &answer); err != nil {
 			return nil, err
 		}
 		if !answer.Success {
