@@ -43,7 +43,7 @@ func (r Repo) newCommitter(ctx context.Context, s site) (committer, error) {
 		case "commit.gpgsign":
 			c.sign = value != "false"
 		case "core.hookspath":
-			if c.hooksDir, err = s.git.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks"); err != nil {
+			if c.hooksDir, err = worktree.HooksDir(ctx, s.git.Dir); err != nil {
 				return c, fmt.Errorf("find the hooks: %w", err)
 			}
 		default:
@@ -110,6 +110,7 @@ func (c committer) consultHooks(ctx context.Context, parent, tree, message strin
 		if err := git.Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree); err != nil {
 			return "", "", fmt.Errorf("stage the result for the hooks: %w", err)
 		}
+		worktree.Repo(c.repo).FollowSubmodules(ctx, scratch, parent, tree)
 		if err := c.run(ctx, git, preCommit); err != nil {
 			return "", "", err
 		}

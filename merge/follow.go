@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"lodestar/internal/failpoint"
+	"lodestar/worktree"
 )
 
 // follow updates the files and the draft of a checkout in which the survey found nothing in the way.
@@ -37,6 +38,14 @@ func (h *heldIndex) follow(ctx context.Context, move Move, found survey) error {
 		return err
 	}
 	return failpoint.Hit("merge.files-written")
+}
+
+// followSubmodules brings along the submodules of a checkout whose index has the changes between two commits.
+func (r Repo) followSubmodules(ctx context.Context, h *heldIndex, from, to string, changes []change) {
+	affected := slices.ContainsFunc(changes, func(c change) bool { return c.from.isSubmodule() || c.to.isSubmodule() })
+	if affected && !h.Missing {
+		worktree.Repo(r).FollowSubmodules(ctx, h.Path, from, to)
+	}
 }
 
 // retreat takes back whatever follow wrote to the files. The index itself has not changed.

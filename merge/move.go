@@ -54,6 +54,9 @@ func (r Repo) apply(ctx context.Context, s site, source string, move Move, chang
 	if failure = errors.Join(failure, failpoint.Hit("merge.followed")); failure != nil {
 		return fmt.Errorf("%w: %w", ErrUnfinished, failure)
 	}
+	for _, h := range held {
+		r.followSubmodules(ctx, h, move.Old, move.New, changes)
+	}
 	return nil
 }
 

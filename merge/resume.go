@@ -49,7 +49,9 @@ func (r Repo) resume(ctx context.Context, move Move) (landed bool, err error) {
 		if err != nil {
 			return true, fmt.Errorf("update the files in %q: %w", h.Path, err)
 		}
-		if slices.Sort(edited); len(edited) > 0 {
+		r.followSubmodules(context.WithoutCancel(ctx), h, move.Old, heads+move.Target, changes)
+		slices.Sort(edited)
+		if len(edited) > 0 {
 			dirty = errors.Join(dirty, &DirtyError{Dir: h.Path, Files: slices.Compact(edited)})
 		}
 	}

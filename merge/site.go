@@ -2,6 +2,7 @@ package merge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"lodestar/internal/gitcmd"
@@ -28,15 +29,23 @@ func (r Repo) locate(ctx context.Context, source, target string) (site, error) {
 	}
 	var s site
 	for _, info := range all {
+		if info.Branch == target && !info.Bare {
+			// A checkout that was only moved has to follow. One out of reach would come back behind its branch, and
+			// its next commit would revert the merge.
+			info, err = worktree.Repo(r).Repair(ctx, info)
+			if _, unreachable := errors.AsType[*worktree.UnreachableError](err); unreachable {
+				s.blocked = err
+				continue
+			} else if err != nil {
+				return site{}, err
+			}
+		}
 		switch {
 		case info.Bare:
 		case info.Branch != target:
 			if !info.Missing && (info.Main || source != "" && info.Branch == source) {
 				s.home = info.Path
 			}
-		case info.Missing && (info.Locked || info.Main):
-			// When that checkout came back, its next commit would revert the merge.
-			s.blocked = &worktree.UnreachableError{Branch: target, Path: info.Path}
 		case info.Operation != "":
 			// Finishing or aborting the operation would move the branch from where it began, dropping the merge.
 			s.blocked = &InProgressError{Dir: info.Path, Operation: info.Operation}

@@ -35,6 +35,11 @@ func status(ctx context.Context, git gitcmd.Git, ignoreSubmodules string) ([]str
 
 // atRisk lists what would be lost with a linked worktree. Ignored files are not listed, except changed copies.
 func atRisk(ctx context.Context, info Info) ([]string, error) {
+	if info.Missing {
+		if err := requireDeleted(info); err != nil {
+			return nil, err
+		}
+	}
 	files, err := unpushedModules(ctx, info)
 	if err != nil {
 		return nil, err
@@ -113,7 +118,7 @@ func nestedWork(ctx context.Context, info Info) ([]string, error) {
 		} else if err != nil || entry.Name() != ".git" {
 			return err
 		}
-		if dir := filepath.Dir(path); dir != info.Path && holdsWork(ctx, dir) {
+		if dir := filepath.Dir(path); dir != info.Path && holdsWork(ctx, info, dir) {
 			name, _ := filepath.Rel(info.Path, dir)
 			found = append(found, filepath.ToSlash(name))
 		}
@@ -126,7 +131,7 @@ func nestedWork(ctx context.Context, info Info) ([]string, error) {
 }
 
 // holdsWork says whether deleting the checkout at dir could lose something. What cannot be read counts as work.
-func holdsWork(ctx context.Context, dir string) bool {
+func holdsWork(ctx context.Context, info Info, dir string) bool {
 	gitDir := gitDirOf(dir)
 	if !exists(gitDir) {
 		return true
@@ -139,15 +144,40 @@ func holdsWork(ctx context.Context, dir string) bool {
 	}
 	changes, errChanges := Changes(ctx, dir)
 	hidden, errHidden := hiddenEdits(ctx, dir)
-	return errChanges != nil || errHidden != nil || len(changes)+len(hidden) > 0 || hasUnpushed(ctx, gitDir)
+	if errChanges != nil || errHidden != nil || len(changes)+len(hidden) > 0 {
+		return true
+	}
+	return hasUnpushed(ctx, gitDir, mainModule(info, gitDir))
 }
 
-// hasUnpushed says whether a repository has a commit or a stash that none of its remotes is known to have.
-func hasUnpushed(ctx context.Context, gitDir string) bool {
-	// GIT_WORK_TREE overrides a core.worktree that points to a checkout which is gone.
-	out, err := gitcmd.At(gitDir).WithEnv("GIT_WORK_TREE="+gitDir).Line(ctx,
-		"rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes")
-	return err != nil || out != ""
+// mainModule returns the main checkout's counterpart of a repository in a worktree's git directory, or "".
+func mainModule(info Info, gitDir string) string {
+	name, err := filepath.Rel(physicalPath(info.GitDir), physicalPath(gitDir))
+	if err != nil || !filepath.IsLocal(name) {
+		return ""
+	}
+	common := filepath.Dir(filepath.Dir(info.GitDir))
+	if absorbed := filepath.Join(common, name); exists(absorbed) {
+		return absorbed
+	}
+	// A clone that was added as a submodule keeps its repository in its checkout, and has its path for a name.
+	return filepath.Join(filepath.Dir(common), strings.TrimPrefix(name, "modules"), ".git")
+}
+
+// hasUnpushed says whether a repository has a commit or a stash that none of its remotes is known to have, and that
+// no ref reaches in the repository at backup, if there is one.
+func hasUnpushed(ctx context.Context, gitDir, backup string) bool {
+	unpushed, err := offline(gitDir).Line(ctx,
+		"rev-list", "--exclude=refs/tags/*", "--exclude="+keptCommits+"*", "--all", "--not", "--remotes")
+	if err != nil || unpushed == "" {
+		return err != nil
+	}
+	if backup == "" {
+		return true
+	}
+	lacking, err := offline(backup).WithInput(unpushed+"\n").Line(ctx,
+		"rev-list", "--max-count=1", "--stdin", "--not", "--all")
+	return err != nil || lacking != ""
 }
 
 // unpushedModules lists submodules with unpushed commits. Their repositories live in the worktree's git directory
@@ -157,7 +187,7 @@ func unpushedModules(ctx context.Context, info Info) ([]string, error) {
 	var visit func(dir, name string) error
 	visit = func(dir, name string) error {
 		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
-			if hasUnpushed(ctx, dir) {
+			if hasUnpushed(ctx, dir, mainModule(info, dir)) {
 				found = append(found, filepath.ToSlash(name))
 			}
 			dir = filepath.Join(dir, "modules")
@@ -167,7 +197,7 @@ func unpushedModules(ctx context.Context, info Info) ([]string, error) {
 			return nil
 		}
 		for _, entry := range entries {
-			if entry.IsDir() {
+			if entry.IsDir() && !strings.HasPrefix(entry.Name(), partialModule) {
 				err = errors.Join(err, visit(filepath.Join(dir, entry.Name()), filepath.Join(name, entry.Name())))
 			}
 		}

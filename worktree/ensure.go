@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/indexlock"
 )
 
 // A worktree stays locked until it is whole. The lock's reason, followed by the branch, tells a later call how far
@@ -29,7 +29,7 @@ type Spec struct {
 	// Path is where the worktree goes, if the branch has none.
 	Path string
 	// IncludeFrom is a checkout whose .worktreeinclude, in gitignore syntax, names ignored files to copy into a new
-	// worktree. Empty means none.
+	// worktree. Ignored hooks under a relative core.hooksPath are copied too. Empty means none.
 	IncludeFrom string
 }
 
@@ -40,16 +40,18 @@ type Created struct {
 	Outcome Outcome
 	// Included lists the files copied for .worktreeinclude.
 	Included []string
-	// Warning reports a post-checkout hook that failed. As with git, the worktree stays.
+	// Warning has a line for each thing that the worktree lacks: a submodule, its hooks, or the work of a post-checkout
+	// hook that failed. As with git, the worktree stays.
 	Warning string
 }
 
 // Ensure gives a branch a worktree. It makes the branch if it is absent, without an upstream, and never moves one
 // that exists. A worktree that already has the branch is adopted untouched. One that was deleted by hand is rebuilt
-// at Path from its index, so what was staged there comes back.
+// at Path from its index, so what was staged there comes back. One that was moved is repaired, as by Repair.
+// Submodules are filled from the repositories that this clone has, without the network.
 //
 // It returns *OccupiedError if Path holds something else, and *UnreachableError if the branch's worktree is missing
-// but locked; nothing has changed then. After any other failure, or a kill, calling it again finishes the job.
+// but may still exist; nothing has changed then. After any other failure, or a kill, calling it again finishes the job.
 func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	unlock, err := r.lock(ctx)
 	if err != nil {
@@ -69,8 +71,10 @@ func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	}
 	info, found := foremost(holders)
 	unfinished := found && isUnfinished(info)
-	if found && info.Missing && (info.Main || info.Locked && !unfinished) {
-		return Created{}, &UnreachableError{Branch: spec.Branch, Path: info.Path}
+	if found && info.Missing {
+		if info, err = repair(ctx, info, spec.Path); err != nil {
+			return Created{}, err
+		}
 	}
 	if !found || info.Missing {
 		if spec.Path, err = r.vacant(spec.Path, info.GitDir); err != nil {
@@ -96,7 +100,7 @@ func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	if err != nil {
 		return Created{}, fmt.Errorf("add worktree %q: %w", spec.Path, err)
 	}
-	created, err := finish(ctx, info, spec, tip)
+	created, err := r.finish(ctx, info, spec, tip)
 	if err != nil {
 		return Created{}, fmt.Errorf("fill worktree %q: %w", info.Path, err)
 	}
@@ -186,22 +190,18 @@ func reattach(info Info) error {
 	if err := replaceFile(filepath.Join(info.GitDir, "locked"), reasonFilling+info.Branch); err != nil {
 		return err
 	}
-	link := filepath.Join(info.Path, ".git")
-	if err := replaceFile(filepath.Join(info.GitDir, "gitdir"), filepath.ToSlash(link)+"\n"); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(info.Path, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(link, []byte("gitdir: "+filepath.ToSlash(info.GitDir)+"\n"), 0o666)
+	return link(info)
 }
 
 // finish takes a registered worktree through the remaining steps, and unlocks it.
-func finish(ctx context.Context, info Info, spec Spec, tip string) (created Created, err error) {
+func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string) (created Created, err error) {
 	created.Path = info.Path
+	var warnings []string
+	ctx = WithWarnings(ctx, func(warning string) { warnings = append(warnings, warning) })
+	anchor(info)
 	locked := filepath.Join(info.GitDir, "locked")
 	if readLine(locked) == reasonFilling+spec.Branch {
-		if err := fill(ctx, info); err != nil {
+		if err := r.fill(ctx, info); err != nil {
 			return created, err
 		}
 		if err := replaceFile(locked, reasonFinishing+spec.Branch); err != nil {
@@ -209,6 +209,9 @@ func finish(ctx context.Context, info Info, spec Spec, tip string) (created Crea
 		}
 	}
 	if err := failpoint.Hit("worktree.filled"); err != nil {
+		return created, err
+	}
+	if err := r.familyOf(info.Path).fillSubmodules(ctx); err != nil {
 		return created, err
 	}
 	if created.Included, err = copyIncluded(ctx, spec.IncludeFrom, info); err != nil {
@@ -219,24 +222,24 @@ func finish(ctx context.Context, info Info, spec Spec, tip string) (created Crea
 	}
 	err = gitcmd.In(info.Path).Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(tip)), tip, "1")
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
-		created.Warning = strings.TrimSuffix("the post-checkout hook failed: "+failed.Stderr, ": ")
+		warn(ctx, "%s", strings.TrimSuffix("the post-checkout hook failed: "+failed.Stderr, ": "))
 	} else if err != nil {
 		return created, err
 	}
+	created.Warning = strings.Join(warnings, "\n")
 	return created, os.Remove(locked)
 }
 
 // fill writes the files of a worktree that nobody has been given yet.
-func fill(ctx context.Context, info Info) error {
-	index := filepath.Join(info.GitDir, "index")
-	// A lock here is from an earlier call, whose git may outlive it for a moment.
-	for start := time.Now(); exists(index+".lock") && time.Since(start) < 2*time.Second; {
-		time.Sleep(20 * time.Millisecond)
-	}
-	if err := os.RemoveAll(index + ".lock"); err != nil {
+func (r Repo) fill(ctx context.Context, info Info) error {
+	if err := copyKeys(r.GitDir, info.GitDir); err != nil {
 		return err
 	}
-	if exists(index) {
+	// A lock here is from an earlier call, whose git may outlive it.
+	if err := indexlock.Clear(ctx, info.GitDir); err != nil {
+		return err
+	}
+	if exists(filepath.Join(info.GitDir, "index")) {
 		return gitcmd.In(info.Path).Run(ctx, "checkout-index", "--all", "--force", "--index")
 	}
 	return gitcmd.In(info.Path).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")

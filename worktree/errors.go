@@ -17,10 +17,19 @@ func (e *OccupiedError) Error() string {
 }
 
 // UnreachableError means that a branch is checked out in a worktree that may still exist but cannot be reached: a
-// locked one whose directory is gone, as on an unplugged drive, or a main checkout whose place git does not record.
-type UnreachableError struct{ Branch, Path string }
+// locked one whose directory is gone, as on an unplugged drive, one that cannot be read, or a main checkout whose
+// place git does not record.
+type UnreachableError struct {
+	Branch, Path string
+	// Moved means that the worktree is known to exist, and that git has not been told where.
+	Moved bool
+}
 
 func (e *UnreachableError) Error() string {
+	if e.Moved {
+		return fmt.Sprintf("the worktree of %s was moved from %q and may hold uncommitted work: run git worktree repair "+
+			"with its new path, or git worktree remove with the old one to give it up", e.Branch, e.Path)
+	}
 	return fmt.Sprintf("%s is checked out in a worktree that cannot be reached (git lists it as %q)", e.Branch, e.Path)
 }
 

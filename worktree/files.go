@@ -13,6 +13,11 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+func isDir(path string) bool {
+	stat, err := os.Stat(path)
+	return err == nil && stat.IsDir()
+}
+
 // readLine returns the one line in a file of git's, or "" if it cannot be read.
 func readLine(elem ...string) string {
 	data, _ := os.ReadFile(filepath.Join(elem...))
@@ -72,8 +77,10 @@ func gitDirOf(dir string) string {
 }
 
 // belongsTo reports whether dir is the checkout of gitDir.
-func belongsTo(dir, gitDir string) bool {
-	found, errFound := os.Stat(gitDirOf(dir))
-	wanted, errWanted := os.Stat(gitDir)
-	return errFound == nil && errWanted == nil && os.SameFile(found, wanted)
+func belongsTo(dir, gitDir string) bool { return sameFile(gitDirOf(dir), gitDir) }
+
+func sameFile(a, b string) bool {
+	statA, errA := os.Stat(a)
+	statB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(statA, statB)
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lodestar/internal/gitcmd"
@@ -21,14 +22,43 @@ const (
 	manifestFile = "lodestar-included"
 )
 
-// copyIncluded copies the files that from's .worktreeinclude names into a worktree, and records what they held.
+// copyIncluded copies the files that from's .worktreeinclude names, and its generated hooks, into a worktree, and
+// records what they held.
 func copyIncluded(ctx context.Context, from string, to Info) ([]string, error) {
-	if from == "" || !exists(filepath.Join(from, includeFile)) {
+	if from == "" {
 		return nil, nil
 	}
-	names, err := includedNames(ctx, from, to.Path)
+	hooksPath, err := relativeHooksPath(ctx, to.Path)
 	if err != nil {
 		return nil, err
+	}
+	names, err := includedNames(ctx, from, to.Path, hooksPath)
+	if err != nil {
+		return nil, err
+	}
+	// While it filled the worktree, Git LFS may have put hooks of its own where the generated ones belong.
+	for _, name := range names {
+		if filepath.Dir(name) != filepath.Clean(hooksPath) || hooksPath == "" {
+			continue
+		}
+		if err := os.Remove(filepath.Join(to.Path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	copied, err := copyAndRecord(from, to, names)
+	if err != nil {
+		return nil, err
+	}
+	if hooksPath != "" && isDir(filepath.Join(from, hooksPath)) && !isDir(filepath.Join(to.Path, hooksPath)) {
+		warn(ctx, "git commit runs no hooks in %s, which lacks core.hooksPath (%s): commit or ignore that folder, "+
+			"or make the path absolute", to.Path, hooksPath)
+	}
+	return copied, nil
+}
+
+func copyAndRecord(from string, to Info, names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
 	var copied []string
 	manifest := []string{physicalPath(from)}
@@ -49,23 +79,62 @@ func copyIncluded(ctx context.Context, from string, to Info) ([]string, error) {
 	return copied, replaceFile(filepath.Join(to.GitDir, manifestFile), strings.Join(manifest, "\x00")+"\x00")
 }
 
-func includedNames(ctx context.Context, from, to string) ([]string, error) {
-	named, err := gitcmd.In(from).Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+func includedNames(ctx context.Context, from, to, hooksPath string) ([]string, error) {
+	names, err := generatedHooks(ctx, from, hooksPath)
 	if err != nil {
 		return nil, err
 	}
-	var wanted []string
-	for _, name := range named {
-		// A final slash marks a nested repository. A link on the way would lead the copy out of the worktree.
-		if !strings.HasSuffix(name, "/") && !behindNonDirectory(to, name) {
-			wanted = append(wanted, "./"+name) // the prefix keeps a colon from being read as pathspec magic
+	if exists(filepath.Join(from, includeFile)) {
+		named, err := gitcmd.In(from).Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+		if err != nil {
+			return nil, err
 		}
+		names = append(names, named...)
 	}
-	if len(wanted) == 0 {
-		return nil, nil
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		// A final slash marks a nested repository. A link on the way would lead the copy out of the worktree.
+		return strings.HasSuffix(name, "/") || behindNonDirectory(to, name)
+	})
+	if err := copySelfIgnoring(ctx, from, to, names); err != nil {
+		return nil, err
 	}
 	// A copy that the new worktree does not ignore would go into its next commit, secrets and all.
-	ignored, err := gitcmd.In(to).WithFields(wanted).Fields(ctx, "check-ignore", "-z", "--stdin")
+	return ignoredAmong(ctx, to, names)
+}
+
+// copySelfIgnoring copies the .gitignore files among names that are ignored once they are in place. That is how a
+// generated folder ignores itself.
+func copySelfIgnoring(ctx context.Context, from, to string, names []string) error {
+	var tried []string
+	for _, name := range names {
+		if filepath.Base(name) != ".gitignore" || exists(filepath.Join(to, name)) {
+			continue
+		}
+		if err := copyFile(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			return err
+		}
+		tried = append(tried, name)
+	}
+	ignored, err := ignoredAmong(ctx, to, tried)
+	for _, name := range tried {
+		if !slices.Contains(ignored, name) {
+			err = errors.Join(err, os.Remove(filepath.Join(to, name)))
+		}
+	}
+	return err
+}
+
+// ignoredAmong returns those of the names that the checkout at dir ignores.
+func ignoredAmong(ctx context.Context, dir string, names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = "./" + name // the prefix keeps a colon from being read as pathspec magic
+	}
+	ignored, err := gitcmd.In(dir).WithFields(paths).Fields(ctx, "check-ignore", "-z", "--stdin")
 	if code := gitcmd.ExitCode(err); code != 0 && code != 1 {
 		return nil, err
 	}

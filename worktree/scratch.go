@@ -14,9 +14,10 @@ import (
 
 const reasonScratch = "lodestar: scratch checkout"
 
-// Scratch makes a detached checkout of a commit at path, with the files that includeFrom's .worktreeinclude names.
-// It runs no post-checkout hook. The function it returns deletes the checkout with everything in it, also after ctx
-// is cancelled. A scratch checkout whose process died is deleted by the next Scratch or Remove.
+// Scratch makes a detached checkout of a commit at path, with its submodules and the files that includeFrom's
+// .worktreeinclude names. It runs no post-checkout hook. The function it returns deletes the checkout with everything
+// in it, also after ctx is cancelled.
+// A scratch checkout whose process died is deleted by the next Scratch or Remove.
 //
 // It returns *OccupiedError if path holds anything else. On failure it leaves nothing behind.
 func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (remove func() error, err error) {
@@ -32,7 +33,11 @@ func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (re
 		defer unlock()
 		return errors.Join(inUse.Unlock(), r.dropScratch(info))
 	})
-	if err = fill(ctx, info); err == nil {
+	err = r.fill(ctx, info)
+	if err == nil {
+		err = r.familyOf(info.Path).fillSubmodules(ctx)
+	}
+	if err == nil {
 		_, err = copyIncluded(ctx, includeFrom, info)
 	}
 	if err != nil {

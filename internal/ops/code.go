@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lodestar/gitstore"
@@ -80,22 +81,72 @@ func (c *call) defaultPath(branch string) string {
 	return filepath.Join(c.worktreeRoot(), plan.OfBranch(branch))
 }
 
-// checkoutOf returns the worktree that has a branch, or "". The usual places are tried without starting git.
+// checkoutOf returns the worktree that has a branch, or "" if there is none or it was deleted. One that was moved is
+// repaired, and one that cannot be reached is an error. The usual places are tried without starting git.
 func (c *call) checkoutOf(branch string) (string, error) {
-	if c.currentBranch() == branch {
-		return c.state.Git.WorkTree(), nil
+	if here := c.state.Git.WorkTree(); c.currentBranch() == branch {
+		if worktree.IsRegistered(here) {
+			return here, nil
+		}
+		_, err := c.checkouts()
+		return here, err
 	}
 	if tip, err := c.tip(branch); tip == "" {
 		return "", err
 	}
-	if dir, head := c.usualCheckout(branch); head == branchRefs+branch {
+	if dir, head := c.usualCheckout(branch); head == branchRefs+branch && worktree.IsRegistered(dir) {
 		return dir, nil
 	}
-	info, found, err := c.worktrees().Find(c.ctx, branch)
-	if !found || info.Missing {
+	all, err := c.checkouts()
+	if err != nil {
 		return "", err
 	}
-	return info.Path, err
+	var unreachable error
+	for _, found := range all {
+		if found.Branch == branch && !found.Missing {
+			return found.Path, nil
+		} else if found.Branch == branch && found.unreachable != nil {
+			unreachable = found.unreachable
+		}
+	}
+	if unreachable != nil && slices.Contains(reportingOps, c.op) {
+		c.warn("%v", unreachable)
+		return "", nil
+	}
+	return "", unreachable
+}
+
+// reportingOps only say where a worktree is, and have to work while one is out of reach.
+var reportingOps = []string{"doctor", "plan.show", "agent.brief"}
+
+// listedCheckout is a worktree, with the reason why it cannot be taken for deleted although it is missing.
+type listedCheckout struct {
+	worktree.Info
+	unreachable error
+}
+
+// checkouts lists the worktrees, after repairing those of Lodestar's branches that were moved.
+func (c *call) checkouts() ([]listedCheckout, error) {
+	infos, err := c.worktrees().List(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]listedCheckout, len(infos))
+	for i, info := range infos {
+		all[i].Info = info
+		if !info.Missing || plan.OfBranch(info.Branch) == "" {
+			continue
+		}
+		all[i].Info, err = c.worktrees().Repair(c.ctx, info, c.state.Git.WorkTree(), c.defaultPath(info.Branch))
+		if is[*worktree.UnreachableError](err) {
+			all[i].unreachable = err
+		} else if err != nil {
+			return nil, err
+		} else if !all[i].Missing {
+			c.warn("the repository or the worktree of %s was moved; reconnected it at %s", info.Branch, all[i].Path)
+		}
+	}
+	return all, nil
 }
 
 // usualCheckout returns the worktree at a branch's default path, if there is one, and the ref that it has checked out.

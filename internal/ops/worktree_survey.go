@@ -7,7 +7,6 @@ import (
 
 	"lodestar/internal/state"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // survey describes every branch of Lodestar's, by name.
@@ -19,12 +18,15 @@ func (c *call) survey() ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	checkouts, err := c.worktrees().List(c.ctx)
+	checkouts, err := c.checkouts()
 	if err != nil {
 		return nil, err
 	}
 	tips := map[string]string{}
 	for _, info := range checkouts {
+		if info.unreachable != nil {
+			c.warn("%v", info.unreachable)
+		}
 		if info.Missing { // a removal that was cut short leaves a worktree without its branch
 			tips[info.Branch] = ""
 		}
@@ -38,7 +40,7 @@ func (c *call) survey() ([]Worktree, error) {
 		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
 			continue
 		}
-		if i := slices.IndexFunc(checkouts, func(info worktree.Info) bool { return info.Branch == w.Branch }); i >= 0 {
+		if i := slices.IndexFunc(checkouts, func(info listedCheckout) bool { return info.Branch == w.Branch }); i >= 0 {
 			w.Path, w.Missing, w.Locked = checkouts[i].Path, checkouts[i].Missing, checkouts[i].Locked
 		}
 		if err := c.state.ViewPlan(w.Plan, func(p *state.Plan) error { return c.place(p, &w) }); err != nil && !hasCode(err, NotFound) {
