@@ -97,19 +97,29 @@ func whereabouts(info Info, likely ...string) (string, error) {
 			return dir, nil
 		}
 	}
-	if dir := search(info); dir != "" {
-		return dir, nil
-	}
 	if isUnfinished(info) {
 		return "", nil
 	}
-	_, err := os.ReadFile(filepath.Join(info.Path, ".git"))
-	unreadable := errors.Is(err, fs.ErrPermission)
-	unreachable.Moved = !unreadable && hasSecondName(filepath.Join(info.GitDir, anchorFile))
-	if unreadable || unreachable.Moved || info.Locked {
+	if info.Locked {
+		return "", unreachable // its owner has said that it will come back
+	}
+	if dir := search(info); dir != "" {
+		return dir, nil
+	}
+	if mayHoldWork(info.Path) {
+		return "", unreachable
+	}
+	if hasSecondName(filepath.Join(info.GitDir, anchorFile)) {
+		unreachable.Moved = true
 		return "", unreachable
 	}
 	return "", nil
+}
+
+// mayHoldWork says whether a missing worktree's directory cannot be read, or has lost only its .git file.
+func mayHoldWork(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return errors.Is(err, fs.ErrPermission) || len(entries) > 0 && !exists(filepath.Join(dir, ".git"))
 }
 
 // formerGitDir returns the git directory that dir points to, if that is gone and had the name of info's.
