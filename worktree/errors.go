@@ -27,8 +27,9 @@ type UnreachableError struct {
 
 func (e *UnreachableError) Error() string {
 	if e.Moved {
-		return fmt.Sprintf("the worktree of %s was moved from %q and may hold uncommitted work: run git worktree repair "+
-			"with its new path, or git worktree remove with the old one to give it up", e.Branch, e.Path)
+		return fmt.Sprintf("the worktree of %s was moved from %q and may hold uncommitted work: "+
+			"run lodestar worktree list in it to reconnect it, or git worktree remove with the old path to give it up",
+			e.Branch, e.Path)
 	}
 	return fmt.Sprintf("%s is checked out in a worktree that cannot be reached (git lists it as %q)", e.Branch, e.Path)
 }

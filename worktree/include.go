@@ -85,7 +85,8 @@ func includedNames(ctx context.Context, from, to, hooksPath string) ([]string, e
 		return nil, err
 	}
 	if exists(filepath.Join(from, includeFile)) {
-		named, err := gitcmd.In(from).Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+		named, err := gitcmd.In(from).Fields(ctx,
+			"ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
 		if err != nil {
 			return nil, err
 		}

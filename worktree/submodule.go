@@ -185,7 +185,7 @@ func (f family) followSubmodules(ctx context.Context, from, to string) {
 			continue
 		}
 		if err := f.follow(ctx, all[i], change.from); err != nil {
-			warn(ctx, "submodule %s in %s was not moved to %.12s (%v): save any work in it, then run git submodule update",
+			warn(ctx, "submodule %s in %s was not moved to %.12s (%v): save its work, then run git submodule update",
 				change.path, f.own.dir, change.to, err)
 		}
 	}
