@@ -123,7 +123,9 @@ func (f family) switchTo(ctx context.Context, commit string) error {
 // A submodule that is not initialised stays so. One that the user has moved, or whose edits are in the way, stays as
 // it is, with a warning: see WithWarnings.
 func (r Repo) FollowSubmodules(ctx context.Context, dir, from, to string) {
-	r.familyOf(dir).followSubmodules(ctx, from, to)
+	f := r.familyOf(dir)
+	f.landed = readLine(f.own.gitDir, "locked") != reasonScratch
+	f.followSubmodules(ctx, from, to)
 }
 
 // gitlinkChange is a path whose submodule differs between two trees. A side without a submodule is empty.

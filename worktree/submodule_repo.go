@@ -22,11 +22,13 @@ const partialModule = ".lodestar-partial-"
 type checkout struct{ dir, gitDir string }
 
 // family is a checkout, with its counterparts in the main checkout and in the linked worktrees. Git gives each
-// worktree a repository of its own for each submodule, so commits have to be carried between them. They go by way of
-// the main checkout's, which outlasts the others.
+// worktree a repository of its own for each submodule, so commits have to be carried between them.
 type family struct {
 	own, main checkout
 	linked    []checkout
+	// landed means that own's commits are on a branch that has moved. Only such commits are put in the main checkout's
+	// repositories, which outlast the others. A commit that is merely being judged must not come to look accepted.
+	landed bool
 }
 
 func (r Repo) familyOf(dir string) family {
@@ -43,7 +45,7 @@ func (r Repo) familyOf(dir string) family {
 }
 
 func (f family) child(module submodule) family {
-	child := family{own: f.own.child(module), main: f.main.child(module)}
+	child := family{own: f.own.child(module), main: f.main.child(module), landed: f.landed}
 	for _, linked := range f.linked {
 		child.linked = append(child.linked, linked.child(module))
 	}
@@ -101,24 +103,25 @@ func offline(gitDir string) gitcmd.Git {
 	return gitcmd.At(gitDir).WithEnv("GIT_WORK_TREE="+gitDir, "GIT_ALLOW_PROTOCOL=file")
 }
 
-// obtain sees to it that a submodule has a repository with a commit, and that the main checkout's has it too.
+// obtain sees to it that a submodule has a repository with a commit.
 func (f family) obtain(ctx context.Context, commit string) error {
-	if !f.main.hasCommit(ctx, commit) {
-		candidates := append([]checkout{f.own}, f.linked...)
-		i := slices.IndexFunc(candidates, func(c checkout) bool { return c.hasCommit(ctx, commit) })
-		if i < 0 && !f.main.hasRepository() {
-			return errors.New("the main checkout has not initialised it")
-		} else if i < 0 {
-			return fmt.Errorf("commit %.12s has not been fetched", commit)
-		}
-		if err := copyCommit(ctx, candidates[i], f.main, commit); err != nil {
+	candidates := append([]checkout{f.main, f.own}, f.linked...)
+	i := slices.IndexFunc(candidates, func(c checkout) bool { return c.hasCommit(ctx, commit) })
+	if i < 0 && !f.main.hasRepository() {
+		return errors.New("the main checkout has not initialised it")
+	} else if i < 0 {
+		return fmt.Errorf("commit %.12s has not been fetched", commit)
+	}
+	source := candidates[i]
+	if f.landed && source != f.main {
+		if err := copyCommit(ctx, source, f.main, commit); err != nil {
 			return err
 		}
 	}
 	if f.own.hasCommit(ctx, commit) {
 		return nil
 	}
-	return copyCommit(ctx, f.main, f.own, commit)
+	return copyCommit(ctx, source, f.own, commit)
 }
 
 func copyCommit(ctx context.Context, from, to checkout, commit string) error {

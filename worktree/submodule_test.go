@@ -59,3 +59,21 @@ func TestFollowSubmodulesKeepsTheUsersWork(t *testing.T) {
 		})
 	}
 }
+
+func TestScratchDoesNotKeepASubmodulesCommit(t *testing.T) {
+	t.Parallel()
+	f := setUp(t)
+	original := f.addSubmodule(f.main)
+	f.ensure()
+	private := gittest.Commit(f, filepath.Join(f.dir, "sub"), "file", "mine")
+	f.git(f.dir, "commit", "-am", "Bump")
+
+	scratch := f.dir + "-scratch"
+	remove, err := f.repo.Scratch(t.Context(), "main", scratch, "")
+	require.NoError(t, err)
+	f.git(scratch, "read-tree", "--reset", "-u", f.tip())
+	f.repo.FollowSubmodules(t.Context(), scratch, "main", f.tip())
+	require.Equal(t, "mine", f.read(scratch, "sub", "file"))
+	require.NoError(t, remove())
+	f.stop(original, "cat-file", "-e", private)
+}
