@@ -99,7 +99,7 @@ func (s *Store) GitDir() string { return s.gitDir }
 func (s *Store) WorkTree() string { return s.workTree }
 
 // LocalDir returns the directory for local, disposable files. It may not exist yet. The store uses the names "locks",
-// "staged" and "packing" in it.
+// "staged", "packing" and "damaged" in it.
 func (s *Store) LocalDir() string { return filepath.Join(s.commonDir, "lodestar") }
 
 // Backend returns "native" or "git".

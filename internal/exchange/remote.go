@@ -117,13 +117,18 @@ func (r *Remote) run(ctx context.Context, args ...string) ([]byte, error) {
 	return out, err
 }
 
+// fetchArgs starts a git fetch that the user's configuration cannot widen.
+func fetchArgs() []string {
+	return []string{
+		"fetch", "--quiet", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--no-filter", "--no-auto-gc",
+		"--no-write-commit-graph", "--recurse-submodules=no", "--refmap=", "--update-shallow",
+	}
+}
+
 // fetch brings the mirrors up to date in one round. State is looked for in both of its homes, since a fresh clone
 // cannot know which is in use. Nothing is fetched into refs/lodestar itself.
 func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
-	args := []string{
-		"fetch", "--quiet", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--no-filter", "--no-auto-gc", "--no-write-commit-graph",
-		"--recurse-submodules=no", "--refmap=", "--update-shallow", "--no-prune",
-	}
+	args := append(fetchArgs(), "--no-prune")
 	if prune {
 		args[len(args)-1] = "--prune"
 	}

@@ -55,7 +55,8 @@ var Doctor = Op[DoctorRequest, DoctorResult]{Info{
 	Name: "doctor", Effect: Writes, Summary: "Find and explain what is wrong with the state",
 	Explain: `Checks every record and index, and looks for cycles, foreign locks, missing worktrees, unfinished merges and an old git.
 It exits 0 whatever it finds: read data.healthy and data.findings. Without --fix it changes nothing.
---fix restores damaged state from history by new commits. It never removes a lock, and never touches code.`,
+--fix restores damaged state from history by new commits, and lost objects also from the remote.
+It never removes a lock, and never touches code.`,
 }, runDoctor}
 
 // checkup is one run of doctor.

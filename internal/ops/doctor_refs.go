@@ -79,14 +79,23 @@ func (d *checkup) checkRef(ref string) error {
 		}
 		return nil
 	}
-	from, failure := d.state.Repair(d.ctx, ref, d.event("", "repair"))
-	if hasCode(failure, ReadOnly, Interrupted) {
-		return failure
+	event := d.event("", "repair")
+	recovery, recoverErr := d.state.Recover(d.ctx, ref, func() error { return d.refetch(ref) }, event)
+	if hasCode(recoverErr, ReadOnly, Interrupted, DiskFull) {
+		return recoverErr
 	}
+	from, repairErr := d.state.Repair(d.ctx, ref, event)
+	if hasCode(repairErr, ReadOnly, Interrupted, DiskFull) {
+		return repairErr
+	}
+	failure := cmp.Or(recoverErr, repairErr)
 	left, err := d.inspect(ref)
 	for _, f := range found {
 		if !slices.ContainsFunc(left, func(l Finding) bool { return l.Code == f.Code && l.Path == f.Path }) {
 			f.Fixed, f.Remedy = true, repaired(f, from)
+			if len(recovery.Lost) > 0 && recoverErr == nil {
+				f.Remedy = recovered(recovery)
+			}
 			d.report(f)
 		}
 	}
@@ -137,7 +146,10 @@ func (d *checkup) inspect(ref string) (found []Finding, _ error) {
 		}
 		found = append(found, f)
 	}
-	return found, nil
+	if len(found) > 0 {
+		return found, nil
+	}
+	return d.inspectHistory(ref)
 }
 
 // checkPlans looks at the open plans that can be read. checkRefs has reported the others.

@@ -25,5 +25,8 @@ func runGC(c *call, req GCRequest) (GCResult, error) {
 		return GCResult{}, err
 	}
 	packed, err := c.state.Collect(c.ctx, !req.Auto)
+	if hasCode(err, Internal) {
+		err = c.blameLost(err)
+	}
 	return GCResult{packed.Objects, packed.Packs}, err
 }

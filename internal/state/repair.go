@@ -3,13 +3,10 @@ package state
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/settings"
 )
 
@@ -34,7 +31,7 @@ func (s *Store) Repair(ctx context.Context, ref string, e Event) (from map[strin
 		if before = tx.Commit(); before == "" {
 			return nil
 		}
-		from, err = s.repairFiles(ctx, ref, tx, e)
+		from, err = s.repairFiles(ref, tx, e)
 		return err
 	})
 	if err != nil {
@@ -46,21 +43,18 @@ func (s *Store) Repair(ctx context.Context, ref string, e Event) (from map[strin
 	return from, nil
 }
 
-func (s *Store) repairFiles(ctx context.Context, ref string, tx *gitstore.Tx, e Event) (map[string]gitstore.Hash, error) {
+func (s *Store) repairFiles(ref string, tx *gitstore.Tx, e Event) (map[string]gitstore.Hash, error) {
 	stored, files, err := s.changesSince(ref, tx.Commit(), "")
 	if err != nil {
 		return nil, err
 	}
 	from := map[string]gitstore.Hash{}
-	var lostIndex []string
 	for _, problem := range stored.inspect(files) {
 		damage, ok := errors.AsType[*DamagedError](problem)
 		switch {
 		case !ok:
 			return nil, problem
-		case errors.Is(damage, errCaseClash):
-		case isIndexFile(damage.Path):
-			lostIndex = append(lostIndex, damage.Path)
+		case errors.Is(damage, errCaseClash), isIndexFile(damage.Path):
 		default:
 			from[damage.Path] = s.restoreFile(stored, tx, damage.Path)
 		}
@@ -73,11 +67,6 @@ func (s *Store) repairFiles(ctx context.Context, ref string, tx *gitstore.Tx, e 
 		tx.Delete(summaryFile) // a plan without it is indexed anew
 		writer := s.withMode(mode)
 		if err := writer.edit(ref, tx, func(t *tree) error { return writer.withPlan(t, nil, (*Plan).reindex) }); err != nil {
-			return nil, err
-		}
-	}
-	for _, file := range lostIndex {
-		if err := s.rewriteBlob(ctx, stored, tx, file); err != nil {
 			return nil, err
 		}
 	}
@@ -116,22 +105,4 @@ func (s *Store) restoreFile(stored *tree, tx *gitstore.Tx, file string) gitstore
 		tx.Delete(file)
 	}
 	return ""
-}
-
-// rewriteBlob stores a file that was derived anew and has the id of an unreadable object. A commit would not write it,
-// since it takes that object to be there.
-func (s *Store) rewriteBlob(ctx context.Context, stored *tree, tx *gitstore.Tx, file string) error {
-	lost, _ := stored.Hash(file)
-	if now, err := tx.Hash(file); lost == "" || now != lost {
-		return err
-	}
-	data, err := tx.Read(file)
-	if err != nil {
-		return err
-	}
-	loose := filepath.Join(s.Git.CommonDir(), "objects", string(lost[:2]), string(lost[2:]))
-	if err := os.Remove(loose); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return gitcmd.State(s.Git.CommonDir()).WithInput(string(data)).Run(ctx, "hash-object", "-w", "--stdin")
 }

@@ -1,15 +1,15 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
 )
 
@@ -46,14 +46,100 @@ func (s *Store) restoreRef(ctx context.Context, ref string, e Event) (gitstore.H
 		}
 		return good, s.Git.SetRef(ctx, ref, tip, restored)
 	}
-	good, err := s.findLost(ctx, ref)
+	dangling, err := s.Git.FindDangling(ctx)
+	if err != nil {
+		return "", err
+	}
+	good, err := s.findHistory(ref, dangling)
+	if err == nil && tip != "" {
+		good, err = s.addLostTip(ref, good, dangling, e)
+	}
 	switch {
 	case err != nil:
 		return "", err
+	case good == "":
+		return "", errNoSoundCommit
 	case tip != "":
 		return good, s.Git.SetRef(ctx, ref, tip, good)
 	}
 	return good, s.overwriteRef(ref, good)
+}
+
+// addLostTip commits the tree of a ref's lost tip, which dangles, on top of the history that was found. Without such a
+// tree it returns that history as it is.
+func (s *Store) addLostTip(ref string, good gitstore.Hash, dangling []gitstore.Dangling, e Event) (gitstore.Hash, error) {
+	var since time.Time
+	if good != "" {
+		commit, err := s.Git.ReadCommit(good)
+		if err != nil {
+			return "", err
+		}
+		since = commit.Time
+	}
+	var latest *gitstore.Snapshot
+	for _, d := range dangling {
+		if d.Kind != gitstore.KindTree || d.Written.Before(since) {
+			continue
+		}
+		snapshot, err := s.Git.AtTree(d.Hash)
+		if err != nil {
+			return "", err
+		}
+		if (&tree{Snapshot: snapshot, ref: ref}).isState() {
+			latest, since = snapshot, d.Written
+		}
+	}
+	if latest == nil {
+		return good, nil
+	}
+	// What a remote has may be ahead of the lost commit's parent.
+	if !slices.ContainsFunc(dangling, func(d gitstore.Dangling) bool { return d.Hash == good }) {
+		mirrored, err := s.closestMirrored(ref, latest)
+		if err != nil {
+			return "", err
+		}
+		good = cmp.Or(mirrored, good)
+	}
+	restored, err := s.Git.Build(good, func(tx *gitstore.Tx) error {
+		tx.Describe(e.author(), s.Now(), e.message())
+		return copyTree(tx, latest)
+	})
+	if errors.Is(err, gitstore.ErrCorrupt) { // more than the commit is lost
+		return good, nil
+	}
+	return restored, err
+}
+
+// copyTree gives tx the files of a snapshot, and no others.
+func copyTree(tx *gitstore.Tx, from *gitstore.Snapshot) error {
+	changes, err := gitstore.Diff(tx.Snapshot, "", from, "")
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		tx.Delete(change.Path)
+		if change.New == "" {
+			continue
+		}
+		data, err := from.Read(change.Path)
+		if err != nil {
+			return err
+		}
+		tx.Put(change.Path, data)
+	}
+	return nil
+}
+
+// isState reports whether a tree has our format, and the main record of its ref.
+func (t *tree) isState() bool {
+	main, _ := mainRecord(t.ref)
+	return t.checkFormat() == nil && t.inspectFile(main) == nil
+}
+
+// isStateOf reports whether an object is a commit of this ref's state.
+func (s *Store) isStateOf(ref string, commit gitstore.Hash) bool {
+	t, err := s.open(ref, commit)
+	return err == nil && t.isState()
 }
 
 // lastSound returns the latest commit, from tip down, whose records are all sound, or "".
@@ -69,47 +155,33 @@ func (s *Store) lastSound(ref string, tip gitstore.Hash) gitstore.Hash {
 	return ""
 }
 
-// findLost looks for the history of a ref that no longer names it. Commits that nothing refers to come first, since
-// what was seen on a remote comes back with the next sync anyway.
-func (s *Store) findLost(ctx context.Context, ref string) (gitstore.Hash, error) {
-	git := gitcmd.State(s.Git.CommonDir()).WithEnv("LC_ALL=C")
-	out, err := git.Line(ctx, "fsck", "--connectivity-only", "--dangling", "--no-reflogs", "--no-progress")
-	if gitcmd.ExitCode(err) < 0 { // it is expected to complain of the ref
-		return "", err
-	}
+// findHistory looks for the history of a ref that no longer names it, and returns "" if there is none. Commits that
+// nothing refers to come first, since what was seen on a remote comes back with the next sync anyway.
+func (s *Store) findHistory(ref string, dangling []gitstore.Dangling) (gitstore.Hash, error) {
 	var tips []gitstore.Hash
-	for line := range strings.Lines(out) {
-		if hash, ok := strings.CutPrefix(strings.TrimSpace(line), "dangling commit "); ok {
-			tips = append(tips, gitstore.Hash(hash))
+	for _, d := range dangling {
+		if d.Kind == gitstore.KindCommit {
+			tips = append(tips, d.Hash)
 		}
 	}
 	if best := s.latestSound(ref, tips); best != "" {
 		return best, nil
 	}
-	seen, err := s.Git.Refs(RemotesPrefix)
-	if err != nil {
-		return "", err
-	}
+	mirrors, err := s.mirrorsOf(ref)
 	tips = nil
-	for _, remote := range seen {
-		if remote.Hash != "" {
-			tips = append(tips, remote.Hash)
-		}
+	for _, mirror := range mirrors {
+		tips = append(tips, mirror.Hash)
 	}
-	if best := s.latestSound(ref, tips); best != "" {
-		return best, nil
-	}
-	return "", errNoSoundCommit
+	return s.latestSound(ref, tips), err
 }
 
 // latestSound picks among those of the tips that are this ref's state. A killed write can have left a commit of the
 // same second beside the true history, so the longer history breaks a tie.
 func (s *Store) latestSound(ref string, tips []gitstore.Hash) (best gitstore.Hash) {
-	main, _ := mainRecord(ref)
 	var latest time.Time
 	var longest int
 	for _, tip := range tips {
-		if t, err := s.open(ref, tip); err != nil || t.inspectFile(main) != nil {
+		if !s.isStateOf(ref, tip) {
 			continue
 		}
 		good := s.lastSound(ref, tip)

@@ -5,7 +5,6 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"lodestar/gitstore"
@@ -95,7 +94,7 @@ func (s *Store) update(ctx context.Context, ref string, fn func(*tree) error) er
 func (s *Store) edit(ref string, tx *gitstore.Tx, fn func(*tree) error) error {
 	t := &tree{Snapshot: tx.Snapshot, ref: ref, tx: tx, now: s.Now()}
 	if tx.Commit() == "" {
-		tx.Put(formatFile, fmt.Appendf(nil, "%d\n", formatVersion))
+		tx.Put(formatFile, formatContent())
 	} else if err := t.checkFormat(); err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"lodestar/internal/gitcmd/gitconfig"
 )
 
@@ -48,8 +50,30 @@ func OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	return file, nil
 }
 
-// Share gives those permissions to a file that something else made, such as a lock file or a temporary one. It leaves
-// another user's file as that user made it.
+// CreateTemp is os.CreateTemp.
+func CreateTemp(dir, pattern string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return nil, err
+	}
+	if err := Share(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	return file, nil
+}
+
+// NewLock is flock.New. In a shared repository it makes the file at once, since flock would make it private. If that
+// fails, so does taking the lock, which then says why.
+func NewLock(path string) *flock.Flock {
+	if sharing, err := sharingAt(filepath.Dir(path)); err == nil && sharing != (Sharing{}) {
+		if file, err := OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600); err == nil {
+			_ = file.Close() // nothing was written
+		}
+	}
+	return flock.New(path)
+}
+
+// Share gives those permissions to a file that something else made. It leaves another user's file as it is.
 func Share(path string) error {
 	sharing, err := sharingAt(filepath.Dir(path))
 	if err != nil {

@@ -24,7 +24,11 @@ func TestOnlyFilesInASharedGitDirectoryAreShared(t *testing.T) {
 	} {
 		require.NoError(t, MkdirAll(filepath.Join(base, "a/b"), 0o700))
 		require.NoError(t, WriteFile(filepath.Join(base, "a/b/file"), nil, 0o600))
-		for name, mode := range map[string]fs.FileMode{"a": want[0], "a/b": want[0], "a/b/file": want[1]} {
+		lock := NewLock(filepath.Join(base, "lock"))
+		require.NoError(t, lock.Lock())
+		require.NoError(t, lock.Unlock())
+		modes := map[string]fs.FileMode{"a": want[0], "a/b": want[0], "a/b/file": want[1], "lock": want[1]}
+		for name, mode := range modes {
 			info, err := os.Stat(filepath.Join(base, name))
 			require.NoError(t, err)
 			require.Equal(t, mode, info.Mode().Perm(), "%s/%s", base, name)
