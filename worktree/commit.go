@@ -9,81 +9,154 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/indexlock"
 )
 
-// Commit stages everything in the worktree that holds dir and commits it with the user's hooks and signing. The
-// message is kept verbatim, with a final newline added if it has none. With nothing to commit it returns HEAD and
-// false. A merge, cherry-pick or revert in progress is concluded.
-//
-// It returns *UnresolvedError while unmerged files hold conflict markers, *InProgressError during a rebase, am,
-// bisection or unfinished Ensure, ErrNoIdentity, or *CommitError if a hook or the signer fails. The index is then as
-// it was, and so are the files, apart from what a hook itself wrote to them.
+// Work describes a commit of the work in a worktree.
+type Work struct {
+	// Message is kept verbatim, with a final newline added if it has none.
+	Message string
+	// Allow names paths to take although they would be left out or refused. Ignored files are never taken.
+	Allow Paths
+	// Others are edits that are not this work's. Those that are still as they were are left out.
+	Others Edits
+	// Check, if set, judges the staged tree before any hook runs.
+	Check func(tree string) error
+}
+
+// Committed is the result of CommitWork.
+type Committed struct {
+	// Commit is HEAD afterwards, and Made says whether it is new.
+	Commit string
+	Made   bool
+	// Paths are those that the new commit changes.
+	Paths   []string
+	LeftOut []LeftOut
+}
+
+// Commit is CommitWork with only a message. With nothing to commit it returns HEAD and false.
 func Commit(ctx context.Context, dir, message string) (commit string, made bool, err error) {
+	committed, err := CommitWork(ctx, dir, Work{Message: message})
+	return committed.Commit, committed.Made, err
+}
+
+// CommitWork commits the changes in the worktree that holds dir, with the user's hooks and signing. It leaves out what
+// is ignored or Provided, and a submodule whose checkout is behind. A merge, cherry-pick or revert in progress is
+// concluded.
+//
+// It returns *UnresolvedError, *NestedError, *InProgressError during a rebase, am, bisection or unfinished Ensure,
+// ErrNoIdentity, *CommitError if a hook or the signer fails, or what Check returned. The index is then as it was, and
+// so are the files, apart from what a hook itself wrote to them.
+func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 	top, err := gitcmd.In(dir).Line(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
-		return "", false, fmt.Errorf("find the worktree of %q: %w", dir, err)
+		return Committed{}, fmt.Errorf("find the worktree of %q: %w", dir, err)
 	}
-	git := gitcmd.In(top)
-	gitDir, err := git.Line(ctx, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return "", false, fmt.Errorf("find the worktree of %q: %w", dir, err)
-	}
+	git, gitDir := gitcmd.In(top), gitDirOf(top)
 	if strings.HasPrefix(readLine(gitDir, "locked"), reasonFilling) {
 		// The files that are not there yet would be committed as deleted.
-		return "", false, &InProgressError{Dir: top, Operation: "checkout"}
+		return Committed{}, &InProgressError{Dir: top, Operation: "checkout"}
 	}
 	doing, _ := operation(ctx, gitDir)
 	if doing == "rebase" || doing == "am" || doing == "bisect" {
 		// The commit would miss the branch, or be dropped when the operation is aborted.
-		return "", false, &InProgressError{Dir: top, Operation: doing}
+		return Committed{}, &InProgressError{Dir: top, Operation: doing}
 	}
-	if err := checkResolved(ctx, git); err != nil {
-		return "", false, err
+	end, err := indexlock.Begin(ctx, gitDir, top)
+	if err != nil {
+		return Committed{}, err
 	}
+	defer end()
 	before, err := head(ctx, git)
 	if err != nil {
-		return "", false, err
+		return Committed{}, err
 	}
 	restore, err := saveIndex(filepath.Join(gitDir, "index"))
 	if err != nil {
-		return "", false, fmt.Errorf("read the index: %w", err)
+		return Committed{}, fmt.Errorf("read the index: %w", err)
 	}
 
-	failure := stageAndCommit(ctx, git, message, doing == "merge")
+	leftOut, failure := stageAndCommit(ctx, git, work, doing == "merge")
 	// HEAD decides, since git can also be interrupted after the commit, in a post-commit hook.
-	if commit, err = head(context.WithoutCancel(ctx), git); err != nil {
-		return "", false, errors.Join(failure, err)
+	after, err := head(context.WithoutCancel(ctx), git)
+	if err != nil {
+		return Committed{}, errors.Join(failure, err)
 	}
-	if failure != nil && commit == before {
-		return "", false, errors.Join(failure, restore())
+	if failure != nil && after == before {
+		return Committed{}, errors.Join(failure, restore())
 	}
 	if failure != nil && ctx.Err() == nil {
-		return "", false, failure // somebody else moved HEAD, so the saved index no longer fits it
+		return Committed{}, failure // somebody else moved HEAD, so the saved index no longer fits it
 	}
-	return commit, commit != before, failpoint.Hit("worktree.committed")
+	committed := Committed{Commit: after, Made: after != before, LeftOut: leftOut}
+	if committed.Made {
+		committed.Paths, err = git.Fields(context.WithoutCancel(ctx), "diff-tree", "-r", "-z", "--name-only", "--root",
+			"--no-commit-id", "--diff-merges=first-parent", "--no-renames", "--ignore-submodules=none", after, "--")
+	}
+	return committed, errors.Join(err, failpoint.Hit("worktree.committed"))
 }
 
-func stageAndCommit(ctx context.Context, git gitcmd.Git, message string, merging bool) error {
-	if err := git.Run(ctx, "add", "--all"); err != nil {
-		return fmt.Errorf("stage the changes: %w", err)
+func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool) ([]LeftOut, error) {
+	s, err := selectWork(ctx, git, work)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.nested.Repositories)+len(s.nested.Submodules) > 0 {
+		s.nested.Dir = git.Dir
+		return nil, &s.nested
+	}
+	if err := s.addHidden(ctx, git.Dir); err != nil {
+		return nil, err
+	}
+	if err := s.stage(ctx, git); err != nil {
+		return nil, err
 	}
 	if err := failpoint.Hit("worktree.staged"); err != nil {
-		return err
+		return nil, err
+	}
+	tree, err := git.Line(ctx, "write-tree")
+	if err != nil {
+		return nil, err
+	}
+	kept, err := checkConflicts(ctx, git, s, tree, work.Allow)
+	if err != nil {
+		return nil, err
+	}
+	if work.Check != nil {
+		if err := work.Check(tree); err != nil {
+			return nil, err
+		}
 	}
 	if !merging {
 		err := git.Run(ctx, "diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 		if gitcmd.ExitCode(err) != 1 {
-			return err
+			return s.leftOut, err
 		}
 	}
-	if !strings.HasSuffix(message, "\n") {
-		message += "\n"
+	message := strings.TrimSuffix(work.Message, "\n") + "\n"
+	for _, name := range slices.Sorted(slices.Values(kept)) {
+		message += keptTrailer + strconv.Quote(name) + "\n"
 	}
-	out, err := git.WithInput(message).Output(ctx, "commit", "--quiet", "--cleanup=verbatim", "--file=-")
+	return s.leftOut, runCommit(ctx, git, message)
+}
+
+func runCommit(ctx context.Context, git gitcmd.Git, message string) error {
+	trace, err := os.CreateTemp("", "lodestar-trace-")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_ = trace.Close()
+		_ = os.Remove(trace.Name())
+	}()
+	// Without --allow-empty, git takes the bump of a submodule that has ignore=all for nothing to commit.
+	out, err := git.WithInput(message).WithEnv("GIT_TRACE2_EVENT="+trace.Name()).Output(ctx,
+		"commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-")
 	failed, ok := errors.AsType[*gitcmd.Error](err)
 	if !ok {
 		return err
@@ -91,7 +164,7 @@ func stageAndCommit(ctx context.Context, git gitcmd.Git, message string, merging
 	if git.LacksIdentity(ctx) {
 		return ErrNoIdentity
 	}
-	return &CommitError{Output: strings.TrimSpace(string(out) + failed.Stderr)}
+	return &CommitError{Hook: failedHook(trace), Output: strings.TrimSpace(string(out) + failed.Stderr)}
 }
 
 // head returns the commit that is checked out, or "" on a branch without commits.
@@ -101,30 +174,6 @@ func head(ctx context.Context, git gitcmd.Git) (string, error) {
 		return "", fmt.Errorf("read HEAD: %w", err)
 	}
 	return id, nil
-}
-
-// checkResolved keeps "git add --all" from passing conflict markers off as a resolution.
-func checkResolved(ctx context.Context, git gitcmd.Git) error {
-	entries, err := git.Fields(ctx, "ls-files", "-z", "--unmerged")
-	if err != nil {
-		return fmt.Errorf("list unmerged files: %w", err)
-	}
-	for i, entry := range entries {
-		_, entries[i], _ = strings.Cut(entry, "\t")
-	}
-	files := slices.DeleteFunc(slices.Compact(entries), func(name string) bool {
-		content, _ := os.ReadFile(filepath.Join(git.Dir, name)) // deleting the file is a resolution
-		for line := range bytes.Lines(content) {
-			if bytes.HasPrefix(line, []byte("<<<<<<<")) || bytes.HasPrefix(line, []byte(">>>>>>>")) {
-				return false
-			}
-		}
-		return true
-	})
-	if len(files) > 0 {
-		return &UnresolvedError{Files: files}
-	}
-	return nil
 }
 
 // saveIndex returns a function that puts the index back as it is now, following git's lock protocol.

@@ -3,7 +3,6 @@ package worktree
 import (
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // ErrNoIdentity means that git does not know whom to name as a commit's author or committer.
@@ -39,17 +38,4 @@ type InProgressError struct{ Dir, Operation string }
 
 func (e *InProgressError) Error() string {
 	return fmt.Sprintf("git %s is in progress in %q", e.Operation, e.Dir)
-}
-
-// CommitError means that git commit refused, usually because a hook or the signer failed. Output is what they
-// printed.
-type CommitError struct{ Output string }
-
-func (e *CommitError) Error() string { return strings.TrimSuffix("git commit failed: "+e.Output, ": ") }
-
-// UnresolvedError lists unmerged files that still hold conflict markers.
-type UnresolvedError struct{ Files []string }
-
-func (e *UnresolvedError) Error() string {
-	return "conflict markers remain in " + strings.Join(e.Files, ", ")
 }
