@@ -69,6 +69,14 @@ type Life struct {
 	PullRequest *PullRequest `yaml:"pull_request,omitempty"`
 }
 
+// FirstBase returns the target's tip from when work on the plan began.
+func (l *Life) FirstBase() string {
+	if l.Origin != "" {
+		return l.Origin
+	}
+	return l.Base
+}
+
 // PullRequest is a plan's proposal on a forge, as it was last seen.
 type PullRequest struct {
 	URL string `yaml:"url"`

@@ -24,6 +24,9 @@ const (
 	beforeSetUpFile = "lodestar-before-set-up"
 )
 
+// GitDir returns the git directory of the worktree whose top is dir, without starting git.
+func GitDir(dir string) string { return gitDirOf(dir) }
+
 // Edits maps paths to digests of their content, so that a later change to one can be told.
 type Edits map[string]string
 

@@ -57,7 +57,10 @@ func runCheck(c *call, req CheckRequest) (res CheckResult, err error) {
 		return res, err
 	}
 	res = CheckResult{ref.plan, ref.task, judge.Verdict{Passed: true, Results: []judge.Result{}}}
-	checks := c.checksAt(ref, at)
+	checks, err := c.checksFor(ref, at)
+	if err != nil {
+		return res, err
+	}
 	if len(checks) == 0 && req.SignOff+req.Override == "" {
 		c.warn("no check is set for this work: add some with config import")
 		return res, nil

@@ -2,10 +2,8 @@ package ops
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
-	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -17,39 +15,6 @@ func codeOnPlanBranch(t *plan.Task) string {
 		return t.Progress.Landed
 	}
 	return t.Progress.Commit
-}
-
-// absentFrom returns those of the commits that this clone lacks, or that the branch neither holds nor ever held. A
-// commit that was amended or rebased here is still in the branch's reflog.
-func (c *call) absentFrom(branch string, commits []string) ([]string, error) {
-	var absent, present []string
-	for _, commit := range unique(commits) {
-		if has, err := c.state.Git.Has(gitstore.Hash(commit)); err != nil {
-			return nil, err
-		} else if has {
-			present = append(present, commit)
-		} else {
-			absent = append(absent, commit)
-		}
-	}
-	outside := func(tips string) error {
-		out, err := c.git().WithInput(strings.Join(present, "\n")+"\n^"+strings.ReplaceAll(tips, "\n", "\n^")+"\n").Line(c.ctx, "rev-list", "--stdin")
-		listed := strings.Fields(out)
-		slices.Sort(listed)
-		present = slices.DeleteFunc(present, func(commit string) bool { _, found := slices.BinarySearch(listed, commit); return !found })
-		return err
-	}
-	var err error
-	if len(present) > 0 {
-		err = outside(branchRefs + branch)
-	}
-	if len(present) > 0 && err == nil {
-		var former string
-		if former, err = c.git().Line(c.ctx, "rev-list", "--walk-reflogs", branchRefs+branch, "--"); former != "" && err == nil {
-			err = outside(former)
-		}
-	}
-	return append(absent, present...), err
 }
 
 // requireCommitted refuses to leave work behind in a worktree. Untracked files beside committed work are only

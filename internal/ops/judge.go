@@ -16,13 +16,18 @@ import (
 	"lodestar/plan"
 )
 
-// checksAt returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
-func (c *call) checksAt(ref taskRef, at settings.Moment) []settings.Check {
+// checksFor returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
+func (c *call) checksFor(ref taskRef, at settings.Moment) ([]settings.Check, error) {
 	config, err := c.open()
 	if err != nil {
-		return nil // whoever asks has opened the repository already
+		return nil, err
 	}
-	return config.ChecksAt(ref.plan, ref.task, at)
+	return config.ChecksAt(ref.plan, ref.task, at), nil
+}
+
+func (c *call) checksAt(ref taskRef, at settings.Moment) []settings.Check {
+	checks, _ := c.checksFor(ref, at)
+	return checks
 }
 
 // hear runs checks on an exhibit and stores the verdict. A lease that is given is kept alive meanwhile.
@@ -109,9 +114,9 @@ func checksFailed(what string, j state.Judgement) error {
 
 // gate refuses work that fails the checks of a moment. Where there are none, it looks at no code.
 func (c *call) gate(ref taskRef, at settings.Moment, held *lease.Lease, present func() (*exhibit, error)) error {
-	checks := c.checksAt(ref, at)
-	if len(checks) == 0 {
-		return nil
+	checks, err := c.checksFor(ref, at)
+	if err != nil || len(checks) == 0 {
+		return err
 	}
 	e, err := present()
 	if err != nil {
@@ -135,11 +140,12 @@ func (c *call) gateDone(w *work) error {
 
 // gateVerify judges a task that is to be verified and has no branch to land.
 func (c *call) gateVerify(w *work) error {
-	if len(c.checksAt(w.ref, settings.AtVerify)) == 0 {
-		return nil
+	checks, err := c.checksFor(w.ref, settings.AtVerify)
+	if err != nil || len(checks) == 0 {
+		return err
 	}
 	var done *plan.Task
-	err := c.viewTask(w.ref, func(p *state.Plan, t *plan.Task) error {
+	err = c.viewTask(w.ref, func(p *state.Plan, t *plan.Task) error {
 		if w.plan, w.task = p.Plan, *t; t.Progress.Unlanded() || p.Node(t.ID).Status() == plan.Verified {
 			return nil
 		}

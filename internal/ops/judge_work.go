@@ -1,22 +1,19 @@
 package ops
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/randid"
 	"lodestar/internal/state"
 	"lodestar/plan"
+	"lodestar/worktree"
 )
 
 // exhibit is code put before the judge: a worktree as it is now, or a commit. It implements judge.Work.
@@ -77,7 +74,14 @@ func (c *call) inPlace(p *plan.Plan, t *plan.Task) (e *exhibit, err error) {
 		return nil, err
 	}
 	if e.base = cmp.Or(start.Tip, e.commit); t != nil && t.Progress.Unlanded() {
-		e.base, _ = c.git().Line(c.ctx, "merge-base", branchRefs+p.Branch(), branchRefs+branch) // without one, all is new
+		planTip, err := c.tip(p.Branch())
+		if err != nil {
+			return nil, err
+		}
+		e.base, err = c.sharedAncestor(planTip, e.commit) // without one, all is new
+		if err != nil {
+			return nil, err
+		}
 	} else if t == nil && branch == p.Branch() && p.Life.Base != "" {
 		e.base = c.forkPoint(p)
 	}
@@ -119,27 +123,8 @@ func (c *call) treeOf(commit string) (string, error) {
 	return tree, err
 }
 
-// snapshot returns the tree that committing everything in a worktree would give. The worktree's index is left alone.
-func (c *call) snapshot(dir string) (string, error) {
-	index, err := gitcmd.In(dir).Line(c.ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
-	if err != nil {
-		return "", err
-	}
-	temp := index + ".lodestar-" + randid.New(8)
-	defer func() { _ = os.Remove(temp) }()
-	// The copy keeps the index's time, by which git knows the entries that it may not trust.
-	if info, err := os.Stat(index); err == nil {
-		data, err := os.ReadFile(index)
-		if err = cmp.Or(err, os.WriteFile(temp, data, 0o600), os.Chtimes(temp, info.ModTime(), info.ModTime())); err != nil {
-			return "", err
-		}
-	}
-	git := gitcmd.In(dir).WithEnv("GIT_INDEX_FILE=" + temp).WithConfig("core.splitIndex=false")
-	if err := git.Run(c.ctx, "add", "--all"); err != nil {
-		return "", err
-	}
-	return git.Line(c.ctx, "write-tree")
-}
+// snapshot returns the tree that committing the work in a worktree would give.
+func (c *call) snapshot(dir string) (string, error) { return worktree.Snapshot(c.ctx, dir) }
 
 func (e *exhibit) close() {
 	if e.removeScratch == nil {
@@ -204,28 +189,38 @@ func (e *exhibit) Read(paths ...string) (map[string][]byte, error) {
 		}
 	}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return blobs[path.Clean(name)] == "" })
-	var request strings.Builder
-	for _, name := range paths {
-		request.WriteString(blobs[path.Clean(name)] + "\n")
+	ids := make([]string, len(paths))
+	for i, name := range paths {
+		ids[i] = blobs[path.Clean(name)]
 	}
-	out, err := e.git().WithInput(request.String()).Output(e.ctx, "cat-file", "--batch=%(objectsize)")
+	contents, err := e.git().Blobs(e.ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	files, answers := map[string][]byte{}, bufio.NewReader(bytes.NewReader(out))
-	for _, name := range paths {
-		header, _ := answers.ReadString('\n')
-		size, err := strconv.Atoi(strings.TrimSpace(header))
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %s", name, header)
+	files := make(map[string][]byte, len(paths))
+	for i, name := range paths {
+		files[name] = contents[ids[i]]
+		if !isStandIn(files[name]) {
+			continue
 		}
-		content := make([]byte, size+1)
-		if _, err := io.ReadFull(answers, content); err != nil {
+		dir, err := e.Dir()
+		if err != nil {
 			return nil, err
 		}
-		files[name] = content[:size]
+		files[name], err = gitcmd.In(dir).Output(e.ctx, "cat-file", "--filters", "--path="+path.Clean(name), ids[i])
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", name, err)
+		}
+		if isStandIn(files[name]) {
+			return nil, refuse(CodeMissing, "cannot judge %s: this clone lacks its content in Git LFS, or its git-crypt key", name)
+		}
 	}
 	return files, nil
+}
+
+// isStandIn reports whether a blob is what Git LFS or git-crypt stores in place of a file's content.
+func isStandIn(blob []byte) bool {
+	return bytes.HasPrefix(blob, []byte("version https://git-lfs.github.com/spec/")) || bytes.HasPrefix(blob, []byte("\x00GITCRYPT\x00"))
 }
 
 func (e *exhibit) Handoff(kind string) (body string, found bool, err error) {

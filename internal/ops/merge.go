@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"lodestar/internal/admission"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
+	"lodestar/worktree"
 )
 
 // MergeRequest squashes a plan onto its target.
@@ -21,6 +23,7 @@ type MergeRequest struct {
 	PR       bool   `json:"pr,omitempty" jsonschema:"push the branch and open or update a pull request, instead of merging here"`
 	Keep     bool   `json:"keep,omitempty" jsonschema:"keep the plan's worktree and branch"`
 	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, or a pull request is open; with --pr, replace what was pushed before"`
+	AllowRequest
 }
 
 // MergeResult reports a merge.
@@ -65,6 +68,7 @@ type merging struct {
 	req     MergeRequest
 	plan    plan.Plan
 	tasks   []plan.Task
+	allow   worktree.Paths
 	message string
 	res     MergeResult
 }
@@ -73,8 +77,12 @@ func runMerge(c *call, req MergeRequest) (MergeResult, error) {
 	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort, req.PR}, func(on bool) bool { return !on }); len(modes) > 1 {
 		return MergeResult{}, refuse(Usage, "--dry-run, --continue, --abort and --pr exclude each other")
 	}
-	m := &merging{call: c, req: req}
-	err := m.run()
+	allow, err := req.paths()
+	if err != nil {
+		return MergeResult{}, err
+	}
+	m := &merging{call: c, req: req, allow: allow}
+	err = m.run()
 	return m.res, err
 }
 
@@ -127,11 +135,19 @@ func (m *merging) squash() error {
 	if m.req.DryRun {
 		return m.cannotMerge(m.preview())
 	}
-	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, record: m.record, check: m.gateCandidate(&m.plan, nil, nil)})
+	move, err := m.move(mover{source: m.plan.Branch(), target: m.res.Target, message: m.message, record: m.record, check: m.check})
 	if err != nil {
 		return m.cannotMerge(err)
 	}
 	return m.conclude(move)
+}
+
+// check admits the commit that would be put on the target, and runs the checks on it.
+func (m *merging) check(candidate merge.Candidate) error {
+	if err := m.admitMerge(&m.plan, m.tasks, m.allow, candidate.Old, candidate.Source, candidate.Commit); err != nil {
+		return err
+	}
+	return m.gateCandidate(&m.plan, nil, nil)(candidate)
 }
 
 // again returns the command for another run with the same choices.
@@ -142,6 +158,7 @@ func (m *merging) again(flags ...string) Next {
 	if m.req.Force {
 		flags = append(flags, "--force")
 	}
+	flags = append(flags, allowFlags(m.allow)...)
 	if m.req.Message != "" {
 		flags = append(flags, "--message="+m.req.Message)
 	}
@@ -162,7 +179,7 @@ func (m *merging) load(p *state.Plan) (err error) {
 	if err != nil {
 		return err
 	}
-	m.message = squashMessage(&p.Plan, doc.Purpose, m.tasks, m.req.Message)
+	m.message = squashMessage(&p.Plan, doc.Purpose, m.tasks, m.req.Message) + allowedTrailers(allowedIn(m.tasks, m.allow))
 	return nil
 }
 
@@ -196,33 +213,49 @@ func (m *merging) requireCode() error {
 		refusal := refuse(CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it", m.plan.ID, branch)
 		return cmp.Or(err, error(refusal.try(m.restoreHint(&m.plan, m.tasks)...)))
 	}
-	var commits []string
-	for i := range m.tasks {
-		if commit := codeOnPlanBranch(&m.tasks[i]); commit != tip && !m.req.Force {
-			commits = append(commits, commit)
-		}
-	}
-	absent, err := m.absentFrom(branch, commits)
+	dir, err := m.checkoutOf(branch)
 	if err != nil {
 		return err
 	}
-	var lacking []string
-	for i := range m.tasks {
-		if slices.Contains(absent, codeOnPlanBranch(&m.tasks[i])) {
-			lacking = append(lacking, m.tasks[i].ID)
-		}
+	if !m.req.Force {
+		err = m.admit("cannot merge "+m.plan.ID, admission.Candidate{
+			Old: tip, Tree: tip, Source: tip, Checkout: dir, Required: recordedWork(m.tasks), Allow: allowedIn(m.tasks, m.allow),
+		})
 	}
-	if len(lacking) > 0 {
-		return refuse(CodeMissing, "cannot merge %s: this clone's %s lacks the work of %s; fetch it, or pass --force if the branch was rewritten on purpose",
-			m.plan.ID, branch, Few(lacking)).with(Details{Tasks: lacking})
+	if hasCode(err, CodeMissing) {
+		Classify(err).Message += "; --force merges a branch that was rewritten on purpose"
 	}
-	dir, err := m.checkoutOf(branch)
-	if dir == "" && err == nil && !m.req.Force {
-		return m.requireNoDetour(branch)
-	} else if dir == "" {
+	if err != nil {
 		return err
 	}
-	return m.requireSettled(dir, tip != m.plan.Life.Base)
+	if err := m.noteCancelledWork(tip); err != nil {
+		return err
+	}
+	switch {
+	case dir != "":
+		return m.requireSettled(dir, tip != m.plan.Life.Base)
+	case m.req.Force:
+		return nil
+	}
+	return m.requireNoDetour(branch)
+}
+
+// noteCancelledWork warns of tasks that were cancelled after their work had been put on the plan's branch.
+func (m *merging) noteCancelledWork(tip string) error {
+	for i := range m.tasks {
+		if m.tasks[i].Progress.Status != plan.Cancelled {
+			continue
+		}
+		pinned, err := m.state.Tip(workPin(m.plan.ID, m.tasks[i].ID))
+		if err != nil {
+			return err
+		}
+		if m.holds(tip, string(pinned)) {
+			m.warn("%s was cancelled, but its commit %s is on %s, and is merged unless it was reverted there",
+				m.tasks[i].ID, Short(string(pinned)), m.plan.Branch())
+		}
+	}
+	return nil
 }
 
 // record freezes the plan with the intent to move its target, or thaws it again.
@@ -248,6 +281,9 @@ func (m *merging) preview() error {
 		return err
 	}
 	if err := repo.Obstacles(m.ctx, candidate); err != nil {
+		return err
+	}
+	if err := m.admitMerge(&m.plan, m.tasks, m.allow, candidate.Old, candidate.Source, candidate.Tree); err != nil {
 		return err
 	}
 	stats, err := repo.Stat(m.ctx, candidate)

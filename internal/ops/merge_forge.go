@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -118,6 +119,19 @@ func (m *merging) adopt(commit, source string) error {
 	return m.removeMerged(source)
 }
 
+// admitProposal judges what the forge would merge. If the branch conflicts with its target, or this clone lacks the
+// target, it judges the branch by itself.
+func (m *merging) admitProposal(tip string) error {
+	candidate, err := m.merger().Prepare(m.ctx, m.plan.Branch(), m.plan.Life.Target)
+	if is[*merge.ConflictError](err) || errors.Is(err, merge.ErrNoBranch) {
+		return m.admitMerge(&m.plan, m.tasks, m.allow, m.forkPoint(&m.plan), tip, tip)
+	}
+	if err != nil {
+		return err
+	}
+	return m.admitMerge(&m.plan, m.tasks, m.allow, candidate.Old, tip, candidate.Tree)
+}
+
 // propose pushes the plan's branch, and opens or updates its pull request.
 func (m *merging) propose() error {
 	if err := m.requireCode(); err != nil {
@@ -134,6 +148,9 @@ func (m *merging) propose() error {
 	}
 	if tip == m.plan.Life.Base {
 		return refuse(WrongState, "%s has no commits to propose", branch).try(m.cmd("merge", m.plan.ID))
+	}
+	if err := m.admitProposal(tip); err != nil {
+		return err
 	}
 	if err := m.gateCandidate(&m.plan, nil, nil)(merge.Candidate{Old: m.plan.Life.Base, Source: tip, Commit: tip}); err != nil {
 		return err

@@ -70,9 +70,17 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 		}
 		return res, refusal.try(c.cmd("plan.refresh", req.Plan))
 	}
+	if err := c.pin(req.Plan, "origin", running.Life.FirstBase()); err != nil {
+		return res, err
+	}
 	if err := c.pin(req.Plan, "base", move.Source); err != nil {
 		return res, err
 	}
 	res = PlanRefreshResult{req.Plan, target, move.Source, move.New, move.New == move.Old}
-	return res, update("refresh", func(life *plan.Life) { life.Refresh, life.Base = nil, move.Source })
+	return res, update("refresh", func(life *plan.Life) {
+		if life.Base != move.Source {
+			life.Origin = life.FirstBase()
+		}
+		life.Refresh, life.Base = nil, move.Source
+	})
 }

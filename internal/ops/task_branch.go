@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"lodestar/internal/admission"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -87,6 +88,8 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 	} else if ref.plan != plan.BacklogID {
 		if res.Worktree, err = k.checkoutOf(start.Branch); res.Worktree == "" || err != nil {
 			k.warn("plan %s has no worktree here; to make it: %s", ref.plan, k.cmd("plan.start", ref.plan).Cmd)
+		} else if err := k.beginVisit(res.Worktree, t.ID, k.sharers); err != nil {
+			k.warn("cannot tell which edits in %s are other tasks': %v", res.Worktree, err)
 		}
 	}
 	if len(k.overlap) > 0 {
@@ -98,7 +101,7 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 	if k.before.Branch != "" && k.before.Branch != t.Progress.Branch {
 		k.warn("the earlier holder's branch %s and its worktree are kept; edits that were not committed there are not here", k.before.Branch)
 	}
-	k.suggest(k.nextForHolder(ref, t, res.Worktree, k.shared))
+	k.suggest(k.nextForHolder(ref, t, res.Worktree, len(k.sharers) > 0))
 	return res, nil
 }
 
@@ -142,7 +145,8 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 	if p.IsBacklog() {
 		return nil
 	}
-	var deps, commits []string
+	var deps []string
+	var elsewhere []plan.Task
 	for n := p.Node(t.ID); n != nil; n = p.Node(n.Parent) {
 		deps = append(deps, n.DependsOn...)
 	}
@@ -153,15 +157,25 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 		}
 		deps = append(deps, p.Node(dep.ID).Children...)
 		if commit := codeOnPlanBranch(dep); commit != "" && commit != t.Progress.Start.Tip && commit != p.Life.Base && grantedElsewhere(p, dep) {
-			commits = append(commits, commit)
+			elsewhere = append(elsewhere, *dep)
 		}
 	}
-	absent, err := commits, error(nil)
-	if t.Progress.Start.Tip != "" && len(commits) > 0 {
-		absent, err = k.absentFrom(p.Branch(), commits)
+	required := recordedWork(elsewhere)
+	if len(required) == 0 {
+		return nil
 	}
-	if err == nil && len(absent) > 0 {
-		err = refuse(CodeMissing, "cannot start %s: this clone's %s lacks %s, on which it depends", t.ID, p.Branch(), Short(absent[0])).try(k.cmd("sync", "--code"))
+	absent := required[0].Commit
+	if tip := t.Progress.Start.Tip; tip != "" {
+		planTip, err := k.tip(p.Branch())
+		if err != nil {
+			return err
+		}
+		lost, err := admission.Lost(k.ctx, k.state.Git.CommonDir(), cmp.Or(planTip, tip), required)
+		if err != nil || len(lost) == 0 {
+			return err
+		}
+		absent = lost[0].Commit
 	}
-	return err
+	return refuse(CodeMissing, "cannot start %s: this clone's %s lacks %s, on which it depends", t.ID, p.Branch(), Short(absent)).
+		try(k.cmd("sync", "--code"))
 }

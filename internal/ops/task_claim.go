@@ -55,7 +55,7 @@ type claim struct {
 	task    plan.Task
 	before  plan.Progress
 	planID  string
-	shared  bool
+	sharers []string
 	overlap []string
 	// retryAt is when the first lease that is in the way runs out, and hopeless says that waiting cannot help.
 	retryAt  time.Time
@@ -255,7 +255,7 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
 	if err := k.requireDependencies(p, t); err != nil {
 		return err
 	}
-	k.shared = len(sharers(p, t, progress.Start)) > 0
+	k.sharers = sharers(p, t, progress.Start)
 	for _, h := range p.LiveHolds() {
 		if plan.Overlap(t.Locks, h.Locks) {
 			k.overlap = append(k.overlap, h.Task+" ("+k.agentName(h.Lease.Agent)+")")

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"fmt"
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
@@ -10,10 +9,11 @@ import (
 	"lodestar/worktree"
 )
 
-// settleCode commits the task's work if asked, says what looks wrong about it, and returns the commit to record.
-func (h *holder) settleCode(w work, req TaskDoneRequest) (string, error) {
+// settleCode commits the task's work if asked, admits it, and says what looks wrong about it. It returns the commit to
+// record, which is "" if the task changed nothing.
+func (h *holder) settleCode(w *work) (string, error) {
 	if w.plan.IsBacklog() {
-		return h.settleBacklogCode(w, req)
+		return h.settleBacklogCode(w)
 	}
 	start := cmp.Or(w.task.Progress.Start, &plan.Start{Branch: cmp.Or(w.task.Progress.Branch, w.plan.Branch())})
 	dir, err := h.checkoutOf(start.Branch)
@@ -25,14 +25,14 @@ func (h *holder) settleCode(w work, req TaskDoneRequest) (string, error) {
 			return "", err
 		}
 	}
-	if req.Commit {
+	if w.commit {
 		if here := h.currentBranch(); here == w.plan.Life.Target {
-			return "", h.onTarget(w, here, dir)
+			return "", h.onTarget(*w, here, dir)
 		}
 		if dir == "" {
-			return "", h.noWorktree(&w, start.Branch)
+			return "", h.noWorktree(w, start.Branch)
 		}
-		if err := h.commitWork(w, dir, req.Message); err != nil {
+		if err := h.commitWork(w, start, dir); err != nil {
 			return "", err
 		}
 	}
@@ -43,19 +43,33 @@ func (h *holder) settleCode(w work, req TaskDoneRequest) (string, error) {
 	if tip == "" && w.task.Progress.Branch != "" {
 		return "", refuse(CodeMissing, "this clone lacks %s, the branch of %s", start.Branch, w.task.ID)
 	}
-	if dir != "" && !req.Commit {
-		if err := h.noteUncommitted(w, dir, tip != start.Tip); err != nil {
+	if dir != "" && !w.commit {
+		if err := h.noteUncommitted(*w, dir, tip != start.Tip); err != nil {
 			return "", err
 		}
 	}
-	h.noteStrayCommits(w, start, tip, dir)
-	if len(w.sharers) == 0 && tip != start.Tip {
-		err = h.noteOutsideLocks(w, start, tip)
+	// A commit was judged as it was made. What its hooks add is judged by the landing or the merge.
+	if tip != "" && !w.commit {
+		if err := h.admitWork(w, start, dir, tip, tip); err != nil {
+			return "", err
+		}
 	}
-	return tip, err
+	h.noteStrayCommits(*w, start, tip, dir)
+	if len(w.sharers) == 0 && tip != start.Tip {
+		if err := h.noteOutsideLocks(*w, start, tip); err != nil {
+			return "", err
+		}
+	}
+	if tip != start.Tip {
+		w.fromTarget, err = h.fromTarget(&w.plan, tip)
+	}
+	if err != nil {
+		return "", err
+	}
+	return h.ownCommit(w, start, tip)
 }
 
-func (h *holder) settleBacklogCode(w work, req TaskDoneRequest) (string, error) {
+func (h *holder) settleBacklogCode(w *work) (string, error) {
 	branch := h.currentBranch()
 	if owner := h.currentPlan(); owner != "" {
 		err := h.state.ViewPlan(owner, func(p *state.Plan) error {
@@ -66,26 +80,83 @@ func (h *holder) settleBacklogCode(w work, req TaskDoneRequest) (string, error) 
 			return "", err
 		}
 	}
-	if req.Commit && h.env.Elsewhere {
-		return "", refuse(Usage, `a backlog task has no worktree of its own: pass the checkout to commit in as "dir"`)
-	}
-	if req.Commit {
-		target, err := h.defaultTarget()
+	start := w.task.Progress.Start
+	claimedHere := start != nil && start.Branch == branch
+	if !claimedHere {
+		var err error
+		start, err = h.startElsewhere(start, branch)
 		if err != nil {
 			return "", err
 		}
-		if branch == "" || branch == target {
-			return "", h.onTarget(w, cmp.Or(branch, "a detached HEAD"), "")
+	}
+	if w.commit {
+		if err := h.commitInBacklog(w, start); err != nil {
+			return "", err
 		}
-		if err := h.commitWork(w, h.state.Git.WorkTree(), req.Message); err != nil {
+	}
+	if !w.commit && !w.verify {
+		if err := h.noteBacklogEdits(&w.task); err != nil {
 			return "", err
 		}
 	}
 	tip, err := h.tip(branch)
-	if start := w.task.Progress.Start; err == nil && start != nil && start.Branch == branch {
-		err = h.noteOutsideLocks(w, start, tip)
+	if err != nil {
+		return "", err
 	}
-	return tip, err
+	if claimedHere {
+		if err := h.noteOutsideLocks(*w, start, tip); err != nil {
+			return "", err
+		}
+	}
+	return h.ownCommit(w, start, tip)
+}
+
+// startElsewhere returns where a backlog task's work begins on a branch other than that of its claim.
+func (h *holder) startElsewhere(claimed *plan.Start, branch string) (*plan.Start, error) {
+	tip, err := h.tip(branch)
+	if err != nil || claimed == nil {
+		return &plan.Start{Branch: branch}, err
+	}
+	since, err := h.sharedAncestor(claimed.Tip, tip)
+	return &plan.Start{Branch: branch, Tip: since}, err
+}
+
+func (h *holder) commitInBacklog(w *work, start *plan.Start) error {
+	if h.env.Elsewhere {
+		return refuse(Usage, `a backlog task has no worktree of its own: pass the checkout to commit in as "dir"`)
+	}
+	target, err := h.defaultTarget()
+	if err != nil {
+		return err
+	}
+	if start.Branch == "" || start.Branch == target {
+		return h.onTarget(*w, cmp.Or(start.Branch, "a detached HEAD"), "")
+	}
+	return h.commitWork(w, start, h.state.Git.WorkTree())
+}
+
+// noteBacklogEdits warns of uncommitted edits where a backlog task was worked on. No later step would commit them.
+func (c *call) noteBacklogEdits(t *plan.Task) (err error) {
+	dir := c.state.Git.WorkTree()
+	if c.env.Elsewhere {
+		dir = ""
+	}
+	if start := t.Progress.Start; start != nil && start.Branch != c.currentBranch() {
+		claimedIn, err := c.checkoutOf(start.Branch)
+		if err != nil {
+			return err
+		}
+		dir = cmp.Or(claimedIn, dir)
+	}
+	dir = cmp.Or(dir, c.mainDir())
+	if dir == "" {
+		return nil
+	}
+	changes, err := worktree.Changes(c.ctx, dir)
+	if len(changes) > 0 {
+		c.warn("%s has uncommitted changes, which no commit of %s holds: %s", dir, t.ID, Few(changes))
+	}
+	return err
 }
 
 func (h *holder) noWorktree(w *work, branch string) error {
@@ -108,29 +179,6 @@ func (h *holder) onTarget(w work, branch, dir string) error {
 	return refusal.with(Details{Path: dir}).try(h.nextForHolder(h.ref, &w.task, dir, len(w.sharers) > 0))
 }
 
-func (h *holder) commitWork(w work, dir, override string) error {
-	// Committing everything would put another agent's half-done edits under this task's name.
-	if len(w.sharers) > 0 {
-		return refuse(SharedWorktree, "--commit would also commit the work on %s, which shares %s: commit this task's files with git and leave --commit out, or claim with --worktree",
-			Few(w.sharers), dir).with(Details{Tasks: w.sharers, Path: dir})
-	}
-	if !w.plan.IsBacklog() && w.task.Progress.Branch == "" {
-		// Landings move the branch under this worktree.
-		unlock, err := h.lockMovesFor(&w)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		if err := h.followMoves(w.plan.ID); err != nil {
-			return err
-		}
-	}
-	if _, _, err := worktree.Commit(h.ctx, dir, taskMessage(w.plan.ID, &w.task, w.task.Progress.Lease.Agent, override)); err != nil {
-		return fmt.Errorf("commit %s: %w", w.task.ID, err)
-	}
-	return nil
-}
-
 // noteUncommitted refuses to leave work out of a landing. In the plan's worktree it only warns, since a later commit
 // there still reaches the merge.
 func (h *holder) noteUncommitted(w work, dir string, hasCommits bool) error {
@@ -142,6 +190,9 @@ func (h *holder) noteUncommitted(w work, dir string, hasCommits bool) error {
 		return err
 	}
 	changes, err := worktree.Changes(h.ctx, dir)
+	if len(changes) == 0 && err == nil {
+		forgetVisits(dir, w.task.ID)
+	}
 	if len(changes) > 0 && len(w.sharers) > 0 {
 		h.warn("%s has uncommitted changes; commit any that belong to %s, or they will pass for another task's: %s", dir, w.task.ID, Few(changes))
 	} else if len(changes) > 0 {

@@ -6,14 +6,16 @@ import (
 	"lodestar/internal/failpoint"
 	"lodestar/internal/state"
 	"lodestar/plan"
+	"lodestar/worktree"
 )
 
 // TaskDoneRequest finishes a task.
 type TaskDoneRequest struct {
 	HolderRequest
-	Commit  bool   `json:"commit,omitempty" jsonschema:"first commit every change in the task's worktree"`
+	Commit  bool   `json:"commit,omitempty" jsonschema:"first commit the work in the task's worktree"`
 	Message string `json:"message,omitempty" cli:"text" jsonschema:"the commit's message, instead of the task's Commit text or title"`
 	Verify  bool   `json:"verify,omitempty" jsonschema:"also verify the task"`
+	AllowRequest
 }
 
 // TaskDoneResult reports finishing or verifying a task.
@@ -23,7 +25,10 @@ type TaskDoneResult struct {
 	Unblocked []string `json:"unblocked"`
 	Commit    string   `json:"commit,omitempty"`
 	// Landed is the commit that put the task's own branch on the plan's.
-	Landed  string   `json:"landed,omitempty"`
+	Landed string `json:"landed,omitempty"`
+	// Unchanged is true if the task changed no file.
+	Unchanged bool `json:"unchanged,omitempty"`
+	Commitment
 	Cleanup *Cleanup `json:"cleanup,omitempty"`
 }
 
@@ -44,17 +49,32 @@ type work struct {
 	sharers []string
 	// finish, if set, marks the task done in the same commit that verifies it or begins its landing.
 	finish func(*state.Plan, *plan.Task) error
-	// commit and message are what task done was asked for.
-	commit  bool
-	message string
+	// commit, verify, message and allow are what the command was asked for.
+	commit, verify bool
+	message        string
+	allow          worktree.Paths
+	// commitment is what --commit did, and fromTarget is for the task's progress.
+	commitment Commitment
+	fromTarget string
 }
+
+// allowed returns the paths that were allowed for the task, now or earlier.
+func (w *work) allowed() worktree.Paths {
+	return unique(slices.Concat(w.task.Progress.Allowed, w.allow))
+}
+
+func (w *work) inPlansWorktree() bool { return !w.plan.IsBacklog() && w.task.Progress.Branch == "" }
 
 func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	h, err := c.asHolder(req.HolderRequest)
 	if err != nil {
 		return res, err
 	}
-	w, repeated := work{ref: h.ref, commit: req.Commit, message: req.Message}, false
+	w, repeated := work{ref: h.ref, commit: req.Commit, verify: req.Verify, message: req.Message}, false
+	w.allow, err = req.paths()
+	if err != nil {
+		return res, err
+	}
 	err = c.viewTask(h.ref, func(p *state.Plan, t *plan.Task) error {
 		w.plan, w.task = p.Plan, *t
 		if repeated = t.Progress.Done != nil && t.Progress.GaveUp(h.agent, h.lease); repeated {
@@ -78,12 +98,15 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	case repeated:
 		return c.finished(h.ref, nil, true)
 	}
-	commit, err := h.settleCode(w, req)
+	commit, err := h.settleCode(&w)
 	if err == nil {
 		err = c.gateDone(&w)
 	}
 	if hasCode(err, CheckFailed) && len(Classify(err).Details.Results) > 0 {
 		err = Classify(err).try(c.cmd("check", w.ref.String(), "--at", "done"))
+	}
+	if err == nil && commit != "" {
+		err = c.pin(w.plan.ID, "work/"+w.task.ID, commit)
 	}
 	if err == nil {
 		err = failpoint.Hit("done.record")
@@ -95,6 +118,7 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 		if err := h.canFinish(p, t); err != nil {
 			return err
 		}
+		t.Progress.Unchanged, t.Progress.FromTarget, t.Progress.Allowed = commit == "", w.fromTarget, w.allowed()
 		return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, commit)
 	}
 	if req.Verify {
@@ -104,7 +128,9 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	return c.finished(h.ref, unblocked, false)
+	res, err = c.finished(h.ref, unblocked, false)
+	res.Commitment = w.commitment
+	return res, err
 }
 
 func (h *holder) canFinish(p *state.Plan, t *plan.Task) error {
@@ -132,7 +158,8 @@ func (c *call) finished(ref taskRef, unblocked []string, already bool) (res Task
 	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) error {
 		res = TaskDoneResult{
 			TaskStatus: TaskStatus{t.ID, p.ID, p.Status(p.Node(t.ID)), already},
-			Unblocked:  list(unblocked), Commit: t.Progress.Commit, Landed: t.Progress.Landed,
+			Unblocked:  list(unblocked), Commit: t.Progress.Commit, Landed: t.Progress.LandingCommit(),
+			Unchanged: t.Progress.Unchanged,
 		}
 		if t.Progress.Status == plan.Done {
 			c.suggest(c.cmd("task.verify", ref.String()))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"lodestar/internal/admission"
 	"lodestar/internal/failpoint"
 	"lodestar/internal/state"
 	"lodestar/merge"
@@ -54,12 +55,19 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 	if w.message == "" {
 		w.message = c.statedMessage(&w.plan, &w.task)
 	}
+	runChecks := c.gateCandidate(&w.plan, &w.task, progress.Lease)
 	move, err := c.move(mover{
 		source: progress.Branch, target: w.plan.Branch(), pending: progress.Move,
+		check: func(candidate merge.Candidate) error {
+			if err := c.admitLanding(w, candidate.Old, candidate.Source, candidate.Commit); err != nil {
+				return err
+			}
+			return runChecks(candidate)
+		},
 		// Without this trailer the commit can be the very one that the task made in the same second. The task's branch
 		// would then be part of the plan's, and a landing that was undone by accident could not be made again.
-		check:   c.gateCandidate(&w.plan, &w.task, progress.Lease),
-		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message) + "Lodestar-Branch: " + progress.Branch + "\n",
+		message: taskMessage(w.plan.ID, &w.task, doneBy, w.message) + allowedTrailers(w.allowed()) +
+			"Lodestar-Branch: " + progress.Branch + "\n",
 		record: func(move *plan.Move) error {
 			_, err := c.updateTask(w.ref, "begin landing", func(p *state.Plan, t *plan.Task) (err error) {
 				if move == nil {
@@ -67,7 +75,7 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 				} else if err = c.readyToVerify(*w, p, t); err == nil && t.Progress.Branch != progress.Branch {
 					err = refuse(Busy, "%s was given another branch while it was landing", t.ID)
 				}
-				t.Progress.Move = move
+				t.Progress.Move, t.Progress.Allowed = move, w.allowed()
 				return err
 			})
 			if err == nil {
@@ -79,7 +87,8 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 	if err != nil {
 		return nil, c.cannotLand(w, err)
 	}
-	if err := cmp.Or(c.pin(w.plan.ID, "tasks/"+w.task.ID, move.Source), failpoint.Hit("land.record")); err != nil {
+	fromTarget, err := c.pinLanding(w, move)
+	if err != nil {
 		return nil, c.halfLanded(w, err)
 	}
 	if move.New == move.Old {
@@ -90,27 +99,64 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		if err := c.readyToVerify(*w, p, t); err != nil {
 			return err
 		}
-		t.Progress.Move, t.Progress.Landed, t.Progress.Commit = move, move.New, move.Source
+		t.Progress.Move, t.Progress.Landed, t.Progress.Unchanged = move, move.New, move.New == move.Old
+		t.Progress.FromTarget = cmp.Or(fromTarget, t.Progress.FromTarget)
+		if !t.Progress.Unchanged {
+			t.Progress.Commit = move.Source
+		}
 		w.task = *t
 		return t.Verify(c.stamp(p))
 	})
+}
+
+// pinLanding keeps a landing's commits from being collected, and returns what it included of the plan's target.
+func (c *call) pinLanding(w *work, move *plan.Move) (fromTarget string, err error) {
+	if err := c.pin(w.plan.ID, "tasks/"+w.task.ID, move.Source); err != nil {
+		return "", err
+	}
+	if move.New != move.Old {
+		if err := c.pin(w.plan.ID, "work/"+w.task.ID, move.New); err != nil {
+			return "", err
+		}
+	}
+	if err := failpoint.Hit("land.record"); err != nil {
+		return "", err
+	}
+	return c.fromTarget(&w.plan, move.Source)
 }
 
 // requireLandable refuses to land a branch that lacks the task's recorded work, or whose worktree has more.
 func (c *call) requireLandable(w *work) error {
 	progress := w.task.Progress
 	tip, err := c.tip(progress.Branch)
-	absent := []string{progress.Commit}
-	if tip != "" && err == nil {
-		absent, err = c.absentFrom(progress.Branch, absent)
+	if err != nil {
+		return err
 	}
-	if err != nil || len(absent) > 0 {
-		return cmp.Or(err, error(refuse(CodeMissing, "this clone's branch %s lacks %s, the work of %s: fetch that branch", progress.Branch, Short(progress.Commit), w.task.ID)))
+	if tip == "" && progress.Unchanged {
+		return refuse(CodeMissing, "this clone lacks %s, the branch of %s: fetch it", progress.Branch, w.task.ID)
+	}
+	if tip == "" {
+		return refuse(CodeMissing, "this clone's branch %s lacks %s, the work of %s: fetch that branch",
+			progress.Branch, Short(progress.Commit), w.task.ID)
 	}
 	dir, err := c.checkoutOf(progress.Branch)
 	if err != nil {
 		return err
-	} else if dir == "" {
+	}
+	if progress.Commit != "" && progress.Commit != tip {
+		planTip, err := c.tip(w.plan.Branch())
+		if err != nil {
+			return err
+		}
+		recorded := admission.Work{Task: w.task.ID, Base: planTip, Commit: progress.Commit}
+		err = c.admit("cannot land "+w.task.ID, admission.Candidate{
+			Old: tip, Tree: tip, Source: tip, Checkout: dir, Required: []admission.Work{recorded}, Allow: w.allowed(),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if dir == "" {
 		return c.requireNoDetour(progress.Branch)
 	}
 	return c.requireSettled(dir, true)
@@ -119,9 +165,9 @@ func (c *call) requireLandable(w *work) error {
 // landAgain returns the command for another try.
 func (c *call) landAgain(w *work) Next {
 	if w.finish == nil {
-		return c.cmd("task.verify", w.ref.String())
+		return c.cmd("task.verify", append([]string{w.ref.String()}, allowFlags(w.allow)...)...)
 	}
-	args := []string{w.ref.String(), "--verify"}
+	args := append([]string{w.ref.String(), "--verify"}, allowFlags(w.allow)...)
 	if held := w.task.Progress.Lease; held != nil {
 		args = append(args, "--lease", held.ID)
 	}

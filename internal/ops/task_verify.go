@@ -5,16 +5,25 @@ import (
 	"lodestar/plan"
 )
 
+// TaskVerifyRequest names a task to accept.
+type TaskVerifyRequest struct {
+	TaskRequest
+	AllowRequest
+}
+
 // TaskVerify accepts a task's work.
-var TaskVerify = Op[TaskRequest, TaskDoneResult]{Info{
+var TaskVerify = Op[TaskVerifyRequest, TaskDoneResult]{Info{
 	Name: "task.verify", Effect: Destroys, Summary: "Accept a task that is done",
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
 A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed.
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
 }, runTaskVerify}
 
-func runTaskVerify(c *call, req TaskRequest) (res TaskDoneResult, err error) {
+func runTaskVerify(c *call, req TaskVerifyRequest) (res TaskDoneResult, err error) {
 	var w work
+	if w.allow, err = req.paths(); err != nil {
+		return res, err
+	}
 	if w.ref, err = c.locateAs(req.Task); err != nil {
 		return res, err
 	}
@@ -46,12 +55,17 @@ func (c *call) verify(w work) (res TaskDoneResult, err error) {
 	if err != nil {
 		return res, err
 	}
+	if w.plan.IsBacklog() && !already && !w.commit {
+		if err := c.noteBacklogEdits(&w.task); err != nil {
+			c.warn("cannot tell whether %s left uncommitted changes: %v", w.task.ID, err)
+		}
+	}
 	var cleanup *Cleanup
 	if progress := w.task.Progress; progress.Branch != "" && progress.Move != nil {
 		cleanup = new(c.cleanUp(progress.Branch, progress.Move.Source))
 	}
 	res, err = c.finished(w.ref, unblocked, already)
-	res.Cleanup = cleanup
+	res.Cleanup, res.Commitment = cleanup, w.commitment
 	return res, err
 }
 

@@ -57,7 +57,11 @@ func (c *call) setUp(dir string, fresh bool) error {
 		return nil
 	}
 	_ = os.Remove(marker)
-	result, err := shell.Run(c.ctx, shell.Command{Line: config.Worktree.Setup, Dir: dir, Env: []string{"LODESTAR_MAIN=" + c.includeFrom()}})
+	var result shell.Result
+	err = worktree.Provide(c.ctx, dir, func() (err error) {
+		result, err = shell.Run(c.ctx, shell.Command{Line: config.Worktree.Setup, Dir: dir, Env: []string{"LODESTAR_MAIN=" + c.includeFrom()}})
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("run worktree.setup: %w", err)
 	}
