@@ -70,7 +70,7 @@ func ignoredSource(ctx context.Context, info Info) (files []string, size int64, 
 // notMadeByHand returns the paths that .worktreeinclude and the worktree's set-up put there.
 func notMadeByHand(info Info) (map[string]bool, error) {
 	paths := map[string]bool{}
-	for _, record := range []string{manifestFile, "lodestar-provided"} {
+	for _, record := range []string{manifestFile, providedFile} {
 		content, err := os.ReadFile(filepath.Join(info.GitDir, record))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
