@@ -14,23 +14,51 @@ import (
 )
 
 // Changes lists the staged, unstaged and untracked paths of the worktree that holds dir, sorted and relative to its
-// top, whatever the user's status settings. It writes nothing and takes no lock.
+// top, whatever the user's status settings. What was Provided is no change. It writes nothing and takes no lock.
 func Changes(ctx context.Context, dir string) ([]string, error) {
 	return status(ctx, gitcmd.In(dir), "none")
 }
 
 func status(ctx context.Context, git gitcmd.Git, ignoreSubmodules string) ([]string, error) {
 	// The setting reaches the status that git runs inside each submodule, where the flag does not.
-	paths, err := git.WithEnv("GIT_OPTIONAL_LOCKS=0").WithConfig("status.showUntrackedFiles=all").Fields(ctx,
+	rows, err := git.WithEnv("GIT_OPTIONAL_LOCKS=0").WithConfig("status.showUntrackedFiles=all").Fields(ctx,
 		"status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules="+ignoreSubmodules)
 	if err != nil {
 		return nil, fmt.Errorf("list the changes in %q: %w", git.Dir, err)
 	}
-	for i, entry := range paths {
-		paths[i] = entry[len("XY "):]
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	top, err := topOf(ctx, git.Dir)
+	if err != nil {
+		return nil, err
+	}
+	provided, err := ProvidedIn(top)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, row := range rows {
+		inIndex, name := row[0], row[len("XY "):]
+		unstaged := inIndex == ' ' || inIndex == '?'
+		if !unstaged || !provided.isNoWork(top, name, inIndex == '?') {
+			paths = append(paths, name)
+		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
+}
+
+// topOf returns the top of the worktree that holds dir.
+func topOf(ctx context.Context, dir string) (string, error) {
+	if exists(filepath.Join(dir, ".git")) && filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	top, err := gitcmd.In(dir).Line(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", fmt.Errorf("find the worktree of %q: %w", dir, err)
+	}
+	return top, nil
 }
 
 // atRisk lists what would be lost with a linked worktree. Ignored files are not listed, except changed copies.

@@ -53,9 +53,9 @@ func Commit(ctx context.Context, dir, message string) (commit string, made bool,
 // ErrNoIdentity, *CommitError if a hook or the signer fails, or what Check returned. The index is then as it was, and
 // so are the files, apart from what a hook itself wrote to them.
 func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
-	top, err := gitcmd.In(dir).Line(ctx, "rev-parse", "--show-toplevel")
+	top, err := topOf(ctx, dir)
 	if err != nil {
-		return Committed{}, fmt.Errorf("find the worktree of %q: %w", dir, err)
+		return Committed{}, err
 	}
 	git, gitDir := gitcmd.In(top), gitDirOf(top)
 	if strings.HasPrefix(readLine(gitDir, "locked"), reasonFilling) {
@@ -146,6 +146,11 @@ func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool
 }
 
 func runCommit(ctx context.Context, git gitcmd.Git, message string) error {
+	hooks, err := HooksDir(ctx, git.Dir)
+	if err != nil {
+		return err
+	}
+	git = git.WithConfig("core.hooksPath=" + hooks)
 	trace, err := os.CreateTemp("", "lodestar-trace-")
 	if err != nil {
 		return err

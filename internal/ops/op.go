@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/worktree"
 )
 
 // Env is what a front end knows about its caller.
@@ -105,6 +106,7 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 		return Refusal[Res](err)
 	}
 	c := &call{ctx: ctx, env: env, op: o.Name}
+	c.ctx = worktree.WithWarnings(ctx, func(warning string) { c.warn("%s", warning) })
 	defer c.close()
 	var res Res
 	var err error
