@@ -56,7 +56,7 @@ var Doctor = Op[DoctorRequest, DoctorResult]{Info{
 	Explain: `Checks every record and index, and looks for cycles, foreign locks, missing worktrees, unfinished merges and an old git.
 It exits 0 whatever it finds: read data.healthy and data.findings. Without --fix it changes nothing.
 --fix restores damaged state from history by new commits, and lost objects also from the remote.
-It never removes a lock, and never touches code.`,
+It recreates a plan's worktree that is gone. It never removes a lock, and changes no code.`,
 }, runDoctor}
 
 // checkup is one run of doctor.

@@ -98,8 +98,9 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 	} else if dir, err := d.checkoutOf(p.Branch()); err != nil {
 		return err
 	} else if dir == "" {
-		f.Message, f.Remedy = "plan "+p.ID+" has no worktree here", "Start the plan again, which recreates it from its branch."
-		d.report(f, d.cmd("plan.start", p.ID))
+		if err := d.missingPlanWorktree(p, f); err != nil {
+			return err
+		}
 	}
 	for _, h := range p.LiveHolds() {
 		tip, err := d.tip(h.Branch)
@@ -117,5 +118,28 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 			d.report(f, d.cmd("task.show", ref.String()))
 		}
 	}
+	return nil
+}
+
+// missingPlanWorktree reports that a plan has no worktree. --fix makes it again if git still lists one that is gone, as
+// after it was deleted or the repository was copied. A plan that was never started in this clone is left alone.
+func (d *checkup) missingPlanWorktree(p *state.Plan, f Finding) error {
+	f.Message = "plan " + p.ID + " has no worktree here"
+	f.Remedy = "Start the plan again, which recreates it from its branch."
+	all, err := d.checkouts()
+	if err != nil {
+		return err
+	}
+	isGone := func(found listedCheckout) bool { return found.Branch == p.Branch() && found.unreachable == nil }
+	if d.fix && slices.ContainsFunc(all, isGone) {
+		made, err := d.ensureWorktree(p.Branch(), p.Life.Base)
+		if err == nil {
+			f.Fixed, f.Remedy = true, "Recreated it from its branch, at "+made.Path+"."
+			d.report(f)
+			return nil
+		}
+		d.warn("could not recreate the worktree of %s: %v", p.ID, err)
+	}
+	d.report(f, d.cmd("plan.start", p.ID))
 	return nil
 }

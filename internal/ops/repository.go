@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"lodestar/gitstore"
+	"lodestar/internal/gitcmd/gitconfig"
 	"lodestar/internal/state"
 )
 
@@ -72,4 +73,23 @@ func (env Env) watch(ctx context.Context, prefix string) (<-chan struct{}, error
 		return nil, nil
 	}
 	return env.Git.Watch(ctx, prefix)
+}
+
+// configuredWorktreeRoot returns where git's lodestar.worktreeRoot puts the worktrees of the repository at home. A
+// directory that is set for all repositories gets one inside it for each, or their plans' ids would collide.
+func (c *call) configuredWorktreeRoot(home string) (string, bool) {
+	const key = "lodestar.worktreeRoot"
+	git := c.state.Git
+	root, ok := git.ConfigPath(key)
+	if !ok {
+		return "", false
+	}
+	if !filepath.IsAbs(root) {
+		return filepath.Join(home, root), true
+	}
+	own, _ := gitconfig.Own(git.CommonDir(), git.GitDir()) // it has just been read
+	if _, isOwn := own.Get(key); isOwn {
+		return root, true
+	}
+	return filepath.Join(root, filepath.Base(home)), true
 }
