@@ -72,7 +72,7 @@ func runDoctor(c *call, req DoctorRequest) (DoctorResult, error) {
 	}
 	d := &checkup{call: c, fix: req.Fix, res: DoctorResult{Findings: []Finding{}, Backend: c.state.Git.Backend()}}
 	if d.checkGit(); d.res.GitVersion != "" || d.res.Backend == "native" {
-		for _, check := range []func() error{d.checkLocks, d.checkRefs, d.checkPlans} {
+		for _, check := range []func() error{d.checkLocks, d.checkIndexLocks, d.checkRefs, d.checkPlans} {
 			if err := check(); err != nil {
 				return DoctorResult{}, err
 			}

@@ -63,7 +63,8 @@ func recovered(r state.Recovery) string {
 	if len(r.Gone) == 0 {
 		return "Recovered " + describeLost(r.Lost) + "; nothing is missing."
 	}
-	text := "Nothing could supply " + describeLost(r.Gone) + ", so history goes on without it; one change may be missing."
+	text := "Nothing could supply " + describeLost(r.Gone) +
+		", so history goes on without it; one change may be missing."
 	if len(r.Rebuilt) > 0 {
 		text += " " + strings.Join(r.Rebuilt, ", ") + " had no earlier version and was made anew, with defaults for" +
 			" all that is not known: set those again."

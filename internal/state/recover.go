@@ -15,7 +15,8 @@ func (s *Store) mirrorsOf(ref string) ([]gitstore.Ref, error) {
 	all, err := s.Git.Refs(RemotesPrefix)
 	name := strings.TrimPrefix(ref, RefPrefix)
 	return slices.DeleteFunc(all, func(r gitstore.Ref) bool {
-		return r.Hash == "" || !strings.HasSuffix(r.Name, "/state/"+name) && !strings.HasSuffix(r.Name, "/branches/"+name)
+		mirrors := strings.HasSuffix(r.Name, "/state/"+name) || strings.HasSuffix(r.Name, "/branches/"+name)
+		return !mirrors || r.Hash == ""
 	}), err
 }
 
@@ -119,7 +120,9 @@ func (s *Store) rewriteHistory(ctx context.Context, ref string) (rebuilt []strin
 	if err != nil || len(lost) == 0 {
 		return nil, err
 	}
-	rewrite := gitstore.Rewrite{Lost: lost, Parents: map[gitstore.Hash]gitstore.Hash{}, Files: map[gitstore.Hash][]byte{}}
+	rewrite := gitstore.Rewrite{
+		Lost: lost, Parents: map[gitstore.Hash]gitstore.Hash{}, Files: map[gitstore.Hash][]byte{},
+	}
 	for _, l := range lost {
 		switch {
 		case l.Kind == gitstore.KindCommit:

@@ -67,7 +67,9 @@ func (s *Store) restoreRef(ctx context.Context, ref string, e Event) (gitstore.H
 
 // addLostTip commits the tree of a ref's lost tip, which dangles, on top of the history that was found. Without such a
 // tree it returns that history as it is.
-func (s *Store) addLostTip(ref string, good gitstore.Hash, dangling []gitstore.Dangling, e Event) (gitstore.Hash, error) {
+func (s *Store) addLostTip(
+	ref string, good gitstore.Hash, dangling []gitstore.Dangling, e Event,
+) (gitstore.Hash, error) {
 	var since time.Time
 	if good != "" {
 		commit, err := s.Git.ReadCommit(good)

@@ -42,7 +42,8 @@ func TestLookupReadsEveryScopeAsGitDoes(t *testing.T) {
 	expect("xdg", false)
 	set("included", "included")
 	gittest.Write(t, home, "conditional", "[user]\nname = Other\n")
-	gittest.Write(t, home, ".gitconfig", "[include]\npath = ~/included\n[includeIf \"onbranch:work\"]\npath = conditional\n")
+	gittest.Write(t, home, ".gitconfig",
+		"[include]\npath = ~/included\n[includeIf \"onbranch:work\"]\npath = conditional\n")
 	expect("included", false)
 	set("conditional", "conditional")
 	expect("included", true)
