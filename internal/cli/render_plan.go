@@ -157,6 +157,7 @@ func renderMerge(p *printer, r *ops.MergeResult) {
 	for _, cleanup := range r.Cleanup {
 		renderCleanup(p, cleanup, r.DryRun)
 	}
+	renderShortfall(p, r.Shortfall)
 }
 
 func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {

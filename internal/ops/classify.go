@@ -26,7 +26,7 @@ func Classify(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	e := &Error{Code: Internal, Message: err.Error()}
+	e := &Error{Code: Internal, Message: err.Error(), cause: err}
 	if classifyGit(e, err) {
 		return e
 	}

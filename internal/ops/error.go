@@ -104,6 +104,8 @@ type Error struct {
 	Details Details `json:"details"`
 
 	next []Next
+	// cause is the error that Classify was given.
+	cause error
 }
 
 // Details holds what a program needs to act on an error.
@@ -131,6 +133,8 @@ type Details struct {
 	Refs    []string       `json:"refs,omitempty"`
 	URL     string         `json:"url,omitempty"`
 	Output  string         `json:"output,omitempty"`
+	// Hook names the git hook that refused a commit's message.
+	Hook string `json:"hook,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -12,10 +12,15 @@ import (
 
 // blame turns a refusal that a better answer could avoid into the answer's failure. Any other error costs no attempt.
 func (s *submission) blame(err error) error {
-	if !hasCode(err, InvalidPlan, CheckFailed, ChecklistOpen, MergeConflict, NeedsForce, TooLarge) {
+	if !hasCode(err, InvalidPlan, CheckFailed, ChecklistOpen, MergeConflict, NotAdmitted, NeedsForce, TooLarge) {
 		return err
 	}
-	s.fault("%s", describeRefusal(Classify(err)))
+	refusal := Classify(err)
+	wordedTheMessage := refusal.Details.Hook != "" && s.answer.Message != ""
+	if StopsRun(err) && !wordedTheMessage {
+		return err
+	}
+	s.fault("%s", describeRefusal(refusal))
 	return nil
 }
 

@@ -44,6 +44,8 @@ type MergeResult struct {
 	Message string     `json:"message,omitempty"`
 	// Cleanup says what became, or would become, of each of the plan's branches.
 	Cleanup []Cleanup `json:"cleanup"`
+	// Shortfall is what the plan's tasks have left undone.
+	Shortfall
 }
 
 // FileStat counts the lines that change in a file.
@@ -179,6 +181,7 @@ func (m *merging) load(p *state.Plan) (err error) {
 	if err != nil {
 		return err
 	}
+	m.res.Shortfall = shortfallOf(m.tasks)
 	m.message = squashMessage(&p.Plan, doc.Purpose, m.tasks, m.req.Message) + allowedTrailers(allowedIn(m.tasks, m.allow))
 	return nil
 }
@@ -313,6 +316,9 @@ func (m *merging) cannotMerge(err error) error {
 	}
 	if errors.Is(err, merge.ErrUnfinished) {
 		return m.unfinished(err)
+	}
+	if messageHook(err) != "" {
+		return m.squashMessageRefused(err)
 	}
 	refusal := Classify(fmt.Errorf("cannot merge %s: %w", m.plan.ID, err))
 	if is[*merge.ConflictError](err) {

@@ -63,6 +63,9 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 			return update(summary, func(life *plan.Life) { life.Refresh = move })
 		},
 	})
+	if messageHook(err) != "" {
+		return res, c.refreshMessageRefused(&running, err)
+	}
 	if err != nil {
 		refusal := Classify(fmt.Errorf("cannot refresh %s: %w", req.Plan, err))
 		if is[*merge.ConflictError](err) {

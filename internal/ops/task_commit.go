@@ -57,6 +57,9 @@ func (h *holder) commitWork(w *work, start *plan.Start, dir string) error {
 		return refuse(NotAdmitted, "cannot finish %s: %v", w.task.ID, nested).
 			with(Details{Files: slices.Concat(nested.Repositories, nested.Submodules), Path: dir})
 	}
+	if messageHook(err) != "" {
+		return h.taskMessageRefused(*w, dir, err)
+	}
 	if err != nil {
 		return fmt.Errorf("commit %s: %w", w.task.ID, err)
 	}

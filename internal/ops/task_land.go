@@ -188,6 +188,9 @@ func (c *call) cannotLand(w *work, err error) error {
 	} else if errors.Is(err, merge.ErrUnfinished) {
 		return c.halfLanded(w, err)
 	}
+	if messageHook(err) != "" {
+		return c.landingMessageRefused(w, err)
+	}
 	refusal := Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err))
 	if !is[*merge.ConflictError](err) {
 		return refusal.try(c.landAgain(w))

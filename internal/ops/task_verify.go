@@ -32,6 +32,15 @@ func runTaskVerify(c *call, req TaskVerifyRequest) (res TaskDoneResult, err erro
 
 // verify accepts a task, landing its branch if it has one.
 func (c *call) verify(w work) (res TaskDoneResult, err error) {
+	left, err := c.leaveToSupervisor(w)
+	if err != nil {
+		return res, err
+	}
+	if left {
+		res, err = c.finished(w.ref, nil, false)
+		res.Commitment = w.commitment
+		return res, err
+	}
 	if err := c.gateVerify(&w); err != nil {
 		return res, err
 	}

@@ -6,6 +6,7 @@ import (
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
 	"lodestar/plan"
+	"lodestar/worktree"
 )
 
 // WorkerKey is the key in an agent's meta that marks it as a supervisor's worker. Its value is a WorkerKind.
@@ -142,7 +143,7 @@ func (c *call) workTree(dir, tip string) (string, error) {
 	if dir == "" {
 		return c.treeOf(tip)
 	}
-	return c.snapshot(dir)
+	return worktree.Snapshot(c.ctx, dir)
 }
 
 // holdReason explains an outcome that needs a person.
@@ -198,7 +199,9 @@ func (c *call) leaveToSupervisor(w work) (left bool, err error) {
 	if w.finish == nil {
 		return true, refuse(Held, advice, w.ref.task, reason)
 	}
-	c.warn(advice, w.ref.task, reason)
+	if !c.env.Supervised {
+		c.warn(advice, w.ref.task, reason)
+	}
 	_, err = c.updateTask(w.ref, "done", w.finish)
 	return true, err
 }
@@ -214,6 +217,14 @@ func (h *holder) holdIfUndone(lastWords string) (reason string, err error) {
 		outcome, err := h.heldOutcome(p, t)
 		if outcome == "" || err != nil {
 			return err
+		}
+		if seen.Done == nil && t.Outcome(plan.Evidence{Supervised: true, Changed: true}) != plan.OutcomeDeferred {
+			// Edits that no commit takes, as in a nested repository, are for the commit to refuse. If it does not, the
+			// task is looked at again before it is verified.
+			edited, err := h.hasEdits(seen.Branch)
+			if edited || err != nil {
+				return err
+			}
 		}
 		if lastWords == "" && seen.Done != nil {
 			lastWords, err = latestHandoff(p, t.ID, ResultHandoff)
@@ -234,6 +245,16 @@ func (h *holder) holdIfUndone(lastWords string) (reason string, err error) {
 		return t.Hold(plan.Blocked, reason)
 	})
 	return reason, err
+}
+
+// hasEdits reports whether a branch has a worktree with uncommitted changes.
+func (c *call) hasEdits(branch string) (bool, error) {
+	dir, err := c.checkoutOf(branch)
+	if dir == "" || err != nil {
+		return false, err
+	}
+	changes, err := worktree.Changes(c.ctx, dir)
+	return len(changes) > 0, err
 }
 
 // awaitsOutcome reports whether a task is done and has not begun to land, or is this holder's to finish.

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"lodestar/internal/brief"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/judge"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/merge"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -58,6 +58,11 @@ var TeamFinish = teamOp(Destroys, func(c *call, req TeamFinishRequest) (Finishin
 	switch {
 	case refusal.Code == ChangesRequested || c.onlySignOffs(ref, refusal):
 		return Finishing{Waits: describeRefusal(refusal)}, markDone()
+	case refusal.Details.Hook != "" && refusal.Details.Commit != "": // only the landing is left
+		if err := markDone(); err != nil {
+			return Finishing{}, err
+		}
+		return Finishing{}, refusal
 	case StopsRun(refusal):
 		c.rememberFinished(ref)
 		return Finishing{}, refusal
@@ -92,7 +97,7 @@ func (h *holder) finishForWorker(req TeamFinishRequest) (Finishing, error) {
 // commit's message, or the plan's branch has lost the work of verified tasks.
 func StopsRun(err error) bool {
 	details := Classify(err).Details
-	return len(details.Tasks) > 0 && !hasCode(err, SharedWorktree, InvalidPlan)
+	return details.Hook != "" || len(details.Tasks) > 0 && !hasCode(err, SharedWorktree, InvalidPlan)
 }
 
 func (c *call) onlySignOffs(ref taskRef, refusal *Error) bool {
@@ -118,28 +123,27 @@ func (c *call) sendBack(ref taskRef, refusal *Error) (res Finishing, err error) 
 	res.Problem, _, _ = strings.Cut(refusal.Message, "\n")
 	res.Feedback = describeRefusal(refusal)
 	// A sandboxed worker cannot merge, and without the others' work it cannot see what its own clashes with.
-	if hasCode(refusal, MergeConflict, CheckFailed) && dir != "" && c.beginMerge(dir, target) {
-		if refusal.Code == MergeConflict {
-			res.Problem = "it conflicts with other tasks' work in " + Few(refusal.Details.Files)
-			res.Feedback = "The work conflicts with what other tasks have landed. Resolve the conflicts in these files, keeping what both sides meant:\n" +
-				brief.List(refusal.Details.Files)
+	clashes := is[*merge.ConflictError](refusal.cause)
+	var merging bool
+	if dir != "" && (clashes || refusal.Code == CheckFailed) {
+		if merging, err = worktree.BeginMerge(c.ctx, dir, branchRefs+target); err != nil {
+			return res, err
 		}
+	}
+	if merging && clashes {
+		res.Problem = "it conflicts with other tasks' work in " + Few(refusal.Details.Files)
+		res.Feedback = "The work conflicts with what other tasks have landed. " +
+			"Resolve the conflicts in these files, keeping what both sides meant:\n" + brief.List(refusal.Details.Files)
+	}
+	if merging {
 		res.Feedback += "\nThe plan's branch has been merged into the worktree. Leave that merge uncommitted."
 	}
-	if res.LeaseEnded = progress.Status == plan.Done; res.LeaseEnded {
+	res.LeaseEnded = progress.Status == plan.Done
+	if res.LeaseEnded {
 		c.op = "task.reject"
 		_, err = c.updateTask(ref, "reject", func(_ *state.Plan, t *plan.Task) error { return t.Reject(res.Problem) })
 	}
 	return res, err
-}
-
-// beginMerge merges a branch into a clean worktree without committing, and reports whether a merge is now under way.
-func (c *call) beginMerge(dir, branch string) bool {
-	git := gitcmd.In(dir)
-	if changes, err := worktree.Changes(c.ctx, dir); err == nil && len(changes) == 0 {
-		_ = git.Run(c.ctx, "merge", "--quiet", "--no-ff", "--no-commit", "--no-autostash", "--no-overwrite-ignore", branchRefs+branch) // conflicts are expected
-	}
-	return git.Run(c.ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD") == nil
 }
 
 // describeRefusal gives a refusal with all that a worker needs to act on it.
@@ -154,6 +158,11 @@ func describeRefusal(refusal *Error) string {
 	for _, result := range refusal.Details.Results {
 		if result.Status == judge.Failed {
 			lines = append(lines, result.Name+": "+result.Output)
+		}
+	}
+	for _, next := range refusal.next {
+		if hasCode(refusal, NotAdmitted, MergeConflict) && strings.HasPrefix(next.Intent, "git.") {
+			lines = append(lines, "To mend it: "+next.Cmd)
 		}
 	}
 	return strings.Join(lines, "\n")
