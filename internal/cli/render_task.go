@@ -159,9 +159,12 @@ func renderTaskTick(p *printer, r *ops.TaskTickResult) {
 
 func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
 	var at string
-	if r.Landed != "" {
+	switch {
+	case r.Unchanged:
+		at = " (changed nothing)"
+	case r.Landed != "":
 		at = " (landed as " + ops.Short(r.Landed) + ")"
-	} else if r.Commit != "" {
+	case r.Commit != "":
 		at = " (at " + ops.Short(r.Commit) + ")"
 	}
 	switch {
@@ -171,6 +174,12 @@ func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
 		p.line("Verified %s/%s%s", r.Plan, r.TaskID, at)
 	default:
 		p.line("Finished %s/%s%s", r.Plan, r.TaskID, at)
+	}
+	if len(r.Committed) > 0 {
+		p.line("Committed %s", ops.Few(r.Committed))
+	}
+	if len(r.LeftOut) > 0 {
+		p.line("Left out %s", ops.Few(r.LeftOut))
 	}
 	if r.Cleanup != nil {
 		renderCleanup(p, *r.Cleanup, false)

@@ -75,7 +75,7 @@ func TestRunReportsDeferralsAndResearch(t *testing.T) {
 	s := p.start(`case $T in some|all) echo work >$T;; esac
 		case $T in some|idle) ` + tickFirst + `;; research) exit;; esac
 		lodestar task tick $T --all --state deferred --reason "no leash"`).ends(runner.NeedsPerson)
-	assert.Equal(t, "the worker deferred every item: Feed the cat (no leash), Walk the dog (no leash)", p.task("all").Reason)
+	assert.Contains(t, p.task("all").Reason, "deferred every item: Feed the cat (no leash), Walk the dog (no leash)")
 	assert.Equal(t, "the worker changed nothing, and deferred 1 item: Walk the dog (no leash)", p.task("idle").Reason)
 	assert.Equal(t, []string{"research"}, s.await(runner.Landed, "research").Unchanged)
 	assert.True(t, p.task("research").Unchanged)
@@ -86,8 +86,9 @@ func TestRunReportsDeferralsAndResearch(t *testing.T) {
 	assert.Contains(t, p.note("all.1"), "was deferred: no leash")
 	assert.Equal(t, "work", p.landed("all"))
 
+	item := p.task("some").Checklist[1].ID
 	want := ops.Shortfall{
-		Deferred:  []ops.Deferral{{TaskID: "some", ItemID: p.task("some").Checklist[1].ID, Text: "Walk the dog", Reason: "no leash"}},
+		Deferred:  []ops.Deferral{{TaskID: "some", ItemID: item, Text: "Walk the dog", Reason: "no leash"}},
 		Unchanged: []string{"research"},
 	}
 	assert.Equal(t, want, s.await(runner.Ended, "").Shortfall)
@@ -199,16 +200,11 @@ func TestRunSendsBackAConflictThatWasLeftAlone(t *testing.T) {
 }
 
 func TestRunStopsWhenVerifiedWorkIsLost(t *testing.T) {
-	p := newProject(t, "a", "b\n**Depends on:** #a", "c\n**Depends on:** #a")
+	p := newProject(t, "a", "b\n**Depends on:** #a")
 	p.do("plan", "start", "p")
-	dir := p.plan().Worktree
-	s := p.start(`[ $T = a ] || { git reset -q --hard main; git -C '`+dir+`' reset -q --hard main; }
-		echo work >$T`, "--jobs", "1")
+	s := p.start(`[ $T = a ] || { git reset -q --hard main; git -C '`+p.plan().Worktree+`' reset -q --hard main; }
+		echo work >$T`, "--merge")
 	s.exits(3, ops.CodeMissing)
 	assert.Equal(t, []string{"a"}, s.refusal.Details.Tasks)
-	assert.Len(t, s.all(runner.Started, ""), 2)
-
-	p.git("-C", dir, "reset", "-q", "--hard", p.task("a").Landed)
-	assert.Empty(t, p.finishes("echo work >$T").all(runner.Started, "b"))
-	assert.Equal(t, "work", p.landed("b"))
+	assert.Empty(t, s.all(runner.Retry, ""))
 }

@@ -110,8 +110,14 @@ func (c *call) branchChanged(branch, planBranch string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if dir == "" && c.requireNoDetour(branch) != nil {
+	if dir == "" {
+		err = c.requireNoDetour(branch)
+	}
+	if hasCode(err, WrongBranch, GitInProgress) {
 		return true, nil
+	}
+	if err != nil {
+		return false, err
 	}
 	tree, err := c.workTree(dir, tip)
 	if err != nil {
@@ -160,7 +166,8 @@ func holdReason(outcome plan.Outcome, t *plan.Task, lastWords string) string {
 		}
 		return reason + ": " + Few(reasons)
 	}
-	reason, lead := "the worker changed nothing, though the step names a commit, artifacts or locks", "; its last words: "
+	reason := "the worker changed nothing, though the step names a commit, artifacts or locks"
+	lead := "; its last words: "
 	if outcome == plan.OutcomeQuestion {
 		reason, lead = "the worker changed nothing and ticked nothing", "; its question: "
 	}

@@ -111,7 +111,8 @@ func (r *run) halted() error {
 
 // startOne starts the most pressing job, if there is one and room for it.
 func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	if s.stopping() || s.obstacle.Load() != nil || len(s.jobs) >= s.options.jobs {
+	obstructed := s.obstacle.Load() != nil
+	if s.stopping() || obstructed || len(s.jobs) >= s.options.jobs {
 		return false, nil
 	}
 	task, work := s.survey.Next, (*job).complete
