@@ -89,7 +89,7 @@ type Progress struct {
 	Verified *Stamp `yaml:"verified,omitempty"`
 	// Commit is the code commit recorded when the task was done.
 	Commit string `yaml:"commit,omitempty"`
-	// Unchanged says that the task changed no code.
+	// Unchanged says that the task changed no code. Commit then only says where its branch stood.
 	Unchanged bool `yaml:"unchanged,omitempty"`
 	// FromTarget is the newest commit of the plan's target that the work includes, where that is not the plan's base.
 	FromTarget string `yaml:"from_target,omitempty"`
@@ -105,6 +105,14 @@ type Progress struct {
 
 // Unlanded reports whether the task has a branch of its own whose work has not reached the plan's branch.
 func (p *Progress) Unlanded() bool { return p.Branch != "" && p.Landed == "" }
+
+// WorkCommit returns the commit of the task's work, or "" if it changed nothing.
+func (p *Progress) WorkCommit() string {
+	if p.Unchanged {
+		return ""
+	}
+	return p.Commit
+}
 
 // LandingCommit returns the commit that landing the task made, or "". After a landing that changed nothing, Landed is
 // a commit that something else made.

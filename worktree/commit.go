@@ -88,7 +88,10 @@ func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 		return Committed{}, errors.Join(failure, err)
 	}
 	if failure != nil && after == before {
-		return Committed{}, errors.Join(failure, restore())
+		if err := restore(); err != nil {
+			return Committed{}, errors.Join(failure, err)
+		}
+		return Committed{}, failure
 	}
 	if failure != nil && ctx.Err() == nil {
 		return Committed{}, failure // somebody else moved HEAD, so the saved index no longer fits it

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +15,11 @@ import (
 type History struct {
 	// Origin is the target's tip when the work began.
 	Origin string
-	// Tips are further commits that were on the target since then. Any that this clone lacks are passed over.
-	Tips []string
+	// Included are the later tips that the work is known to have been built on, and Tips are any other commits that were
+	// on the target since. Those that this clone lacks are passed over.
+	Included, Tips []string
+	// OwnTrailer is a line by which commits of the work itself are known. Merging such a commit again is deliberate.
+	OwnTrailer string
 }
 
 // revision is what one commit of the target did to one path.
@@ -67,22 +71,39 @@ func isEmptyFile(entry gitcmd.Entry) bool {
 	return entry.ID() == sha1 || entry.ID() == sha256
 }
 
-// examineRename reports the new file at path, which has the content that r added, if the target has lost r's file.
+// examineRename reports the new file at path, which has the content that r added, if the work was built on r's
+// file and the target has lost it.
 func (e *examination) examineRename(ctx context.Context, r revision, path string) error {
 	if path == "" || r.From != "" {
 		return nil
 	}
 	now, err := e.git.EntryAt(ctx, e.Old, r.Path)
-	if err == nil && now == "" {
-		e.report(Problem{Kind: TakenOff, Path: path, Commit: r.commit})
+	if err != nil || now != "" {
+		return err
 	}
-	return err
+	for _, tip := range append([]string{e.Target.Origin}, e.Target.Included...) {
+		known, err := e.git.HasCommit(ctx, tip)
+		if err != nil {
+			return err
+		}
+		if !known {
+			continue
+		}
+		then, err := e.git.EntryAt(ctx, tip, r.Path)
+		if err != nil {
+			return err
+		}
+		if then == r.To {
+			e.report(Problem{Kind: TakenOff, Path: path, Commit: r.commit})
+		}
+	}
+	return nil
 }
 
 // targetRevisions returns, by path, what was done by the commits that the target has gained since the work began, and
 // by those that it has lost.
 func (e *examination) targetRevisions(ctx context.Context) (map[string][]revision, error) {
-	tips := append([]string{e.Old, e.Target.Origin}, e.Target.Tips...)
+	tips := slices.Concat([]string{e.Old, e.Target.Origin}, e.Target.Included, e.Target.Tips)
 	slices.Sort(tips)
 	tips = slices.Compact(tips)
 	if len(tips) == 1 {
@@ -91,7 +112,8 @@ func (e *examination) targetRevisions(ctx context.Context) (map[string][]revisio
 	var commits string
 	for _, excluded := range slices.Compact([]string{e.Target.Origin, e.Old}) {
 		request := strings.Join(tips, "\n") + "\n^" + excluded + "\n"
-		out, err := e.git.WithInput(request).Output(ctx, "rev-list", "--no-merges", "--ignore-missing", "--stdin")
+		out, err := e.git.WithInput(request).Output(ctx, "rev-list", "--no-merges", "--ignore-missing", "--stdin",
+			"--extended-regexp", "--invert-grep", "--grep=^"+regexp.QuoteMeta(e.Target.OwnTrailer)+"$")
 		if err != nil {
 			return nil, fmt.Errorf("read the target's history: %w", err)
 		}

@@ -270,7 +270,7 @@ func allowedIn(tasks []plan.Task, further worktree.Paths) worktree.Paths {
 
 // targetHistory gathers the commits that are known to have been on a plan's target, whose tip is now.
 func (c *call) targetHistory(p *plan.Plan, tasks []plan.Task, now string) (*admission.History, error) {
-	history := &admission.History{Origin: p.Life.FirstBase(), Tips: []string{p.Life.Base}}
+	history := &admission.History{Origin: p.Life.FirstBase(), Included: []string{p.Life.Base}, OwnTrailer: "Lodestar-Plan: " + p.ID}
 	has, err := c.state.Git.Has(gitstore.Hash(history.Origin))
 	if err != nil {
 		return nil, err
@@ -280,12 +280,12 @@ func (c *call) targetHistory(p *plan.Plan, tasks []plan.Task, now string) (*admi
 	}
 	for i := range tasks {
 		progress := &tasks[i].Progress
-		history.Tips = append(history.Tips, progress.FromTarget)
+		history.Included = append(history.Included, progress.FromTarget)
 		if progress.Start != nil {
 			history.Tips = append(history.Tips, progress.Start.Target)
 		}
 	}
-	history.Tips = unique(history.Tips)
+	history.Included, history.Tips = unique(history.Included), unique(history.Tips)
 	target, err := c.tip(p.Life.Target)
 	if err != nil || target == "" {
 		return history, err

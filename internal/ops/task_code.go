@@ -10,7 +10,7 @@ import (
 )
 
 // settleCode commits the task's work if asked, admits it, and says what looks wrong about it. It returns the commit to
-// record, which is "" if the task changed nothing.
+// record.
 func (h *holder) settleCode(w *work) (string, error) {
 	if w.plan.IsBacklog() {
 		return h.settleBacklogCode(w)
@@ -66,7 +66,7 @@ func (h *holder) settleCode(w *work) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return h.ownCommit(w, start, tip)
+	return h.commitToRecord(w, start, tip)
 }
 
 func (h *holder) settleBacklogCode(w *work) (string, error) {
@@ -108,7 +108,7 @@ func (h *holder) settleBacklogCode(w *work) (string, error) {
 			return "", err
 		}
 	}
-	return h.ownCommit(w, start, tip)
+	return h.commitToRecord(w, start, tip)
 }
 
 // startElsewhere returns where a backlog task's work begins on a branch other than that of its claim.

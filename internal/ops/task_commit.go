@@ -101,6 +101,19 @@ func (c *call) warnOfLeftOut(all []worktree.LeftOut) {
 	}
 }
 
+// commitToRecord pins and returns the task's own commit. For a task that changed nothing it returns the tip.
+func (c *call) commitToRecord(w *work, start *plan.Start, tip string) (string, error) {
+	commit, err := c.ownCommit(w, start, tip)
+	if err != nil {
+		return "", err
+	}
+	w.unchanged = commit == ""
+	if w.unchanged {
+		return tip, nil
+	}
+	return commit, c.pin(w.plan.ID, "work/"+w.task.ID, commit)
+}
+
 // ownCommit returns the newest commit of a branch that is the task's work, or "" if the task changed nothing.
 func (c *call) ownCommit(w *work, start *plan.Start, tip string) (string, error) {
 	if tip == "" {

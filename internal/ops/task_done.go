@@ -53,7 +53,8 @@ type work struct {
 	commit, verify bool
 	message        string
 	allow          worktree.Paths
-	// commitment is what --commit did, and fromTarget is for the task's progress.
+	// commitment is what --commit did, and the rest is for the task's progress.
+	unchanged  bool
 	commitment Commitment
 	fromTarget string
 }
@@ -105,9 +106,6 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	if hasCode(err, CheckFailed) && len(Classify(err).Details.Results) > 0 {
 		err = Classify(err).try(c.cmd("check", w.ref.String(), "--at", "done"))
 	}
-	if err == nil && commit != "" {
-		err = c.pin(w.plan.ID, "work/"+w.task.ID, commit)
-	}
 	if err == nil {
 		err = failpoint.Hit("done.record")
 	}
@@ -118,7 +116,7 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 		if err := h.canFinish(p, t); err != nil {
 			return err
 		}
-		t.Progress.Unchanged, t.Progress.FromTarget, t.Progress.Allowed = commit == "", w.fromTarget, w.allowed()
+		t.Progress.Unchanged, t.Progress.FromTarget, t.Progress.Allowed = w.unchanged, w.fromTarget, w.allowed()
 		return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, commit)
 	}
 	if req.Verify {
@@ -158,7 +156,7 @@ func (c *call) finished(ref taskRef, unblocked []string, already bool) (res Task
 	err = c.viewTask(ref, func(p *state.Plan, t *plan.Task) error {
 		res = TaskDoneResult{
 			TaskStatus: TaskStatus{t.ID, p.ID, p.Status(p.Node(t.ID)), already},
-			Unblocked:  list(unblocked), Commit: t.Progress.Commit, Landed: t.Progress.LandingCommit(),
+			Unblocked:  list(unblocked), Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(),
 			Unchanged: t.Progress.Unchanged,
 		}
 		if t.Progress.Status == plan.Done {

@@ -101,9 +101,7 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		}
 		t.Progress.Move, t.Progress.Landed, t.Progress.Unchanged = move, move.New, move.New == move.Old
 		t.Progress.FromTarget = cmp.Or(fromTarget, t.Progress.FromTarget)
-		if !t.Progress.Unchanged {
-			t.Progress.Commit = move.Source
-		}
+		t.Progress.Commit = move.Source
 		w.task = *t
 		return t.Verify(c.stamp(p))
 	})
@@ -132,9 +130,6 @@ func (c *call) requireLandable(w *work) error {
 	if err != nil {
 		return err
 	}
-	if tip == "" && progress.Unchanged {
-		return refuse(CodeMissing, "this clone lacks %s, the branch of %s: fetch it", progress.Branch, w.task.ID)
-	}
 	if tip == "" {
 		return refuse(CodeMissing, "this clone's branch %s lacks %s, the work of %s: fetch that branch",
 			progress.Branch, Short(progress.Commit), w.task.ID)
@@ -143,7 +138,7 @@ func (c *call) requireLandable(w *work) error {
 	if err != nil {
 		return err
 	}
-	if progress.Commit != "" && progress.Commit != tip {
+	if progress.WorkCommit() != "" && progress.Commit != tip {
 		planTip, err := c.tip(w.plan.Branch())
 		if err != nil {
 			return err

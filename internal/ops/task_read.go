@@ -147,7 +147,7 @@ func (c *call) taskDetail(p *state.Plan, t *plan.Task) (res TaskShowResult, err 
 	n := p.Node(t.ID)
 	res = TaskShowResult{
 		SourceID: t.SourceID, Description: t.Description, Checklist: items(t.Checklist), Children: n.Children,
-		Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.Commit, Landed: t.Progress.LandingCommit(),
+		Dependents: n.Dependents, Guidance: c.guidance(t), Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(),
 		Unchanged: t.Progress.Unchanged,
 	}
 	if res.TaskSummary, err = c.summary(p, n); err != nil {
