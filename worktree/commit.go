@@ -14,6 +14,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/indexlock"
 )
 
@@ -154,7 +155,7 @@ func runCommit(ctx context.Context, git gitcmd.Git, message string) error {
 		return err
 	}
 	git = git.WithConfig("core.hooksPath=" + hooks)
-	trace, err := os.CreateTemp("", "lodestar-trace-")
+	trace, err := gitfile.CreateTemp("", "lodestar-trace-")
 	if err != nil {
 		return err
 	}
@@ -197,7 +198,7 @@ func saveIndex(path string) (restore func() error, err error) {
 		if now, err := os.ReadFile(path); err == nil && bytes.Equal(now, saved) {
 			return nil
 		}
-		lock, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, stat.Mode().Perm())
+		lock, err := gitfile.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, stat.Mode().Perm())
 		if err != nil {
 			return fmt.Errorf("restore the index: %w", err)
 		}

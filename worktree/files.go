@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 func exists(path string) bool {
@@ -26,7 +28,7 @@ func readLine(elem ...string) string {
 
 // replaceFile writes a file so that a kill leaves the old content or the new.
 func replaceFile(path, content string) error {
-	if err := os.WriteFile(path+".new", []byte(content), 0o666); err != nil {
+	if err := gitfile.WriteFile(path+".new", []byte(content), 0o666); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 const (
@@ -26,7 +28,7 @@ func (r Repo) SavedDir() string { return filepath.Join(r.GitDir, "lodestar-ignor
 
 // saveIgnored copies files of a worktree to a new directory, and returns that.
 func (r Repo) saveIgnored(info Info, files []string) (dir string, err error) {
-	if err := os.MkdirAll(r.SavedDir(), 0o777); err != nil {
+	if err := gitfile.MkdirAll(r.SavedDir(), 0o777); err != nil {
 		return "", err
 	}
 	prefix := time.Now().UTC().Format("20060102-150405-") + filepath.Base(info.GitDir) + "-"

@@ -9,6 +9,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/indexlock"
 )
 
@@ -253,7 +254,7 @@ func (r Repo) discard(info Info) error {
 // unregister forgets one worktree, in one step. "git worktree prune" would also forget everybody else's missing ones.
 func (r Repo) unregister(info Info) error {
 	bin := filepath.Join(r.GitDir, "lodestar", "discarded")
-	if err := errors.Join(removeTree(bin), os.MkdirAll(filepath.Dir(bin), 0o777)); err != nil {
+	if err := errors.Join(removeTree(bin), gitfile.MkdirAll(filepath.Dir(bin), 0o777)); err != nil {
 		return err
 	}
 	if err := os.Rename(info.GitDir, bin); err != nil {

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 const reasonScratch = "lodestar: scratch checkout"
@@ -48,7 +50,7 @@ func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (re
 
 // scratchLock is held while a scratch checkout is in use. The kernel frees it when its process dies.
 func scratchLock(info Info) *flock.Flock {
-	return flock.New(filepath.Join(info.GitDir, "lodestar-in-use"))
+	return gitfile.NewLock(filepath.Join(info.GitDir, "lodestar-in-use"))
 }
 
 func (r Repo) registerScratch(ctx context.Context, commit, path string) (Info, *flock.Flock, error) {

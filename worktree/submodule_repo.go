@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // keptCommits is where a submodule's repository keeps the commits that it was given by another checkout.
@@ -137,7 +138,7 @@ func copyCommit(ctx context.Context, from, to checkout, commit string) error {
 // cloneModule makes a repository that looks like a clone of source's remotes, with hard links to source's objects.
 // It appears at target whole or not at all.
 func cloneModule(ctx context.Context, source, target string) error {
-	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+	if err := gitfile.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
 	temp, err := os.MkdirTemp(filepath.Dir(target), partialModule)

@@ -3,10 +3,11 @@ package agentcmd
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // workerCalls are the Lodestar commands that a worker may call. Claiming, finishing, verifying and rewriting a task are
@@ -87,7 +88,7 @@ func (job Job) write(name string, content []byte) (string, error) {
 	}
 	path, err := filepath.Abs(filepath.Join(job.Scratch, name))
 	if err == nil {
-		err = os.WriteFile(path, content, 0o600)
+		err = gitfile.WriteFile(path, content, 0o600)
 	}
 	if err != nil {
 		return "", fmt.Errorf("write the host's settings: %w", err)

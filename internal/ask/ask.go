@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/randid"
 )
 
@@ -112,7 +113,7 @@ type Posted struct {
 
 // Post makes an ask visible until it is withdrawn or this process ends. It clears away the asks of dead workers.
 func (b Box) Post(a Ask) (*Posted, error) {
-	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+	if err := gitfile.MkdirAll(b.dir, 0o700); err != nil {
 		return nil, err
 	}
 	for _, id := range b.ids() {
@@ -121,7 +122,7 @@ func (b Box) Post(a Ask) (*Posted, error) {
 		}
 	}
 	a.ID, a.At = randid.New(6), time.Now().UTC().Truncate(time.Millisecond)
-	p := &Posted{a, b, flock.New(b.path(a.ID, lockFile))}
+	p := &Posted{a, b, gitfile.NewLock(b.path(a.ID, lockFile))}
 	err := p.lock.Lock()
 	if err == nil {
 		err = publish(b.path(a.ID, askFile), a)
@@ -158,7 +159,7 @@ func read(path string, v any) bool {
 
 // publish makes a file appear whole, and fails if it exists.
 func publish(path string, v any) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "draft")
+	draft, err := gitfile.CreateTemp(filepath.Dir(path), "draft")
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // note keeps what taking a piece out cannot know: that an empty file, or an empty "mcpServers", was there before.
@@ -32,7 +34,7 @@ func (c Checkout) note(change *Change) {
 		}
 		return
 	}
-	if data, err := json.Marshal(note{stripped, change.before}); err == nil && os.MkdirAll(c.Notes, 0o777) == nil {
+	if data, err := json.Marshal(note{stripped, change.before}); err == nil && gitfile.MkdirAll(c.Notes, 0o777) == nil {
 		_ = os.WriteFile(c.notePath(change.Path), data, 0o600) // settings may hold secrets
 	}
 }

@@ -20,6 +20,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 const (
@@ -80,7 +82,7 @@ func Begin(ctx context.Context, gitDir, dir string) (end func(), err error) {
 		return nil, err
 	}
 	note := filepath.Join(gitDir, inUseNote)
-	if err := os.WriteFile(note, []byte(filepath.Join(dir, ".git")), 0o666); err != nil {
+	if err := gitfile.WriteFile(note, []byte(filepath.Join(dir, ".git")), 0o666); err != nil {
 		return nil, err
 	}
 	return func() { _ = os.Remove(note) }, nil // a note that stays never outweighs a live process

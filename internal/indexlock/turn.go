@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // Turn is one Lodestar process's sole right to mark or remove a checkout's index.lock. The kernel ends the turn of a
@@ -18,7 +20,7 @@ type Turn struct {
 }
 
 func newTurn(gitDir string) *Turn {
-	return &Turn{gitDir: gitDir, queue: flock.New(filepath.Join(gitDir, "lodestar-index-queue"))}
+	return &Turn{gitDir: gitDir, queue: gitfile.NewLock(filepath.Join(gitDir, "lodestar-index-queue"))}
 }
 
 // AwaitTurn waits for the turn at the index in gitDir.

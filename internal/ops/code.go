@@ -61,10 +61,8 @@ func (c *call) worktreeRoot() string {
 	if home == "" {
 		home = strings.TrimSuffix(strings.TrimSuffix(common, ".git"), string(filepath.Separator))
 	}
-	if root, ok := c.state.Git.Config("lodestar.worktreeRoot"); ok && filepath.IsAbs(root) {
+	if root, ok := c.configuredWorktreeRoot(home); ok {
 		return root
-	} else if ok {
-		return filepath.Join(home, root)
 	}
 	// Beside a submodule is still inside its superproject, which would show the worktrees as untracked.
 	if super, _, inside := strings.Cut(common, filepath.FromSlash("/.git/modules/")); inside {

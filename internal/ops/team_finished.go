@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -49,10 +50,10 @@ func (c *call) rememberFinished(ref taskRef) {
 	file := c.finishedFile(ref)
 	id, err := c.workID(ref)
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o700)
+		err = gitfile.MkdirAll(filepath.Dir(file), 0o700)
 	}
 	if err == nil {
-		err = os.WriteFile(file, []byte(id), 0o600)
+		err = gitfile.WriteFile(file, []byte(id), 0o600)
 	}
 	if err != nil {
 		c.warn("the next run will start a worker for %s again: %v", ref.task, err)

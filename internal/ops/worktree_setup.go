@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"lodestar/gitstore"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/shell"
 	"lodestar/worktree"
 )
@@ -69,5 +70,5 @@ func (c *call) setUp(dir string, fresh bool) error {
 		c.warn("worktree.setup failed in %s with exit status %d: %s", dir, result.Exit, shell.LastLines(result.Output, 5))
 		return nil
 	}
-	return cmp.Or(os.MkdirAll(filepath.Dir(marker), 0o777), os.WriteFile(marker, nil, 0o666))
+	return cmp.Or(gitfile.MkdirAll(filepath.Dir(marker), 0o777), gitfile.WriteFile(marker, nil, 0o666))
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"lodestar/internal/agentcmd"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/ops"
 	"lodestar/internal/shell"
 	"lodestar/internal/term"
@@ -53,7 +54,7 @@ type output struct {
 // follow connects cmd's output to a log, which is added to.
 func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (_ *output, err error) {
 	o := &output{job: j, reader: reader, heard: time.Now()}
-	o.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	o.log, err = gitfile.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	for i := 0; i < len(o.ours) && err == nil; i++ {
 		o.ours[i], o.theirs[i], err = os.Pipe()
 	}

@@ -14,6 +14,7 @@ import (
 
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/ops"
 	"lodestar/internal/process"
 	"lodestar/internal/shell"
@@ -159,7 +160,7 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (e exit, err 
 
 // command prepares a worker's process. Its standard input is a file, which needs nobody to feed it.
 func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
-	if err := os.MkdirAll(scratch, 0o700); err != nil {
+	if err := gitfile.MkdirAll(scratch, 0o700); err != nil {
 		return nil, err
 	}
 	identity := []string{"LODESTAR_AGENT=" + j.agent.AgentID, "LODESTAR_PLAN=" + j.plan, "LODESTAR_TASK=", "LODESTAR_LEASE=" + j.lease().LeaseID}
@@ -172,7 +173,7 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 	})
 	input := filepath.Join(scratch, "input.txt")
 	if err == nil {
-		err = os.WriteFile(input, []byte(launch.Stdin), 0o600)
+		err = gitfile.WriteFile(input, []byte(launch.Stdin), 0o600)
 	}
 	if err != nil {
 		return nil, err

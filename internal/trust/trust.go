@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // List is the trust list in a directory. Each trusted hash is an empty file, so writers need no lock.
@@ -27,8 +29,8 @@ func (l List) Has(command string) bool {
 
 // Add lets the command run.
 func (l List) Add(command string) error {
-	if err := os.MkdirAll(l.Dir, 0o777); err != nil {
+	if err := gitfile.MkdirAll(l.Dir, 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(l.Dir, Hash(command)), nil, 0o666)
+	return gitfile.WriteFile(filepath.Join(l.Dir, Hash(command)), nil, 0o666)
 }

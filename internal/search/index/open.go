@@ -15,9 +15,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"lodestar/internal/gitcmd/gitfile"
 )
 
 // version changes with the schema, and with the way that files are cut into symbols and words.
@@ -115,7 +116,7 @@ func damaged(err error) bool {
 
 func (x *Index) opened(ctx context.Context, use func(*Index) error) error {
 	path, err := filepath.Abs(filepath.Join(x.dir, fileName))
-	if err = errors.Join(err, os.MkdirAll(x.dir, 0o777)); err != nil {
+	if err = errors.Join(err, gitfile.MkdirAll(x.dir, 0o777)); err != nil {
 		return fmt.Errorf("%w: %w", errUnwritable, err)
 	}
 	// The rollback journal, unlike the write-ahead log, lets a process read without writing anything.
@@ -147,7 +148,7 @@ func (x *Index) opened(ctx context.Context, use func(*Index) error) error {
 
 // lock queues processes on a lock that the kernel frees when its holder dies.
 func (x *Index) lock(ctx context.Context, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(x.dir, name), flock.SetPermissions(0o666))
+	lock := gitfile.NewLock(filepath.Join(x.dir, name))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/term"
 
 	"lodestar/internal/ask"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
 	"lodestar/internal/randid"
@@ -210,7 +211,7 @@ func readPrompt(ctx context.Context, words []string) (string, error) {
 // publish sends events to a file and to a server, if they are asked for, and returns the latter's address.
 func (s *setup) publish(o options) (url string, err error) {
 	if o.events != "" {
-		file, err := os.OpenFile(o.events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		file, err := gitfile.OpenFile(o.events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"lodestar/internal/ask"
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/worker/transcript"
 )
 
@@ -42,10 +43,10 @@ func (m Memory) Recall(req Request) (answer ask.Answer, ok bool) {
 func (m Memory) Keep(req Request, answer ask.Answer) error {
 	path, entry := m.place(req)
 	entry.Answer = answer
-	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+	if err := gitfile.MkdirAll(m.Dir, 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(m.Dir, "draft")
+	draft, err := gitfile.CreateTemp(m.Dir, "draft")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/worker/permit"
 )
 
@@ -29,10 +30,10 @@ func (a Attachments) Keep(text string) (id string, err error) {
 	if info, err := os.Stat(path); err == nil && info.Size() == int64(len(text)) {
 		return id, nil
 	}
-	if err := os.MkdirAll(a.Dir, 0o700); err != nil {
+	if err := gitfile.MkdirAll(a.Dir, 0o700); err != nil {
 		return "", err
 	}
-	return id, os.WriteFile(path, []byte(text), 0o600)
+	return id, gitfile.WriteFile(path, []byte(text), 0o600)
 }
 
 // Cut returns short text as it is. Of longer text it returns the start, and the end, where a failure usually is.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/worker/model"
 )
 
@@ -124,14 +125,14 @@ func Empty(dir string) bool {
 
 // Open reads the transcript in a directory, which it makes if need be. A last line that was not written whole is dropped.
 func Open(dir string) (_ *Transcript, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := gitfile.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	t := &Transcript{lock: flock.New(filepath.Join(dir, "lock"))}
+	t := &Transcript{lock: gitfile.NewLock(filepath.Join(dir, "lock"))}
 	if free, err := t.lock.TryLock(); !free {
 		return nil, cmp.Or(err, fmt.Errorf("another worker is using the session %s", dir))
 	}
-	if t.file, err = os.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+	if t.file, err = gitfile.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
 		err = t.replay()
 	}
 	if err != nil {
