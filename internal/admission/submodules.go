@@ -15,11 +15,7 @@ func (e *examination) findBadSubmodules(ctx context.Context) error {
 		if !change.To.IsSubmodule() {
 			continue
 		}
-		upstream, err := e.isFromUpstream(ctx, change)
-		if err == nil && !upstream {
-			err = e.examineSubmodule(ctx, change)
-		}
-		if err != nil {
+		if err := e.examineSubmodule(ctx, change); err != nil {
 			return err
 		}
 	}
@@ -31,8 +27,14 @@ func (e *examination) examineSubmodule(ctx context.Context, change gitcmd.Change
 	if err != nil {
 		return err
 	}
+	upstream, err := e.isFromUpstream(ctx, change)
+	if err != nil {
+		return err
+	}
 	if name == "" {
-		e.report(Problem{Kind: NoSubmodule, Path: change.Path})
+		if !upstream {
+			e.report(Problem{Kind: NoSubmodule, Path: change.Path})
+		}
 		return nil
 	}
 	commit := change.To.ID()
@@ -57,7 +59,7 @@ func (e *examination) examineSubmodule(ctx context.Context, change gitcmd.Change
 		if err != nil {
 			return err
 		}
-		if fetched == "" {
+		if fetched == "" && !upstream {
 			e.report(Problem{Kind: LocalCommit, Path: change.Path, Commit: commit})
 		}
 	}

@@ -291,7 +291,7 @@ func (c *call) targetHistory(p *plan.Plan, tasks []plan.Task, now string) (*admi
 		return history, err
 	}
 	// A reflog proves nothing about what a branch holds, but it does know of tips that no task happened to see.
-	log, err := c.git().Line(c.ctx, "rev-list", "--walk-reflogs", "--no-commit-header", "--date=unix", "--format=%H %gd",
+	log, err := c.git().Line(c.ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd",
 		branchRefs+p.Life.Target, "--")
 	if err != nil {
 		return nil, fmt.Errorf("read the reflog of %s: %w", p.Life.Target, err)

@@ -1,10 +1,12 @@
 package ops
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"lodestar/internal/admission"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -102,6 +104,9 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 			return err
 		}
 	}
+	if err := d.checkRecordedWork(p); err != nil {
+		return err
+	}
 	for _, h := range p.LiveHolds() {
 		tip, err := d.tip(h.Branch)
 		if err != nil {
@@ -141,5 +146,41 @@ func (d *checkup) missingPlanWorktree(p *state.Plan, f Finding) error {
 		d.warn("could not recreate the worktree of %s: %v", p.ID, err)
 	}
 	d.report(f, d.cmd("plan.start", p.ID))
+	return nil
+}
+
+// checkRecordedWork reports tasks whose work a reset has dropped from their plan's branch.
+func (d *checkup) checkRecordedWork(p *state.Plan) error {
+	tip, err := d.tip(p.Branch())
+	if err != nil || tip == "" {
+		return err
+	}
+	tasks, err := p.Tasks()
+	if err != nil {
+		return err
+	}
+	lost, err := admission.Lost(d.ctx, d.state.Git.CommonDir(), tip, recordedWork(tasks))
+	if err != nil {
+		return err
+	}
+	allowed := allowedIn(tasks, nil)
+	// Work that this clone has never had is for a sync to bring.
+	lost = slices.DeleteFunc(lost, func(problem admission.Problem) bool { return problem.Path == "" || allowed.Cover(problem.Path) })
+	if len(lost) == 0 {
+		return nil
+	}
+	dir, err := d.checkoutOf(p.Branch())
+	if err != nil {
+		return err
+	}
+	f := Finding{
+		Code: string(CodeMissing), Severity: SeverityError, Ref: state.PlanPrefix + p.ID,
+		Message: fmt.Sprintf("plan %s: %v", p.ID, &admission.Refusal{Problems: lost}),
+		Remedy:  "Merge the commits that are named, in the plan's worktree.",
+	}
+	for _, problem := range lost {
+		f.Tasks = unique(append(f.Tasks, problem.Task))
+	}
+	d.report(f, remedies(cmp.Or(dir, d.defaultPath(p.Branch())), lost)[0])
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -68,10 +69,10 @@ func (c *call) beginVisit(dir, task string, live []string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(visitsDir(dir), 0o777); err != nil {
+	if err := gitfile.MkdirAll(visitsDir(dir), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(file, data, 0o666)
+	return gitfile.WriteFile(file, data, 0o666)
 }
 
 // leftovers is what other tasks may have left in a worktree.

@@ -136,7 +136,7 @@ func (p *Plan) load(id string) (err error) {
 	case p.Life.State == plan.Complete || !slices.Contains(plan.States(), p.Life.State):
 		err = fmt.Errorf("unknown state %q", p.Life.State)
 	default:
-		err = errors.Join(checkBranches(p.Life.Target), CheckCommits(p.Life.Base, p.Life.Commit), checkMove(p.Life.Move), checkMove(p.Life.Refresh))
+		err = errors.Join(checkBranches(p.Life.Target), CheckCommits(p.Life.Base, p.Life.Origin, p.Life.Commit), checkMove(p.Life.Move), checkMove(p.Life.Refresh))
 		if pr := p.Life.PullRequest; err == nil && pr != nil {
 			err = CheckCommits(pr.Head)
 		}

@@ -69,7 +69,7 @@ func checkTask(t *plan.Task, id string) error {
 	if p.Status == plan.Claimed || !slices.Contains(plan.Statuses(), p.Status) {
 		return fmt.Errorf("unknown status %q", p.Status)
 	}
-	ids, branches, commits := []string{id}, append([]string{p.Branch}, p.Former...), []string{p.Commit, p.Landed}
+	ids, branches, commits := []string{id}, append([]string{p.Branch}, p.Former...), []string{p.Commit, p.Landed, p.FromTarget}
 	for _, branch := range branches {
 		if branch != "" && !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
 			return fmt.Errorf("%q is not a task's branch", branch)

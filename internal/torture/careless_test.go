@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +60,7 @@ func TestCarelessWorkersCannotSpoilMain(t *testing.T) {
 	count := len(slices.DeleteFunc(slices.Clone(merged), func(ok bool) bool { return !ok }))
 	t.Logf("%d of %d plans were merged, and the rest refused", count, len(merged))
 	if flag.Lookup("test.run").Value.String() == "" {
-		require.Greater(t, count, len(merged)/5, "refusing everything is no proof")
+		require.Greater(t, count, len(merged)/3, "refusing everything is no proof")
 	}
 }
 
@@ -108,15 +109,15 @@ func (w *carelessWorld) personActs() {
 	case choice < 3:
 		w.serial++
 		name, content := fmt.Sprintf("person-%d.txt", w.serial), fmt.Sprintf("the person's text %d\n", w.serial)
-		gittest.Commit(w.t, w.main, name, content)
+		w.t.Log("the person commits", name, gittest.Commit(w.t, w.main, name, content))
 		files := maps.Clone(w.commits[last])
 		files[name] = content
 		w.commits = append(w.commits, files)
 	case choice == 3 && last > 0:
-		gittest.Git(w.t, w.main, "revert", "--no-edit", "HEAD")
+		require.True(w.t, w.git(w.main, "revert", "--no-edit", "HEAD"))
 		w.commits = append(w.commits, w.commits[last-1])
 	case choice == 4 && last > 0:
-		gittest.Git(w.t, w.main, "reset", "-q", "--hard", "HEAD~1")
+		require.True(w.t, w.git(w.main, "reset", "-q", "--hard", "HEAD~1"))
 		w.commits = w.commits[:last]
 	case choice == 5:
 		w.lodestar(w.main, "plan", "refresh", "p")
@@ -207,6 +208,13 @@ func (w *carelessWorld) finish(task *carelessTask) bool {
 		before = w.filesIn(task.dir)
 		reply = w.lodestar(task.dir, "task", "done", "p/"+task.id, "--commit", "--verify")
 	}
+	for tries := 0; !reply.OK && tries < 2; tries++ {
+		require.Equal(w.t, before, w.filesIn(task.dir), "a refusal loses nothing")
+		require.NoError(w.t, os.RemoveAll(filepath.Join(task.dir, "vendor")))
+		w.followHints(reply)
+		before = w.filesIn(task.dir)
+		reply = w.lodestar(task.dir, "task", "done", "p/"+task.id, "--commit", "--verify")
+	}
 	if !reply.OK {
 		require.Equal(w.t, before, w.filesIn(task.dir), "a refusal loses nothing")
 		return false
@@ -216,6 +224,16 @@ func (w *carelessWorld) finish(task *carelessTask) bool {
 	w.verified = append(w.verified, result.Commit)
 	maps.Copy(w.written, task.files)
 	return true
+}
+
+// followHints runs the git commands that a refusal offers.
+func (w *carelessWorld) followHints(refusal ops.Reply[json.RawMessage]) {
+	for _, hint := range refusal.Next {
+		if strings.HasPrefix(hint.Intent, "git.") {
+			out, err := exec.Command("sh", "-c", hint.Cmd).CombinedOutput()
+			w.t.Logf("%s: %v %s", hint.Cmd, err, out)
+		}
+	}
 }
 
 // play reports whether the plan was merged.
@@ -240,7 +258,13 @@ func (w *carelessWorld) play() bool {
 		working = slices.Delete(working, i, i+1)
 	}
 	w.personActs()
-	if !w.lodestar(w.main, "merge", "p").OK {
+	reply := w.lodestar(w.main, "merge", "p")
+	if !reply.OK {
+		w.requireNothingLost()
+		w.followHints(reply)
+		reply = w.lodestar(w.main, "merge", "p")
+	}
+	if !reply.OK {
 		return w.requireNothingLost()
 	}
 	want := maps.Clone(w.commits[len(w.commits)-1])
