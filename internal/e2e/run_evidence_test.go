@@ -54,7 +54,7 @@ func TestRunHoldsATaskThatWasNotDone(t *testing.T) {
 	assert.Contains(t, p.note("exits.1"), "Use SQLite")
 	assert.Contains(t, p.note("exits.1"), "git stash")
 	assert.Equal(t, "work", p.git("show", "main:exits"))
-	assert.Contains(t, p.git("log", "-1", "--format=%B", "main"), "- both: Do both (changed nothing)\n")
+	assert.Contains(t, p.git("log", "-1", "--format=%B", "main"), "\nChanged nothing: both\n")
 }
 
 func TestRunHoldsATaskThatItFindsDoneWithoutWork(t *testing.T) {

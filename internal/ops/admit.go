@@ -21,8 +21,17 @@ type AllowRequest struct {
 	Allow []string `json:"allow,omitempty" value:"PATH" jsonschema:"let a refused or left-out path through, on the record"`
 }
 
-// paths returns the allowed paths as git names them.
-func (r AllowRequest) paths() (worktree.Paths, error) {
+// allowedPaths returns the allowed paths as git names them. A worker may not overrule the refusal of its own work.
+func (c *call) allowedPaths(r AllowRequest) (worktree.Paths, error) {
+	if len(r.Allow) == 0 {
+		return nil, nil
+	}
+	if err := c.identify(); err != nil {
+		return nil, err
+	}
+	if c.actsUnderRun() {
+		return nil, refuse(NotAdmitted, "--allow is a person's decision, and %s works under a supervisor: mend the paths, or say why they are meant to be so", c.actor.Name)
+	}
 	var paths worktree.Paths
 	for _, given := range r.Allow {
 		name := path.Clean(filepath.ToSlash(given))
@@ -73,7 +82,11 @@ func (c *call) admit(action string, candidate admission.Candidate) error {
 	for _, p := range refused.Problems {
 		refusal.Details.Tasks = unique(append(refusal.Details.Tasks, p.Task))
 	}
-	if len(refusal.Details.Files) > 0 {
+	switch {
+	case len(refusal.Details.Files) == 0:
+	case c.actsUnderRun():
+		refusal.Message += "; if it is meant to be so, a person can let it through with --allow PATH"
+	default:
 		refusal.Message += "; --allow PATH lets through what is meant to be so"
 	}
 	if candidate.Checkout == "" {

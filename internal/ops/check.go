@@ -57,7 +57,7 @@ func runCheck(c *call, req CheckRequest) (res CheckResult, err error) {
 		return res, err
 	}
 	res = CheckResult{ref.plan, ref.task, judge.Verdict{Passed: true, Results: []judge.Result{}}}
-	checks, err := c.checksFor(ref, at)
+	checks, err := c.checksAt(ref, at)
 	if err != nil {
 		return res, err
 	}

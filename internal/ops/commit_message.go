@@ -58,7 +58,7 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 	if purpose != "" {
 		text.WriteString(purpose + "\n\n")
 	}
-	var agents []string
+	var agents, unchanged []string
 	for i, t := range tasks {
 		if t.Progress.Done != nil {
 			agents = append(agents, t.Progress.Done.By)
@@ -70,7 +70,7 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 		if t.Progress.Status == plan.Cancelled {
 			line += " (cancelled)"
 		} else if t.Progress.Unchanged {
-			line += " (changed nothing)"
+			unchanged = append(unchanged, t.ID)
 		}
 		if i < mostListed {
 			text.WriteString(line + "\n")
@@ -78,6 +78,9 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 	}
 	if len(tasks) > mostListed {
 		fmt.Fprintf(&text, "- and %d more\n", len(tasks)-mostListed)
+	}
+	if len(unchanged) > 0 {
+		text.WriteString("\nChanged nothing: " + strings.Join(upTo(unchanged, mostListed), ", ") + "\n")
 	}
 	deferred := shortfallOf(tasks).Deferred
 	if len(deferred) > 0 {

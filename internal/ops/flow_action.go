@@ -103,12 +103,16 @@ func (s *submission) inspectPlan() error {
 		return err
 	}
 	candidate, err := s.merger().Prepare(s.ctx, s.plan.Branch(), s.plan.Life.Target)
-	if err != nil || len(s.checksAt(s.ref, settings.AtMerge)) == 0 {
+	if err != nil {
+		return err
+	}
+	checks, err := s.checksAt(s.ref, settings.AtMerge)
+	if err != nil || len(checks) == 0 {
 		return err
 	}
 	// This commit only names the merged tree for a scratch checkout.
-	git := s.git().WithConfig("user.name=lodestar", "user.email=lodestar@localhost")
-	if candidate.Commit, err = git.Line(s.ctx, "commit-tree", "--no-gpg-sign", "-m", "Trial merge", "-p", candidate.Old, candidate.Tree); err != nil {
+	candidate.Commit, err = s.git().TrialCommit(s.ctx, candidate.Tree, candidate.Old)
+	if err != nil {
 		return err
 	}
 	return s.gateCandidate(&s.plan, nil, nil)(candidate)

@@ -17,7 +17,11 @@ import (
 // testChecks returns the project's command checks as a stage wants them, without those that only a merge has to pass.
 // Only tests are expected to fail: the first check with "test" in its name, or else the first of all.
 func (r *flowRun) testChecks(want flow.Tests) ([]settings.Check, error) {
-	checks := slices.DeleteFunc(r.checksAt(r.ref, ""), func(check settings.Check) bool {
+	checks, err := r.checksAt(r.ref, "")
+	if err != nil {
+		return nil, err
+	}
+	checks = slices.DeleteFunc(checks, func(check settings.Check) bool {
 		forMerge := r.ref.task != "" && !check.Applies(settings.AtDone) && !check.Applies(settings.AtVerify)
 		return want == "" || check.Run == "" || check.MustFail || forMerge || !check.Level().Decisive()
 	})

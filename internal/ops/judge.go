@@ -16,18 +16,13 @@ import (
 	"lodestar/plan"
 )
 
-// checksFor returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
-func (c *call) checksFor(ref taskRef, at settings.Moment) ([]settings.Check, error) {
+// checksAt returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
+func (c *call) checksAt(ref taskRef, at settings.Moment) ([]settings.Check, error) {
 	config, err := c.open()
 	if err != nil {
 		return nil, err
 	}
 	return config.ChecksAt(ref.plan, ref.task, at), nil
-}
-
-func (c *call) checksAt(ref taskRef, at settings.Moment) []settings.Check {
-	checks, _ := c.checksFor(ref, at)
-	return checks
 }
 
 // hear runs checks on an exhibit and stores the verdict. A lease that is given is kept alive meanwhile.
@@ -114,7 +109,7 @@ func checksFailed(what string, j state.Judgement) error {
 
 // gate refuses work that fails the checks of a moment. Where there are none, it looks at no code.
 func (c *call) gate(ref taskRef, at settings.Moment, held *lease.Lease, present func() (*exhibit, error)) error {
-	checks, err := c.checksFor(ref, at)
+	checks, err := c.checksAt(ref, at)
 	if err != nil || len(checks) == 0 {
 		return err
 	}
@@ -140,7 +135,7 @@ func (c *call) gateDone(w *work) error {
 
 // gateVerify judges a task that is to be verified and has no branch to land.
 func (c *call) gateVerify(w *work) error {
-	checks, err := c.checksFor(w.ref, settings.AtVerify)
+	checks, err := c.checksAt(w.ref, settings.AtVerify)
 	if err != nil || len(checks) == 0 {
 		return err
 	}

@@ -79,7 +79,7 @@ func runMerge(c *call, req MergeRequest) (MergeResult, error) {
 	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort, req.PR}, func(on bool) bool { return !on }); len(modes) > 1 {
 		return MergeResult{}, refuse(Usage, "--dry-run, --continue, --abort and --pr exclude each other")
 	}
-	allow, err := req.paths()
+	allow, err := c.allowedPaths(req.AllowRequest)
 	if err != nil {
 		return MergeResult{}, err
 	}

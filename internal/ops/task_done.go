@@ -72,7 +72,7 @@ func runTaskDone(c *call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 		return res, err
 	}
 	w, repeated := work{ref: h.ref, commit: req.Commit, verify: req.Verify, message: req.Message}, false
-	w.allow, err = req.paths()
+	w.allow, err = c.allowedPaths(req.AllowRequest)
 	if err != nil {
 		return res, err
 	}

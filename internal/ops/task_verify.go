@@ -21,7 +21,7 @@ On merge_conflict nothing has changed: merge the plan's branch in the task's wor
 
 func runTaskVerify(c *call, req TaskVerifyRequest) (res TaskDoneResult, err error) {
 	var w work
-	if w.allow, err = req.paths(); err != nil {
+	if w.allow, err = c.allowedPaths(req.AllowRequest); err != nil {
 		return res, err
 	}
 	if w.ref, err = c.locateAs(req.Task); err != nil {

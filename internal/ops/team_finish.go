@@ -102,8 +102,8 @@ func StopsRun(err error) bool {
 
 func (c *call) onlySignOffs(ref taskRef, refusal *Error) bool {
 	failures := (&judge.Verdict{Results: refusal.Details.Results}).Failures()
-	checks := c.checksAt(ref, "")
-	return len(failures) > 0 && !slices.ContainsFunc(failures, func(r judge.Result) bool {
+	checks, err := c.checksAt(ref, "")
+	return err == nil && len(failures) > 0 && !slices.ContainsFunc(failures, func(r judge.Result) bool {
 		return !slices.ContainsFunc(checks, func(check settings.Check) bool { return check.Name == r.Name && check.SignOff })
 	})
 }

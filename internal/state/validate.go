@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lodestar/plan"
 )
@@ -16,7 +17,7 @@ import (
 func CheckBranch(name string) error {
 	bad := name == "" || name == "@" || name[0] == '-' || strings.HasSuffix(name, ".") ||
 		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
-		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) })
+		strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || unicode.IsControl(r) || strings.ContainsRune(`~^:?*[\`, r) })
 	for part := range strings.SplitSeq(name, "/") {
 		bad = bad || part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock")
 	}

@@ -211,6 +211,15 @@ echo code >"$worktree/code.txt"
 l flow submit redo/work --body Coded --agent ada
 for _ in 1 2 3; do lodestar flow submit redo/work --body '{}' --agent ada >/dev/null 2>&1 || test $? = 5; done
 
+# A task that merged its target and had a path let through, in a plan that was then refreshed.
+start allowed
+worktree=$(field worktree task claim allowed/work --worktree --agent bob)
+git commit -q --allow-empty -m "Move ahead"
+git -C "$worktree" merge -q main
+printf '<<<<<<< HEAD\n=======\n>>>>>>> main\n' >"$worktree/conflict.txt"
+l -C "$worktree" task done allowed/work --commit --verify --allow conflict.txt --agent bob
+l plan refresh allowed
+
 # A plan with a pull request, one in the middle of a refresh, and one in the middle of its merge.
 for plan in proposed behind halfway; do
 	start $plan
