@@ -31,6 +31,10 @@ const (
 	toolDirs = `Debug DerivedData Pods Release __pycache__ bower_components htmlcov node_modules playwright-report
 		site-packages test-results`
 	toolMarkers = `.git CACHEDIR.TAG CMakeCache.txt conda-meta pyvenv.cfg`
+	// A hidden directory belongs to a tool too, unless it is one of handWrittenDirs, which a pattern such as .* ignores
+	// by accident.
+	handWrittenDirs = `.buildkite .cargo .changeset .ci .circleci .config .devcontainer .forgejo .gitea .githooks .github
+		.gitlab .storybook .well-known`
 	// outputDirs belong to tools at the top, or beside one of projectFiles. Elsewhere, as in src/build, the name is
 	// likely to be ignored by accident.
 	outputDirs   = `_build _site build cache coverage deps dist logs obj out target tmp vendor venv`
@@ -160,7 +164,9 @@ func (s *sourceSearch) visit(name string) error {
 func (s *sourceSearch) belongsToTool(dir string) bool {
 	name, parent := path.Base(dir), path.Dir(dir)
 	switch {
-	case strings.HasPrefix(name, "."), strings.HasSuffix(name, ".egg-info"), listed(toolDirs, name):
+	case strings.HasPrefix(name, ".") && !listed(handWrittenDirs, name):
+		return true
+	case strings.HasSuffix(name, ".egg-info"), listed(toolDirs, name):
 		return true
 	case holdsAny(filepath.Join(s.top, dir), toolMarkers):
 		return true
