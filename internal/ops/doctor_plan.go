@@ -120,9 +120,30 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 		} else if ref := (taskRef{p.ID, h.Task}); dir == "" {
 			f.Message = fmt.Sprintf("%s is held by %s, and its branch %s has no worktree here", ref, d.agentName(h.Lease.Agent), h.Branch)
 			f.Remedy, f.Tasks = "Have the holder release the task and claim it again, which recreates the worktree from its branch.", []string{h.Task}
-			d.report(f, d.cmd("task.show", ref.String()))
+			if err := d.reportNoWorktree(h.Branch, f, d.cmd("task.show", ref.String())); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// reportNoWorktree reports f, unless the branch has a worktree that is out of reach. That one may hold work, and
+// cannot be made again, so the finding then says what became of it.
+func (d *checkup) reportNoWorktree(branch string, f Finding, next Next) error {
+	all, err := d.checkouts()
+	if err != nil {
+		return err
+	}
+	for _, found := range all {
+		if found.Branch == branch && found.unreachable != nil {
+			f.Message = found.unreachable.Error()
+			f.Remedy = "Reconnect it or give it up. Until then, commands that need it refuse."
+			d.report(f)
+			return nil
+		}
+	}
+	d.report(f, next)
 	return nil
 }
 
@@ -145,8 +166,7 @@ func (d *checkup) missingPlanWorktree(p *state.Plan, f Finding) error {
 		}
 		d.warn("could not recreate the worktree of %s: %v", p.ID, err)
 	}
-	d.report(f, d.cmd("plan.start", p.ID))
-	return nil
+	return d.reportNoWorktree(p.Branch(), f, d.cmd("plan.start", p.ID))
 }
 
 // checkRecordedWork reports tasks whose work a reset has dropped from their plan's branch.
