@@ -105,3 +105,24 @@ func (c *call) refreshMessageRefused(p *plan.Plan, err error) *Error {
 	remedy := fmt.Sprintf("run %s -m MESSAGE && %s", strings.Join(commands, " && "), c.cmd("plan.refresh", p.ID).Cmd)
 	return messageRefused(fmt.Errorf("cannot refresh %s: %w", p.ID, err), remedy)
 }
+
+// planFileMessageRefused is messageRefused for the commit of a plan's file.
+func planFileMessageRefused(target, file string, err error) *Error {
+	remedy := fmt.Sprintf("commit %s on %s yourself, and validate the plan again without --commit", file, target)
+	return messageRefused(fmt.Errorf("commit %s on %s: %w", file, target, err), remedy)
+}
+
+// syncMessageRefused is messageRefused for merging a remote's commit into a plan's branch.
+func (c *call) syncMessageRefused(branch, commit string, err error) error {
+	dir, findErr := c.checkoutOf(branch)
+	if findErr != nil {
+		return findErr
+	}
+	var commands []string
+	if dir == "" {
+		dir = c.defaultPath(branch)
+		commands = append(commands, c.cmd("plan.start", plan.OfBranch(branch)).Cmd)
+	}
+	commands = append(commands, gitCmd(dir, "merge", commit, "-m", "MESSAGE").Cmd)
+	return messageRefused(err, "run "+strings.Join(commands, " && ")+", and sync again")
+}

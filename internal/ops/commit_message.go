@@ -50,19 +50,31 @@ func taskMessage(planID string, t *plan.Task, agent, override string) string {
 	return withTrailers(text, append([]string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}, agentTrailers(agent)...)...)
 }
 
-// squashMessage returns the message for a plan's squash: the override, or its title, purpose, steps and deferrals.
+// squashMessage returns the message for a plan's squash: the override, or its title, purpose and steps. The deferrals
+// follow either.
 func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override string) string {
-	const mostListed = 500
+	var agents []string
+	for _, t := range tasks {
+		if t.Progress.Done != nil {
+			agents = append(agents, t.Progress.Done.By)
+		}
+	}
+	text := cmp.Or(plainText(override), plainText(describeSteps(p, purpose, tasks)))
+	text += describeDeferrals(shortfallOf(tasks).Deferred)
+	return withTrailers(text, append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)...)
+}
+
+// mostInMessage bounds each list in a squash's message.
+const mostInMessage = 500
+
+func describeSteps(p *plan.Plan, purpose string, tasks []plan.Task) string {
 	var text strings.Builder
 	text.WriteString(cmp.Or(plainLine(p.Title), p.ID) + "\n\n")
 	if purpose != "" {
 		text.WriteString(purpose + "\n\n")
 	}
-	var agents, unchanged []string
+	var unchanged []string
 	for i, t := range tasks {
-		if t.Progress.Done != nil {
-			agents = append(agents, t.Progress.Done.By)
-		}
 		line := "- " + t.ID + ": " + plainLine(t.Title)
 		if t.Parent != "" {
 			line = "  " + line
@@ -72,28 +84,33 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 		} else if t.Progress.Unchanged {
 			unchanged = append(unchanged, t.ID)
 		}
-		if i < mostListed {
+		if i < mostInMessage {
 			text.WriteString(line + "\n")
 		}
 	}
-	if len(tasks) > mostListed {
-		fmt.Fprintf(&text, "- and %d more\n", len(tasks)-mostListed)
+	if len(tasks) > mostInMessage {
+		fmt.Fprintf(&text, "- and %d more\n", len(tasks)-mostInMessage)
 	}
 	if len(unchanged) > 0 {
-		text.WriteString("\nChanged nothing: " + strings.Join(upTo(unchanged, mostListed), ", ") + "\n")
+		text.WriteString("\nChanged nothing: " + strings.Join(upTo(unchanged, mostInMessage), ", ") + "\n")
 	}
-	deferred := shortfallOf(tasks).Deferred
-	if len(deferred) > 0 {
-		text.WriteString("\nDeferred:\n")
+	return text.String()
+}
+
+// describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
+func describeDeferrals(deferred []Deferral) string {
+	if len(deferred) == 0 {
+		return ""
 	}
-	for _, deferral := range deferred[:min(len(deferred), mostListed)] {
+	var text strings.Builder
+	text.WriteString("\n\nDeferred:\n")
+	for _, deferral := range deferred[:min(len(deferred), mostInMessage)] {
 		text.WriteString("- " + deferral.String() + "\n")
 	}
-	if len(deferred) > mostListed {
-		fmt.Fprintf(&text, "- and %d more\n", len(deferred)-mostListed)
+	if len(deferred) > mostInMessage {
+		fmt.Fprintf(&text, "- and %d more\n", len(deferred)-mostInMessage)
 	}
-	trailers := append([]string{"Lodestar-Plan: " + p.ID}, agentTrailers(agents...)...)
-	return withTrailers(cmp.Or(plainText(override), text.String()), trailers...)
+	return text.String()
 }
 
 // messageOf returns a commit's message, or "" if this clone lacks it.

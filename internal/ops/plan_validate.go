@@ -144,6 +144,9 @@ func fileToCommit(p *state.Plan) (*planCommit, error) {
 
 func (c *call) commitPlanFile(target string, file *planCommit) (base, commit string, err error) {
 	result, err := c.merger().CommitFile(c.ctx, target, file.path, file.content, file.message)
+	if messageHook(err) != "" {
+		return "", "", planFileMessageRefused(target, file.path, err)
+	}
 	if err != nil {
 		return "", "", fmt.Errorf("commit %s on %s: %w", file.path, target, err)
 	}

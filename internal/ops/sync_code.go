@@ -79,7 +79,11 @@ func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
 		_ = os.Remove(intent) // resuming a finished move changes nothing
 		return nil
 	}
-	refusal := Classify(fmt.Errorf("cannot bring the remote's %s here: %w", branch, err))
+	err = fmt.Errorf("cannot bring the remote's %s here: %w", branch, err)
+	if messageHook(err) != "" {
+		return c.syncMessageRefused(branch, string(commit), err)
+	}
+	refusal := Classify(err)
 	if dir, _ := c.checkoutOf(branch); dir != "" && refusal.Code == MergeConflict {
 		return refusal.try(gitCmd(dir, "merge", "--no-edit", string(commit)))
 	}
