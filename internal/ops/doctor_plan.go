@@ -135,15 +135,15 @@ func (d *checkup) reportNoWorktree(branch string, f Finding, next Next) error {
 	if err != nil {
 		return err
 	}
-	for _, found := range all {
-		if found.Branch == branch && found.unreachable != nil {
-			f.Message = found.unreachable.Error()
-			f.Remedy = "Reconnect it or give it up. Until then, commands that need it refuse."
-			d.report(f)
-			return nil
-		}
+	isOutOfReach := func(found listedCheckout) bool { return found.Branch == branch && found.unreachable != nil }
+	at := slices.IndexFunc(all, isOutOfReach)
+	if at < 0 {
+		d.report(f, next)
+		return nil
 	}
-	d.report(f, next)
+	f.Message = all[at].unreachable.Error()
+	f.Remedy = "Reconnect it or give it up. Until then, commands that need it refuse."
+	d.report(f)
 	return nil
 }
 
