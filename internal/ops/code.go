@@ -138,9 +138,12 @@ func (c *call) checkouts() ([]listedCheckout, error) {
 		all[i].Info, err = c.worktrees().Repair(c.ctx, info, c.state.Git.WorkTree(), c.defaultPath(info.Branch))
 		if is[*worktree.UnreachableError](err) {
 			all[i].unreachable = err
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			return nil, err
-		} else if !all[i].Missing {
+		}
+		if !all[i].Missing {
 			c.warn("the repository or the worktree of %s was moved; reconnected it at %s", info.Branch, all[i].Path)
 		}
 	}
