@@ -17,9 +17,13 @@ type pending struct {
 	head, staged gitcmd.Entry
 	// deleted means that the index has the path and the worktree has not.
 	deleted bool
+	// announced means that git add --intent-to-add has named the path, without its content.
+	announced bool
 	// moved means that a submodule has another commit checked out than the index names, and edited that its tracked
 	// files have changes.
 	moved, edited bool
+	// displaced means that a repository stands where the index has a file.
+	displaced bool
 	// hasStrays means that a submodule has untracked files.
 	hasStrays bool
 }
@@ -55,9 +59,10 @@ func listPending(ctx context.Context, git gitcmd.Git) ([]pending, error) {
 			fields := strings.SplitN(row, " ", 9)
 			module := fields[2]
 			all = append(all, pending{
-				path: fields[8], kind: tracked, deleted: fields[1][1] == 'D',
+				path: fields[8], kind: tracked, deleted: fields[1][1] == 'D', announced: fields[1][1] == 'A',
 				head: gitcmd.NewEntry(fields[3], fields[6]), staged: gitcmd.NewEntry(fields[4], fields[7]),
 				moved: module[1] == 'C', edited: module[2] == 'M', hasStrays: module[3] == 'U',
+				displaced: fields[1][1] == 'T' && fields[5] == "160000",
 			})
 		}
 	}
@@ -65,7 +70,9 @@ func listPending(ctx context.Context, git gitcmd.Git) ([]pending, error) {
 }
 
 // isRepository reports whether the path is a folder with a .git of its own that git would add as a submodule.
-func (p pending) isRepository() bool { return p.kind == untracked && strings.HasSuffix(p.path, "/") }
+func (p pending) isRepository() bool {
+	return p.displaced || p.kind == untracked && strings.HasSuffix(p.path, "/")
+}
 
 // name is the path without a final slash.
 func (p pending) name() string { return strings.TrimSuffix(p.path, "/") }

@@ -2,6 +2,8 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"maps"
@@ -103,6 +105,43 @@ func (p Provided) Root(name string) string {
 		}
 	}
 	return ""
+}
+
+// Edited reports whether set-up wrote a file that git does not ignore.
+func (p Provided) Edited(name string) bool { return p.edits[name] != "" }
+
+// Wrote reports whether set-up left a file with this content.
+func (p Provided) Wrote(name string, content []byte) bool {
+	sum := sha256.Sum256(content)
+	return p.edits[name] == hex.EncodeToString(sum[:])
+}
+
+// DropSetUpEdits restores the tracked files that only set-up has changed in the worktree whose top is dir, and that
+// a branch changes too. They would keep the worktree from following that branch's landing.
+func DropSetUpEdits(ctx context.Context, dir, branch string) error {
+	provided, err := ProvidedIn(dir)
+	if err != nil || len(provided.edits) == 0 {
+		return err
+	}
+	git := gitcmd.In(dir)
+	base, err := git.MergeBase(ctx, "HEAD", branch)
+	if err != nil || base == "" {
+		return err
+	}
+	changes, err := git.Diff(ctx, base, branch)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, change := range changes {
+		if change.From != "" && !provided.Has(change.Path) && provided.edits.untouched(dir, change.Path) {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return git.WithFields(paths).Run(ctx, "checkout-index", "--force", "--index", "-z", "--stdin")
 }
 
 // isNoWork reports whether a changed path holds nothing but what was provided.

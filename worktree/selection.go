@@ -106,7 +106,7 @@ func whyLeftOut(ctx context.Context, git gitcmd.Git, p pending, provided Provide
 		return unlessMerged(ctx, git, p, ReasonProvided)
 	case work.Others.untouched(git.Dir, p.path):
 		return ReasonOthers, nil
-	case p.moved:
+	case p.moved && p.staged.IsSubmodule():
 		// A checkout that did not follow the branch would turn a newer commit of the submodule back.
 		module := gitcmd.In(filepath.Join(git.Dir, p.path))
 		known, err := module.HasCommit(ctx, p.staged.ID())
@@ -157,7 +157,7 @@ func (s selection) stage(ctx context.Context, git gitcmd.Git) error {
 	for _, p := range s.take {
 		if p.deleted {
 			removed = append(removed, p.path)
-		} else if p.staged != "" || p.kind != tracked {
+		} else if p.staged != "" || p.kind != tracked || p.announced {
 			added = append(added, p.name())
 		}
 	}

@@ -27,6 +27,10 @@ type Candidate struct {
 	Upstream []string
 	// Began, if set, is a commit of the destination from when the work began. The work may not undo what came after.
 	Began string
+	// Starts are the commits on which the parts of the work began. What one of them had may be changed at will.
+	Starts []string
+	// Replaced, if set, is an earlier result of the same work, of which Source may be a rebased copy.
+	Replaced string
 	// Required is recorded work that Source has to hold.
 	Required []Work
 	// Target, if set, is the history of a destination from which changes may have been taken off.
@@ -46,8 +50,12 @@ const (
 	Markers
 	// Untouched is a conflict without markers that a merge commit left as git had left it.
 	Untouched
+	// UntouchedInRebase is such a conflict that a rebase left.
+	UntouchedInRebase
 	// Provided is a file that was put into the worktree for the work, such as a copied secret.
 	Provided
+	// SetUpEdit is a tracked file with nothing but the change that set-up made to it.
+	SetUpEdit
 	// NoSubmodule is a link to another repository's commit that .gitmodules does not describe.
 	NoSubmodule
 	// LocalCommit is a submodule's commit that exists only in the worktree.
@@ -56,6 +64,8 @@ const (
 	MovedBack
 	// Undone is a path that is put back as it was before others changed it.
 	Undone
+	// PartlyUndone is a file that has the work's own edits, and has lost those of others.
+	PartlyUndone
 	// TakenOff is a change that came from the target and has since been removed there.
 	TakenOff
 )
@@ -66,6 +76,8 @@ type Problem struct {
 	Path string
 	// Commit is the lost work, the merge that left a conflict, the submodule's commit, or the target's commit.
 	Commit string
+	// Since is the commit after which the changes were made that a file has lost.
+	Since string
 	// Task owns lost work.
 	Task string
 }
@@ -110,6 +122,12 @@ func (p Problem) String() string {
 	case Untouched:
 		return fmt.Sprintf("merge %.7s did nothing about the conflict in %s, which is binary or was deleted on one side: "+
 			"write the right content, or delete the file", p.Commit, p.Path)
+	case UntouchedInRebase:
+		return fmt.Sprintf("the rebase of %.7s did nothing about the conflict in %s, which is binary or was deleted on "+
+			"one side: write the right content, delete the file, or touch it to keep it", p.Commit, p.Path)
+	case SetUpEdit:
+		return fmt.Sprintf("%s was changed by worktree.setup, which is no part of the work: restore it from %.7s",
+			p.Path, p.Commit)
 	case Provided:
 		return p.Path + " was put into the worktree by .worktreeinclude or worktree.setup, and is no part of the work: " +
 			"take it out with git rm --cached"
@@ -123,6 +141,9 @@ func (p Problem) String() string {
 			p.Path, p.Commit)
 	case Undone:
 		return fmt.Sprintf("%s would be put back as it was before others changed it: restore it from %.7s", p.Path, p.Commit)
+	case PartlyUndone:
+		return fmt.Sprintf("%s would lose what others changed in it between %.7s and %.7s: apply that again",
+			p.Path, p.Since, p.Commit)
 	default:
 		return fmt.Sprintf("%s would bring back a change that came with %.7s and has since been taken off the target: "+
 			"take it out", p.Path, p.Commit)
@@ -150,6 +171,7 @@ func Check(ctx context.Context, c Candidate) (overruled []string, err error) {
 		e.findLostWork,
 		e.findMarkers,
 		e.findUntouchedConflicts,
+		e.findConflictsLeftByRebase,
 		e.findProvidedFiles,
 		e.findBadSubmodules,
 		e.findUndoneChanges,
@@ -194,7 +216,7 @@ func (e *examination) isFromUpstream(ctx context.Context, change gitcmd.Change) 
 	return false, nil
 }
 
-// findProvidedFiles looks for new files that Lodestar or set-up put into the worktree.
+// findProvidedFiles looks for files and edits that Lodestar or set-up put into the worktree.
 func (e *examination) findProvidedFiles(ctx context.Context) error {
 	if e.Checkout == "" {
 		return nil
@@ -204,6 +226,11 @@ func (e *examination) findProvidedFiles(ctx context.Context) error {
 		return err
 	}
 	for _, change := range e.changes {
+		if change.From != "" && change.To.IsBlob() && provided.Edited(change.Path) {
+			if err := e.examineSetUpEdit(ctx, provided, change); err != nil {
+				return err
+			}
+		}
 		root := provided.Root(change.Path)
 		reported := slices.ContainsFunc(e.problems, func(p Problem) bool { return p.Path == root })
 		if change.From != "" || root == "" || reported {
@@ -220,5 +247,18 @@ func (e *examination) findProvidedFiles(ctx context.Context) error {
 			e.report(Problem{Kind: Provided, Path: root})
 		}
 	}
+	return nil
+}
+
+func (e *examination) examineSetUpEdit(ctx context.Context, provided worktree.Provided, change gitcmd.Change) error {
+	contents, err := e.read(ctx, []gitcmd.Entry{change.To})
+	if err != nil || !provided.Wrote(change.Path, contents[change.To.ID()]) {
+		return err
+	}
+	upstream, err := e.isFromUpstream(ctx, change)
+	if err != nil || upstream {
+		return err
+	}
+	e.report(Problem{Kind: SetUpEdit, Path: change.Path, Commit: e.Old})
 	return nil
 }

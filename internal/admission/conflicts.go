@@ -161,3 +161,25 @@ func (e *examination) examineMerge(ctx context.Context, commit, ours, theirs str
 	}
 	return nil
 }
+
+// findConflictsLeftByRebase looks for conflicts between the replaced work and its new base that are as git left them.
+func (e *examination) findConflictsLeftByRebase(ctx context.Context) error {
+	if e.Replaced == "" || e.Checkout == "" {
+		return nil
+	}
+	merged, err := e.git.IsAncestor(ctx, e.Replaced, e.Source)
+	if err != nil || merged {
+		return err
+	}
+	unedited, err := worktree.Unedited(ctx, e.Checkout, e.Old, e.Replaced, e.Tree)
+	if err != nil {
+		return err
+	}
+	for _, path := range unedited {
+		// A rebase writes HEAD last, so a newer file was saved on purpose.
+		if !worktree.WrittenSince(e.Checkout, path, "HEAD") {
+			e.report(Problem{Kind: UntouchedInRebase, Path: path, Commit: e.Replaced})
+		}
+	}
+	return nil
+}

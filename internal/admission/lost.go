@@ -86,10 +86,39 @@ func lostPaths(ctx context.Context, git gitcmd.Git, tip string, w Work) ([]strin
 		}
 		lost = slices.DeleteFunc(lost, func(path string) bool { return !slices.Contains(there, path) })
 		if len(lost) == 0 {
-			break
+			return nil, nil
 		}
 	}
-	return lost, nil
+	copied, err := pathsOfCopies(ctx, git, tip, base, w.Commit)
+	return slices.DeleteFunc(lost, func(path string) bool { return slices.Contains(copied, path) }), err
+}
+
+// pathsOfCopies returns the paths that the amended or rebased copies of some work change on the branch at tip. A copy
+// has its original's author, date and subject, also where a resolved conflict has given it other lines.
+func pathsOfCopies(ctx context.Context, git gitcmd.Git, tip, base, commit string) ([]string, error) {
+	list := []string{"rev-list", "--no-merges", "--no-commit-header", "--format=%H %ae %at %s"}
+	originals, err := git.Line(ctx, append(list, commit, "^"+base, "^"+tip, "--")...)
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]bool{}
+	for line := range strings.SplitSeq(originals, "\n") {
+		_, identity, _ := strings.Cut(line, " ")
+		known[identity] = true
+	}
+	later, err := git.Line(ctx, append(list, tip, "^"+commit, "--")...)
+	if err != nil {
+		return nil, err
+	}
+	var copies strings.Builder
+	for line := range strings.SplitSeq(later, "\n") {
+		id, identity, found := strings.Cut(line, " ")
+		if found && known[identity] {
+			copies.WriteString(id + "\n")
+		}
+	}
+	return git.WithInput(copies.String()).Fields(ctx,
+		"diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames")
 }
 
 // baseOf returns the commit from which work is measured, or "" if it has none. Where its recorded base is no earlier
@@ -125,35 +154,4 @@ func lacking(ctx context.Context, git gitcmd.Git, into, base, commit string) ([]
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), err
-}
-
-// findUndoneChanges looks for paths that others have changed since the work began, and that the candidate puts back
-// exactly. A commit from a stale checkout does that, as does a soft reset onto a newer tip.
-func (e *examination) findUndoneChanges(ctx context.Context) error {
-	if e.Began == "" || e.Began == e.Old || len(e.changes) == 0 {
-		return nil
-	}
-	arrived, err := e.git.Diff(ctx, e.Began, e.Old)
-	if err != nil {
-		return err
-	}
-	before := make(map[string]gitcmd.Entry, len(arrived))
-	for _, change := range arrived {
-		before[change.Path] = change.From
-	}
-	for _, change := range e.changes {
-		was, changed := before[change.Path]
-		if !changed || was != change.To || e.isRenamed(change) {
-			continue
-		}
-		e.report(Problem{Kind: Undone, Path: change.Path, Commit: e.Old})
-	}
-	return nil
-}
-
-// isRenamed reports whether a file that the candidate deletes arrives under another name.
-func (e *examination) isRenamed(deletion gitcmd.Change) bool {
-	return deletion.To == "" && slices.ContainsFunc(e.changes, func(c gitcmd.Change) bool {
-		return c.From == "" && c.To == deletion.From
-	})
 }

@@ -76,7 +76,7 @@ func (c *call) admit(action string, candidate admission.Candidate) error {
 	switch refused.Problems[0].Kind {
 	case admission.LostWork:
 		refusal.Code = CodeMissing
-	case admission.Markers, admission.Untouched:
+	case admission.Markers, admission.Untouched, admission.UntouchedInRebase:
 		refusal.Code = MergeConflict
 	}
 	for _, p := range refused.Problems {
@@ -100,11 +100,12 @@ func remedies(dir string, problems []admission.Problem) []Next {
 	type cause struct {
 		kind   admission.Kind
 		commit string
+		since  string
 	}
 	var causes []cause
 	paths := map[cause][]string{}
 	for _, p := range problems {
-		key := cause{p.Kind, p.Commit}
+		key := cause{p.Kind, p.Commit, p.Since}
 		if p.Path == "" {
 			continue
 		}
@@ -129,8 +130,14 @@ func remedies(dir string, problems []admission.Problem) []Next {
 			hints = append(hints, gitCmd(dir, "merge", "--no-edit", key.commit))
 		case admission.Provided, admission.NoSubmodule:
 			hints = append(hints, andCommit(onPaths("rm", "-r", "-f", "--quiet", "--cached"), "Take out what is no part of the work"))
+		case admission.SetUpEdit:
+			hints = append(hints, andCommit(onPaths("restore", "--staged", "--source="+key.commit), "Take out what set-up changed"))
 		case admission.Undone:
 			hints = append(hints, andCommit(onPaths("restore", "--staged", "--worktree", "--source="+key.commit), "Restore others' changes"))
+		case admission.PartlyUndone:
+			redo := onPaths("diff-tree", "--patch", "--binary", key.since, key.commit)
+			redo.Cmd += " | " + gitCmd(dir, "apply", "--3way").Cmd
+			hints = append(hints, andCommit(redo, "Restore others' changes"))
 		case admission.TakenOff:
 			undo := onPaths("diff-tree", "--patch", "--binary", "-R", "--root", "--no-commit-id", key.commit)
 			undo.Cmd += " | " + gitCmd(dir, "apply", "--3way").Cmd
@@ -195,6 +202,11 @@ func (c *call) admitWork(w *work, start *plan.Start, dir, tip, tree string) erro
 			return err
 		}
 		measuredFrom = planTip
+		pinned, err := c.state.Tip(workPin(w.plan.ID, w.task.ID))
+		if err != nil {
+			return err
+		}
+		candidate.Replaced = string(pinned)
 	}
 	var err error
 	candidate.Old, err = c.sharedAncestor(measuredFrom, tip)
@@ -264,6 +276,11 @@ func (c *call) admitMerge(p *plan.Plan, tasks []plan.Task, allow worktree.Paths,
 	candidate.Began, err = c.sharedAncestor(p.Life.FirstBase(), old)
 	if err != nil {
 		return err
+	}
+	for i := range tasks {
+		if start := tasks[i].Progress.Start; start != nil {
+			candidate.Starts = unique(append(candidate.Starts, start.Tip))
+		}
 	}
 	candidate.Target, err = c.targetHistory(p, tasks, old)
 	if err != nil {
