@@ -52,6 +52,9 @@ func runPlanRefresh(c *call, req PlanRequest) (res PlanRefreshResult, err error)
 		})
 	}
 	target := running.Life.Target
+	if err := c.dropSetUpEdits(&running, target); err != nil {
+		return res, err
+	}
 	move, err := c.move(mover{
 		source: target, target: running.Branch(), pending: running.Life.Refresh, keepHistory: true,
 		message: withTrailers("Merge "+target+" into "+running.Branch(), "Lodestar-Plan: "+running.ID),

@@ -11,7 +11,6 @@ import (
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // lockMovesFor keeps the task's lease alive while it waits, since the landings ahead of it may run long checks.
@@ -56,7 +55,7 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 	if w.message == "" {
 		w.message = c.statedMessage(&w.plan, &w.task)
 	}
-	if err := c.dropSetUpEdits(w); err != nil {
+	if err := c.dropSetUpEdits(&w.plan, progress.Branch); err != nil {
 		return nil, err
 	}
 	runChecks := c.gateCandidate(&w.plan, &w.task, progress.Lease)
@@ -109,19 +108,6 @@ func (c *call) land(w *work) (unblocked []string, err error) {
 		w.task = *t
 		return t.Verify(c.stamp(p))
 	})
-}
-
-// dropSetUpEdits keeps what set-up changed in the plan's worktree from standing in the way of a landing.
-func (c *call) dropSetUpEdits(w *work) error {
-	dir, err := c.checkoutOf(w.plan.Branch())
-	if err != nil || dir == "" {
-		return err
-	}
-	tip, err := c.tip(w.task.Progress.Branch)
-	if err != nil || tip == "" {
-		return err
-	}
-	return worktree.DropSetUpEdits(c.ctx, dir, tip)
 }
 
 // pinLanding keeps a landing's commits from being collected, and returns what it included of the plan's target.

@@ -9,6 +9,7 @@ import (
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/shell"
+	"lodestar/plan"
 	"lodestar/worktree"
 )
 
@@ -71,4 +72,17 @@ func (c *call) setUp(dir string, fresh bool) error {
 		return nil
 	}
 	return cmp.Or(gitfile.MkdirAll(filepath.Dir(marker), 0o777), gitfile.WriteFile(marker, nil, 0o666))
+}
+
+// dropSetUpEdits keeps what set-up changed in a plan's worktree from holding up the changes of another branch.
+func (c *call) dropSetUpEdits(p *plan.Plan, arriving string) error {
+	dir, err := c.checkoutOf(p.Branch())
+	if err != nil || dir == "" {
+		return err
+	}
+	tip, err := c.tip(arriving)
+	if err != nil || tip == "" {
+		return err
+	}
+	return worktree.DropSetUpEdits(c.ctx, dir, tip)
 }
