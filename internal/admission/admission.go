@@ -137,7 +137,7 @@ func (p Problem) String() string {
 	case LocalCommit:
 		return fmt.Sprintf("submodule %s is at %.7s, which exists only in this worktree: push that commit", p.Path, p.Commit)
 	case MovedBack:
-		return fmt.Sprintf("submodule %s would go back from %.7s to an earlier commit: check %[2].7s out there again",
+		return fmt.Sprintf("submodule %s would go back from %.7s to an earlier commit: check %.7[2]s out there again",
 			p.Path, p.Commit)
 	case Undone:
 		return fmt.Sprintf("%s would be put back as it was before others changed it: restore it from %.7s", p.Path, p.Commit)
