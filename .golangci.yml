@@ -35,7 +35,7 @@ linters:
         code-knows-no-state:
           files: ['${config-path}/worktree/**', '${config-path}/merge/**', '!$test']
           list-mode: lax
-          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint, lodestar/internal/indexlock]
+          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint, lodestar/internal/gitcmd/indexlock]
           deny:
             - {pkg: lodestar/, desc: worktree and merge work on any repository}
         operations-are-above-effects:
@@ -61,7 +61,7 @@ linters:
           list-mode: lax
           deny:
             - {pkg: lodestar/internal/state, desc: go through an operation}
-            - {pkg: lodestar/internal/exchange, desc: go through an operation}
+            - {pkg: lodestar/internal/state/exchange, desc: go through an operation}
             - {pkg: lodestar/internal/trust, desc: go through an operation}
             - {pkg: lodestar/gitstore, desc: go through an operation}
             - {pkg: lodestar/lease, desc: go through an operation}

@@ -6,7 +6,7 @@ VERSION ?= $(or $(call git,describe --tags --match 'v[0-9]*',s/^v//; s/-([0-9]+)
 COMMIT ?= $(call git,describe --always --abbrev=64 --exclude '*' --dirty,)
 GO_LDFLAGS = -X lodestar/internal/cli.linkedVersion=$(VERSION) -X lodestar/internal/cli.linkedCommit=$(COMMIT)
 
-# .goreleaser.yaml and internal/apptest compile in the same way, so that all share Go's build cache.
+# .goreleaser.yaml and internal/testutil/apptest compile in the same way, so that all share Go's build cache.
 go = CGO_ENABLED=0 go $(1) -trimpath
 # The race detector needs cgo.
 go_test = CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) go test -trimpath
@@ -20,7 +20,7 @@ install:
 	$(call go,install) -ldflags '-s -w $(GO_LDFLAGS)' ./cmd/...
 
 docs:
-	$(call go,run) ./internal/docgen -reference docs/commands.md
+	$(call go,run) ./tools/docgen -reference docs/commands.md
 
 demo: build
 	PATH="$(CURDIR)/bin:$$PATH" sh examples/demo.sh

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 // claim makes six objects: a record, a summary, three trees and a commit.

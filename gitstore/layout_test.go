@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 // layouts make a repository of each kind, and return a directory in it.

@@ -17,7 +17,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore/internal/odb"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func (r repo) pack() PackResult {

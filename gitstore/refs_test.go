@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/failpoint"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestSetRef(t *testing.T) {

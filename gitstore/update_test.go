@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore/internal/odb"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestUpdateWritesOnlyChanges(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"lodestar/internal/proptest"
+	"lodestar/internal/testutil/proptest"
 )
 
 func TestMain(m *testing.M) { os.Exit(proptest.Main(m)) }

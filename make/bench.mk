@@ -4,4 +4,4 @@ BENCHFLAGS ?=
 .PHONY: bench
 
 bench: build
-	@$(call go,run) ./internal/bench $(BENCHFLAGS)
+	@$(call go,run) ./tools/bench $(BENCHFLAGS)

@@ -2,4 +2,4 @@
 
 # Adds what is new to the pinned surface. Nothing is ever removed.
 pin:
-	UPDATE_GOLDEN=1 $(go_test) -count=1 ./internal/compat -run TestSurface
+	UPDATE_GOLDEN=1 $(go_test) -count=1 ./test/compat -run TestSurface

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 	"lodestar/worktree"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 	"lodestar/worktree"
 )
 

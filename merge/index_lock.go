@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 	"lodestar/worktree"
 )
 

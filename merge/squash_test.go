@@ -13,7 +13,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/merge"
 )
 

@@ -15,7 +15,7 @@ import (
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 )
 
 // Work describes a commit of the work in a worktree.

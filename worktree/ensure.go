@@ -11,7 +11,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 )
 
 // A worktree stays locked until it is whole. The lock's reason, followed by the branch, tells a later call how far

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/worktree"
 )
 

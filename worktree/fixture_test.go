@@ -11,7 +11,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/worktree"
 )
 

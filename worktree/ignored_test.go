@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/worktree"
 )
 

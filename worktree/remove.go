@@ -10,7 +10,7 @@ import (
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 )
 
 // Removal asks for a branch and its worktree to be removed.

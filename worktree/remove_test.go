@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/failpoint"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/worktree"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
-	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
 )
 
 // patience is how long a test waits for what should come at once.

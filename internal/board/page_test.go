@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 // The live page and the exported one have to do the same.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/flow"
-	"lodestar/internal/guide"
+	"lodestar/internal/prompt/guide"
 	"lodestar/internal/textfile"
 )
 

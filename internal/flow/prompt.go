@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"lodestar/internal/brief"
+	"lodestar/internal/prompt/brief"
 )
 
 // Facts are what a prompt's template can name.

@@ -2,7 +2,7 @@
 // place, so that every byte that is not Lodestar's stays as it was.
 package hosts
 
-import "lodestar/internal/guide"
+import "lodestar/internal/prompt/guide"
 
 // Host is an agent program, or the AGENTS.md convention that many of them follow.
 type Host string

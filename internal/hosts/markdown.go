@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lodestar/internal/guide"
+	"lodestar/internal/prompt/guide"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"lodestar/internal/apptest"
-	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestToolsThatRemoveSomethingAreMarkedDestructive(t *testing.T) {

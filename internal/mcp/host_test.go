@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
-	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestMain(m *testing.M) {

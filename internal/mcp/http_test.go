@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
 )
 
 func TestHTTPAdmitsOnlyThisMachineWithTheToken(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
+	"lodestar/internal/testutil/apptest"
 )
 
 const taskA, taskB = "lodestar://plans/p/tasks/a", "lodestar://plans/p/tasks/b"

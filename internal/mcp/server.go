@@ -8,8 +8,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lodestar/internal/guide"
 	"lodestar/internal/ops"
+	"lodestar/internal/prompt/guide"
 	"lodestar/plan"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
 	"lodestar/internal/mcp"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
 )
 
 func TestAWaitEndsOnAnotherProcessesWriteAndBlocksNoOtherCall(t *testing.T) {

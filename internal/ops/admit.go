@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/admission"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/admission"
 	"lodestar/plan"
 	"lodestar/worktree"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"lodestar/internal/brief"
+	"lodestar/internal/prompt/brief"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )

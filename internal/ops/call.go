@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/exchange"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/plan"
 	"lodestar/worktree"
 )

@@ -6,10 +6,10 @@ import (
 	"syscall"
 
 	"lodestar/gitstore"
-	"lodestar/internal/exchange"
 	"lodestar/internal/forge"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/merge"
 	"lodestar/plan"
 	"lodestar/plan/format"

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"lodestar/internal/record"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/internal/state/record"
 	"lodestar/internal/strictyaml"
 	"lodestar/internal/textfile"
 	"lodestar/plan"

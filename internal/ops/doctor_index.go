@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 	"lodestar/worktree"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"lodestar/internal/admission"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/admission"
 	"lodestar/plan"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"lodestar/internal/brief"
 	"lodestar/internal/flow"
+	"lodestar/internal/prompt/brief"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )

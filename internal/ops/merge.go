@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"lodestar/internal/admission"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/admission"
 	"lodestar/merge"
 	"lodestar/plan"
 	"lodestar/worktree"

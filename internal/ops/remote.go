@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"lodestar/gitstore"
-	"lodestar/internal/exchange"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 )
 
 // unattendedTimeout ends a sync that nobody watches, which a silent server or a dialog box would hold up for good.

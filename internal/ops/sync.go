@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"lodestar/internal/exchange"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/plan"
 )
 

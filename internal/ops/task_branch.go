@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"lodestar/internal/admission"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/admission"
 	"lodestar/plan"
 )
 

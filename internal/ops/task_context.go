@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"lodestar/internal/brief"
 	"lodestar/internal/companion"
 	"lodestar/internal/flow"
+	"lodestar/internal/prompt/brief"
 	"lodestar/internal/search"
 	"lodestar/internal/shell"
 	"lodestar/internal/state"

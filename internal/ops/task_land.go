@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"lodestar/internal/admission"
 	"lodestar/internal/failpoint"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/admission"
 	"lodestar/merge"
 	"lodestar/plan"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"lodestar/internal/brief"
 	"lodestar/internal/judge"
+	"lodestar/internal/prompt/brief"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/merge"

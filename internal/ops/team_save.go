@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/indexlock"
+	"lodestar/internal/gitcmd/indexlock"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/plan"

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"lodestar/internal/brief"
+	"lodestar/internal/prompt/brief"
 	"lodestar/internal/settings"
 )
 

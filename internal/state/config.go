@@ -3,8 +3,8 @@ package state
 import (
 	"context"
 
-	"lodestar/internal/record"
 	"lodestar/internal/settings"
+	"lodestar/internal/state/record"
 )
 
 const configFile = "config.yaml"

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gittest"
-	"lodestar/internal/proptest"
 	"lodestar/internal/settings"
+	"lodestar/internal/testutil/gittest"
+	"lodestar/internal/testutil/proptest"
 	"lodestar/plan"
 )
 

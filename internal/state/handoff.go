@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lodestar/internal/randid"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

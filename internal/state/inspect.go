@@ -9,8 +9,8 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/flow"
-	"lodestar/internal/record"
 	"lodestar/internal/settings"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

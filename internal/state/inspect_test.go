@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gittest"
 	"lodestar/internal/settings"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
 )
 

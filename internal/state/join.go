@@ -10,7 +10,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 )
 
 // Contains reports whether commit is tip or one of its ancestors.

@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

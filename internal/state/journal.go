@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"lodestar/internal/randid"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 )
 
 // journal is a directory of immutable records whose ids sort oldest first, so that two clones merge it by union.

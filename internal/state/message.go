@@ -5,7 +5,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/randid"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

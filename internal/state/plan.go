@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/record"
 	"lodestar/internal/settings"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

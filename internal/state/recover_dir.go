@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 )
 
 // rebuildDir looks for the entries of a lost tree. Each is also in the directory's version before or after it, or else

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"lodestar/gitstore"
-	"lodestar/internal/record"
 	"lodestar/internal/settings"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

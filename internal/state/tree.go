@@ -12,7 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"lodestar/gitstore"
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 	"lodestar/plan"
 )
 

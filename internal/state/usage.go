@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"lodestar/internal/record"
+	"lodestar/internal/state/record"
 )
 
 const usageDir = "usage"

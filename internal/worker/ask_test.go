@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
-	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/internal/worker/event"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
+	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/worker/event"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/apptest"
-	"lodestar/internal/gittest"
 	"lodestar/internal/ops"
 	"lodestar/internal/runner"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
 )
 
 // planned returns a repository with the validated plan p, whose steps are written as given.

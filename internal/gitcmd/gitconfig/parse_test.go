@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 var samples = []string{

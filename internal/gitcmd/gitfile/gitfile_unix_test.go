@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestOnlyFilesInASharedGitDirectoryAreShared(t *testing.T) {

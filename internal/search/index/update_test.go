@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/gittest"
 	"lodestar/internal/search/corpus"
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestMain(m *testing.M) {

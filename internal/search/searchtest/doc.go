@@ -1,2 +1,0 @@
-// Package searchtest tests lodestar together with lodestar-context, as their users run them.
-package searchtest

@@ -1,0 +1,2 @@
+// Package search tests lodestar together with lodestar-context, as their users run them.
+package search
