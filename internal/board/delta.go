@@ -6,31 +6,31 @@ import (
 	"slices"
 	"sync"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 // delta is a view of a plan, told as the difference from another: Tasks has only those that differ.
 type delta struct {
-	ops.PlanView
+	report.PlanView
 	// Order has every task's id. It is null if the tasks and their order are the same.
 	Order []string `json:"order"`
 	// Version names this view to the server, as the base of a later delta.
 	Version string `json:"version,omitempty"`
 }
 
-func difference(base []ops.TaskCard, view ops.PlanView) delta {
-	known := make(map[string]*ops.TaskCard, len(base))
+func difference(base []report.TaskCard, view report.PlanView) delta {
+	known := make(map[string]*report.TaskCard, len(base))
 	for i := range base {
 		known[base[i].ID] = &base[i]
 	}
 	d := delta{PlanView: view}
-	d.Tasks = []ops.TaskCard{}
+	d.Tasks = []report.TaskCard{}
 	for i := range view.Tasks {
 		if t := &view.Tasks[i]; !reflect.DeepEqual(known[t.ID], t) {
 			d.Tasks = append(d.Tasks, *t)
 		}
 	}
-	if len(base) == 0 || !slices.EqualFunc(base, view.Tasks, func(a, b ops.TaskCard) bool { return a.ID == b.ID }) {
+	if len(base) == 0 || !slices.EqualFunc(base, view.Tasks, func(a, b report.TaskCard) bool { return a.ID == b.ID }) {
 		d.Order = make([]string, len(view.Tasks))
 		for i, t := range view.Tasks {
 			d.Order[i] = t.ID
@@ -48,15 +48,15 @@ type sentViews struct {
 
 type sentView struct {
 	version string
-	tasks   []ops.TaskCard
+	tasks   []report.TaskCard
 }
 
 // since tells a view to a page that has an earlier version. If that one is forgotten, the delta has every task.
-func (s *sentViews) since(version string, view ops.PlanView) delta {
+func (s *sentViews) since(version string, view report.PlanView) delta {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A page's new view takes the place of its old one, so that a busy page does not push the others out.
-	var base []ops.TaskCard
+	var base []report.TaskCard
 	i := slices.IndexFunc(s.views[:], func(v sentView) bool { return v.version == version })
 	if i >= 0 {
 		base = s.views[i].tasks

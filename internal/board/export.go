@@ -7,7 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/report"
 )
 
 // An export goes back through each plan's history until it has used up historyBudget. A task costs 1 at each commit,
@@ -19,12 +20,12 @@ const (
 
 // archive is all the data of a static page.
 type archive struct {
-	Overview ops.Overview            `json:"overview"`
+	Overview report.Overview         `json:"overview"`
 	Plans    map[string]archivedPlan `json:"plans"`
 }
 
 type archivedPlan struct {
-	Timeline ops.Timeline `json:"timeline"`
+	Timeline report.Timeline `json:"timeline"`
 	// Revisions is newest first. The first is whole, and each other one has what differs from the one before it.
 	Revisions []archivedRevision `json:"revisions"`
 }
@@ -32,18 +33,18 @@ type archivedPlan struct {
 type archivedRevision struct {
 	Plan delta `json:"plan"`
 	// Dossiers is by task, with the plan's own under "".
-	Dossiers map[string]ops.Dossier `json:"dossiers"`
+	Dossiers map[string]report.Dossier `json:"dossiers"`
 }
 
 // Export returns the board as one page that needs no server.
-func Export(ctx context.Context, o *ops.Observer) ([]byte, error) {
+func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 	overview, err := o.Overview(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all := archive{overview, map[string]archivedPlan{}}
 	for _, p := range overview.Plans {
-		a := archiver{observer: o, id: p.ID, dossiers: map[string]ops.Dossier{}}
+		a := archiver{observer: o, id: p.ID, dossiers: map[string]report.Dossier{}}
 		if all.Plans[p.ID], err = a.archive(ctx); err != nil {
 			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
 		}
@@ -55,10 +56,10 @@ func Export(ctx context.Context, o *ops.Observer) ([]byte, error) {
 
 // archiver reads one plan from its latest commit backwards.
 type archiver struct {
-	observer *ops.Observer
+	observer *report.Observer
 	id       string
 	// dossiers has each task's as it was last read.
-	dossiers map[string]ops.Dossier
+	dossiers map[string]report.Dossier
 }
 
 func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
@@ -76,7 +77,7 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 	}
 	// Agents may have gone on since the plan was read.
 	events := res.Timeline.Events
-	events = events[:1+slices.IndexFunc(events, func(e ops.Event) bool { return e.Commit == view.Revision })]
+	events = events[:1+slices.IndexFunc(events, func(e messages.Event) bool { return e.Commit == view.Revision })]
 	res.Timeline.Events = events
 	for i, budget := len(events)-2, historyBudget; i >= 0; i-- {
 		earlier, err := a.observer.Plan(ctx, a.id, events[i].Commit)
@@ -98,7 +99,7 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 
 // touchedBy returns the tasks whose details a commit may have changed: the one that it names and those whose cards
 // changed, or all if it names none.
-func touchedBy(e ops.Event, all, changed []ops.TaskCard) (ids []string) {
+func touchedBy(e messages.Event, all, changed []report.TaskCard) (ids []string) {
 	for _, t := range all {
 		if e.Task == "" || t.ID == e.Task {
 			ids = append(ids, t.ID)
@@ -113,7 +114,7 @@ func touchedBy(e ops.Event, all, changed []ops.TaskCard) (ids []string) {
 }
 
 // changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
-func (a *archiver) changedDossiers(ctx context.Context, revision string, tasks []string) (map[string]ops.Dossier, error) {
+func (a *archiver) changedDossiers(ctx context.Context, revision string, tasks []string) (map[string]report.Dossier, error) {
 	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
 	for id, dossier := range read {
 		if reflect.DeepEqual(dossier, a.dossiers[id]) {

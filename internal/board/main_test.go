@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -63,7 +64,7 @@ func halfDone(t *testing.T) repo {
 	r.do("task", "claim", "step-2", "--agent", "ada")
 	r.do("task", "claim", "step-4", "--agent", "bob")
 	r.finish("step-2", "ada")
-	item := apptest.Run[ops.TaskShowResult](t, r.dir, "task", "show", "step-4").Checklist[0]
+	item := apptest.Run[tasks.TaskShowResult](t, r.dir, "task", "show", "step-4").Checklist[0]
 	r.do("task", "tick", "step-4", item.ID, "--agent", "bob")
 	return r
 }

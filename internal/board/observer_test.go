@@ -9,17 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/plan"
 )
 
-func (r repo) observe() *ops.Observer {
-	o, err := ops.Observe(r.t.Context(), ops.Env{Dir: r.dir})
+func (r repo) observe() *report.Observer {
+	o, err := report.Observe(r.t.Context(), ops.Env{Dir: r.dir})
 	require.NoError(r.t, err)
 	r.t.Cleanup(o.Close)
 	return o
 }
 
-func outcomes(t *testing.T, o *ops.Observer) (all []string) {
+func outcomes(t *testing.T, o *report.Observer) (all []string) {
 	timeline, err := o.Timeline(t.Context(), "greeter")
 	require.NoError(t, err)
 	for _, tenure := range timeline.Tenures {

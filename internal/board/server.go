@@ -12,10 +12,11 @@ import (
 
 	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 // Serve serves the live board until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, observer *ops.Observer) error {
+func Serve(ctx context.Context, listener net.Listener, observer *report.Observer) error {
 	server := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second, Handler: handler(observer),
 		BaseContext: func(net.Listener) context.Context { return ctx },
@@ -27,7 +28,7 @@ func Serve(ctx context.Context, listener net.Listener, observer *ops.Observer) e
 	return nil
 }
 
-func handler(o *ops.Observer) http.Handler {
+func handler(o *report.Observer) http.Handler {
 	html, policy := page(nil)
 	var sent sentViews
 	mux := http.NewServeMux()
@@ -35,7 +36,7 @@ func handler(o *ops.Observer) http.Handler {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = io.WriteString(w, html) // the page has gone
 	})
-	mux.Handle("/api/overview", answer(func(ctx context.Context, _ url.Values) (ops.Overview, error) { return o.Overview(ctx) }))
+	mux.Handle("/api/overview", answer(func(ctx context.Context, _ url.Values) (report.Overview, error) { return o.Overview(ctx) }))
 	mux.Handle("/api/plan", answer(func(ctx context.Context, q url.Values) (delta, error) {
 		view, err := o.Plan(ctx, q.Get("plan"), q.Get("at"))
 		if err != nil {
@@ -43,10 +44,10 @@ func handler(o *ops.Observer) http.Handler {
 		}
 		return sent.since(q.Get("since"), view), nil
 	}))
-	mux.Handle("/api/task", answer(func(ctx context.Context, q url.Values) (ops.Dossier, error) {
+	mux.Handle("/api/task", answer(func(ctx context.Context, q url.Values) (report.Dossier, error) {
 		return o.Task(ctx, q.Get("plan"), q.Get("task"), q.Get("at"))
 	}))
-	mux.Handle("/api/timeline", answer(func(ctx context.Context, q url.Values) (ops.Timeline, error) {
+	mux.Handle("/api/timeline", answer(func(ctx context.Context, q url.Values) (report.Timeline, error) {
 		return o.Timeline(ctx, q.Get("plan"))
 	}))
 	mux.HandleFunc("/api/events", func(w http.ResponseWriter, r *http.Request) { streamChanges(w, r, o) })
@@ -89,7 +90,7 @@ func fail(w http.ResponseWriter, err error) {
 }
 
 // streamChanges sends an event once it is watching, and one after every change. Nothing is watched without a page.
-func streamChanges(w http.ResponseWriter, r *http.Request, o *ops.Observer) {
+func streamChanges(w http.ResponseWriter, r *http.Request, o *report.Observer) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	if r.Method == http.MethodHead {
 		return

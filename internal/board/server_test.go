@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -74,7 +75,7 @@ func TestServer(t *testing.T) {
 	t.Run("only changes are sent", func(t *testing.T) {
 		since := func(version string) (d struct {
 			Version string
-			Tasks   []ops.TaskCard
+			Tasks   []report.TaskCard
 		},
 		) {
 			require.NoError(t, json.Unmarshal([]byte(request(t, "GET", url+"api/plan?plan=greeter&since="+version, "", "").body), &d))

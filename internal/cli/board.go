@@ -11,6 +11,7 @@ import (
 	"lodestar/internal/board"
 	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 type boardRequest struct {
@@ -47,7 +48,7 @@ func (a *app) board(ctx context.Context, req boardRequest) error {
 	if req.Addr != "" && req.Export != "" {
 		return &ops.Error{Code: ops.InvalidInput, Message: "--export serves nothing, so it does not go with --addr"}
 	}
-	observer, err := ops.Observe(ctx, a.env())
+	observer, err := report.Observe(ctx, a.env())
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (a *app) board(ctx context.Context, req boardRequest) error {
 	return board.Serve(ctx, listener, observer)
 }
 
-func (a *app) exportBoard(ctx context.Context, observer *ops.Observer, file string) error {
+func (a *app) exportBoard(ctx context.Context, observer *report.Observer, file string) error {
 	html, err := board.Export(ctx, observer)
 	if err != nil {
 		return err

@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/term"
 )
 
@@ -48,13 +51,13 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 	case "file":
 		return nil, cobra.ShellCompDirectiveDefault
 	case "plan":
-		if reply := ops.PlanList.Do(cmd.Context(), env, all); reply.OK {
+		if reply := plans.PlanList.Do(cmd.Context(), env, all); reply.OK {
 			for _, p := range reply.Data.Plans {
 				offer(p.ID, p.Title)
 			}
 		}
 	case "agent":
-		if reply := ops.AgentList.Do(cmd.Context(), env, ops.AgentListRequest{Page: all}); reply.OK {
+		if reply := agents.AgentList.Do(cmd.Context(), env, agents.AgentListRequest{Page: all}); reply.OK {
 			for _, agent := range reply.Data.Agents {
 				offer(term.Line(agent.Name), agent.Role)
 			}
@@ -69,7 +72,7 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 			}
 		}
 	case "task":
-		if reply := ops.TaskList.Do(cmd.Context(), env, ops.TaskListRequest{Page: all}); reply.OK {
+		if reply := tasks.TaskList.Do(cmd.Context(), env, tasks.TaskListRequest{Page: all}); reply.OK {
 			for _, t := range reply.Data.Tasks {
 				if offer(t.ID, t.Title); typed != "" {
 					offer(t.Ref(), t.Title)
@@ -77,7 +80,7 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 			}
 		}
 	case "items":
-		if reply := ops.TaskShow.Do(cmd.Context(), env, ops.TaskRequest{Task: given[0]}); reply.OK {
+		if reply := tasks.TaskShow.Do(cmd.Context(), env, ops.TaskRequest{Task: given[0]}); reply.OK {
 			for _, item := range reply.Data.Checklist {
 				offer(item.ID, item.Text)
 			}

@@ -4,11 +4,12 @@ import (
 	"strings"
 	"time"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/phrase"
 	"lodestar/internal/term"
 )
 
-func renderAgentJoin(p *printer, r *ops.AgentJoinResult) {
+func renderAgentJoin(p *printer, r *agents.AgentJoinResult) {
 	verb := "Joined"
 	if r.Resumed {
 		verb = "Resumed"
@@ -19,7 +20,7 @@ func renderAgentJoin(p *printer, r *ops.AgentJoinResult) {
 	}
 }
 
-func agentRows(agents []ops.Agent) (rows [][]cell) {
+func agentRows(agents []agents.Agent) (rows [][]cell) {
 	for _, a := range agents {
 		var seen string
 		if a.Left {
@@ -35,7 +36,7 @@ func agentRows(agents []ops.Agent) (rows [][]cell) {
 	return rows
 }
 
-func renderAgentList(p *printer, r *ops.AgentListResult) {
+func renderAgentList(p *printer, r *agents.AgentListResult) {
 	if len(r.Agents) == 0 {
 		p.line("No agents")
 	}
@@ -43,16 +44,16 @@ func renderAgentList(p *printer, r *ops.AgentListResult) {
 	p.more(len(r.Agents), r.Total, r.Cursor)
 }
 
-func renderAgentHeartbeat(p *printer, r *ops.AgentHeartbeatResult) {
+func renderAgentHeartbeat(p *printer, r *agents.AgentHeartbeatResult) {
 	if p.line("Noted a heartbeat of %s", r.AgentID); r.Extended {
 		p.line("Extended its lease (%s)", term.Left(r.ExpiresAt, time.Now()))
 	}
 }
 
-func renderAgentLeave(p *printer, r *ops.AgentLeaveResult) {
+func renderAgentLeave(p *printer, r *agents.AgentLeaveResult) {
 	if p.line("%s has left", r.Name); len(r.Released) > 0 {
-		p.line("Released %s", ops.Few(r.Released))
+		p.line("Released %s", phrase.Few(r.Released))
 	}
 }
 
-func renderAgentBrief(p *printer, r *ops.AgentBriefResult) { p.text("", r.Brief) }
+func renderAgentBrief(p *printer, r *agents.AgentBriefResult) { p.text("", r.Brief) }

@@ -3,14 +3,15 @@ package cli
 import (
 	"strings"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/phrase"
 )
 
-func renderTaskContext(p *printer, r *ops.TaskContextResult) {
+func renderTaskContext(p *printer, r *agents.TaskContextResult) {
 	p.text("", r.Markdown())
 	var retrievers []string
 	for _, report := range r.Retrievers {
 		retrievers = append(retrievers, string(report.Name)+" "+string(report.Status))
 	}
-	p.line("\n%d of %d tokens, from %s; %s", r.Tokens, r.Budget, ops.Count(r.Files, "file"), strings.Join(retrievers, ", "))
+	p.line("\n%d of %d tokens, from %s; %s", r.Tokens, r.Budget, phrase.Count(r.Files, "file"), strings.Join(retrievers, ", "))
 }

@@ -7,6 +7,9 @@ import (
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/phrase"
 )
 
 func renderResults(p *printer, results []judge.Result) {
@@ -30,9 +33,9 @@ func renderResults(p *printer, results []judge.Result) {
 	}
 }
 
-func renderCheck(p *printer, r *ops.CheckResult) {
+func renderCheck(p *printer, r *checks.CheckResult) {
 	if len(r.Results) > 0 {
-		p.line("Tree %s passed", ops.Short(r.Tree))
+		p.line("Tree %s passed", phrase.Short(r.Tree))
 	}
 	renderResults(p, r.Results)
 }
@@ -55,9 +58,9 @@ func flowRows(flows []ops.FlowState) (rows [][]cell) {
 	return rows
 }
 
-func renderFlowPrompt(p *printer, r *ops.FlowPromptResult) { p.text("", r.Prompt) }
+func renderFlowPrompt(p *printer, r *flows.FlowPromptResult) { p.text("", r.Prompt) }
 
-func renderFlowTrace(p *printer, r *ops.FlowTraceResult) {
+func renderFlowTrace(p *printer, r *flows.FlowTraceResult) {
 	for _, step := range r.Transitions {
 		path := step.Stage
 		if step.From != "" && step.From != step.Stage {
@@ -71,7 +74,7 @@ func renderFlowTrace(p *printer, r *ops.FlowTraceResult) {
 			evidence = append(evidence, fmt.Sprintf("handoff %s revision %d", step.Handoff, step.Revision))
 		}
 		if step.Tree != "" {
-			evidence = append(evidence, "tree "+ops.Short(step.Tree))
+			evidence = append(evidence, "tree "+phrase.Short(step.Tree))
 		}
 		if step.Status == flow.Held {
 			evidence = append(evidence, "held")
@@ -87,7 +90,7 @@ func renderFlowTrace(p *printer, r *ops.FlowTraceResult) {
 	renderFlowState(p, &r.FlowState)
 }
 
-func renderFlowList(p *printer, r *ops.FlowListResult) {
+func renderFlowList(p *printer, r *flows.FlowListResult) {
 	var rows [][]cell
 	for _, f := range r.Flows {
 		if f.Definition != "" {
@@ -99,6 +102,6 @@ func renderFlowList(p *printer, r *ops.FlowListResult) {
 	p.table("", rows)
 }
 
-func renderFlowAdd(p *printer, r *ops.FlowSummary) {
+func renderFlowAdd(p *printer, r *flows.FlowSummary) {
 	p.line("Added flow %s: %s", r.Name, strings.Join(r.Stages, ", "))
 }

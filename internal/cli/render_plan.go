@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/phrase"
 	"lodestar/internal/term"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -15,10 +17,10 @@ func renderPlanCreate(p *printer, r *ops.PlanSummary) {
 	p.line("Created draft plan %s: %s", r.ID, r.Title)
 }
 
-func renderRevision(p *printer, r *ops.Revision) {
+func renderRevision(p *printer, r *plans.Revision) {
 	switch {
 	case r.Created:
-		p.line("Added draft plan %s with %s: %s", r.PlanID, ops.Count(r.Tasks, "task"), r.Title)
+		p.line("Added draft plan %s with %s: %s", r.PlanID, phrase.Count(r.Tasks, "task"), r.Title)
 		return
 	case len(r.Added)+len(r.Changed)+len(r.Removed) == 0:
 		p.line("The tasks of %s are already up to date", r.PlanID)
@@ -41,31 +43,31 @@ func renderRevision(p *printer, r *ops.Revision) {
 	}
 }
 
-func renderPlanLint(p *printer, r *ops.PlanLintResult) {
-	p.line("No errors in this %s file: %s, %s, %s", r.Format, ops.Count(r.Tasks, "task"),
-		ops.Count(r.Dependencies, "dependency link"), ops.Count(r.ChecklistItems, "checklist item"))
+func renderPlanLint(p *printer, r *plans.PlanLintResult) {
+	p.line("No errors in this %s file: %s, %s, %s", r.Format, phrase.Count(r.Tasks, "task"),
+		phrase.Count(r.Dependencies, "dependency link"), phrase.Count(r.ChecklistItems, "checklist item"))
 }
 
-func renderPlanValidate(p *printer, r *ops.PlanValidateResult) {
-	p.line("Validated %s against %s at %s", r.PlanID, r.Target, ops.Short(r.Base))
+func renderPlanValidate(p *printer, r *plans.PlanValidateResult) {
+	p.line("Validated %s against %s at %s", r.PlanID, r.Target, phrase.Short(r.Base))
 	if r.Commit != "" {
-		p.line("Committed its file on %s (%s)", r.Target, ops.Short(r.Commit))
+		p.line("Committed its file on %s (%s)", r.Target, phrase.Short(r.Commit))
 	}
 }
 
-func renderPlanStart(p *printer, r *ops.PlanStartResult) {
+func renderPlanStart(p *printer, r *plans.PlanStartResult) {
 	switch r.Outcome {
 	case worktree.OutcomeAdopted:
 		p.line("Plan %s is %s on %s, and already has a worktree", r.PlanID, r.State, r.Branch)
 	case worktree.OutcomeRecreated:
 		p.line("Recreated the worktree of %s on %s", r.PlanID, r.Branch)
 	default:
-		p.line("Started %s on %s from %s", r.PlanID, r.Branch, ops.Short(r.Base))
+		p.line("Started %s on %s from %s", r.PlanID, r.Branch, phrase.Short(r.Base))
 	}
 	p.line("Worktree: %s", r.Worktree)
 }
 
-func renderPlanShow(p *printer, r *ops.PlanShowResult) {
+func renderPlanShow(p *printer, r *plans.PlanShowResult) {
 	p.hanging(p.paint(bold, r.ID)+"  ", 2, r.Title)
 	progress, counts := p.paint(stateStyle(r.State), string(r.State))+"  "+p.paint(green, p.bar(r.Counts))+" "+safe(share(r.Counts)), describeCounts(r.Counts)
 	if p.columns > 0 && progress.width()+2+len(counts) > p.columns {
@@ -73,7 +75,7 @@ func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 		progress = ""
 	}
 	p.hanging(progress+"  ", 2, counts)
-	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+ops.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", ops.Short(r.Commit), "Used", spending(r.Usage))
+	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+phrase.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", phrase.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")
 	}
@@ -82,7 +84,7 @@ func renderPlanShow(p *printer, r *ops.PlanShowResult) {
 	renderShortfall(p, r.Shortfall)
 }
 
-func renderShortfall(p *printer, s ops.Shortfall) {
+func renderShortfall(p *printer, s plans.Shortfall) {
 	var deferred []string
 	for _, deferral := range s.Deferred {
 		deferred = append(deferred, deferral.String())
@@ -91,7 +93,7 @@ func renderShortfall(p *printer, s ops.Shortfall) {
 	p.section("Changed nothing", strings.Join(s.Unchanged, ", "))
 }
 
-func renderPlanList(p *printer, r *ops.PlanListResult) {
+func renderPlanList(p *printer, r *plans.PlanListResult) {
 	p.table("", p.planRows(r.Plans))
 	p.more(len(r.Plans), r.Total, r.Cursor)
 }
@@ -132,10 +134,10 @@ func describeCounts(c ops.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
-func renderMerge(p *printer, r *ops.MergeResult) {
+func renderMerge(p *printer, r *plans.MergeResult) {
 	switch {
 	case r.DryRun:
-		p.line("Merging %s into %s would change %s", r.PlanID, r.Target, ops.Count(len(r.Files), "file"))
+		p.line("Merging %s into %s would change %s", r.PlanID, r.Target, phrase.Count(len(r.Files), "file"))
 		var rows [][]cell
 		for _, f := range r.Files {
 			row := []cell{{text: f.Path, shrinks: true}, {text: fmt.Sprintf("+%d", f.Added), style: green}, {text: fmt.Sprintf("-%d", f.Deleted), style: red}}
@@ -152,7 +154,7 @@ func renderMerge(p *printer, r *ops.MergeResult) {
 	case r.Empty:
 		p.line("Closed %s as merged, with no commit on %s", r.PlanID, r.Target)
 	default:
-		p.line("Merged %s into %s (%s)", r.PlanID, r.Target, ops.Short(r.Commit))
+		p.line("Merged %s into %s (%s)", r.PlanID, r.Target, phrase.Short(r.Commit))
 	}
 	for _, cleanup := range r.Cleanup {
 		renderCleanup(p, cleanup, r.DryRun)
@@ -161,7 +163,7 @@ func renderMerge(p *printer, r *ops.MergeResult) {
 }
 
 func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {
-	what := fmt.Sprintf("branch %s (was %s)", c.Branch, ops.Short(c.Tip))
+	what := fmt.Sprintf("branch %s (was %s)", c.Branch, phrase.Short(c.Tip))
 	if c.Tip == "" {
 		what = "what was left of " + cmp.Or(c.Worktree, c.Branch)
 	} else if c.Worktree != "" {
@@ -178,7 +180,7 @@ func renderCleanup(p *printer, c ops.Cleanup, dryRun bool) {
 	}
 }
 
-func renderPlanState(p *printer, r *ops.PlanStateResult) {
+func renderPlanState(p *printer, r *plans.PlanStateResult) {
 	if r.Already {
 		p.line("Plan %s is already %s", r.ID, r.State)
 	} else {

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"strings"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/phrase"
 )
 
-func renderInit(p *printer, r *ops.InitResult) {
+func renderInit(p *printer, r *admin.InitResult) {
 	switch {
 	case r.AdoptedFrom != "":
 		p.line("Set up Lodestar in %s, with the state from %s", r.GitDir, r.AdoptedFrom)
@@ -17,13 +19,13 @@ func renderInit(p *printer, r *ops.InitResult) {
 		p.line("Lodestar is already set up in %s", r.GitDir)
 	}
 	for _, found := range r.Found {
-		p.line("Found %s in %s (%s)", ops.Count(found.Tasks, "task"), found.Path, found.Format)
+		p.line("Found %s in %s (%s)", phrase.Count(found.Tasks, "task"), found.Path, found.Format)
 	}
 }
 
-func renderConfig(p *printer, r *ops.ConfigResult) { p.raw(r.YAML) }
+func renderConfig(p *printer, r *admin.ConfigResult) { p.raw(r.YAML) }
 
-func renderConfigSet(p *printer, r *ops.ConfigResult) {
+func renderConfigSet(p *printer, r *admin.ConfigResult) {
 	if !strings.HasPrefix(r.YAML, "- ") && strings.Count(r.YAML, "\n") <= 1 {
 		p.text(r.Key+": ", r.YAML)
 		return
@@ -32,7 +34,7 @@ func renderConfigSet(p *printer, r *ops.ConfigResult) {
 	p.text("  ", r.YAML)
 }
 
-func renderTrust(p *printer, r *ops.TrustResult) {
+func renderTrust(p *printer, r *admin.TrustResult) {
 	if len(r.Commands) == 0 {
 		p.line("The state holds no commands")
 	}
@@ -42,11 +44,11 @@ func renderTrust(p *printer, r *ops.TrustResult) {
 		} else {
 			p.line("%s  %s, with hash %s", p.paint(yellow, "untrusted"), c.Source, c.Hash)
 		}
-		p.line("  %s", ops.Quoted(c.Command))
+		p.line("  %s", phrase.Quoted(c.Command))
 	}
 }
 
-func renderUninstall(p *printer, r *ops.UninstallResult) {
+func renderUninstall(p *printer, r *admin.UninstallResult) {
 	verb := "Would remove"
 	if r.Removed {
 		verb = "Removed"
@@ -71,4 +73,4 @@ func renderJSON[Res any](p *printer, r *Res) {
 	p.raw(string(text) + "\n")
 }
 
-func renderExportSpec(p *printer, r *ops.ExportSpecResult) { p.raw(r.Spec) }
+func renderExportSpec(p *printer, r *report.ExportSpecResult) { p.raw(r.Spec) }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
 	"lodestar/internal/runner"
 	"lodestar/internal/term"
 )
@@ -109,7 +110,7 @@ func (v *runView) summary(e runner.Event) {
 func spending(u ops.Spending) string {
 	var parts []string
 	if tokens := u.InputTokens + u.OutputTokens; tokens > 0 {
-		parts = append(parts, ops.Count(int(tokens), "token"))
+		parts = append(parts, phrase.Count(int(tokens), "token"))
 	}
 	if u.CostUSD > 0 {
 		parts = append(parts, fmt.Sprintf("$%.2f", u.CostUSD))

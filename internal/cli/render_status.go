@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/term"
 )
 
-func renderStatus(p *printer, r *ops.StatusResult) {
+func renderStatus(p *printer, r *report.StatusResult) {
 	switch {
 	case r.Markdown != "":
 		p.raw(r.Markdown)

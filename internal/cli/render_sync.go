@@ -1,6 +1,9 @@
 package cli
 
-import "lodestar/internal/ops"
+import (
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+)
 
 func renderSync(p *printer, r *ops.SyncResult) {
 	if len(r.Pulled)+len(r.Pushed) == 0 {
@@ -15,12 +18,12 @@ func renderMoved(p *printer, verb string, refs []ops.MovedRef, where string) {
 	if len(refs) == 0 {
 		return
 	}
-	p.line("%s %s %s", verb, ops.Count(len(refs), "ref"), where)
+	p.line("%s %s %s", verb, phrase.Count(len(refs), "ref"), where)
 	var rows [][]cell
 	for _, m := range refs[:min(len(refs), most)] {
-		change := ops.Short(m.From) + ".." + ops.Short(m.To)
+		change := phrase.Short(m.From) + ".." + phrase.Short(m.To)
 		if m.From == "" {
-			change = "new at " + ops.Short(m.To)
+			change = "new at " + phrase.Short(m.To)
 		} else if m.Merged {
 			change += ", merged"
 		}

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"time"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/phrase"
 	"lodestar/internal/term"
 )
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
-func renderMsgSend(p *printer, r *ops.MsgSendResult) { p.line("Sent %s to %s", r.MessageID, r.To) }
+func renderMsgSend(p *printer, r *messages.MsgSendResult) { p.line("Sent %s to %s", r.MessageID, r.To) }
 
-func renderMessages(p *printer, r *ops.Messages) {
+func renderMessages(p *printer, r *messages.Messages) {
 	if len(r.Messages) == 0 {
 		p.line("No messages")
 	}
@@ -28,17 +29,17 @@ func renderMessages(p *printer, r *ops.Messages) {
 	p.line("%s", p.paint(dim, "Cursor: "+r.Cursor))
 }
 
-func renderMsgAck(p *printer, r *ops.MsgAckResult) {
-	p.line("Acknowledged %s", ops.Count(r.Acknowledged, "message"))
+func renderMsgAck(p *printer, r *messages.MsgAckResult) {
+	p.line("Acknowledged %s", phrase.Count(r.Acknowledged, "message"))
 }
 
-func renderHandoffPut(p *printer, r *ops.Handoff) {
+func renderHandoffPut(p *printer, r *messages.Handoff) {
 	p.line("Stored revision %d of the %s on %s", r.Revision, r.Kind, cmp.Or(r.TaskID, "plan "+r.Plan))
 }
 
-func renderHandoffGet(p *printer, r *ops.HandoffWithBody) { p.raw(r.Body) }
+func renderHandoffGet(p *printer, r *messages.HandoffWithBody) { p.raw(r.Body) }
 
-func renderHandoffList(p *printer, r *ops.HandoffListResult) {
+func renderHandoffList(p *printer, r *messages.HandoffListResult) {
 	if len(r.Handoffs) == 0 {
 		p.line("No handoffs")
 	}
@@ -53,11 +54,11 @@ func renderHandoffList(p *printer, r *ops.HandoffListResult) {
 	p.more(len(r.Handoffs), r.Total, r.Cursor)
 }
 
-func renderLog(p *printer, r *ops.LogResult) {
+func renderLog(p *printer, r *messages.LogResult) {
 	var rows [][]cell
 	for _, e := range r.Events {
 		rows = append(rows, []cell{
-			{text: ops.Short(e.Commit), style: yellow}, {text: clock(e.At), style: dim}, {text: e.Plan},
+			{text: phrase.Short(e.Commit), style: yellow}, {text: clock(e.At), style: dim}, {text: e.Plan},
 			{text: e.Summary, shrinks: true}, {text: e.Agent, style: cyan},
 		})
 	}

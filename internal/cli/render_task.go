@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/phrase"
 	"lodestar/internal/term"
 	"lodestar/plan"
 )
@@ -31,7 +33,7 @@ func note(t ops.TaskSummary) string {
 	case t.Holder != "":
 		return term.Left(t.ExpiresAt, time.Now()) + ", " + t.Holder
 	case t.Reason == "" && len(t.BlockedBy) > 0:
-		return "waits for " + ops.Few(t.BlockedBy)
+		return "waits for " + phrase.Few(t.BlockedBy)
 	}
 	return t.Reason
 }
@@ -53,7 +55,7 @@ func renderTaskCreate(p *printer, r *ops.TaskSummary) {
 	p.line("Created %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }
 
-func renderTaskList(p *printer, r *ops.TaskListResult) {
+func renderTaskList(p *printer, r *tasks.TaskListResult) {
 	if len(r.Tasks) == 0 {
 		p.line("No tasks")
 	}
@@ -61,12 +63,12 @@ func renderTaskList(p *printer, r *ops.TaskListResult) {
 	p.more(len(r.Tasks), r.Total, r.Cursor)
 }
 
-func renderTaskNext(p *printer, r *ops.TaskNextResult) {
-	p.line("%s can be claimed", ops.Count(r.TotalClaimable, "task"))
+func renderTaskNext(p *printer, r *tasks.TaskNextResult) {
+	p.line("%s can be claimed", phrase.Count(r.TotalClaimable, "task"))
 	p.table("  ", taskRows(r.Tasks, true))
 }
 
-func renderTaskShow(p *printer, r *ops.TaskShowResult) {
+func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 	p.hanging(p.paint(bold, r.Ref())+"  ", 2, r.Title)
 	status := string(r.Shown())
 	if r.Lease != nil {
@@ -75,15 +77,15 @@ func renderTaskShow(p *printer, r *ops.TaskShowResult) {
 	if r.Unchanged {
 		status += ", and changed nothing"
 	}
-	p.facts("Status", status, "Reason", r.Reason, "Waits for", ops.Few(r.BlockedBy), "Depends on", ops.Few(r.DependsOn),
-		"Needed by", ops.Few(r.Dependents), "Part of", r.Parent, "Parts", ops.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
+	p.facts("Status", status, "Reason", r.Reason, "Waits for", phrase.Few(r.BlockedBy), "Depends on", phrase.Few(r.DependsOn),
+		"Needed by", phrase.Few(r.Dependents), "Part of", r.Parent, "Parts", phrase.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
-		"Commit", ops.Short(r.Commit), "Landed as", ops.Short(r.Landed), "Used", spending(r.Usage))
+		"Commit", phrase.Short(r.Commit), "Landed as", phrase.Short(r.Landed), "Used", spending(r.Usage))
 	if r.Flow != nil {
 		renderFlowState(p, r.Flow)
 	}
 	if renderWork(p, r.Description, r.Checklist, r.Guidance); r.Verdict != nil {
-		p.heading("Checks at " + r.Verdict.Occasion + ", on tree " + ops.Short(r.Verdict.Tree))
+		p.heading("Checks at " + r.Verdict.Occasion + ", on tree " + phrase.Short(r.Verdict.Tree))
 		renderResults(p, r.Verdict.Results)
 	}
 }
@@ -129,7 +131,7 @@ func itemMark(p *printer, s plan.ItemState) safe {
 	return "[ ]"
 }
 
-func renderTaskClaim(p *printer, r *ops.TaskClaimResult) {
+func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
 	p.facts("Lease", r.LeaseID+", "+term.Left(r.ExpiresAt, time.Now()), "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
 	renderWork(p, r.Description, r.Checklist, r.Guidance)
@@ -139,8 +141,8 @@ func renderTaskRenew(p *printer, r *ops.TaskRenewResult) {
 	p.line("Renewed %s/%s (lease %s, %s)", r.Plan, r.TaskID, r.LeaseID, term.Left(r.ExpiresAt, time.Now()))
 }
 
-func renderTaskStatus(verb string) func(*printer, *ops.TaskStatus) {
-	return func(p *printer, r *ops.TaskStatus) {
+func renderTaskStatus(verb string) func(*printer, *tasks.TaskStatus) {
+	return func(p *printer, r *tasks.TaskStatus) {
 		if r.Already {
 			p.line("%s/%s is already %s", r.Plan, r.TaskID, r.Status)
 		} else {
@@ -149,23 +151,23 @@ func renderTaskStatus(verb string) func(*printer, *ops.TaskStatus) {
 	}
 }
 
-func renderTaskTick(p *printer, r *ops.TaskTickResult) {
+func renderTaskTick(p *printer, r *tasks.TaskTickResult) {
 	if len(r.Changed) == 0 {
 		p.line("No item of %s/%s had to change; %d still open", r.Plan, r.TaskID, r.Open)
 	} else {
-		p.line("Marked %s of %s/%s %s; %d still open", ops.Count(len(r.Changed), "item"), r.Plan, r.TaskID, r.State, r.Open)
+		p.line("Marked %s of %s/%s %s; %d still open", phrase.Count(len(r.Changed), "item"), r.Plan, r.TaskID, r.State, r.Open)
 	}
 }
 
-func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
+func renderTaskDone(p *printer, r *tasks.TaskDoneResult) {
 	var at string
 	switch {
 	case r.Unchanged:
 		at = " (changed nothing)"
 	case r.Landed != "":
-		at = " (landed as " + ops.Short(r.Landed) + ")"
+		at = " (landed as " + phrase.Short(r.Landed) + ")"
 	case r.Commit != "":
-		at = " (at " + ops.Short(r.Commit) + ")"
+		at = " (at " + phrase.Short(r.Commit) + ")"
 	}
 	switch {
 	case r.Already:
@@ -176,23 +178,23 @@ func renderTaskDone(p *printer, r *ops.TaskDoneResult) {
 		p.line("Finished %s/%s%s", r.Plan, r.TaskID, at)
 	}
 	if len(r.Committed) > 0 {
-		p.line("Committed %s", ops.Few(r.Committed))
+		p.line("Committed %s", phrase.Few(r.Committed))
 	}
 	if len(r.LeftOut) > 0 {
-		p.line("Left out %s", ops.Few(r.LeftOut))
+		p.line("Left out %s", phrase.Few(r.LeftOut))
 	}
 	if r.Cleanup != nil {
 		renderCleanup(p, *r.Cleanup, false)
 	}
 	if len(r.Unblocked) > 0 {
-		p.line("Unblocked %s", ops.Few(r.Unblocked))
+		p.line("Unblocked %s", phrase.Few(r.Unblocked))
 	}
 }
 
-func renderTaskChange(verb string) func(*printer, *ops.TaskDoneResult) {
-	return func(p *printer, r *ops.TaskDoneResult) {
+func renderTaskChange(verb string) func(*printer, *tasks.TaskDoneResult) {
+	return func(p *printer, r *tasks.TaskDoneResult) {
 		if renderTaskStatus(verb)(p, &r.TaskStatus); len(r.Unblocked) > 0 {
-			p.line("Unblocked %s", ops.Few(r.Unblocked))
+			p.line("Unblocked %s", phrase.Few(r.Unblocked))
 		}
 	}
 }
@@ -201,11 +203,11 @@ func renderTaskUpdate(p *printer, r *ops.TaskSummary) {
 	p.line("Updated %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }
 
-func renderTaskSave(p *printer, r *ops.TaskSaveResult) {
+func renderTaskSave(p *printer, r *tasks.TaskSaveResult) {
 	p.line("Saved progress on %s/%s", r.Plan, r.TaskID)
 }
 
-func renderTaskGraph(p *printer, r *ops.TaskGraphResult) {
+func renderTaskGraph(p *printer, r *tasks.TaskGraphResult) {
 	if r.Text == "" {
 		renderJSON(p, r)
 	} else {

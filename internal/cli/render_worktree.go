@@ -3,10 +3,12 @@ package cli
 import (
 	"strings"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/phrase"
 )
 
-func renderWorktreeList(p *printer, r *ops.WorktreeListResult) {
+func renderWorktreeList(p *printer, r *admin.WorktreeListResult) {
 	if len(r.Worktrees) == 0 {
 		p.line("No worktrees")
 	}
@@ -24,9 +26,9 @@ func renderWorktreeList(p *printer, r *ops.WorktreeListResult) {
 	p.more(len(r.Worktrees), r.Total, r.Cursor)
 }
 
-func renderWorktreePath(p *printer, r *ops.WorktreePathResult) { p.raw(r.Path + "\n") }
+func renderWorktreePath(p *printer, r *admin.WorktreePathResult) { p.raw(r.Path + "\n") }
 
-func renderWorktreePrune(p *printer, r *ops.WorktreePruneResult) {
+func renderWorktreePrune(p *printer, r *admin.WorktreePruneResult) {
 	if len(r.Cleanup) == 0 {
 		p.line("Nothing to remove")
 	}
@@ -38,10 +40,10 @@ func renderWorktreePrune(p *printer, r *ops.WorktreePruneResult) {
 	}
 }
 
-func renderPlanRefresh(p *printer, r *ops.PlanRefreshResult) {
+func renderPlanRefresh(p *printer, r *plans.PlanRefreshResult) {
 	if r.Already {
-		p.line("Plan %s already has %s at %s", r.PlanID, r.Target, ops.Short(r.Base))
+		p.line("Plan %s already has %s at %s", r.PlanID, r.Target, phrase.Short(r.Base))
 	} else {
-		p.line("Brought %s at %s into %s (%s)", r.Target, ops.Short(r.Base), r.PlanID, ops.Short(r.Commit))
+		p.line("Brought %s at %s into %s (%s)", r.Target, phrase.Short(r.Base), r.PlanID, phrase.Short(r.Commit))
 	}
 }

@@ -4,18 +4,19 @@ import (
 	"strings"
 
 	"lodestar/internal/hosts"
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/agents"
 )
 
 // setupCommands lists the commands that configure agent programs.
 func setupCommands() []command {
 	return []command{
-		bind(&ops.Setup, renderSetup),
-		bind(&ops.Hook, func(p *printer, r *ops.HookResult) { p.text("", r.Context) }),
+		bind(&admin.Setup, renderSetup),
+		bind(&agents.Hook, func(p *printer, r *agents.HookResult) { p.text("", r.Context) }),
 	}
 }
 
-func renderSetup(p *printer, r *ops.SetupResult) {
+func renderSetup(p *printer, r *admin.SetupResult) {
 	var rows [][]cell
 	for _, file := range r.Files {
 		renderDiff(p, file.Diff)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 func (a *app) root() *cobra.Command {
@@ -49,7 +49,7 @@ With no command it shows the status and what to do next.`,
 			cmd.Run = func(*cobra.Command, []string) {} // keeps it in its group's help
 		}
 		a.group(root, words[:len(words)-1]).AddCommand(cmd)
-		if c.info().Name == ops.Status.Name {
+		if c.info().Name == report.Status.Name {
 			root.Args, root.RunE = unknownCommand, func(cmd *cobra.Command, args []string) error {
 				if *wantsVersion {
 					a.printVersion()

@@ -5,13 +5,14 @@ import (
 	"os/exec"
 
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/phrase"
 	"lodestar/internal/process"
 )
 
 // upkeepCommands lists the commands that look after the store.
 func upkeepCommands() []command {
-	return []command{bind(&ops.Doctor, renderDoctor), bind(&ops.GC, renderGC)}
+	return []command{bind(&admin.Doctor, renderDoctor), bind(&admin.GC, renderGC)}
 }
 
 // startGC runs gc in a process that outlives this one. Its streams are the null device, or whoever reads our output to
@@ -28,21 +29,21 @@ func startGC(gitDir string) {
 	}
 }
 
-func renderGC(p *printer, r *ops.GCResult) {
+func renderGC(p *printer, r *admin.GCResult) {
 	if r.Objects == 0 {
 		p.line("Nothing to pack")
 		return
 	}
-	p.line("Packed %s; the state has %s", ops.Count(r.Objects, "object"), ops.Count(r.Packs, "pack"))
+	p.line("Packed %s; the state has %s", phrase.Count(r.Objects, "object"), phrase.Count(r.Packs, "pack"))
 }
 
-func renderDoctor(p *printer, r *ops.DoctorResult) {
+func renderDoctor(p *printer, r *admin.DoctorResult) {
 	open := 0
 	for _, f := range r.Findings {
 		label := p.paint(yellow, string(f.Severity))
 		if f.Fixed {
 			label = p.paint(green, "fixed")
-		} else if open++; f.Severity == ops.SeverityError {
+		} else if open++; f.Severity == admin.SeverityError {
 			label = p.paint(red, string(f.Severity))
 		}
 		p.line("%s %s: %s", label, f.Code, f.Message)
@@ -52,8 +53,8 @@ func renderDoctor(p *printer, r *ops.DoctorResult) {
 		}
 	}
 	if open == 0 {
-		p.line("No problems in %s", ops.Count(r.Refs, "ref"))
+		p.line("No problems in %s", phrase.Count(r.Refs, "ref"))
 		return
 	}
-	p.line("Checked %s: %s", ops.Count(r.Refs, "ref"), ops.Count(open, "problem"))
+	p.line("Checked %s: %s", phrase.Count(r.Refs, "ref"), phrase.Count(open, "problem"))
 }

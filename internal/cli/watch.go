@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/watch"
 )
 
@@ -26,21 +27,21 @@ and verdicts; ? lists the keys. With --json it prints the overview on one line, 
 }
 
 func (c watchCommand) build(a *app, cmd *cobra.Command) {
-	define[watchRequest, ops.Overview](a, cmd, c.info(), func(cmd *cobra.Command, req watchRequest) {
+	define[watchRequest, report.Overview](a, cmd, c.info(), func(cmd *cobra.Command, req watchRequest) {
 		if !a.json && (!isTerminal(a.in) || !isTerminal(a.out) || os.Getenv("TERM") == "dumb") {
-			refusal := ops.Refusal[ops.Overview](&ops.Error{Code: ops.Usage, Message: "cannot watch without a terminal to draw on and read keys from"})
+			refusal := ops.Refusal[report.Overview](&ops.Error{Code: ops.Usage, Message: "cannot watch without a terminal to draw on and read keys from"})
 			refusal.Next = []ops.Next{
 				{Intent: "status", Cmd: "lodestar status"}, {Intent: "log", Cmd: "lodestar log --follow"}, {Intent: "watch", Cmd: "lodestar watch --json"},
 			}
 			show(a, refusal, nil)
 		} else if err := a.watch(cmd.Context(), req); err != nil && cmd.Context().Err() == nil {
-			show(a, ops.Refusal[ops.Overview](err), nil)
+			show(a, ops.Refusal[report.Overview](err), nil)
 		}
 	})
 }
 
 func (a *app) watch(ctx context.Context, req watchRequest) error {
-	observer, err := ops.Observe(ctx, a.env())
+	observer, err := report.Observe(ctx, a.env())
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (a *app) watch(ctx context.Context, req watchRequest) error {
 	if !a.json {
 		return watch.Run(ctx, observer, req.Plan, a.in, a.out)
 	}
-	return watch.Stream(ctx, observer, req.Plan, func(o ops.Overview) bool {
+	return watch.Stream(ctx, observer, req.Plan, func(o report.Overview) bool {
 		show(a, success(&o), nil)
 		return a.exit == 0
 	})

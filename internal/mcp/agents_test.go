@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -21,7 +23,7 @@ func TestAgentsOnOneConnectionWorkInTheirOwnWorktrees(t *testing.T) {
 		var wg sync.WaitGroup
 		for _, agent := range []string{"ada", "bob"} {
 			wg.Go(func() {
-				reply := try[ops.TaskClaimResult](h, "task_claim", args{"agent": agent, "next": true, "worktree": true})
+				reply := try[tasks.TaskClaimResult](h, "task_claim", args{"agent": agent, "next": true, "worktree": true})
 				if assert.Nil(t, reply.Error) {
 					claim := reply.Data
 					gittest.Write(t, claim.Worktree, agent, "work")
@@ -44,9 +46,9 @@ func TestIdentityComesFromTheCallOrFromTheServersStart(t *testing.T) {
 	h.do("agent_join", args{"name": "bob"})
 	// Neither the agent that joined in the server's directory nor the last to join is assumed.
 	assert.Contains(t, h.refused(ops.Usage, "task_claim", args{"task": "a"}).Message, `"agent" on every call`)
-	assert.Equal(t, "ada", apptest.Run[ops.StatusResult](t, dir).Agent.Name)
+	assert.Equal(t, "ada", apptest.Run[report.StatusResult](t, dir).Agent.Name)
 
-	lease := call[ops.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": "a"}).LeaseID
+	lease := call[tasks.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": "a"}).LeaseID
 	cmd := serveCommand(dir)
 	cmd.Env = append(cmd.Environ(), "LODESTAR_AGENT=ada", "LODESTAR_LEASE="+lease)
 	own := connect(t, &sdk.CommandTransport{Command: cmd}, withSessions)
@@ -70,7 +72,7 @@ func TestABacklogTaskIsCommittedWhereTheCallSays(t *testing.T) {
 	for _, foreign := range []string{apptest.Repo(t, "ada"), t.TempDir(), filepath.Join(dir, "absent")} {
 		h.refused(ops.InvalidInput, "task_done", args{"agent": "ada", "task": "fix", "commit": true, "dir": foreign})
 	}
-	done := call[ops.TaskDoneResult](h, "task_done", args{"agent": "ada", "task": "fix", "commit": true, "dir": "../side"})
+	done := call[tasks.TaskDoneResult](h, "task_done", args{"agent": "ada", "task": "fix", "commit": true, "dir": "../side"})
 	assert.Equal(t, gittest.Git(t, dir, "rev-parse", "side"), done.Commit)
 	assert.Equal(t, "fixed", gittest.Git(t, dir, "diff", "--name-only", "main", "side"))
 }
@@ -78,12 +80,12 @@ func TestABacklogTaskIsCommittedWhereTheCallSays(t *testing.T) {
 func TestTheServerOutlivesTheWorktreeThatItStartedIn(t *testing.T) {
 	t.Parallel()
 	dir := started(t, "ada")
-	worktree := apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree").Worktree
+	worktree := apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree").Worktree
 	h := overStdio(t, worktree, "--tools", "all")
 	for _, task := range []string{"a", "b"} {
 		if task == "b" {
 			require.NoDirExists(t, worktree)
-			worktree = call[ops.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": task, "worktree": true}).Worktree
+			worktree = call[tasks.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": task, "worktree": true}).Worktree
 		}
 		gittest.Write(t, worktree, task, "x")
 		h.do("task_tick", args{"agent": "ada", "task": task, "all": true})

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -26,7 +26,7 @@ func TestToolsThatRemoveSomethingAreMarkedDestructive(t *testing.T) {
 				held = append(held, path)
 			}
 		}
-		for _, claim := range call[ops.StatusResult](h, "status", nil).Claims {
+		for _, claim := range call[report.StatusResult](h, "status", nil).Claims {
 			held = append(held, claim.Ref())
 		}
 		return held

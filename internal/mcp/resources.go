@@ -8,6 +8,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
 )
 
 const (
@@ -23,10 +26,10 @@ func (s *Server) addResources() {
 		}
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: req.Params.URI, MIMEType: jsonType, Text: string(text)}}}, nil
 	}
-	s.sdk.AddResource(&sdk.Resource{URI: scheme + "status", Name: "status", Description: ops.Status.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResource(&sdk.Resource{URI: scheme + "plans", Name: "plans", Description: ops.PlanList.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}", Name: "plan", Description: ops.PlanShow.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}/tasks/{task}", Name: "task", Description: ops.TaskShow.Summary, MIMEType: jsonType}, read)
+	s.sdk.AddResource(&sdk.Resource{URI: scheme + "status", Name: "status", Description: report.Status.Summary, MIMEType: jsonType}, read)
+	s.sdk.AddResource(&sdk.Resource{URI: scheme + "plans", Name: "plans", Description: plans.PlanList.Summary, MIMEType: jsonType}, read)
+	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}", Name: "plan", Description: plans.PlanShow.Summary, MIMEType: jsonType}, read)
+	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}/tasks/{task}", Name: "task", Description: tasks.TaskShow.Summary, MIMEType: jsonType}, read)
 }
 
 // resourcePage bounds the lists in a resource, which cannot be paged.
@@ -37,18 +40,18 @@ func (s *Server) read(ctx context.Context, uri string) ([]byte, error) {
 	env, page := s.env, ops.Page{Limit: new(resourcePage)}
 	switch path := strings.Split(strings.TrimPrefix(uri, scheme), "/"); {
 	case uri == scheme+"status":
-		reply := ops.Status.Do(ctx, env, ops.StatusRequest{})
+		reply := report.Status.Do(ctx, env, report.StatusRequest{})
 		if reply.OK {
 			reply.Data.Now = time.Time{} // or it would change without end
 		}
 		return content(uri, reply)
 	case path[0] != "plans" || !strings.HasPrefix(uri, scheme):
 	case len(path) == 1:
-		return content(uri, ops.PlanList.Do(ctx, env, page))
+		return content(uri, plans.PlanList.Do(ctx, env, page))
 	case len(path) == 2:
-		return content(uri, ops.PlanShow.Do(ctx, env, ops.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: path[1]}, Page: page}))
+		return content(uri, plans.PlanShow.Do(ctx, env, plans.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: path[1]}, Page: page}))
 	case len(path) == 4 && path[2] == "tasks":
-		return content(uri, ops.TaskShow.Do(ctx, env, ops.TaskRequest{Task: path[1] + "/" + path[3]}))
+		return content(uri, tasks.TaskShow.Do(ctx, env, ops.TaskRequest{Task: path[1] + "/" + path[3]}))
 	}
 	return nil, sdk.ResourceNotFoundError(uri)
 }

@@ -16,6 +16,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/schema"
 )
 
@@ -42,9 +46,9 @@ type caller struct {
 // withheld names the argument of an operation that its tool does not take, if there is one.
 func withheld(op string) string {
 	switch op {
-	case ops.Log.Name:
+	case messages.Log.Name:
 		return "follow" // a call has one result, so it cannot stream
-	case ops.Check.Name:
+	case checks.Check.Name:
 		return "sign_off" // it is for people, and is always refused here
 	}
 	return ""
@@ -63,7 +67,7 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == hidden })
 	known := slices.Sorted(maps.Keys(input.Properties))
 	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
-	if verbose || slices.Contains([]string{ops.TaskClaim.Name, ops.TaskDone.Name, ops.Check.Name, ops.FlowSubmit.Name}, t.op.Name) {
+	if verbose || slices.Contains([]string{tasks.TaskClaim.Name, tasks.TaskDone.Name, checks.Check.Name, flows.FlowSubmit.Name}, t.op.Name) {
 		input.Properties["dir"] = &jsonschema.Schema{Type: "string", Description: "the checkout that the agent works in"}
 	}
 	for _, property := range input.Properties {

@@ -1,39 +1,49 @@
 package mcp
 
-import "lodestar/internal/ops"
+import (
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
+)
 
 // workerTools is all that a working agent needs. Every byte of it is in each agent's context, so the descriptions are
 // short and the instructions explain the common arguments.
 func workerTools() []tool {
 	return []tool{
-		offer(&ops.Status, "Plans, tasks, agents, and what to do next"),
-		offer(&ops.AgentJoin, "Join, or resume by name"),
-		offer(&ops.AgentHeartbeat, "Say what you are doing; keeps a lease alive"),
-		offer(&ops.AgentBrief, "A task's full instructions"),
-		offer(&ops.AgentLeave, "Release your tasks and leave"),
-		offer(&ops.TaskNext, "Claimable tasks, best first"),
-		offer(&ops.TaskList, "List tasks"),
-		offer(&ops.TaskShow, "A task in full"),
-		offer(&ops.TaskContext, "The code that a task is about"),
-		offer(&ops.TaskCreate, "Add a task to a plan, or to the backlog"),
-		offer(&ops.TaskUpdate, "Edit a task, or hold it for a person"),
-		offer(&ops.TaskClaim, "Lease a task, or the best with next. worktree gives it its own checkout"),
+		offer(&report.Status, "Plans, tasks, agents, and what to do next"),
+		offer(&agents.AgentJoin, "Join, or resume by name"),
+		offer(&agents.AgentHeartbeat, "Say what you are doing; keeps a lease alive"),
+		offer(&agents.AgentBrief, "A task's full instructions"),
+		offer(&agents.AgentLeave, "Release your tasks and leave"),
+		offer(&tasks.TaskNext, "Claimable tasks, best first"),
+		offer(&tasks.TaskList, "List tasks"),
+		offer(&tasks.TaskShow, "A task in full"),
+		offer(&agents.TaskContext, "The code that a task is about"),
+		offer(&tasks.TaskCreate, "Add a task to a plan, or to the backlog"),
+		offer(&tasks.TaskUpdate, "Edit a task, or hold it for a person"),
+		offer(&tasks.TaskClaim, "Lease a task, or the best with next. worktree gives it its own checkout"),
 		offer(&ops.TaskRenew, "Extend a lease"),
-		offer(&ops.TaskRelease, "Give a task up"),
-		offer(&ops.TaskTick, "Mark checklist items completed, or in_progress, open, deferred (with reason)"),
-		offer(&ops.TaskSave, "Record progress for whoever continues"),
-		offer(&ops.TaskDone, "Finish a task. commit commits its worktree; verify also accepts it"),
-		offer(&ops.TaskVerify, "Accept a done task and land its code"),
-		offer(&ops.TaskReject, "Send a done task back"),
-		offer(&ops.MsgSend, "Send text to agent:NAME or task:ID"),
-		offer(&ops.MsgInbox, "Unread direct messages"),
-		offer(&ops.MsgThread, "A task's thread"),
-		offer(&ops.MsgAck, "Acknowledge messages up to a cursor"),
-		offer(&ops.HandoffPut, "Leave a typed note. verdict: approve, revise or reject"),
-		offer(&ops.HandoffGet, "Read a handoff"),
-		offer(&ops.Check, "Run the checks now"),
-		offer(&ops.FlowPrompt, "What a flow's stage asks"),
-		offer(&ops.FlowSubmit, "Answer a flow's stage"),
+		offer(&tasks.TaskRelease, "Give a task up"),
+		offer(&tasks.TaskTick, "Mark checklist items completed, or in_progress, open, deferred (with reason)"),
+		offer(&tasks.TaskSave, "Record progress for whoever continues"),
+		offer(&tasks.TaskDone, "Finish a task. commit commits its worktree; verify also accepts it"),
+		offer(&tasks.TaskVerify, "Accept a done task and land its code"),
+		offer(&tasks.TaskReject, "Send a done task back"),
+		offer(&messages.MsgSend, "Send text to agent:NAME or task:ID"),
+		offer(&messages.MsgInbox, "Unread direct messages"),
+		offer(&messages.MsgThread, "A task's thread"),
+		offer(&messages.MsgAck, "Acknowledge messages up to a cursor"),
+		offer(&messages.HandoffPut, "Leave a typed note. verdict: approve, revise or reject"),
+		offer(&messages.HandoffGet, "Read a handoff"),
+		offer(&checks.Check, "Run the checks now"),
+		offer(&flows.FlowPrompt, "What a flow's stage asks"),
+		offer(&flows.FlowSubmit, "Answer a flow's stage"),
 	}
 }
 
@@ -41,14 +51,14 @@ func workerTools() []tool {
 // tools: the server runs outside an agent's sandbox, and settings can hold commands.
 func leadTools() []tool {
 	return []tool{
-		offer(&ops.Init, ""), offer(&ops.Log, ""), offer(&ops.Import, ""), offer(&ops.Sync, ""), offer(&ops.Merge, ""),
-		offer(&ops.AgentList, ""), offer(&ops.HandoffList, ""), offer(&ops.ConfigGet, ""),
-		offer(&ops.PlanCreate, ""), offer(&ops.PlanAdd, ""), offer(&ops.PlanLint, ""), offer(&ops.PlanUpdate, ""),
-		offer(&ops.PlanValidate, ""), offer(&ops.PlanStart, ""), offer(&ops.PlanShow, ""), offer(&ops.PlanList, ""),
-		offer(&ops.PlanPause, ""), offer(&ops.PlanResume, ""), offer(&ops.PlanAbandon, ""), offer(&ops.PlanRefresh, ""),
-		offer(&ops.TaskCancel, ""), offer(&ops.TaskReopen, ""), offer(&ops.TaskGraph, ""),
-		offer(&ops.FlowList, ""), offer(&ops.FlowStart, ""), offer(&ops.FlowStatus, ""), offer(&ops.FlowStop, ""),
-		offer(&ops.FlowResume, ""), offer(&ops.FlowReplay, ""), offer(&ops.FlowTrace, ""),
-		offer(&ops.WorktreeList, ""), offer(&ops.WorktreePath, ""), offer(&ops.WorktreePrune, ""),
+		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""), offer(&admin.Sync, ""), offer(&plans.Merge, ""),
+		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
+		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
+		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),
+		offer(&plans.PlanPause, ""), offer(&plans.PlanResume, ""), offer(&plans.PlanAbandon, ""), offer(&plans.PlanRefresh, ""),
+		offer(&tasks.TaskCancel, ""), offer(&tasks.TaskReopen, ""), offer(&tasks.TaskGraph, ""),
+		offer(&flows.FlowList, ""), offer(&flows.FlowStart, ""), offer(&flows.FlowStatus, ""), offer(&flows.FlowStop, ""),
+		offer(&flows.FlowResume, ""), offer(&flows.FlowReplay, ""), offer(&flows.FlowTrace, ""),
+		offer(&admin.WorktreeList, ""), offer(&admin.WorktreePath, ""), offer(&admin.WorktreePrune, ""),
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/flows"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -94,7 +95,7 @@ func TestAFlowIsDrivenWithTools(t *testing.T) {
 
 	answer := args{"agent": "ada", "task": "a", "dir": dir, "body": "summary: Written"}
 	h.refused(ops.CheckFailed, "flow_submit", answer)
-	assert.Contains(t, call[ops.FlowPromptResult](h, "flow_prompt", args{"task": "a"}).Prompt, "check tests failed")
+	assert.Contains(t, call[flows.FlowPromptResult](h, "flow_prompt", args{"task": "a"}).Prompt, "check tests failed")
 	gittest.Write(t, dir, "feature", "yes")
 	h.do("check", args{"agent": "ada", "task": "a", "dir": dir})
 	assert.Equal(t, "reviewer", call[ops.FlowState](h, "flow_submit", answer).Role)

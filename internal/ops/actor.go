@@ -3,71 +3,73 @@ package ops
 import (
 	"slices"
 
+	"lodestar/internal/lists"
+	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
-// identify looks up the acting agent, if there is one. People need none to manage plans.
-func (c *call) identify() error {
-	if _, err := c.open(); err != nil || c.actorKnown {
+// Identify looks up the acting agent, if there is one. People need none to manage plans.
+func (c *Call) Identify() error {
+	if _, err := c.Open(); err != nil || c.ActorKnown {
 		return err
 	}
-	name := c.env.Agent
+	name := c.Env.Agent
 	if name == "" {
-		joined, err := c.joinedHere()
+		joined, err := c.JoinedHere()
 		if err != nil || len(joined) != 1 {
-			c.actorKnown = true
+			c.ActorKnown = true
 			return err
 		}
 		name = joined[0]
 	}
-	agent, err := c.findAgent(name)
+	agent, err := c.FindAgent(name)
 	switch {
 	case err == nil && agent.Left.IsZero():
-		c.actor = agent
-	case c.env.Agent == "" && (err == nil || hasCode(err, NotFound)):
+		c.Actor = agent
+	case c.Env.Agent == "" && (err == nil || HasCode(err, NotFound)):
 	case err == nil:
-		return refuse(NotFound, "agent %s has left", agent.Name).try(c.cmd("agent.join", "--name", agent.Name))
-	case hasCode(err, NotFound):
-		return Classify(err).try(c.cmd("agent.join", "--name="+name))
+		return Refuse(NotFound, "agent %s has left", agent.Name).Try(c.Command("agent.join", "--name", agent.Name))
+	case HasCode(err, NotFound):
+		return Classify(err).Try(c.Command("agent.join", "--name="+name))
 	default:
 		return err
 	}
-	c.actorKnown = true
+	c.ActorKnown = true
 	return nil
 }
 
-func (c *call) joinedHere() ([]string, error) {
-	if c.env.Elsewhere {
+func (c *Call) JoinedHere() ([]string, error) {
+	if c.Env.Elsewhere {
 		return nil, nil
 	}
-	return c.state.JoinedHere()
+	return c.State.JoinedHere()
 }
 
-// requireActor looks up the acting agent, and refuses to guess.
-func (c *call) requireActor() error {
-	if err := c.identify(); err != nil || c.actor != nil {
+// RequireActor looks up the acting agent, and refuses to guess.
+func (c *Call) RequireActor() error {
+	if err := c.Identify(); err != nil || c.Actor != nil {
 		return err
 	}
-	joined, err := c.joinedHere()
+	joined, err := c.JoinedHere()
 	if err != nil {
 		return err
 	}
 	if len(joined) > 1 {
 		names := handles(joined)
-		return refuse(Ambiguous, "several agents joined in this worktree (%s): say which is acting, with --agent or LODESTAR_AGENT", Few(names)).
-			with(Details{Candidates: names})
+		return Refuse(Ambiguous, "several agents joined in this worktree (%s): say which is acting, with --agent or LODESTAR_AGENT", phrase.Few(names)).
+			With(Details{Candidates: names})
 	}
-	refusal := refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree")
-	if c.env.Served {
-		return refuse(Usage, `no agent is acting: join, and then pass the name as "agent" on every call`).try(c.cmd("agent.join"))
+	refusal := Refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree")
+	if c.Env.Served {
+		return Refuse(Usage, `no agent is acting: join, and then pass the name as "agent" on every call`).Try(c.Command("agent.join"))
 	}
-	if ids, _ := c.state.AgentIDs(); len(ids) > 0 {
+	if ids, _ := c.State.AgentIDs(); len(ids) > 0 {
 		// Joining without a name would make a new agent, which holds none of the caller's tasks.
-		refusal.Message += " under the same name as before; the agents are " + Few(handles(ids))
-		return refusal.with(Details{Candidates: handles(upTo(ids, defaultLimit))}).try(c.cmd("agent.list"))
+		refusal.Message += " under the same name as before; the agents are " + phrase.Few(handles(ids))
+		return refusal.With(Details{Candidates: handles(lists.UpTo(ids, DefaultLimit))}).Try(c.Command("agent.list"))
 	}
-	return refusal.try(c.cmd("agent.join"))
+	return refusal.Try(c.Command("agent.join"))
 }
 
 func handles(ids []string) []string {
@@ -78,22 +80,22 @@ func handles(ids []string) []string {
 	return names
 }
 
-// findAgent returns the agent with this name or id. Of several with one name, those that left do not count.
-func (c *call) findAgent(nameOrID string) (*state.Agent, error) {
-	ids, err := c.state.FindAgents(nameOrID)
+// FindAgent returns the agent with this name or id. Of several with one name, those that left do not count.
+func (c *Call) FindAgent(nameOrID string) (*state.Agent, error) {
+	ids, err := c.State.FindAgents(nameOrID)
 	if err != nil {
 		return nil, err
 	}
 	if len(ids) == 0 {
-		all, err := c.state.AgentIDs()
+		all, err := c.State.AgentIDs()
 		if err != nil {
 			return nil, err
 		}
-		return nil, missing("agent", nameOrID, handles(all)).try(c.cmd("agent.list"))
+		return nil, UnknownName("agent", nameOrID, handles(all)).Try(c.Command("agent.list"))
 	}
 	agents := make([]*state.Agent, len(ids))
 	for i, id := range ids {
-		if agents[i], err = c.state.Agent(id); err != nil {
+		if agents[i], err = c.State.Agent(id); err != nil {
 			return nil, err
 		}
 	}
@@ -104,37 +106,37 @@ func (c *call) findAgent(nameOrID string) (*state.Agent, error) {
 	case 1:
 		return present[0], nil
 	}
-	return nil, refuse(Ambiguous, "several agents are called %q: use an id (%s)", nameOrID, Few(ids)).with(Details{Candidates: ids})
+	return nil, Refuse(Ambiguous, "several agents are called %q: use an id (%s)", nameOrID, phrase.Few(ids)).With(Details{Candidates: ids})
 }
 
-func (c *call) actorID() string {
-	if c.actor == nil {
+func (c *Call) ActorID() string {
+	if c.Actor == nil {
 		return ""
 	}
-	return c.actor.ID
+	return c.Actor.ID
 }
 
-// asActor appends to a command's arguments the flag that makes it act as the same agent.
-func (c *call) asActor(args ...string) []string {
+// AsActor appends to a command's arguments the flag that makes it act as the same agent.
+func (c *Call) AsActor(args ...string) []string {
 	switch {
-	case c.actor == nil:
+	case c.Actor == nil:
 		return args
-	case plan.CheckID(c.env.Agent) == nil:
-		return append(args, "--agent", c.env.Agent)
+	case plan.CheckID(c.Env.Agent) == nil:
+		return append(args, "--agent", c.Env.Agent)
 	}
-	return append(args, "--agent", c.actor.ID)
+	return append(args, "--agent", c.Actor.ID)
 }
 
-// agentName returns the name of the agent with this id, reading its record only if the id cannot tell.
-func (c *call) agentName(id string) string {
+// AgentName returns the name of the agent with this id, reading its record only if the id cannot tell.
+func (c *Call) AgentName(id string) string {
 	const mappedSuffix = 8
 	handle := state.Handle(id)
 	if cut := len(handle) - mappedSuffix; cut == 0 || cut > 0 && handle[cut-1] == '-' {
-		if agent, err := c.state.Agent(id); err == nil {
+		if agent, err := c.State.Agent(id); err == nil {
 			return agent.Name
 		}
 	}
 	return handle
 }
 
-func (c *call) stamp(p *state.Plan) plan.Stamp { return plan.Stamp{By: c.actorID(), At: p.Now()} }
+func (c *Call) Stamp(p *state.Plan) plan.Stamp { return plan.Stamp{By: c.ActorID(), At: p.Now()} }

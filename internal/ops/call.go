@@ -17,116 +17,116 @@ import (
 	"lodestar/worktree"
 )
 
-// call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
-type call struct {
-	ctx context.Context
-	env Env
-	op  string
+// Call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
+type Call struct {
+	Ctx    context.Context
+	Env    Env
+	OpName string
 
-	state *state.Store
+	State *state.Store
 	// remote is the arbiter of shared mode, once it was needed.
 	remote *exchange.Remote
-	// actor is the acting agent, once it has been looked up and if there is one.
-	actor      *state.Agent
-	actorKnown bool
-	// actorStale is set once the agent's own ref has been written, and read names the box that this call showed.
-	actorStale bool
-	read       state.Box
+	// Actor is the acting agent, once it has been looked up and if there is one.
+	Actor      *state.Agent
+	ActorKnown bool
+	// ActorStale is set once the agent's own ref has been written, and read names the box that this call showed.
+	ActorStale bool
+	Read       state.Box
 
-	// inFlow is set while a flow runs another operation.
-	inFlow bool
+	// InFlow is set while a flow runs another operation.
+	InFlow bool
 
-	next     []Next
-	warnings []string
+	Next     []Next
+	Warnings []string
 }
 
-// openRepository opens the repository, whether or not Lodestar is set up in it.
-func (c *call) openRepository() error {
-	if c.state != nil {
+// OpenRepository opens the repository, whether or not Lodestar is set up in it.
+func (c *Call) OpenRepository() error {
+	if c.State != nil {
 		return nil
 	}
-	git := c.env.Git
+	git := c.Env.Git
 	if git == nil {
 		var err error
-		if git, err = gitstore.Open(c.env.Dir); err != nil {
+		if git, err = gitstore.Open(c.Env.Dir); err != nil {
 			return err
 		}
 	}
-	c.state = state.New(git)
-	c.state.Arbiter = arbiter{c}
+	c.State = state.New(git)
+	c.State.Arbiter = arbiter{c}
 	return nil
 }
 
-// open opens an initialised repository and returns its settings.
-func (c *call) open() (*settings.Settings, error) {
-	if err := c.openRepository(); err != nil {
+// Open opens an initialised repository and returns its settings.
+func (c *Call) Open() (*settings.Settings, error) {
+	if err := c.OpenRepository(); err != nil {
 		return nil, err
 	}
-	return c.state.Settings()
+	return c.State.Settings()
 }
 
-func (c *call) close() {
-	if c.state != nil && c.env.Git == nil {
-		_ = c.state.Git.Close() // everything written is already durable
+func (c *Call) Close() {
+	if c.State != nil && c.Env.Git == nil {
+		_ = c.State.Git.Close() // everything written is already durable
 	}
 }
 
 // finish does what follows every operation.
-func (c *call) finish() {
+func (c *Call) finish() {
 	if c.remote != nil {
-		c.syncResult(c.remote)
+		c.SyncResult(c.remote)
 	}
-	if c.state != nil {
+	if c.State != nil {
 		c.mentionMail()
 	}
-	if c.state != nil && c.state.Wrote && c.env.Upkeep != nil && c.state.UpkeepDue() {
-		c.env.Upkeep(c.state.Git.CommonDir())
+	if c.State != nil && c.State.Wrote && c.Env.Upkeep != nil && c.State.UpkeepDue() {
+		c.Env.Upkeep(c.State.Git.CommonDir())
 	}
 }
 
 // explain adds the way out to errors that any operation can meet.
-func (c *call) explain(err error) error {
+func (c *Call) explain(err error) error {
 	if missing, ok := errors.AsType[*state.NotFoundError](err); ok && missing.Kind == "plan" {
 		return c.noSuchPlan(missing.ID)
 	}
 	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
-		return c.wrongState(wrong, WrongState)
+		return c.WrongState(wrong, WrongState)
 	}
-	causeUnknown := hasCode(err, Internal) || is[*worktree.CommitError](err) && !outOfSpace(err)
-	if causeUnknown && c.state != nil && gitcmd.DiskFull(c.state.Git.CommonDir()) {
-		return refuse(DiskFull, "%v: %v", gitstore.ErrDiskFull, err)
+	causeUnknown := HasCode(err, Internal) || IsError[*worktree.CommitError](err) && !outOfSpace(err)
+	if causeUnknown && c.State != nil && gitcmd.DiskFull(c.State.Git.CommonDir()) {
+		return Refuse(DiskFull, "%v: %v", gitstore.ErrDiskFull, err)
 	}
 	switch e := Classify(err); e.Code {
 	case NotInitialized:
-		return e.try(c.cmd("init"))
+		return e.Try(c.Command("init"))
 	case NotARepository:
-		if _, statErr := os.Stat(c.env.Dir); c.env.Dir != "" && statErr != nil {
-			return refuse(NotARepository, "there is no directory %s", c.env.Dir)
+		if _, statErr := os.Stat(c.Env.Dir); c.Env.Dir != "" && statErr != nil {
+			return Refuse(NotARepository, "there is no directory %s", c.Env.Dir)
 		}
-		return refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
+		return Refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
 	case RemoteRewound:
 		e.Message += "; a sync restores it from here"
-		return e.try(c.cmd("sync"))
+		return e.Try(c.Command("sync"))
 	case RemoteRefused:
-		if config, _ := c.open(); config != nil && !config.Sync.Branches && strings.Contains(e.Message, state.RefPrefix) {
+		if config, _ := c.Open(); config != nil && !config.Sync.Branches && strings.Contains(e.Message, state.RefPrefix) {
 			e.Message += "; if it accepts only branches, carry the state on branches with the setting sync.branches"
-			return e.try(c.cmd("config.set", "sync.branches", "true"))
+			return e.Try(c.Command("config.set", "sync.branches", "true"))
 		}
 	case CorruptState, Busy:
-		if c.op != "doctor" && len(e.next) == 0 {
-			return e.try(c.cmd("doctor"))
+		if c.OpName != "doctor" && len(e.Hints) == 0 {
+			return e.Try(c.Command("doctor"))
 		}
 	}
 	return err
 }
 
-func (c *call) warn(message string, args ...any) {
-	if text := fmt.Sprintf(message, args...); !slices.Contains(c.warnings, text) {
-		c.warnings = append(c.warnings, text)
+func (c *Call) Warn(message string, args ...any) {
+	if text := fmt.Sprintf(message, args...); !slices.Contains(c.Warnings, text) {
+		c.Warnings = append(c.Warnings, text)
 	}
 }
 
-// event describes a commit made by this call.
-func (c *call) event(task, summary string, args ...any) state.Event {
-	return state.Event{Op: c.op, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.actorID()}
+// Event describes a commit made by this call.
+func (c *Call) Event(task, summary string, args ...any) state.Event {
+	return state.Event{Op: c.OpName, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.ActorID()}
 }

@@ -16,7 +16,7 @@ import (
 	"lodestar/worktree"
 )
 
-func is[E error](err error) bool {
+func IsError[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
 }
@@ -26,7 +26,10 @@ func Classify(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	e := &Error{Code: Internal, Message: err.Error(), cause: err}
+	if known := classifyWorkspace(err); known != nil {
+		return known
+	}
+	e := &Error{Code: Internal, Message: err.Error(), Cause: err}
 	if classifyGit(e, err) {
 		return e
 	}
@@ -36,7 +39,7 @@ func Classify(err error) *Error {
 		e.Code = InvalidPlan
 		e.Details.Diagnostics = []plan.Diagnostic{{Severity: plan.Error, Code: "syntax", Line: syntax.Line, Message: syntax.Message}}
 	} else if open, ok := errors.AsType[*plan.OpenItemsError](err); ok {
-		e.Code, e.Details.Items = ChecklistOpen, items(open.Items)
+		e.Code, e.Details.Items = ChecklistOpen, ItemsOf(open.Items)
 	} else if status, ok := errors.AsType[*plan.StatusError](err); ok {
 		e.Code, e.Details.Status = WrongStatus, status.Status
 	} else if cycle, ok := errors.AsType[*plan.CycleError](err); ok {
@@ -67,29 +70,29 @@ func plainCode(err error) Code {
 		return NotInitialized
 	case errors.Is(err, gitstore.ErrReadOnly), state.ReadOnly(err):
 		return ReadOnly
-	case is[*merge.HookError](err), is[*worktree.CommitError](err):
+	case IsError[*merge.HookError](err), IsError[*worktree.CommitError](err):
 		return CheckFailed
 	case errors.Is(err, worktree.ErrNoIdentity):
 		return NoIdentity
-	case errors.Is(err, merge.ErrBusy), errors.Is(err, merge.ErrUnfinished), is[*worktree.UnreachableError](err):
+	case errors.Is(err, merge.ErrBusy), errors.Is(err, merge.ErrUnfinished), IsError[*worktree.UnreachableError](err):
 		return Busy
 	case errors.Is(err, merge.ErrNoBranch):
 		return CodeMissing
 	case errors.Is(err, exchange.ErrRewound):
 		return RemoteRewound
-	case is[*exchange.RefusedError](err), errors.Is(err, exchange.ErrDiverged):
+	case IsError[*exchange.RefusedError](err), errors.Is(err, exchange.ErrDiverged):
 		return RemoteRefused
 	case errors.Is(err, forge.ErrUnavailable), errors.Is(err, state.ErrUnreachable):
 		return RemoteUnavailable
-	case is[*state.NewerError](err):
+	case IsError[*state.NewerError](err):
 		return NewerFormat
-	case is[*state.DamagedError](err), errors.Is(err, gitstore.ErrCorrupt):
+	case IsError[*state.DamagedError](err), errors.Is(err, gitstore.ErrCorrupt):
 		return CorruptState
-	case is[*state.NotFoundError](err), is[*plan.UnknownTaskError](err):
+	case IsError[*state.NotFoundError](err), IsError[*plan.UnknownTaskError](err):
 		return NotFound
-	case is[*state.ExistsError](err):
+	case IsError[*state.ExistsError](err):
 		return AlreadyExists
-	case is[*plan.StateError](err):
+	case IsError[*plan.StateError](err):
 		return WrongState
 	case errors.Is(err, plan.ErrTooLarge):
 		return TooLarge

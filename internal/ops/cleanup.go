@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -42,7 +43,7 @@ func (c Cleanup) Why() string {
 	case worktree.OutcomeRemoved, worktree.OutcomeAbsent:
 		return ""
 	case worktree.OutcomeDirty:
-		return "it has uncommitted work: " + Few(c.Files)
+		return "it has uncommitted work: " + phrase.Few(c.Files)
 	case worktree.OutcomeUnmerged:
 		return "it has commits that are not merged"
 	case worktree.OutcomeLocked:
@@ -55,14 +56,14 @@ func (c Cleanup) Why() string {
 	return "removing it failed"
 }
 
-func (c *call) remove(removal worktree.Removal) Cleanup {
-	removed, err := c.worktrees().Remove(c.ctx, removal)
+func (c *Call) RemoveBranch(removal worktree.Removal) Cleanup {
+	removed, err := c.Workspace().Worktrees().Remove(c.Ctx, removal)
 	if err != nil {
-		c.warn("remove %s: %v", removal.Branch, err)
+		c.Warn("remove %s: %v", removal.Branch, err)
 		removed.Outcome = outcomeFailed
 	}
 	if removed.Outcome == worktree.OutcomeRemoved && !removal.DryRun && strings.HasPrefix(removal.Branch, plan.TaskBranchPrefix) {
-		c.removeIfEmpty(filepath.Dir(c.defaultPath(removal.Branch)))
+		c.removeIfEmpty(filepath.Dir(c.Workspace().DefaultPath(removal.Branch)))
 	}
 	return Cleanup{
 		Branch: removal.Branch, Worktree: removed.Path, Outcome: removed.Outcome, Tip: removed.Tip, Files: removed.Files,
@@ -71,57 +72,57 @@ func (c *call) remove(removal worktree.Removal) Cleanup {
 }
 
 // reportIgnored warns of the ignored source files that go with a worktree, and says how to get them back.
-func (c *call) reportIgnored(removal worktree.Removal, removed worktree.Removed) *IgnoredSource {
+func (c *Call) reportIgnored(removal worktree.Removal, removed worktree.Removed) *IgnoredSource {
 	if len(removed.Ignored) == 0 {
 		return nil
 	}
 	ignored := &IgnoredSource{Files: removed.Ignored, SavedIn: removed.SavedIn}
 	const what = "ignored files that look like source and are in no commit"
 	if removal.DryRun {
-		c.warn("%s has %s: %s; removing it would keep copies", removed.Path, what, Few(ignored.Files))
+		c.Warn("%s has %s: %s; removing it would keep copies", removed.Path, what, phrase.Few(ignored.Files))
 		return ignored
 	}
-	ignored.Restore = shellLine("cp", "-Rn", filepath.ToSlash(removed.SavedIn)+"/.", c.restoreDir(removal.Branch))
-	c.warn("%s had %s: %s; to get them back, run: %s", removed.Path, what, Few(ignored.Files), ignored.Restore)
+	ignored.Restore = phrase.ShellLine("cp", "-Rn", filepath.ToSlash(removed.SavedIn)+"/.", c.restoreDir(removal.Branch))
+	c.Warn("%s had %s: %s; to get them back, run: %s", removed.Path, what, phrase.Few(ignored.Files), ignored.Restore)
 	return ignored
 }
 
 // restoreDir returns the checkout that a removed branch's work went to: its plan's while that is there, or else the
 // main one. A bare repository may have neither, and then the files get a directory of their own.
-func (c *call) restoreDir(branch string) string {
-	dir, err := c.checkoutOf(plan.BranchPrefix + plan.OfBranch(branch))
+func (c *Call) restoreDir(branch string) string {
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, plan.BranchPrefix+plan.OfBranch(branch))
 	if err != nil {
-		c.warn("could not find the worktree of the plan of %s: %v", branch, err)
+		c.Warn("could not find the worktree of the plan of %s: %v", branch, err)
 	}
 	if _, err := os.Stat(dir); err == nil {
 		return dir
 	}
-	return cmp.Or(c.mainDir(), filepath.Join(c.worktreeRoot(), plan.OfBranch(branch)+".restored"))
+	return cmp.Or(c.Workspace().MainDir(), filepath.Join(c.Workspace().WorktreeRoot(), plan.OfBranch(branch)+".restored"))
 }
 
 // removeIfEmpty removes the directory of a plan's task worktrees once the last has gone.
-func (c *call) removeIfEmpty(dir string) {
-	if unlock, err := c.worktrees().Lock(c.ctx); err == nil {
+func (c *Call) removeIfEmpty(dir string) {
+	if unlock, err := c.Workspace().Worktrees().Lock(c.Ctx); err == nil {
 		defer unlock()
 		_ = os.Remove(dir) // fails while it holds anything
 	}
 }
 
-// cleanUp removes a merged branch and its worktree. The merge stands either way, so whatever stops this is a warning.
-func (c *call) cleanUp(branch, merged string) Cleanup {
-	cleanup := c.remove(worktree.Removal{Branch: branch, Merged: merged})
+// CleanUp removes a merged branch and its worktree. The merge stands either way, so whatever stops this is a warning.
+func (c *Call) CleanUp(branch, merged string) Cleanup {
+	cleanup := c.RemoveBranch(worktree.Removal{Branch: branch, Merged: merged})
 	if why := cleanup.Why(); why != "" {
-		c.warn("kept %s: %s", strings.TrimSuffix(fmt.Sprintf("%s in %s", branch, cleanup.Worktree), " in "), why)
+		c.Warn("kept %s: %s", strings.TrimSuffix(fmt.Sprintf("%s in %s", branch, cleanup.Worktree), " in "), why)
 	}
-	c.leaveIfRemoved()
+	c.LeaveIfRemoved()
 	return cleanup
 }
 
-// leaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run.
-func (c *call) leaveIfRemoved() {
-	if here := c.state.Git.WorkTree(); here != "" {
+// LeaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run.
+func (c *Call) LeaveIfRemoved() {
+	if here := c.State.Git.WorkTree(); here != "" {
 		if _, err := os.Stat(here); err != nil {
-			c.env.Dir = cmp.Or(c.mainDir(), c.state.Git.CommonDir())
+			c.Env.Dir = cmp.Or(c.Workspace().MainDir(), c.State.Git.CommonDir())
 		}
 	}
 }

@@ -103,9 +103,10 @@ type Error struct {
 	Message string  `json:"message"`
 	Details Details `json:"details"`
 
-	next []Next
-	// cause is the error that Classify was given.
-	cause error
+	// Hints are the ways out. They are reported beside the error.
+	Hints []Next `json:"-"`
+	// Cause is the error that Classify was given.
+	Cause error
 }
 
 // Details holds what a program needs to act on an error.
@@ -139,21 +140,21 @@ type Details struct {
 
 func (e *Error) Error() string { return e.Message }
 
-func refuse(code Code, message string, args ...any) *Error {
+func Refuse(code Code, message string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(message, args...)}
 }
 
-func (e *Error) with(details Details) *Error {
+func (e *Error) With(details Details) *Error {
 	e.Details = details
 	return e
 }
 
-// try offers ways out.
-func (e *Error) try(next ...Next) *Error {
-	e.next = append(e.next, next...)
+// Try offers ways out.
+func (e *Error) Try(next ...Next) *Error {
+	e.Hints = append(e.Hints, next...)
 	return e
 }
 
-func hasCode(err error, codes ...Code) bool {
+func HasCode(err error, codes ...Code) bool {
 	return err != nil && slices.Contains(codes, Classify(err).Code)
 }

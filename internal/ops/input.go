@@ -14,8 +14,8 @@ import (
 	"lodestar/plan"
 )
 
-// path resolves a file name that the caller gave.
-func (env Env) path(name string) string {
+// Path resolves a file name that the caller gave.
+func (env Env) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
@@ -24,14 +24,14 @@ func (env Env) path(name string) string {
 
 // ReadInput reads a file that the caller named, or standard input for "-", up to a limit.
 func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
-	tooLarge := refuse(TooLarge, "%s is larger than the limit of %d MB", name, limit>>20)
+	tooLarge := Refuse(TooLarge, "%s is larger than the limit of %d MB", name, limit>>20)
 	in := env.Stdin
 	if name != "-" {
-		file, err := os.Open(env.path(name))
+		file, err := os.Open(env.Path(name))
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, refuse(NotFound, "no file %q", name)
+			return nil, Refuse(NotFound, "no file %q", name)
 		} else if err != nil {
-			return nil, refuse(InvalidInput, "%v", err)
+			return nil, Refuse(InvalidInput, "%v", err)
 		}
 		defer func() { _ = file.Close() }()
 		if info, err := file.Stat(); err == nil && info.Size() > limit {
@@ -39,11 +39,11 @@ func (env Env) ReadInput(name string, limit int64) ([]byte, error) {
 		}
 		in = file
 	} else if in == nil {
-		return nil, refuse(InvalidInput, "there is no standard input to read here: name a file")
+		return nil, Refuse(InvalidInput, "there is no standard input to read here: name a file")
 	}
 	data, err := io.ReadAll(io.LimitReader(in, limit+1))
 	if err != nil {
-		return nil, refuse(InvalidInput, "%v", err)
+		return nil, Refuse(InvalidInput, "%v", err)
 	}
 	if int64(len(data)) > limit {
 		return nil, tooLarge
@@ -58,13 +58,13 @@ func Duration(name, text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 {
-		return 0, refuse(InvalidInput, "%s %q is not a length of time such as 30s, 15m or 2h", name, text)
+		return 0, Refuse(InvalidInput, "%s %q is not a length of time such as 30s, 15m or 2h", name, text)
 	}
 	return d, nil
 }
 
-// oneOf reads a choice from a request, in any letter case; empty gives the zero value.
-func oneOf[T ~string](name, text string, choices ...T) (T, error) {
+// OneOf reads a choice from a request, in any letter case; empty gives the zero value.
+func OneOf[T ~string](name, text string, choices ...T) (T, error) {
 	names := make([]string, len(choices))
 	for i, choice := range choices {
 		if names[i] = string(choice); strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
@@ -74,7 +74,7 @@ func oneOf[T ~string](name, text string, choices ...T) (T, error) {
 	if text == "" {
 		return "", nil
 	}
-	return "", refuse(InvalidInput, "%s %q is not one of %s", name, text, strings.Join(names, ", "))
+	return "", Refuse(InvalidInput, "%s %q is not one of %s", name, text, strings.Join(names, ", "))
 }
 
 // MaxTextBytes is the limit on a message, a handoff and any other text.
@@ -85,10 +85,10 @@ func checkText(v reflect.Value, name string) error {
 	switch v.Kind() {
 	case reflect.String:
 		if v.Len() > MaxTextBytes && name != "content" {
-			return refuse(TooLarge, "%s is larger than the limit of %d bytes", name, MaxTextBytes)
+			return Refuse(TooLarge, "%s is larger than the limit of %d bytes", name, MaxTextBytes)
 		}
 		if !utf8.ValidString(v.String()) && name != "file" {
-			return refuse(InvalidInput, "%s is not valid UTF-8", name)
+			return Refuse(InvalidInput, "%s is not valid UTF-8", name)
 		}
 	case reflect.Pointer:
 		return checkText(v.Elem(), name)
@@ -108,10 +108,10 @@ func checkText(v reflect.Value, name string) error {
 	return nil
 }
 
-func checkID(id string) error {
+func CheckID(id string) error {
 	err := plan.CheckID(id)
 	if err != nil && !errors.Is(err, plan.ErrTooLarge) {
-		return refuse(InvalidInput, "%v", err)
+		return Refuse(InvalidInput, "%v", err)
 	}
 	return err
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"lodestar/gitstore"
+	"lodestar/internal/lists"
 	"lodestar/worktree"
 )
 
@@ -76,7 +77,7 @@ type Info struct {
 // Op is an operation.
 type Op[Req, Res any] struct {
 	Info
-	run func(*call, Req) (Res, error)
+	Func func(*Call, Req) (Res, error)
 }
 
 // Reply is the envelope around every result.
@@ -91,7 +92,7 @@ type Reply[Res any] struct {
 // Refusal returns the reply for an error.
 func Refusal[Res any](err error) Reply[Res] {
 	refusal := Classify(err)
-	return Reply[Res]{Error: refusal, Next: list(refusal.next), Warnings: []string{}}
+	return Reply[Res]{Error: refusal, Next: lists.OrEmpty(refusal.Hints), Warnings: []string{}}
 }
 
 // Do runs the operation.
@@ -99,34 +100,34 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	// A defect must not cost a caller its one document, or a server its other callers.
 	defer func() {
 		if cause := recover(); cause != nil {
-			reply = Refusal[Res](refuse(Internal, "%s met a defect in lodestar: %v", o.Name, cause).with(Details{Output: string(debug.Stack())}))
+			reply = Refusal[Res](Refuse(Internal, "%s met a defect in lodestar: %v", o.Name, cause).With(Details{Output: string(debug.Stack())}))
 		}
 	}()
 	if err := checkText(reflect.ValueOf(req), ""); err != nil {
 		return Refusal[Res](err)
 	}
-	c := &call{ctx: ctx, env: env, op: o.Name}
-	c.ctx = worktree.WithWarnings(ctx, func(warning string) { c.warn("%s", warning) })
-	defer c.close()
+	c := &Call{Ctx: ctx, Env: env, OpName: o.Name}
+	c.Ctx = worktree.WithWarnings(ctx, func(warning string) { c.Warn("%s", warning) })
+	defer c.Close()
 	var res Res
 	var err error
 	// If the repository does not open, the operation reports that itself, once it has checked its request.
 	if movesCode(o.Name) {
-		if _, openErr := c.open(); openErr == nil {
-			err = c.catchUp()
+		if _, openErr := c.Open(); openErr == nil {
+			err = c.CatchUp()
 		}
 	}
 	if err == nil {
-		res, err = o.run(c, req)
+		res, err = o.Func(c, req)
 	}
 	if err != nil {
 		reply = Refusal[Res](c.explain(err))
 		c.finish()
-		reply.Warnings = list(c.warnings)
+		reply.Warnings = lists.OrEmpty(c.Warnings)
 		return reply
 	}
 	c.finish()
-	return Reply[Res]{OK: true, Data: &res, Next: list(c.next), Warnings: list(c.warnings)}
+	return Reply[Res]{OK: true, Data: &res, Next: lists.OrEmpty(c.Next), Warnings: lists.OrEmpty(c.Warnings)}
 }
 
 // movesCode reports whether an operation works on a plan's branch before it writes state. In shared mode it first

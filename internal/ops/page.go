@@ -13,47 +13,47 @@ type Page struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"go on after the page that gave this cursor"`
 }
 
-// defaultLimit keeps a list from flooding its reader.
-const defaultLimit = 20
+// DefaultLimit keeps a list from flooding its reader.
+const DefaultLimit = 20
 
-func pageSize(limit *int, fallback int) (int, error) {
+func PageSize(limit *int, fallback int) (int, error) {
 	switch {
 	case limit == nil:
 		return fallback, nil
 	case *limit < 0:
-		return 0, refuse(InvalidInput, "limit %d is negative: 0 means all", *limit)
+		return 0, Refuse(InvalidInput, "limit %d is negative: 0 means all", *limit)
 	case *limit == 0:
 		return math.MaxInt / 2, nil
 	}
 	return *limit, nil
 }
 
-// encodeCursor makes an opaque cursor that only this kind of list accepts.
-func encodeCursor(kind, position string) string {
+// EncodeCursor makes an opaque cursor that only this kind of list accepts.
+func EncodeCursor(kind, position string) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(kind + ":" + position))
 }
 
-func decodeCursor(kind, cursor string) (string, error) {
+func DecodeCursor(kind, cursor string) (string, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(cursor)
 	position, ok := strings.CutPrefix(string(raw), kind+":")
 	if cursor != "" && (err != nil || !ok) {
-		return "", badCursor(cursor)
+		return "", BadCursor(cursor)
 	}
 	return position, nil
 }
 
-func badCursor(cursor string) *Error {
-	return refuse(CursorInvalid, "%.40q is not a cursor that this command returned: leave it out to start from the beginning", cursor)
+func BadCursor(cursor string) *Error {
+	return Refuse(CursorInvalid, "%.40q is not a cursor that this command returned: leave it out to start from the beginning", cursor)
 }
 
-// cut returns one page of entries that are sorted by key, and the cursor for the next page if there is one. The cursor
+// CutPage returns one page of entries that are sorted by key, and the cursor for the next page if there is one. The cursor
 // holds a key and not an offset, so that entries which come and go between pages shift nothing.
-func cut[T any](c *call, page Page, entries []T, key func(T) string) ([]T, string, error) {
-	size, err := pageSize(page.Limit, defaultLimit)
+func CutPage[T any](c *Call, page Page, entries []T, key func(T) string) ([]T, string, error) {
+	size, err := PageSize(page.Limit, DefaultLimit)
 	if err != nil {
 		return nil, "", err
 	}
-	after, err := decodeCursor(c.op, page.Cursor)
+	after, err := DecodeCursor(c.OpName, page.Cursor)
 	if err != nil {
 		return nil, "", err
 	}
@@ -64,5 +64,5 @@ func cut[T any](c *call, page Page, entries []T, key func(T) string) ([]T, strin
 	if entries = entries[start:]; len(entries) <= size {
 		return entries, "", nil
 	}
-	return entries[:size], encodeCursor(c.op, key(entries[size-1])), nil
+	return entries[:size], EncodeCursor(c.OpName, key(entries[size-1])), nil
 }

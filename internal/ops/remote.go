@@ -12,65 +12,67 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/lists"
+	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
 )
 
-// unattendedTimeout ends a sync that nobody watches, which a silent server or a dialog box would hold up for good.
-const unattendedTimeout = 10 * time.Minute
+// UnattendedTimeout ends a sync that nobody watches, which a silent server or a dialog box would hold up for good.
+const UnattendedTimeout = 10 * time.Minute
 
 // sharedTimeout bounds the fetches and pushes that other commands make by themselves.
 const sharedTimeout = 30 * time.Second
 
-// remoteName returns the remote to use: the one given, else git's lodestar.remote, else origin or the only one.
-func (c *call) remoteName(given string) (string, error) {
+// RemoteName returns the remote to use: the one given, else git's lodestar.remote, else origin or the only one.
+func (c *Call) RemoteName(given string) (string, error) {
 	if given == "" {
-		given, _ = c.state.Git.Config("lodestar.remote")
+		given, _ = c.State.Git.Config("lodestar.remote")
 	}
 	name := cmp.Or(given, "origin")
-	if _, known := c.state.Git.Config("remote." + name + ".url"); known && state.CheckBranch(name) == nil {
+	if _, known := c.State.Git.Config("remote." + name + ".url"); known && state.CheckBranch(name) == nil {
 		return name, nil
 	}
-	out, err := c.git().Line(c.ctx, "remote")
+	out, err := c.Workspace().Git().Line(c.Ctx, "remote")
 	switch remotes := strings.Fields(out); {
 	case err != nil:
 		return "", err
 	case len(remotes) == 0:
-		return "", refuse(NotFound, "this repository has no remote: add one with git remote add")
+		return "", Refuse(NotFound, "this repository has no remote: add one with git remote add")
 	case given == "" && len(remotes) == 1:
 		return remotes[0], nil
 	case given == "":
-		return "", refuse(Ambiguous, "there are several remotes (%s) and no origin: choose one with git config lodestar.remote NAME", Few(remotes))
+		return "", Refuse(Ambiguous, "there are several remotes (%s) and no origin: choose one with git config lodestar.remote NAME", phrase.Few(remotes))
 	default:
-		return "", missing("remote", name, remotes)
+		return "", UnknownName("remote", name, remotes)
 	}
 }
 
-// newRemote prepares an exchange. Git's lodestar.timeout, in seconds, overrides the bound on each fetch and push.
-func (c *call) newRemote(given string, timeout time.Duration) (*exchange.Remote, error) {
-	name, err := c.remoteName(given)
+// NewRemote prepares an exchange. Git's lodestar.timeout, in seconds, overrides the bound on each fetch and push.
+func (c *Call) NewRemote(given string, timeout time.Duration) (*exchange.Remote, error) {
+	name, err := c.RemoteName(given)
 	if err != nil {
 		return nil, err
 	}
-	if seconds, ok := c.state.Git.Config("lodestar.timeout"); ok {
+	if seconds, ok := c.State.Git.Config("lodestar.timeout"); ok {
 		if timeout, err = time.ParseDuration(seconds + "s"); err != nil {
-			return nil, refuse(InvalidInput, "git's lodestar.timeout is %q, which is not a number of seconds", seconds)
+			return nil, Refuse(InvalidInput, "git's lodestar.timeout is %q, which is not a number of seconds", seconds)
 		}
 	}
-	git := gitcmd.State(c.state.Git.CommonDir())
-	git.Dir = cmp.Or(c.mainDir(), git.Dir) // a remote's relative path starts there
-	if git.OwnGroup = false; c.env.Confirm == nil {
+	git := gitcmd.State(c.State.Git.CommonDir())
+	git.Dir = cmp.Or(c.Workspace().MainDir(), git.Dir) // a remote's relative path starts there
+	if git.OwnGroup = false; c.Env.Confirm == nil {
 		git = git.Unattended()
 	}
-	return &exchange.Remote{Store: c.state, Name: name, Git: git, Timeout: timeout, Code: planCode{c}}, nil
+	return &exchange.Remote{Store: c.State, Name: name, Git: git, Timeout: timeout, Code: planCode{c}}, nil
 }
 
 // arbiter is the remote of shared mode, looked up only when a write needs it.
-type arbiter struct{ *call }
+type arbiter struct{ *Call }
 
-func (c *call) sharedRemote() (_ *exchange.Remote, err error) {
+func (c *Call) sharedRemote() (_ *exchange.Remote, err error) {
 	if c.remote == nil {
-		if c.remote, err = c.newRemote("", sharedTimeout); hasCode(err, NotFound) {
+		if c.remote, err = c.NewRemote("", sharedTimeout); HasCode(err, NotFound) {
 			return nil, fmt.Errorf("%w: sync.mode is shared, but %w", state.ErrUnreachable, errors.New(err.Error()))
 		}
 	}
@@ -86,38 +88,118 @@ func (a arbiter) Decide(ctx context.Context, ref string, decide func(gitstore.Ha
 	return remote.Decide(ctx, ref, decide)
 }
 
-// catchUp fetches in shared mode, for an operation that looks at state or code before it decides.
-func (c *call) catchUp() error {
-	if _, err := c.open(); err != nil || !c.state.Shared() {
+// CatchUp fetches in shared mode, for an operation that looks at state or code before it decides.
+func (c *Call) CatchUp() error {
+	if _, err := c.Open(); err != nil || !c.State.Shared() {
 		return err
 	}
 	remote, err := c.sharedRemote()
 	if err != nil {
 		return err
 	}
-	if err := remote.CatchUp(c.ctx); err != nil {
+	if err := remote.CatchUp(c.Ctx); err != nil {
 		return err
 	}
 	for _, ref := range slices.Sorted(maps.Keys(remote.Troubles())) {
-		c.warn("%s is not up to date: %v", ref, remote.Troubles()[ref])
+		c.Warn("%s is not up to date: %v", ref, remote.Troubles()[ref])
 	}
 	return nil
 }
 
-// adoptRemote brings in the state that the remote already has, and reports that remote's name if it had any.
-func (c *call) adoptRemote() (string, error) {
-	remote, err := c.newRemote("", sharedTimeout)
+// AdoptRemote brings in the state that the remote already has, and reports that remote's name if it had any.
+func (c *Call) AdoptRemote() (string, error) {
+	remote, err := c.NewRemote("", sharedTimeout)
 	if err != nil {
 		return "", nil //nolint:nilerr // without one clear remote there is nothing to adopt
 	}
-	if err := remote.Sync(c.ctx, exchange.Options{NoPush: true}); errors.Is(err, state.ErrUnreachable) {
-		c.warn("could not look for state on %s; a later sync merges it with what is made here: %v", remote.Name, err)
+	if err := remote.Sync(c.Ctx, exchange.Options{NoPush: true}); errors.Is(err, state.ErrUnreachable) {
+		c.Warn("could not look for state on %s; a later sync merges it with what is made here: %v", remote.Name, err)
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	if err := leftOut(remote); err != nil || len(remote.Report.Pulled) == 0 {
+	if err := LeftOut(remote); err != nil || len(remote.Report.Pulled) == 0 {
 		return "", err
 	}
-	return remote.Name, c.state.NoteOver()
+	return remote.Name, c.State.NoteOver()
+}
+
+// MovedRef is a ref that a sync moved.
+type MovedRef struct {
+	Ref  string `json:"ref"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to"`
+	// Merged is true if two histories were joined.
+	Merged bool `json:"merged,omitempty"`
+}
+
+// Overruled is a change that lost to another clone's.
+type Overruled struct {
+	Ref     string `json:"ref"`
+	Plan    string `json:"plan,omitempty"`
+	Task    string `json:"task,omitempty"`
+	AgentID string `json:"agent_id,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	// Kind is claim, status, field, file or renamed. Name is then the field, the file or the new id.
+	Kind    string `json:"kind"`
+	Name    string `json:"name,omitempty"`
+	Message string `json:"message"`
+}
+
+// SyncResult says what moved, and who was overruled.
+type SyncResult struct {
+	Remote    string      `json:"remote"`
+	Pulled    []MovedRef  `json:"pulled"`
+	Pushed    []MovedRef  `json:"pushed"`
+	Overruled []Overruled `json:"overruled"`
+}
+
+func (c *Call) SyncResult(remote *exchange.Remote) SyncResult {
+	moved := func(all []exchange.Moved) []MovedRef {
+		refs := make([]MovedRef, len(all))
+		for i, m := range all {
+			refs[i] = MovedRef{m.Ref, string(m.From), string(m.To), m.Merged}
+		}
+		return refs
+	}
+	res := SyncResult{remote.Name, moved(remote.Report.Pulled), moved(remote.Report.Pushed), []Overruled{}}
+	for _, o := range remote.Report.Overruled {
+		res.Overruled = append(res.Overruled, describeOverruled(o))
+	}
+	for _, o := range lists.UpTo(res.Overruled, DefaultLimit) {
+		c.Warn("%s", o.Message)
+	}
+	return res
+}
+
+func describeOverruled(o exchange.Overruled) Overruled {
+	d := Overruled{Ref: o.Ref, Task: o.Task, AgentID: o.Agent, Agent: state.Handle(o.Agent)}
+	subject := strings.TrimPrefix(o.Ref, state.RefPrefix)
+	if id, ok := strings.CutPrefix(o.Ref, state.PlanPrefix); ok {
+		d.Plan, subject = id, strings.TrimSuffix(id+"/"+o.Task, "/")
+	}
+	switch d.Kind, d.Name, _ = strings.Cut(o.What, " "); d.Kind {
+	case "claim":
+		d.Message = fmt.Sprintf("the claim of %s on %s was overruled, and its lease is lost", d.Agent, subject)
+	case "status":
+		d.Message = fmt.Sprintf("the status that %s gave %s was overruled", cmp.Or(d.Agent, "one clone"), subject)
+	case "renamed":
+		d.Message = fmt.Sprintf("two clones each made a %s; both are kept, and one is now called %s", subject, d.Name)
+	default:
+		d.Message = fmt.Sprintf("two clones changed the %s of %s; one change stands, and the other is in its history", d.Name, subject)
+	}
+	return d
+}
+
+// LeftOut turns the refs that could not be exchanged into one error, with the first one's code.
+func LeftOut(remote *exchange.Remote) error {
+	troubles := remote.Troubles()
+	refs := slices.Sorted(maps.Keys(troubles))
+	if len(refs) == 0 {
+		return nil
+	}
+	refusal := *Classify(troubles[refs[0]])
+	refusal.Message = fmt.Sprintf("did not exchange %s with %s, and left it as it was here; everything else was exchanged: %s", phrase.Few(refs), remote.Name, refusal.Message)
+	refusal.Details.Refs = refs
+	return &refusal
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd/gitconfig"
 	"lodestar/internal/state"
 )
 
@@ -24,7 +23,7 @@ func OpenLasting(dir string) (*gitstore.Store, error) {
 // InCheckout returns env for a call in a directory that its caller named, and a function to call afterwards. The
 // directory must belong to env's repository, because a server runs outside the sandbox that keeps an agent from others.
 func (env Env) InCheckout(given string) (_ Env, done func(), err error) {
-	dir, err := filepath.Abs(env.path(given))
+	dir, err := filepath.Abs(env.Path(given))
 	if err != nil {
 		return env, nil, err
 	}
@@ -43,7 +42,7 @@ func (env Env) InCheckout(given string) (_ Env, done func(), err error) {
 		}
 		done()
 	}
-	return env, nil, refuse(InvalidInput, "dir %q is not a checkout of the repository that this server serves", given)
+	return env, nil, Refuse(InvalidInput, "dir %q is not a checkout of the repository that this server serves", given)
 }
 
 // Directories returns the top of the checkout that holds env.Dir, or "" where there are no files, and the repository's
@@ -73,23 +72,4 @@ func (env Env) watch(ctx context.Context, prefix string) (<-chan struct{}, error
 		return nil, nil
 	}
 	return env.Git.Watch(ctx, prefix)
-}
-
-// configuredWorktreeRoot returns where git's lodestar.worktreeRoot puts the worktrees of the repository at home. A
-// directory that is set for all repositories gets one inside it for each, or their plans' ids would collide.
-func (c *call) configuredWorktreeRoot(home string) (string, bool) {
-	const key = "lodestar.worktreeRoot"
-	git := c.state.Git
-	root, ok := git.ConfigPath(key)
-	if !ok {
-		return "", false
-	}
-	if !filepath.IsAbs(root) {
-		return filepath.Join(home, root), true
-	}
-	own, _ := gitconfig.Own(git.CommonDir(), git.GitDir()) // it has just been read
-	if _, isOwn := own.Get(key); isOwn {
-		return root, true
-	}
-	return filepath.Join(root, filepath.Base(home)), true
 }

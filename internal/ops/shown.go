@@ -11,8 +11,8 @@ import (
 // says blocked with held beside it.
 const ShownHeld plan.Status = "held"
 
-// isHeld reports whether a task is blocked until a person decides.
-func isHeld(p *state.Plan, n *plan.Node) bool {
+// IsHeld reports whether a task is blocked until a person decides.
+func IsHeld(p *state.Plan, n *plan.Node) bool {
 	return n.Stored == plan.Blocked && p.Status(n) == plan.Blocked
 }
 

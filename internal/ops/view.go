@@ -1,8 +1,12 @@
 package ops
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
+	"lodestar/internal/flow"
+	"lodestar/internal/lists"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/plan"
@@ -30,18 +34,18 @@ type TaskSummary struct {
 }
 
 // Ref returns the task's full name.
-func (t TaskSummary) Ref() string { return taskRef{t.Plan, t.ID}.String() }
+func (t TaskSummary) Ref() string { return TaskRef{t.Plan, t.ID}.String() }
 
 const brokenReason = "it is in a dependency cycle, or depends on a task that does not exist"
 
-// summary describes a task from the index. Only a held task's record is read, for its reason.
-func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
+// TaskSummary describes a task from the index. Only a held task's record is read, for its reason.
+func (c *Call) TaskSummary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	s := TaskSummary{
 		ID: n.ID, Plan: p.ID, Title: n.Title, Status: p.Status(n), Priority: n.Priority,
-		DependsOn: list(n.DependsOn), Parent: n.Parent, Labels: n.Labels,
+		DependsOn: lists.OrEmpty(n.DependsOn), Parent: n.Parent, Labels: n.Labels,
 	}
 	if l := p.LiveLease(n.ID); l != nil {
-		s.Holder, s.ExpiresAt = c.agentName(l.Agent), l.Expires
+		s.Holder, s.ExpiresAt = c.AgentName(l.Agent), l.Expires
 	}
 	if s.Status != plan.Blocked {
 		return s, nil
@@ -49,7 +53,7 @@ func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	if s.BlockedBy = p.Graph.BlockedBy(n); n.Broken {
 		s.Reason = brokenReason
 	}
-	if isHeld(p, n) {
+	if IsHeld(p, n) {
 		t, err := p.Task(n.ID)
 		if err != nil {
 			return s, err
@@ -59,11 +63,11 @@ func (c *call) summary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	return s, nil
 }
 
-func (c *call) summaries(p *state.Plan, nodes []*plan.Node) ([]TaskSummary, error) {
+func (c *Call) TaskSummaries(p *state.Plan, nodes []*plan.Node) ([]TaskSummary, error) {
 	all := make([]TaskSummary, len(nodes))
 	for i, n := range nodes {
 		var err error
-		if all[i], err = c.summary(p, n); err != nil {
+		if all[i], err = c.TaskSummary(p, n); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +83,7 @@ type Item struct {
 	Reason string         `json:"reason,omitempty"`
 }
 
-func items(checklist plan.Checklist) []Item {
+func ItemsOf(checklist plan.Checklist) []Item {
 	all := make([]Item, len(checklist))
 	for i, item := range checklist {
 		all[i] = Item{item.ID, item.Kind, item.Text, item.State, item.Reason}
@@ -96,8 +100,8 @@ type Lease struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
-func (c *call) leaseView(l lease.Lease) Lease {
-	return Lease{l.ID, l.Agent, c.agentName(l.Agent), l.Claimed, l.Expires}
+func (c *Call) LeaseView(l lease.Lease) Lease {
+	return Lease{l.ID, l.Agent, c.AgentName(l.Agent), l.Claimed, l.Expires}
 }
 
 // Claim is a task that is being worked on.
@@ -109,10 +113,10 @@ type Claim struct {
 }
 
 // Ref returns the task's full name.
-func (c Claim) Ref() string { return taskRef{c.Plan, c.TaskID}.String() }
+func (c Claim) Ref() string { return TaskRef{c.Plan, c.TaskID}.String() }
 
-func (c *call) claimView(p *state.Plan, h state.Hold) Claim {
-	return Claim{h.Task, p.ID, h.Title, c.leaseView(h.Lease)}
+func (c *Call) ClaimView(p *state.Plan, h state.Hold) Claim {
+	return Claim{h.Task, p.ID, h.Title, c.LeaseView(h.Lease)}
 }
 
 // Savepoint is what a holder left for whoever continues.
@@ -137,13 +141,13 @@ type Guidance struct {
 	EarlierBranches []string `json:"earlier_branches,omitempty"`
 }
 
-func (c *call) guidance(t *plan.Task) Guidance {
+func (c *Call) GuidanceOf(t *plan.Task) Guidance {
 	g := Guidance{
 		Acceptance: t.Acceptance, Locks: t.Locks, CommitMessage: t.CommitMessage, References: t.References,
 		Artifacts: t.Artifacts, Rollback: t.Rollback, Branch: t.Progress.Branch, EarlierBranches: t.Progress.Former,
 	}
 	if s := t.Savepoint; s != nil {
-		g.Savepoint = &Savepoint{s.Summary, s.NextAction, c.agentName(s.By), s.At}
+		g.Savepoint = &Savepoint{s.Summary, s.NextAction, c.AgentName(s.By), s.At}
 	}
 	return g
 }
@@ -160,6 +164,100 @@ type PlanSummary struct {
 	Counts state.Counts `json:"counts"`
 }
 
-func planSummary(p *state.Plan) PlanSummary {
+func SummarizePlan(p *state.Plan) PlanSummary {
 	return PlanSummary{p.ID, p.ID, p.Title, p.State(), p.Counts()}
 }
+
+// FlowState is where a flow stands.
+type FlowState struct {
+	Plan   string      `json:"plan"`
+	TaskID string      `json:"task_id,omitempty"`
+	Flow   string      `json:"flow"`
+	Status flow.Status `json:"status"`
+	// Stage is "end" once the flow has finished.
+	Stage string `json:"stage"`
+	Role  string `json:"role"`
+	// Failures counts the answers that this stage has turned back.
+	Failures int    `json:"failures,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Subject returns the name of what the flow runs on.
+func (s FlowState) Subject() string {
+	if s.TaskID == "" {
+		return s.Plan
+	}
+	return TaskRef{s.Plan, s.TaskID}.String()
+}
+
+func FlowStateOf(ref TaskRef, h flow.History) FlowState {
+	last := h.Last()
+	return FlowState{ref.Plan, ref.Task, last.Flow, last.Status, last.Stage, last.Role, len(h.Failures()), last.Reason}
+}
+
+// NeedKind says what a person is needed for.
+type NeedKind string
+
+// The kinds.
+const (
+	// NeedDecision is a task or a flow that is held, NeedAnswer a flow's stage that is a person's, and NeedReview a task
+	// that is done and not verified.
+	NeedDecision NeedKind = "decision"
+	NeedAnswer   NeedKind = "answer"
+	NeedReview   NeedKind = "review"
+	// NeedStart is a plan that is validated or paused, and NeedMerge one that is complete or halfway through its merge.
+	NeedStart NeedKind = "start"
+	NeedMerge NeedKind = "merge"
+	// NeedPermission is a built-in worker's ask. Its plan is empty if no supervisor started the worker.
+	NeedPermission NeedKind = "permission"
+)
+
+// Need is something that waits for a person.
+type Need struct {
+	Kind   NeedKind `json:"kind"`
+	Plan   string   `json:"plan"`
+	TaskID string   `json:"task_id,omitempty"`
+	Reason string   `json:"reason"`
+	// Cmd is the command that deals with it, or shows more.
+	Cmd string `json:"cmd"`
+}
+
+// Subject returns the name of the task or the plan.
+func (n Need) Subject() string { return FlowState{Plan: n.Plan, TaskID: n.TaskID}.Subject() }
+
+// PlanRequest names a plan.
+type PlanRequest struct {
+	Plan string `json:"plan" cli:"arg" jsonschema:"the plan's id"`
+}
+
+// Unverified returns some of the tasks that wait to be verified. A parent that is done through its children does not.
+func Unverified(p *state.Plan, limit int) []*plan.Node {
+	return slices.DeleteFunc(p.WithStatus(plan.Done, limit), func(n *plan.Node) bool { return n.Stored != plan.Done })
+}
+
+// HeldIn returns the acting agent's leases in a plan. One that ran out counts, since nobody has taken it.
+func (c *Call) HeldIn(p *state.Plan) (claims []Claim) {
+	for _, h := range p.Holds() {
+		if h.Lease.Agent == c.ActorID() {
+			claims = append(claims, c.ClaimView(p, h))
+		}
+	}
+	return claims
+}
+
+// Holding returns the acting agent's leases in every open plan.
+func (c *Call) Holding() (claims []Claim, err error) {
+	err = c.EachOpenPlan(func(p *state.Plan) error {
+		claims = append(claims, c.HeldIn(p)...)
+		return nil
+	})
+	return claims, err
+}
+
+// TaskKey sorts tasks by plan, then in file order.
+func TaskKey(planID string, n *plan.Node) string {
+	return fmt.Sprintf("%s %09d %s", planID, n.Order, n.ID)
+}
+
+// Spending is what models' work has cost.
+type Spending = state.Usage

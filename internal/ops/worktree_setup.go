@@ -13,41 +13,38 @@ import (
 	"lodestar/worktree"
 )
 
-// requireTrustedSetup refuses to make a worktree whose setup command may not run.
-func (c *call) requireTrustedSetup() error {
-	config, err := c.open()
+// RequireTrustedSetup refuses to make a worktree whose setup command may not run.
+func (c *Call) RequireTrustedSetup() error {
+	config, err := c.Open()
 	if err != nil || config.Worktree.Setup == "" {
 		return err
 	}
-	return c.requireTrust("worktree.setup", config.Worktree.Setup)
+	return c.RequireTrust("worktree.setup", config.Worktree.Setup)
 }
 
-// ensureWorktree gives one of Lodestar's branches a worktree, making the branch at start if need be.
-func (c *call) ensureWorktree(branch, start string) (made worktree.Created, err error) {
-	if err := c.requireTrustedSetup(); err != nil {
+// EnsureWorktree gives one of Lodestar's branches a worktree, making the branch at start if need be.
+func (c *Call) EnsureWorktree(branch, start string) (made worktree.Created, err error) {
+	if err := c.RequireTrustedSetup(); err != nil {
 		return made, err
 	}
-	made, err = c.worktrees().Ensure(c.ctx, worktree.Spec{Branch: branch, Start: start, Path: c.defaultPath(branch), IncludeFrom: c.includeFrom()})
+	made, err = c.Workspace().Worktrees().Ensure(c.Ctx, worktree.Spec{Branch: branch, Start: start, Path: c.Workspace().DefaultPath(branch), IncludeFrom: c.Workspace().IncludeFrom()})
 	if err != nil {
 		return made, fmt.Errorf("make a worktree for %s: %w", branch, err)
 	}
 	if made.Warning != "" {
-		c.warn("%s", made.Warning)
+		c.Warn("%s", made.Warning)
 	}
-	return made, c.setUp(made.Path, made.Outcome != worktree.OutcomeAdopted)
+	return made, c.SetUp(made.Path, made.Outcome != worktree.OutcomeAdopted)
 }
 
-// includeFrom returns the checkout whose .worktreeinclude applies.
-func (c *call) includeFrom() string { return cmp.Or(c.mainDir(), c.state.Git.WorkTree()) }
-
-// setUp runs the setup command in a worktree, until it has succeeded there once. Work can go on without it, so a
+// SetUp runs the setup command in a worktree, until it has succeeded there once. Work can go on without it, so a
 // failure is a warning.
-func (c *call) setUp(dir string, fresh bool) error {
-	config, err := c.open()
+func (c *Call) SetUp(dir string, fresh bool) error {
+	config, err := c.Open()
 	if err != nil || config.Worktree.Setup == "" {
 		return err
 	}
-	if err := c.requireTrustedSetup(); err != nil {
+	if err := c.RequireTrustedSetup(); err != nil {
 		return err
 	}
 	git, err := gitstore.Open(dir)
@@ -60,29 +57,29 @@ func (c *call) setUp(dir string, fresh bool) error {
 	}
 	_ = os.Remove(marker)
 	var result shell.Result
-	err = worktree.Provide(c.ctx, dir, func() (err error) {
-		result, err = shell.Run(c.ctx, shell.Command{Line: config.Worktree.Setup, Dir: dir, Env: []string{"LODESTAR_MAIN=" + c.includeFrom()}})
+	err = worktree.Provide(c.Ctx, dir, func() (err error) {
+		result, err = shell.Run(c.Ctx, shell.Command{Line: config.Worktree.Setup, Dir: dir, Env: []string{"LODESTAR_MAIN=" + c.Workspace().IncludeFrom()}})
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("run worktree.setup: %w", err)
 	}
 	if !result.OK() {
-		c.warn("worktree.setup failed in %s with exit status %d: %s", dir, result.Exit, shell.LastLines(result.Output, 5))
+		c.Warn("worktree.setup failed in %s with exit status %d: %s", dir, result.Exit, shell.LastLines(result.Output, 5))
 		return nil
 	}
 	return cmp.Or(gitfile.MkdirAll(filepath.Dir(marker), 0o777), gitfile.WriteFile(marker, nil, 0o666))
 }
 
-// dropSetUpEdits keeps what set-up changed in a plan's worktree from holding up the changes of another branch.
-func (c *call) dropSetUpEdits(p *plan.Plan, arriving string) error {
-	dir, err := c.checkoutOf(p.Branch())
+// DropSetUpEdits keeps what set-up changed in a plan's worktree from holding up the changes of another branch.
+func (c *Call) DropSetUpEdits(p *plan.Plan, arriving string) error {
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, p.Branch())
 	if err != nil || dir == "" {
 		return err
 	}
-	tip, err := c.tip(arriving)
+	tip, err := c.Workspace().Tip(arriving)
 	if err != nil || tip == "" {
 		return err
 	}
-	return worktree.DropSetUpEdits(c.ctx, dir, tip)
+	return worktree.DropSetUpEdits(c.Ctx, dir, tip)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/team"
 )
 
 // purse knows what the plan has cost, including what running workers have reported and is not stored yet.
@@ -64,7 +65,7 @@ func (j *job) account(ctx context.Context, w worker, spent ops.Spending, succeed
 		})
 	}
 	if spent != (ops.Spending{}) {
-		if _, err := do(context.WithoutCancel(ctx), j, ops.TeamSpend, ops.TeamSpendRequest{Plan: j.plan, Task: j.task, Spent: spent}); err != nil {
+		if _, err := do(context.WithoutCancel(ctx), j, team.TeamSpend, team.TeamSpendRequest{Plan: j.plan, Task: j.task, Spent: spent}); err != nil {
 			j.say(Warning, "what the worker cost was not stored: %v", err)
 		}
 	}

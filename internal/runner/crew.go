@@ -5,12 +5,13 @@ import (
 	"sync"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
 )
 
 // crew is the agents under whose names workers run. Each works on one task at a time.
 type crew struct {
 	sync.Mutex
-	idle   []ops.Agent
+	idle   []agents.Agent
 	joined int
 }
 
@@ -33,8 +34,8 @@ func (j *job) join(ctx context.Context, name string, w worker) error {
 	if j.agent.Meta[ops.WorkerKey] == kind {
 		return nil
 	}
-	request := ops.AgentJoinRequest{Name: name, Role: "worker", Meta: []string{ops.WorkerKey + "=" + kind}}
-	joined, err := do(ctx, j, &ops.AgentJoin, request)
+	request := agents.AgentJoinRequest{Name: name, Role: "worker", Meta: []string{ops.WorkerKey + "=" + kind}}
+	joined, err := do(ctx, j, &agents.AgentJoin, request)
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (r *run) dismiss(ctx context.Context) {
 	for _, agent := range r.crew.idle {
 		env := r.env
 		env.Agent = agent.AgentID
-		r.own().try(ops.AgentLeave.Do(ctx, env, struct{}{}).Error)
+		r.own().try(agents.AgentLeave.Do(ctx, env, struct{}{}).Error)
 	}
 }
 
@@ -63,5 +64,5 @@ func (r *run) dismiss(ctx context.Context) {
 func (j *job) setDoing(ctx context.Context, doing string) {
 	env := j.env
 	env.Agent = j.agent.AgentID
-	ops.AgentHeartbeat.Do(ctx, env, ops.AgentHeartbeatRequest{Doing: &doing})
+	agents.AgentHeartbeat.Do(ctx, env, agents.AgentHeartbeatRequest{Doing: &doing})
 }

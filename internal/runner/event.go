@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
 )
 
 // Kind says what happened.
@@ -70,7 +71,7 @@ type Event struct {
 	Needs   []ops.Need `json:"needs,omitempty"`
 	Report  string     `json:"report,omitempty"`
 	// Shortfall is the plan's in the last event. A landing's event lists its task if that changed nothing.
-	ops.Shortfall
+	plans.Shortfall
 }
 
 // emit hands events to the front end one at a time.

@@ -6,13 +6,15 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/tasks"
 )
 
-func (j *job) subject() ops.FlowSubject { return ops.FlowSubject{Plan: j.plan, Task: j.task} }
+func (j *job) subject() flows.FlowSubject { return flows.FlowSubject{Plan: j.plan, Task: j.task} }
 
 // followTaskFlow takes the task through the run's flow, or through one that is already under way on it, and reports
 // whether there was one. undone says that the work so far would be held, so that a finished flow starts again.
-func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult, undone bool) (followed bool, err error) {
+func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, undone bool) (followed bool, err error) {
 	name := j.team.TaskFlow
 	switch now := shown.Flow; {
 	case now != nil && (now.Status == flow.Running || now.Status == flow.Held):
@@ -50,14 +52,14 @@ func (j *job) followTaskFlow(ctx context.Context, shown ops.TaskShowResult, undo
 // enter starts a flow, or goes on with it where it was stopped or held.
 func (j *job) enter(ctx context.Context, name string, now *ops.FlowState) (ops.FlowState, error) {
 	if now != nil && now.Flow == name && now.Status != flow.Finished {
-		return do(ctx, j, &ops.FlowResume, j.subject())
+		return do(ctx, j, &flows.FlowResume, j.subject())
 	}
-	return do(ctx, j, &ops.FlowStart, ops.FlowStartRequest{FlowSubject: j.subject(), Name: name})
+	return do(ctx, j, &flows.FlowStart, flows.FlowStartRequest{FlowSubject: j.subject(), Name: name})
 }
 
 // answer has a worker answer the present stage, unless that is a person's, and returns where the flow then stands.
 func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err error) {
-	asked, err := do(ctx, j, &ops.FlowPrompt, j.subject())
+	asked, err := do(ctx, j, &flows.FlowPrompt, j.subject())
 	if asked.Person || err != nil {
 		return asked.FlowState, asked.Person, err
 	}
@@ -67,13 +69,13 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 		return state, false, err
 	}
 	// A worker may have submitted its answer itself.
-	if state, err = do(ctx, j, &ops.FlowStatus, j.subject()); !ok || state != asked.FlowState || err != nil {
+	if state, err = do(ctx, j, &flows.FlowStatus, j.subject()); !ok || state != asked.FlowState || err != nil {
 		return state, false, err
 	}
 	j.setDoing(ctx, "judging stage "+j.stage)
-	request := ops.FlowSubmitRequest{FlowSubject: j.subject(), Stage: asked.Stage, Lease: j.lease().LeaseID}
+	request := flows.FlowSubmitRequest{FlowSubject: j.subject(), Stage: asked.Stage, Lease: j.lease().LeaseID}
 	request.Body, request.Verdict = strings.ToValidUTF8(answer, "\uFFFD"), lastVerdict(answer)
-	state, err = do(ctx, j, &ops.FlowSubmit, request)
+	state, err = do(ctx, j, &flows.FlowSubmit, request)
 	if err == nil {
 		return state, false, nil
 	}

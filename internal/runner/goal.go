@@ -12,6 +12,10 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/team"
 	"lodestar/plan"
 )
 
@@ -20,12 +24,12 @@ const planningFlow = "plan"
 
 func (r *run) stateGoal(ctx context.Context) (string, error) {
 	roles := slices.Sorted(maps.Keys(r.workers))[1:]
-	return do(ctx, r.own(), ops.TeamGoal, ops.TeamGoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
+	return do(ctx, r.own(), team.TeamGoal, team.TeamGoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
 }
 
 // planFlow returns the flow on the plan itself, or nil.
 func (r *run) planFlow(ctx context.Context) *ops.FlowState {
-	return ops.FlowStatus.Do(ctx, r.env, ops.FlowSubject{Plan: r.plan}).Data
+	return flows.FlowStatus.Do(ctx, r.env, flows.FlowSubject{Plan: r.plan}).Data
 }
 
 // direct has a draft written, and then waits for its approval. A draft that came from no goal is left for plan start to
@@ -36,7 +40,7 @@ func (r *run) direct(ctx context.Context) error {
 		return nil
 	}
 	if r.survey.State == plan.Draft {
-		scratch, err := do(ctx, r.own(), ops.TeamScratch, struct{}{})
+		scratch, err := do(ctx, r.own(), team.TeamScratch, struct{}{})
 		if err != nil {
 			return err
 		}
@@ -55,7 +59,7 @@ func (r *run) direct(ctx context.Context) error {
 // review takes a complete plan through the run's flow for plans, and reports whether that has come to its end. If not,
 // it has sent tasks back.
 func (r *run) review(ctx context.Context) (approved bool, err error) {
-	shown, err := do(ctx, r.own(), &ops.PlanShow, ops.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}})
+	shown, err := do(ctx, r.own(), &plans.PlanShow, plans.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}})
 	if err != nil {
 		return false, err
 	}
@@ -113,7 +117,7 @@ func (j *job) answerForPlan(ctx context.Context) (ops.FlowState, bool, error) {
 // awaitPerson waits until the plan's flow has moved on from a person's stage, and returns where it then stands.
 func (j *job) awaitPerson(ctx context.Context, asked ops.FlowState) (ops.FlowState, error) {
 	for j.tell(nil); ; {
-		now, err := do(ctx, j, &ops.FlowStatus, j.subject())
+		now, err := do(ctx, j, &flows.FlowStatus, j.subject())
 		if now != asked || err != nil {
 			return now, err
 		}
@@ -140,7 +144,7 @@ func (r *run) awaitApproval(ctx context.Context) error {
 }
 
 func (r *run) askApproval(ctx context.Context) error {
-	listed, err := do(ctx, r.own(), &ops.TaskList, ops.TaskListRequest{Plan: r.plan, Page: ops.Page{Limit: new(0)}})
+	listed, err := do(ctx, r.own(), &tasks.TaskList, tasks.TaskListRequest{Plan: r.plan, Page: ops.Page{Limit: new(0)}})
 	if err != nil {
 		return err
 	}

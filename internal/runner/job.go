@@ -11,6 +11,11 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/team"
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
@@ -18,14 +23,14 @@ import (
 type job struct {
 	*run
 	task  string
-	agent ops.Agent
+	agent agents.Agent
 	// ctx ends when the job's workers have to stop.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
 	// claimed is the lease, which the scheduler reads too.
 	claiming sync.Mutex
-	claimed  ops.TaskClaimResult
+	claimed  tasks.TaskClaimResult
 
 	// dir is where workers run. specialists are the roles that the task's labels ask for.
 	dir         string
@@ -58,13 +63,13 @@ var errLeft = errors.New("left to others")
 
 func (j *job) ref() string { return j.plan + "/" + j.task }
 
-func (j *job) lease() ops.TaskClaimResult {
+func (j *job) lease() tasks.TaskClaimResult {
 	j.claiming.Lock()
 	defer j.claiming.Unlock()
 	return j.claimed
 }
 
-func (j *job) setLease(claimed ops.TaskClaimResult) {
+func (j *job) setLease(claimed tasks.TaskClaimResult) {
 	j.claiming.Lock()
 	defer j.claiming.Unlock()
 	j.claimed = claimed
@@ -76,9 +81,9 @@ func (j *job) asHolder() ops.HolderRequest {
 
 // adopt takes up a task that a supervisor held when it was killed. The new lease fences off whatever survived it.
 func (j *job) adopt(ctx context.Context, orphan ops.Claim) error {
-	earlier := &job{run: j.run, task: j.task, claimed: ops.TaskClaimResult{LeaseID: orphan.LeaseID}}
+	earlier := &job{run: j.run, task: j.task, claimed: tasks.TaskClaimResult{LeaseID: orphan.LeaseID}}
 	earlier.save(ctx, "its supervisor was killed")
-	if _, err := do(ctx, earlier, &ops.TaskRelease, ops.TaskReleaseRequest{HolderRequest: earlier.asHolder()}); err != nil {
+	if _, err := do(ctx, earlier, &tasks.TaskRelease, tasks.TaskReleaseRequest{HolderRequest: earlier.asHolder()}); err != nil {
 		return err
 	}
 	return j.complete(ctx)
@@ -120,7 +125,7 @@ func (j *job) complete(ctx context.Context) error {
 }
 
 // takeUp goes on from where the task was left, through a flow if it has one, and reports whether the work is finished.
-func (j *job) takeUp(ctx context.Context, shown ops.TaskShowResult) (bool, error) {
+func (j *job) takeUp(ctx context.Context, shown tasks.TaskShowResult) (bool, error) {
 	finished, err := j.finishedEarlier(ctx)
 	if err != nil {
 		return false, err
@@ -128,7 +133,7 @@ func (j *job) takeUp(ctx context.Context, shown ops.TaskShowResult) (bool, error
 	if finished && shown.Reason == "" {
 		return true, nil
 	}
-	undone, err := do(ctx, j, ops.TeamRetry, j.asHolder())
+	undone, err := do(ctx, j, team.TeamRetry, j.asHolder())
 	if err != nil {
 		return false, err
 	}
@@ -140,12 +145,12 @@ func (j *job) finishedEarlier(ctx context.Context) (bool, error) {
 	if j.task == "" || j.stage != "" {
 		return false, nil
 	}
-	return do(ctx, j, ops.TeamFinishedEarlier, j.asHolder().TaskRequest)
+	return do(ctx, j, team.TeamFinishedEarlier, j.asHolder().TaskRequest)
 }
 
 // hold makes sure that the job has the task's lease, unless a worker has marked the task done.
-func (j *job) hold(ctx context.Context) (shown ops.TaskShowResult, err error) {
-	if shown, err = do(ctx, j, &ops.TaskShow, j.asHolder().TaskRequest); err != nil {
+func (j *job) hold(ctx context.Context) (shown tasks.TaskShowResult, err error) {
+	if shown, err = do(ctx, j, &tasks.TaskShow, j.asHolder().TaskRequest); err != nil {
 		return shown, err
 	}
 	j.specialists = nil
@@ -161,12 +166,12 @@ func (j *job) hold(ctx context.Context) (shown ops.TaskShowResult, err error) {
 		if _, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()}); !is(err, ops.LeaseLost) {
 			return shown, err
 		}
-		j.setLease(ops.TaskClaimResult{})
+		j.setLease(tasks.TaskClaimResult{})
 	}
 	if err := context.Cause(j.ctx); err != nil {
 		return shown, err
 	}
-	claimed, err := do(ctx, j, &ops.TaskClaim, ops.TaskClaimRequest{Task: j.ref(), Worktree: true})
+	claimed, err := do(ctx, j, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: j.ref(), Worktree: true})
 	if is(err, ops.AlreadyClaimed, ops.NotClaimable, ops.NotFound) {
 		return shown, errLeft
 	}
@@ -177,7 +182,7 @@ func (j *job) hold(ctx context.Context) (shown ops.TaskShowResult, err error) {
 
 // attempt runs a worker on the task's brief, and reports whether it thinks that it has finished.
 func (j *job) attempt(ctx context.Context) (bool, error) {
-	brief, err := do(ctx, j, &ops.AgentBrief, ops.AgentBriefRequest{Task: j.ref()})
+	brief, err := do(ctx, j, &agents.AgentBrief, agents.AgentBriefRequest{Task: j.ref()})
 	if err != nil {
 		return false, err
 	}
@@ -186,8 +191,8 @@ func (j *job) attempt(ctx context.Context) (bool, error) {
 		return ok, err
 	}
 	const longestResult = 16 << 10
-	_, err = do(ctx, j, &ops.HandoffPut, ops.HandoffPutRequest{
-		HandoffSubject: ops.HandoffSubject{Task: j.ref(), Kind: ops.ResultHandoff}, Body: strings.ToValidUTF8(answer[max(0, len(answer)-longestResult):], ""),
+	_, err = do(ctx, j, &messages.HandoffPut, messages.HandoffPutRequest{
+		HandoffSubject: messages.HandoffSubject{Task: j.ref(), Kind: messages.ResultHandoff}, Body: strings.ToValidUTF8(answer[max(0, len(answer)-longestResult):], ""),
 	})
 	if err != nil && ctx.Err() == nil {
 		j.say(Warning, "the worker's last message was not stored: %v", err)
@@ -201,15 +206,15 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	res, err := do(ctx, j, ops.TeamFinish, ops.TeamFinishRequest{HolderRequest: j.asHolder(), LastWords: j.lastWords})
+	res, err := do(ctx, j, team.TeamFinish, team.TeamFinishRequest{HolderRequest: j.asHolder(), LastWords: j.lastWords})
 	stopKeeping()
 	switch {
 	case is(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
 		j.save(ctx, "the task was split, and its new parts came first")
-		j.release(ctx, "released until its new parts are finished: "+ops.Few(ops.Classify(err).Details.BlockedBy))
+		j.release(ctx, "released until its new parts are finished: "+phrase.Few(ops.Classify(err).Details.BlockedBy))
 		return true, nil
 	case j.gaveUp(err):
-		j.setLease(ops.TaskClaimResult{})
+		j.setLease(tasks.TaskClaimResult{})
 		return false, j.fail("the worker gave the task up", "")
 	case err != nil:
 		return true, err
@@ -227,7 +232,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 		j.effort = effort{waits: res.Waits}
 		return true, nil
 	case res.LeaseEnded:
-		j.setLease(ops.TaskClaimResult{})
+		j.setLease(tasks.TaskClaimResult{})
 	}
 	return false, j.fail(res.Problem, res.Feedback)
 }
@@ -236,7 +241,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 const waysOut = "Reopen it to try again, or cancel it. To accept it as it is, reopen it, claim it and finish it by hand."
 
 func (j *job) announceVerified(ctx context.Context) error {
-	shown, err := do(context.WithoutCancel(ctx), j, &ops.TaskShow, j.asHolder().TaskRequest)
+	shown, err := do(context.WithoutCancel(ctx), j, &tasks.TaskShow, j.asHolder().TaskRequest)
 	if err != nil {
 		return err
 	}
@@ -244,7 +249,7 @@ func (j *job) announceVerified(ctx context.Context) error {
 	if shown.Unchanged {
 		e.Text, e.Unchanged = "verified, and changed nothing", []string{j.task}
 	} else if shown.Landed != "" {
-		e.Text = "verified and landed as " + ops.Short(shown.Landed)
+		e.Text = "verified and landed as " + phrase.Short(shown.Landed)
 	}
 	j.announce(e)
 	return nil
@@ -262,7 +267,7 @@ func (j *job) fail(problem, feedback string) error {
 		limit = *j.Attempts
 	}
 	if j.failures++; j.failures >= limit {
-		return &heldError{fmt.Sprintf("%s failed, the last because %s", ops.Count(j.failures, "attempt"), problem)}
+		return &heldError{fmt.Sprintf("%s failed, the last because %s", phrase.Count(j.failures, "attempt"), problem)}
 	}
 	if j.feedback = feedback; feedback == "" {
 		j.feedback = problem

@@ -12,6 +12,10 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/team"
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
@@ -19,7 +23,7 @@ import (
 type run struct {
 	options
 	plan string
-	team ops.Team
+	team team.Team
 	// env is what every operation starts from.
 	env ops.Env
 	// program is this program's path.
@@ -35,7 +39,7 @@ type run struct {
 
 	crew   crew
 	purse  purse
-	survey ops.Survey
+	survey team.Survey
 
 	emitting sync.Mutex
 	report   func(Event)
@@ -62,7 +66,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 			return err
 		}
 	}
-	if r.team, err = do(ctx, r.own(), ops.TeamForm, ops.TeamFormRequest{Plan: r.plan, Flows: req.Flows}); err != nil {
+	if r.team, err = do(ctx, r.own(), team.TeamForm, team.TeamFormRequest{Plan: r.plan, Flows: req.Flows}); err != nil {
 		return err
 	}
 	defer r.team.Disband()
@@ -75,7 +79,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 	if err := r.look(ctx, nil, false); err != nil {
 		return err
 	}
-	r.emit(Event{Kind: Begun, Counts: new(r.survey.Counts), Usage: r.survey.Spent, Log: r.team.Dir, Text: fmt.Sprintf("running %s with up to %s; logs are in %s", r.plan, ops.Count(r.jobs, "worker"), r.team.Dir)})
+	r.emit(Event{Kind: Begun, Counts: new(r.survey.Counts), Usage: r.survey.Spent, Log: r.team.Dir, Text: fmt.Sprintf("running %s with up to %s; logs are in %s", r.plan, phrase.Count(r.jobs, "worker"), r.team.Dir)})
 	last := Event{Kind: Ended}
 	err = r.conduct(ctx, &last)
 	if err != nil && ctx.Err() != nil {
@@ -92,22 +96,22 @@ func (r *run) conduct(ctx context.Context, last *Event) (err error) {
 		err = r.direct(ctx)
 	}
 	if r.survey.State == plan.Paused && err == nil {
-		_, err = do(ctx, r.own(), &ops.PlanResume, request)
+		_, err = do(ctx, r.own(), &plans.PlanResume, request)
 	}
 	if r.survey.State.Compare(plan.Merging) < 0 && err == nil {
-		if _, err = do(ctx, r.own(), &ops.PlanStart, request); err == nil {
+		if _, err = do(ctx, r.own(), &plans.PlanStart, request); err == nil {
 			err = r.implement(ctx)
 		}
 	}
 	if err != nil || r.survey.State == plan.Merged {
 		return err
 	}
-	if last.Report, err = do(ctx, r.own(), ops.TeamGather, request); err != nil || !r.Merge {
+	if last.Report, err = do(ctx, r.own(), team.TeamGather, request); err != nil || !r.Merge {
 		return err
 	}
-	merged, err := do(ctx, r.own(), &ops.Merge, ops.MergeRequest{PlanRequest: request})
+	merged, err := do(ctx, r.own(), &plans.Merge, plans.MergeRequest{PlanRequest: request})
 	if last.Commit = merged.Commit; merged.Commit != "" {
-		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, ops.Short(merged.Commit))})
+		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))})
 	}
 	if r.team.Shared && is(err, ops.AlreadyMerged) {
 		return nil // another clone's supervisor was first
@@ -131,7 +135,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 	r.dismiss(ctx)
 	if r.team.Shared {
 		// Other clones wait for writes that would otherwise ride along with a later push.
-		r.own().try(ops.Sync.Do(ctx, r.env, ops.SyncRequest{}).Error)
+		r.own().try(admin.Sync.Do(ctx, r.env, admin.SyncRequest{}).Error)
 	}
 	_ = r.look(ctx, nil, false) // the last survey will do
 	switch {
@@ -148,8 +152,8 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 	}
 	counts := r.survey.Counts
 	last.Counts, last.Usage, last.Needs = &counts, r.survey.Spent, r.survey.Needs
-	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.survey.State, counts.Total-counts.Unfinished(), ops.Count(counts.Total, "task"))
-	shortfall := ops.TeamShortfall.Do(ctx, r.env, ops.PlanRequest{Plan: r.plan})
+	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.survey.State, counts.Total-counts.Unfinished(), phrase.Count(counts.Total, "task"))
+	shortfall := team.TeamShortfall.Do(ctx, r.env, ops.PlanRequest{Plan: r.plan})
 	r.own().try(shortfall.Error)
 	if shortfall.OK {
 		last.Shortfall = *shortfall.Data
@@ -160,7 +164,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 // look surveys the plan, and reports progress.
 func (r *run) look(ctx context.Context, busy map[string]string, fetch bool) error {
 	before := r.survey
-	survey, err := do(ctx, r.own(), ops.TeamSurvey, ops.TeamSurveyRequest{Team: r.team, Busy: busy, Fetch: fetch})
+	survey, err := do(ctx, r.own(), team.TeamSurvey, team.TeamSurveyRequest{Team: r.team, Busy: busy, Fetch: fetch})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/team"
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
@@ -116,7 +118,7 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	task, work := s.survey.Next, (*job).complete
-	untried := slices.IndexFunc(s.survey.Finished, func(f ops.Finished) bool { return s.tried[f.Task] != f.Evidence })
+	untried := slices.IndexFunc(s.survey.Finished, func(f team.Finished) bool { return s.tried[f.Task] != f.Evidence })
 	switch {
 	case len(s.survey.Orphans) > 0:
 		orphan := s.survey.Orphans[0]
@@ -176,7 +178,7 @@ func (r *run) tell(told []ops.Need) []ops.Need {
 
 func (r *run) heldUp() error {
 	left := r.survey.Counts.Unfinished()
-	e := refusal(ops.Held, "plan %s cannot go on without a person, with %s", r.plan, ops.Count(left, "unfinished task"))
+	e := refusal(ops.Held, "plan %s cannot go on without a person, with %s", r.plan, phrase.Count(left, "unfinished task"))
 	e.Details.Remaining = &left
 	for _, need := range r.survey.Needs {
 		if need.TaskID != "" {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/team"
 )
 
 // fatal lists the failures that no other task would be spared.
@@ -68,7 +70,7 @@ func (j *job) stopReason(ctx context.Context) string {
 }
 
 func (j *job) putOnHold(ctx context.Context, reason string) {
-	_, err := do(ctx, j, &ops.TaskUpdate, ops.TaskUpdateRequest{TaskRequest: j.asHolder().TaskRequest, Hold: &reason})
+	_, err := do(ctx, j, &tasks.TaskUpdate, tasks.TaskUpdateRequest{TaskRequest: j.asHolder().TaskRequest, Hold: &reason})
 	switch {
 	case err == nil:
 		j.effort = effort{}
@@ -86,7 +88,7 @@ func (j *job) save(ctx context.Context, why string) {
 	if j.task == "" || j.lease().LeaseID == "" {
 		return
 	}
-	if _, err := do(ctx, j, ops.TeamSave, ops.TeamSaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}); err != nil && !is(err, ops.LeaseLost) {
+	if _, err := do(ctx, j, team.TeamSave, team.TeamSaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}); err != nil && !is(err, ops.LeaseLost) {
 		j.say(Warning, "no savepoint was written: %v", err)
 	}
 }
@@ -95,7 +97,7 @@ func (j *job) release(ctx context.Context, announcement string) {
 	if j.lease().LeaseID == "" {
 		return
 	}
-	_, err := do(ctx, j, &ops.TaskRelease, ops.TaskReleaseRequest{HolderRequest: j.asHolder()})
+	_, err := do(ctx, j, &tasks.TaskRelease, tasks.TaskReleaseRequest{HolderRequest: j.asHolder()})
 	if err != nil && !is(err, ops.LeaseLost, ops.NotHolder) {
 		j.say(Warning, "the lease was not released: %v", err)
 	} else if announcement != "" {
@@ -117,7 +119,7 @@ func (j *job) keepLease(ctx context.Context) (stop func()) {
 			switch reply := ops.TaskRenew.Do(keeping, j.env, request); {
 			case reply.OK:
 				expires = reply.Data.ExpiresAt
-				j.setLease(ops.TaskClaimResult{LeaseID: request.Lease, ExpiresAt: expires})
+				j.setLease(tasks.TaskClaimResult{LeaseID: request.Lease, ExpiresAt: expires})
 			case is(reply.Error, ops.LeaseLost, ops.NotHolder):
 				return // the scheduler tells a lease that was taken from one that the worker ended
 			default:

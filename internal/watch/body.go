@@ -8,6 +8,10 @@ import (
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
@@ -31,7 +35,7 @@ func heading(width int, title string, note line) line {
 	return join(l, faint.of(" "+strings.Repeat("─", max(0, width-l.width()-1))))
 }
 
-func newBody(d *ops.Dossier, width int) *body {
+func newBody(d *report.Dossier, width int) *body {
 	b := &body{width: width}
 	if d.ID != "" {
 		b.facts(d)
@@ -94,15 +98,15 @@ func (b *body) list(title string, entries []string) {
 	}
 }
 
-func (b *body) facts(d *ops.Dossier) {
+func (b *body) facts(d *report.Dossier) {
 	var stage string
 	if f := d.Flow; f != nil {
 		stage = fmt.Sprintf("%s at %s, %s", f.Flow, f.Stage, f.Status)
 	}
 	for _, f := range [][2]string{
-		{"Reason", d.Reason}, {"Waits for", ops.Few(d.BlockedBy)}, {"Depends on", ops.Few(d.DependsOn)}, {"Needed by", ops.Few(d.Dependents)},
-		{"Part of", d.Parent}, {"Parts", ops.Few(d.Children)}, {"Labels", strings.Join(d.Labels, ", ")}, {"Flow", stage}, {"Branch", d.Branch},
-		{"Done by", d.DoneBy}, {"Verified by", d.VerifiedBy}, {"Commit", ops.Short(d.Commit)}, {"Landed as", ops.Short(d.Landed)},
+		{"Reason", d.Reason}, {"Waits for", phrase.Few(d.BlockedBy)}, {"Depends on", phrase.Few(d.DependsOn)}, {"Needed by", phrase.Few(d.Dependents)},
+		{"Part of", d.Parent}, {"Parts", phrase.Few(d.Children)}, {"Labels", strings.Join(d.Labels, ", ")}, {"Flow", stage}, {"Branch", d.Branch},
+		{"Done by", d.DoneBy}, {"Verified by", d.VerifiedBy}, {"Commit", phrase.Short(d.Commit)}, {"Landed as", phrase.Short(d.Landed)},
 		{"Locks", strings.Join(d.Locks, " ")}, {"Cost", cost(d.Usage)},
 	} {
 		b.add(fact(b.width, f[0], f[1])...)
@@ -146,7 +150,7 @@ func (b *body) checklist(items []ops.Item) {
 	}
 }
 
-func (b *body) thread(messages []ops.Message) {
+func (b *body) thread(messages []messages.Message) {
 	b.counted("Thread", len(messages))
 	for _, m := range messages {
 		var reply line
@@ -158,14 +162,14 @@ func (b *body) thread(messages []ops.Message) {
 	}
 }
 
-func (b *body) handoffs(handoffs []ops.HandoffWithBody) {
+func (b *body) handoffs(handoffs []messages.HandoffWithBody) {
 	b.counted("Handoffs", len(handoffs))
 	for _, h := range handoffs {
 		t := yellow
 		switch h.Verdict {
-		case ops.Approve:
+		case messages.Approve:
 			t = green
-		case ops.Reject:
+		case messages.Reject:
 			t = red
 		}
 		b.add(dotted(strong.of(h.Kind), faint.of(fmt.Sprintf("revision %d", h.Revision)), t.of(string(h.Verdict)), author(h.From), clock(h.CreatedAt)))
@@ -173,14 +177,14 @@ func (b *body) handoffs(handoffs []ops.HandoffWithBody) {
 	}
 }
 
-func (b *body) verdicts(verdicts []ops.Judgement) {
+func (b *body) verdicts(verdicts []checks.Judgement) {
 	b.counted("Verdicts", len(verdicts))
 	for _, v := range verdicts {
 		outcome := red.of("× failed")
 		if v.Passed {
 			outcome = green.of("✓ passed")
 		}
-		b.add(dotted(outcome, plain.of("at "+v.Occasion), faint.of("tree "+ops.Short(v.Tree)), clock(v.At)))
+		b.add(dotted(outcome, plain.of("at "+v.Occasion), faint.of("tree "+phrase.Short(v.Tree)), clock(v.At)))
 		for _, r := range v.Results {
 			t := yellow
 			switch r.Status {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 // The panes of the first screen, from the top.
@@ -124,9 +125,9 @@ func widest[Entry any](entries []Entry, cell func(Entry) line) (width int) {
 
 func planEntries(o *overview, width, each int) func(int) []line {
 	plans := o.Plans
-	id := func(p ops.PlanRevision) line { return strong.of(p.ID) }
-	state := func(p ops.PlanRevision) line { return stateLabel(p.State) }
-	count := func(p ops.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
+	id := func(p report.PlanRevision) line { return strong.of(p.ID) }
+	state := func(p report.PlanRevision) line { return stateLabel(p.State) }
+	count := func(p report.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
 	idWidth, stateWidth, countWidth := min(widest(plans, id), width*2/5), widest(plans, state), widest(plans, count)
 	barWidth := min(24, width/7)
 	if each == 2 {

@@ -7,6 +7,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/term"
 	"lodestar/plan"
 )
@@ -85,7 +87,7 @@ func (m *model) load() tea.Cmd {
 		}))
 	}
 	if shown.plan != "" {
-		reads = append(reads, m.dossier.want(m.version(shown), func() (ops.Dossier, error) {
+		reads = append(reads, m.dossier.want(m.version(shown), func() (report.Dossier, error) {
 			return m.observer.Task(m.ctx, shown.plan, shown.task, "")
 		}))
 	}
@@ -128,30 +130,30 @@ func (m *model) failure() error {
 }
 
 type overview struct {
-	ops.Overview
+	report.Overview
 	seats []seat
 	// stages has where each flow stands.
 	stages map[subject]string
 }
 
 // plan returns the plan with this id, or an empty one.
-func (o *overview) plan(id string) ops.PlanRevision {
-	if i := slices.IndexFunc(o.Plans, func(p ops.PlanRevision) bool { return p.ID == id }); i >= 0 {
+func (o *overview) plan(id string) report.PlanRevision {
+	if i := slices.IndexFunc(o.Plans, func(p report.PlanRevision) bool { return p.ID == id }); i >= 0 {
 		return o.Plans[i]
 	}
-	return ops.PlanRevision{}
+	return report.PlanRevision{}
 }
 
 // seat is an agent with one of its claims, or with none.
 type seat struct {
 	// key stays the same when the agent moves on to another task.
 	key   string
-	agent ops.Agent
+	agent agents.Agent
 	claim ops.Claim
 	stage string
 }
 
-func indexOverview(o ops.Overview) overview {
+func indexOverview(o report.Overview) overview {
 	var seats []seat
 	claims, stages := map[string][]ops.Claim{}, map[subject]string{}
 	for _, c := range o.Claims {
@@ -173,14 +175,14 @@ func indexOverview(o ops.Overview) overview {
 
 // planData is a plan with all that takes a pass over its tasks, which is made off the drawing goroutine.
 type planData struct {
-	ops.PlanView
+	report.PlanView
 	critical map[string]bool
 	// words has what the text filter searches in each task.
 	words                            []string
 	idWidth, titleWidth, holderWidth int
 }
 
-func indexPlan(view ops.PlanView) planData {
+func indexPlan(view report.PlanView) planData {
 	p := planData{PlanView: view, critical: map[string]bool{}, words: make([]string, len(view.Tasks))}
 	for _, id := range view.CriticalPath {
 		p.critical[id] = true

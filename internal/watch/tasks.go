@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
@@ -16,7 +18,7 @@ type taskList struct {
 	filter
 	typing bool
 	// shown has the tasks that pass the filter.
-	shown []*ops.TaskCard
+	shown []*report.TaskCard
 }
 
 // filter lets every task pass if it is zero.
@@ -42,7 +44,7 @@ func (l *taskList) refilter(p *planData) {
 		}
 	}
 	// A plan opens where its work stands.
-	if first := slices.IndexFunc(l.shown, func(t *ops.TaskCard) bool { return !t.Status.Closed() }); l.key == "" && first >= 0 {
+	if first := slices.IndexFunc(l.shown, func(t *report.TaskCard) bool { return !t.Status.Closed() }); l.key == "" && first >= 0 {
 		const above = 3
 		l.at, l.top = first, first-above
 	}
@@ -135,20 +137,20 @@ func (l *taskList) tabs(c ops.Counts, width int) line {
 func (p *planData) progress(width int) line {
 	var path line
 	if len(p.CriticalPath) > 0 {
-		path = join(accent.of("◆"), faint.of(" critical path: "+ops.Count(len(p.CriticalPath), "task")))
+		path = join(accent.of("◆"), faint.of(" critical path: "+phrase.Count(len(p.CriticalPath), "task")))
 	}
 	done := join(bar(min(40, width/4), closed(p.Counts), p.Counts.Total), gap(1), fraction(closed(p.Counts), p.Counts.Total))
 	return spread(width, columns(stateLabel(p.State), done, faint.of(cost(p.Usage))), path)
 }
 
-func indent(t ops.TaskCard) string {
+func indent(t report.TaskCard) string {
 	if t.Parent == "" {
 		return ""
 	}
 	return "  "
 }
 
-func (p *planData) row(t *ops.TaskCard, width int) line {
+func (p *planData) row(t *report.TaskCard, width int) line {
 	const statusWidth, leastNote, mostNote, gaps = len("x cancelled"), 22, 44, 7
 	mark, title := gap(1), plain
 	if p.critical[t.ID] {
@@ -171,7 +173,7 @@ func (p *planData) row(t *ops.TaskCard, width int) line {
 }
 
 // note says who has a task and how far it is, or why nobody can have it.
-func (p *planData) note(t *ops.TaskCard, width int) line {
+func (p *planData) note(t *report.TaskCard, width int) line {
 	stage := stageLabel(t.Stage)
 	switch {
 	case t.Holder != "":

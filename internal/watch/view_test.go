@@ -10,6 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/term"
 	"lodestar/plan"
 )
@@ -19,21 +22,21 @@ func TestEveryScreenFitsEverySize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a 漢\n\t\x1b\u0301"))).Draw(t, "text")
 		task := ops.TaskSummary{ID: "a", Plan: "p", Title: text, Status: plan.Claimed, Holder: text, ExpiresAt: time.Now()}
-		summary := ops.PlanRevision{PlanSummary: ops.PlanSummary{ID: "p", Title: text, State: plan.Implementing}}
-		o, n := ops.Overview{Repository: text}, rapid.IntRange(0, 12).Draw(t, "entries")
-		view := ops.PlanView{PlanRevision: summary}
+		summary := report.PlanRevision{PlanSummary: ops.PlanSummary{ID: "p", Title: text, State: plan.Implementing}}
+		o, n := report.Overview{Repository: text}, rapid.IntRange(0, 12).Draw(t, "entries")
+		view := report.PlanView{PlanRevision: summary}
 		for range n {
-			o.Plans, o.Agents = append(o.Plans, summary), append(o.Agents, ops.Agent{Name: text, Role: text, Doing: text})
+			o.Plans, o.Agents = append(o.Plans, summary), append(o.Agents, agents.Agent{Name: text, Role: text, Doing: text})
 			o.Needs = append(o.Needs, ops.Need{Plan: "p", TaskID: "a", Reason: text, Cmd: text})
-			view.Tasks = append(view.Tasks, ops.TaskCard{TaskSummary: task, Items: 2})
+			view.Tasks = append(view.Tasks, report.TaskCard{TaskSummary: task, Items: 2})
 		}
-		var d ops.Dossier
-		d.TaskSummary, d.Checklist, d.Thread = task, []ops.Item{{ID: "i", Text: text}}, []ops.Message{{Text: text}}
+		var d report.Dossier
+		d.TaskSummary, d.Checklist, d.Thread = task, []ops.Item{{ID: "i", Text: text}}, []messages.Message{{Text: text}}
 
 		m := &model{theme: newTheme(false)}
 		m.Update(result[int, overview]{key: 1, value: indexOverview(o)})
 		m.Update(result[version, planData]{key: version{subject: subject{plan: "p"}}, value: indexPlan(view)})
-		m.Update(result[version, ops.Dossier]{key: version{subject: subject{"p", "a"}}, value: d})
+		m.Update(result[version, report.Dossier]{key: version{subject: subject{"p", "a"}}, value: d})
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]rune("\r\r\t\x1bjkgGb ?/cpty")), 8, 8).Draw(t, "keys") {
 			size := tea.WindowSizeMsg{Width: rapid.IntRange(0, 170).Draw(t, "width"), Height: rapid.IntRange(0, 40).Draw(t, "height")}
 			m.Update(size)

@@ -13,10 +13,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 // Run shows the repository, or the plan with this id, until the person quits or ctx ends. It restores the terminal.
-func Run(ctx context.Context, observer *ops.Observer, planID string, in io.Reader, out io.Writer) error {
+func Run(ctx context.Context, observer *report.Observer, planID string, in io.Reader, out io.Writer) error {
 	changes, stop, err := follow(ctx, observer)
 	if err != nil {
 		return err
@@ -34,7 +35,7 @@ func Run(ctx context.Context, observer *ops.Observer, planID string, in io.Reade
 }
 
 // follow returns the observer's changes, and a function that ends them and waits until nothing reads for them.
-func follow(ctx context.Context, observer *ops.Observer) (changes <-chan struct{}, stop func(), err error) {
+func follow(ctx context.Context, observer *report.Observer) (changes <-chan struct{}, stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	if changes, err = observer.Changes(ctx); err != nil {
 		cancel()
@@ -63,7 +64,7 @@ func (s subject) String() string { return ops.FlowState{Plan: s.plan, TaskID: s.
 
 type model struct {
 	ctx      context.Context
-	observer *ops.Observer
+	observer *report.Observer
 	changes  <-chan struct{}
 	// reading is shared by the reads under way, and taken for good at the end.
 	reading sync.RWMutex
@@ -72,7 +73,7 @@ type model struct {
 
 	overview slot[int, overview]
 	plan     slot[version, planData]
-	dossier  slot[version, ops.Dossier]
+	dossier  slot[version, report.Dossier]
 
 	theme         *theme
 	width, height int
@@ -145,7 +146,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case result[version, planData]:
 		m.plan.take(msg)
 		m.tasks.refilter(m.planData(m.tasks.plan))
-	case result[version, ops.Dossier]:
+	case result[version, report.Dossier]:
 		if !reflect.DeepEqual(msg.value, m.dossier.value) {
 			m.page.body = nil
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/internal/worker/event"
@@ -70,7 +71,7 @@ func askAtTheTerminal(t *testing.T, line string) {
 func TestAnAskEndsWithItsWorkerAndAnswersSurviveIt(t *testing.T) {
 	t.Parallel()
 	dir := apptest.Repo(t)
-	observer, err := ops.Observe(t.Context(), ops.Env{Dir: dir})
+	observer, err := report.Observe(t.Context(), ops.Env{Dir: dir})
 	require.NoError(t, err)
 	defer observer.Close()
 	changes, err := observer.Changes(t.Context())

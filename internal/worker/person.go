@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"lodestar/internal/ask"
-	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
 	"lodestar/internal/worker/permit"
 )
 
@@ -37,7 +37,7 @@ func (a Absent) Ask(ctx context.Context, req permit.Request, asked func(id, text
 		return ask.Answer{}, err
 	}
 	defer posted.Withdraw()
-	asked(posted.ID, fmt.Sprintf("asks to use %s: %s\nanswer with: lodestar ask allow %s", req.Tool, ops.Quoted(req.Subject), posted.ID))
+	asked(posted.ID, fmt.Sprintf("asks to use %s: %s\nanswer with: lodestar ask allow %s", req.Tool, phrase.Quoted(req.Subject), posted.ID))
 	for tick := time.Tick(glance); ; {
 		select {
 		case <-ctx.Done():
@@ -61,7 +61,7 @@ type Present struct {
 
 // Ask implements Person. The end of the input denies.
 func (p Present) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
-	asked("", fmt.Sprintf("asks to use %s: %s", req.Tool, ops.Quoted(req.Subject)))
+	asked("", fmt.Sprintf("asks to use %s: %s", req.Tool, phrase.Quoted(req.Subject)))
 	answered := make(chan ask.Answer, 1)
 	go func() { answered <- p.read() }()
 	select {

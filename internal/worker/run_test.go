@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -119,14 +120,14 @@ func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	dir := planned(t, oneStep+"#### Step 2: Again\n**Depends on:** #step-1\n")
 	const silence = 3 * time.Second
 	s := serve(t, anthropic, shell("echo once >>log"), shell("rm README"), turn{text: "Done."}, shell("echo once >>log"), turn{text: "Done."})
-	observer, err := ops.Observe(t.Context(), ops.Env{Dir: dir})
+	observer, err := report.Observe(t.Context(), ops.Env{Dir: dir})
 	require.NoError(t, err)
 	defer observer.Close()
 	r := s.run(dir, "--silence", silence.String(), "--attempts", "1", "--merge")
 
 	waiting := r.awaits(runner.Waiting)
 	time.Sleep(silence + silence/4)
-	needs := apptest.Run[ops.StatusResult](t, dir, "status").Needs
+	needs := apptest.Run[report.StatusResult](t, dir, "status").Needs
 	require.Len(t, needs, 1)
 	assert.Equal(t, ops.Need{Kind: ops.NeedPermission, Plan: "p", TaskID: "step-1", Reason: "asks to use shell: echo once >>log", Cmd: needs[0].Cmd}, needs[0])
 	assert.Contains(t, waiting.Text, needs[0].Cmd)
@@ -140,7 +141,7 @@ func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	assert.Equal(t, ops.NotFound, apptest.Try[struct{}](dir, allow...).Error.Code)
 
 	r.awaits(runner.Waiting)
-	asks := apptest.Run[ops.AskListResult](t, dir, "ask", "list").Asks
+	asks := apptest.Run[report.AskListResult](t, dir, "ask", "list").Asks
 	require.Len(t, asks, 1)
 	assert.Equal(t, "rm README", asks[0].Subject)
 	apptest.Do(t, dir, "ask", "deny", asks[0].ID, "--reason", "it is needed")
@@ -164,7 +165,7 @@ func TestAKilledWorkerResumes(t *testing.T) {
 		r := s.run(dir, args...)
 		worker, _ := os.FindProcess(r.awaits(runner.Started).PID)
 		require.Eventually(t, func() bool { _, err := os.Stat(mark); return err == nil }, time.Minute, 10*time.Millisecond)
-		oldLease := apptest.Run[ops.StatusResult](t, dir, "status").Claims[0].LeaseID
+		oldLease := apptest.Run[report.StatusResult](t, dir, "status").Claims[0].LeaseID
 		if protocol == anthropic {
 			require.NoError(t, worker.Kill())
 		} else {
@@ -198,7 +199,7 @@ func TestTheSupervisorWaitsOutALimitAndStopsForABadKey(t *testing.T) {
 	r.exits(6)
 	assert.Contains(t, r.log(), "launch_failed: the worker cannot work: the provider answered 401: invalid x-api-key")
 	assertResults(t, s.last().results, "Wrote")
-	assert.Equal(t, 1, apptest.Run[ops.StatusResult](t, dir, "status").Counts.Ready, "the task is not to blame")
+	assert.Equal(t, 1, apptest.Run[report.StatusResult](t, dir, "status").Counts.Ready, "the task is not to blame")
 
 	r = s.run(dir, "--budget", "5")
 	r.exits(6)

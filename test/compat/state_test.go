@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -65,7 +66,7 @@ func holdReads(t *testing.T, repo, state string) {
 // holdWrites takes up the work where the state left it.
 func holdWrites(t *testing.T, repo string) {
 	t.Helper()
-	for _, command := range apptest.Run[ops.TrustResult](t, repo, "trust").Commands {
+	for _, command := range apptest.Run[admin.TrustResult](t, repo, "trust").Commands {
 		apptest.Do(t, repo, "trust", "--hash", command.Hash)
 	}
 	apptest.Do(t, repo, "task", "tick", "auth/step-2", "--all", "--agent", "ada")
@@ -77,8 +78,8 @@ func holdWrites(t *testing.T, repo string) {
 	apptest.Do(t, repo, "merge", "halfway", "--continue")
 	assert.FileExists(t, filepath.Join(repo, "halfway.txt"))
 	// A bundle has no worktrees, and the doctor misses them.
-	for _, finding := range apptest.Run[ops.DoctorResult](t, repo, "doctor").Findings {
-		assert.NotEqual(t, ops.SeverityError, finding.Severity, finding.Message)
+	for _, finding := range apptest.Run[admin.DoctorResult](t, repo, "doctor").Findings {
+		assert.NotEqual(t, admin.SeverityError, finding.Severity, finding.Message)
 	}
 	gittest.Git(t, repo, "fsck", "--strict")
 }

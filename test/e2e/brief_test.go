@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -44,7 +45,7 @@ func TestABriefIsEnoughToDoTheTask(t *testing.T) {
 				lodestar handoff put --plan search --kind clarification --body 'no stemming'
 				lodestar task claim index; lodestar task save index --summary 'half done' --next-action 'sort them'; lodestar task release index`)
 			brief := func() string {
-				return apptest.Run[ops.AgentBriefResult](t, dir, "agent", "brief", "--task", "index", "--format", format, "--agent", "ada").Brief
+				return apptest.Run[agents.AgentBriefResult](t, dir, "agent", "brief", "--task", "index", "--format", format, "--agent", "ada").Brief
 			}
 			text := brief()
 			for _, part := range []string{heading, "Index the names", "Keep it in memory.", "Finds accents", "Build it", "search/**", "true tests", "a trie", "no stemming", "half done", "sort them"} {
@@ -59,7 +60,7 @@ func TestABriefIsEnoughToDoTheTask(t *testing.T) {
 			for _, line := range append(lines[:4], lines[5]) {
 				inShell(t, dir, line)
 			}
-			claim := apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "index", "--worktree", "--agent", "ada")
+			claim := apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "index", "--worktree", "--agent", "ada")
 			gittest.Write(t, claim.Worktree, "search/index.go", "package search\n")
 			text = brief()
 			assert.Contains(t, text, claim.Worktree)
@@ -68,7 +69,7 @@ func TestABriefIsEnoughToDoTheTask(t *testing.T) {
 				assert.Contains(t, line, claim.LeaseID)
 				inShell(t, claim.Worktree, line)
 			}
-			task := apptest.Run[ops.TaskShowResult](t, dir, "task", "show", "index")
+			task := apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", "index")
 			assert.Equal(t, plan.Done, task.Status)
 			assert.Equal(t, "search/index.go", gittest.Git(t, dir, "show", "--format=", "--name-only", task.Commit))
 			assert.Empty(t, briefCommands(brief()), "a task that is done has nothing to report")
@@ -80,9 +81,9 @@ func TestABriefForNobodyStartsByJoining(t *testing.T) {
 	t.Parallel()
 	dir := apptest.Repo(t, "ada", "bob")
 	apptest.Do(t, dir, "task", "create", "--id", "a", "--title", "A")
-	lines := briefCommands(apptest.Run[ops.AgentBriefResult](t, dir, "agent", "brief", "--task", "a").Brief)
+	lines := briefCommands(apptest.Run[agents.AgentBriefResult](t, dir, "agent", "brief", "--task", "a").Brief)
 	for _, line := range lines[:len(lines)-1] {
 		inShell(t, dir, line)
 	}
-	assert.Equal(t, plan.Done, apptest.Run[ops.TaskShowResult](t, dir, "task", "show", "a").Status)
+	assert.Equal(t, plan.Done, apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", "a").Status)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -29,9 +30,9 @@ func checked(t *testing.T, command, timeout string) (dir, pipe string) {
 }
 
 // finishing runs "task done" as ada. It returns once the check has opened its end of the pipe.
-func finishing(t *testing.T, dir, pipe string, flag int) (*os.File, <-chan ops.Reply[ops.TaskDoneResult]) {
-	reply, opened := make(chan ops.Reply[ops.TaskDoneResult], 1), make(chan *os.File, 1)
-	go func() { reply <- apptest.Try[ops.TaskDoneResult](dir, "--agent", "ada", "task", "done", "a") }()
+func finishing(t *testing.T, dir, pipe string, flag int) (*os.File, <-chan ops.Reply[tasks.TaskDoneResult]) {
+	reply, opened := make(chan ops.Reply[tasks.TaskDoneResult], 1), make(chan *os.File, 1)
+	go func() { reply <- apptest.Try[tasks.TaskDoneResult](dir, "--agent", "ada", "task", "done", "a") }()
 	go func() { end, _ := os.OpenFile(pipe, flag, 0); opened <- end }()
 	select {
 	case end := <-opened:

@@ -8,13 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
 
 // claimAtOnce starts one process for each agent, and returns the claims that were granted.
-func claimAtOnce(t *testing.T, dir string, agents []string, what string, loser ops.Code) (won []ops.TaskClaimResult) {
-	replies := apptest.AtOnce[ops.TaskClaimResult](dir, len(agents), func(i int) []string {
+func claimAtOnce(t *testing.T, dir string, agents []string, what string, loser ops.Code) (won []tasks.TaskClaimResult) {
+	replies := apptest.AtOnce[tasks.TaskClaimResult](dir, len(agents), func(i int) []string {
 		return []string{"task", "claim", what, "--agent", agents[i]}
 	})
 	for _, reply := range replies {
@@ -39,7 +40,7 @@ func TestSixteenProcessesClaim(t *testing.T) {
 		apptest.Do(t, dir, "task", "create", "--id", id, "--title", "Contested")
 		won := claimAtOnce(t, dir, agents, id, ops.AlreadyClaimed)
 		require.Len(t, won, 1)
-		assert.Equal(t, won[0].LeaseID, apptest.Run[ops.TaskShowResult](t, dir, "task", "show", id).Lease.LeaseID)
+		assert.Equal(t, won[0].LeaseID, apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", id).Lease.LeaseID)
 	}
 
 	ids := []string{"d", "e", "f", "g", "h"}

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ask"
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -142,12 +142,12 @@ func TestStatusSuggestionsRunAsPrinted(t *testing.T) {
 		t.Run("after_"+step, func(t *testing.T) {
 			t.Parallel()
 			dir := stage(t, i)
-			next, refs := apptest.Try[ops.StatusResult](dir).Next, gittest.Git(t, dir, "for-each-ref")
+			next, refs := apptest.Try[report.StatusResult](dir).Next, gittest.Git(t, dir, "for-each-ref")
 			require.Contains(t, []int{3, 4, 5}, len(next))
 			for n := range next {
 				if gittest.Git(t, dir, "for-each-ref") != refs {
 					dir = stage(t, i)
-					next, refs = apptest.Try[ops.StatusResult](dir).Next, gittest.Git(t, dir, "for-each-ref")
+					next, refs = apptest.Try[report.StatusResult](dir).Next, gittest.Git(t, dir, "for-each-ref")
 				}
 				inShell(t, dir, next[n].Cmd)
 			}
@@ -160,7 +160,7 @@ func TestANewcomerIsLedToWork(t *testing.T) {
 	dir := apptest.Repo(t)
 	apptest.Do(t, dir, "task", "create", "--title", "First")
 	for range 2 {
-		inShell(t, dir, apptest.Try[ops.StatusResult](dir).Next[0].Cmd)
+		inShell(t, dir, apptest.Try[report.StatusResult](dir).Next[0].Cmd)
 	}
-	assert.Len(t, apptest.Run[ops.StatusResult](t, dir).Holding, 1)
+	assert.Len(t, apptest.Run[report.StatusResult](t, dir).Holding, 1)
 }

@@ -11,6 +11,7 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/flows"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -45,7 +46,7 @@ func TestAGoModuleGoesThroughTdflow(t *testing.T) {
 		require.False(t, reply.OK, "accepted, though %s", why)
 		require.Equal(t, ops.CheckFailed, reply.Error.Code, reply.Error.Message)
 		assert.Contains(t, strings.Join(reply.Error.Details.Errors, "\n"), why)
-		assert.Contains(t, apptest.Run[ops.FlowPromptResult](t, dir, "flow", "prompt", "add").Prompt, why)
+		assert.Contains(t, apptest.Run[flows.FlowPromptResult](t, dir, "flow", "prompt", "add").Prompt, why)
 	}
 	accepted := func(answer, next string) {
 		t.Helper()
@@ -86,7 +87,7 @@ func TestAGoModuleGoesThroughTdflow(t *testing.T) {
 	write("sum.go", right)
 	accepted(approval, flow.End)
 
-	trace := apptest.Run[ops.FlowTraceResult](t, dir, "flow", "trace", "add")
+	trace := apptest.Run[flows.FlowTraceResult](t, dir, "flow", "trace", "add")
 	last := trace.Verdicts[len(trace.Verdicts)-1]
 	assert.Equal(t, last.ID, flow.History(trace.Transitions).Last().Judged)
 	apptest.Do(t, worktree, "task", "done", "add", "--commit", "--verify")

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -114,7 +114,7 @@ func TestTour(t *testing.T) {
 			for _, line := range tour() {
 				args := strings.Fields(line)
 				if args[len(args)-1] == "CURSOR" {
-					args[len(args)-1] = apptest.Run[ops.Messages](t, dir, "msg", "inbox").Cursor
+					args[len(args)-1] = apptest.Run[messages.Messages](t, dir, "msg", "inbox").Cursor
 				}
 				cmd := exec.Command("lodestar", append(args, flags...)...)
 				cmd.Dir = dir

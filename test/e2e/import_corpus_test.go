@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -44,7 +45,7 @@ func TestRealFilesImportAndExport(t *testing.T) {
 			t.Parallel()
 			dir, file := apptest.Repo(t), filepath.Join(corpus, want.File)
 			gittest.Git(t, dir, "config", "core.fsync", "none")
-			imported := apptest.Run[ops.Revision](t, dir, "import", file)
+			imported := apptest.Run[plans.Revision](t, dir, "import", file)
 			assert.Equal(t, want.Format, imported.Format)
 			assert.Len(t, imported.Skipped, want.Deleted)
 			original := want.check(t, dir, plan.BacklogID)
@@ -56,24 +57,24 @@ func TestRealFilesImportAndExport(t *testing.T) {
 			apptest.Do(t, dir, "plan", "add", file, "--id", "added")
 			assert.Equal(t, refs, gittest.Git(t, dir, "for-each-ref"), "the same file again changes nothing")
 
-			spec := apptest.Run[ops.ExportSpecResult](t, dir, "export", "spec").Spec
+			spec := apptest.Run[report.ExportSpecResult](t, dir, "export", "spec").Spec
 			other := apptest.Repo(t)
 			gittest.Git(t, other, "config", "core.fsync", "none")
 			gittest.Write(t, other, "exported", spec)
 			apptest.Do(t, other, "import", "exported")
 			assert.Equal(t, original, want.check(t, other, plan.BacklogID))
-			assert.Equal(t, spec, apptest.Run[ops.ExportSpecResult](t, other, "export", "spec").Spec)
+			assert.Equal(t, spec, apptest.Run[report.ExportSpecResult](t, other, "export", "spec").Spec)
 
 			for tag, want := range want.OtherTags {
-				want.check(t, dir, apptest.Run[ops.Revision](t, dir, "plan", "add", file, "--tag", tag).PlanID)
+				want.check(t, dir, apptest.Run[plans.Revision](t, dir, "plan", "add", file, "--tag", tag).PlanID)
 			}
 		})
 	}
 }
 
-func (want importCounts) check(t *testing.T, dir, planID string) []ops.TaskSnapshot {
+func (want importCounts) check(t *testing.T, dir, planID string) []report.TaskSnapshot {
 	t.Helper()
-	tasks := apptest.Run[ops.Snapshot](t, dir, "export", "snapshot", "--plan", planID).Plans[0].Tasks
+	tasks := apptest.Run[report.Snapshot](t, dir, "export", "snapshot", "--plan", planID).Plans[0].Tasks
 	got := importCounts{Tasks: len(tasks)}
 	for _, task := range tasks {
 		got.Edges += len(task.DependsOn)
@@ -89,7 +90,7 @@ func (want importCounts) check(t *testing.T, dir, planID string) []ops.TaskSnaps
 		}
 	}
 	// A parent that the file leaves open closes with its children, and only the export tells its own status.
-	own, err := format.Read([]byte(apptest.Run[ops.ExportSpecResult](t, dir, "export", "spec", "--plan", planID).Spec), format.Options{})
+	own, err := format.Read([]byte(apptest.Run[report.ExportSpecResult](t, dir, "export", "spec", "--plan", planID).Spec), format.Options{})
 	require.NoError(t, err)
 	for _, task := range own.Tasks {
 		if task.Progress.Status == plan.Done || task.Progress.Status == plan.Verified {

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -38,7 +40,7 @@ func (s startedPlan) git(args ...string) string { return gittest.Git(s, s.main, 
 
 // work claims a task and writes a file of its name.
 func (s startedPlan) work(id string, flags ...string) (dir string) {
-	dir = apptest.Run[ops.TaskClaimResult](s, s.main, append([]string{"task", "claim", id}, flags...)...).Worktree
+	dir = apptest.Run[tasks.TaskClaimResult](s, s.main, append([]string{"task", "claim", id}, flags...)...).Worktree
 	gittest.Write(s, dir, id+".txt", id+"\n")
 	return dir
 }
@@ -104,7 +106,7 @@ func (s startedPlan) assertMergedOnce(status string) {
 	assert.Equal(s, "Plan\nWrite other.txt\nWrite README", s.git("log", "--format=%s", "main"))
 	assert.FileExists(s, filepath.Join(s.main, "a.txt"))
 	assert.Equal(s, status, s.git("status", "--porcelain"))
-	again := apptest.Try[ops.MergeResult](s.main, "merge", "p")
+	again := apptest.Try[plans.MergeResult](s.main, "merge", "p")
 	require.NotNil(s, again.Error)
 	assert.Equal(s, ops.AlreadyMerged, again.Error.Code)
 	assert.Equal(s, s.git("rev-parse", "main"), again.Error.Details.Commit)
@@ -116,7 +118,7 @@ func TestMergeIsFinishedAfterAnyFailure(t *testing.T) {
 	atEveryPoint(t, beforeMove+afterMove+"merge.cleanup merge.conclude "+removing, []string{"kill", "error"}, func(t *testing.T, failpoints string) {
 		s, status := readyToMerge(t)
 		s.broken(failpoints, s.main, "merge", "p")
-		switch state := apptest.Run[ops.PlanShowResult](t, s.main, "plan", "show", "p").State; {
+		switch state := apptest.Run[plans.PlanShowResult](t, s.main, "plan", "show", "p").State; {
 		case state == plan.Merged: // only the clean-up failed
 			apptest.Do(t, s.main, "worktree", "prune")
 		case state == plan.Merging && strings.HasSuffix(failpoints, "=error"):
@@ -136,7 +138,7 @@ func TestAbortLooksAtTheBranch(t *testing.T) {
 		before := s.git("rev-parse", "main")
 		s.broken(failpoints, s.main, "merge", "p")
 		moved := s.git("rev-parse", "main") != before
-		if aborted := apptest.Run[ops.MergeResult](t, s.main, "merge", "p", "--abort"); !moved {
+		if aborted := apptest.Run[plans.MergeResult](t, s.main, "merge", "p", "--abort"); !moved {
 			assert.Equal(t, plan.Complete, aborted.State)
 			assert.Equal(t, before, s.git("rev-parse", "main"))
 			assert.Equal(t, status, s.git("status", "--porcelain"))
@@ -158,7 +160,7 @@ func TestLandingIsFinishedAfterAnyFailure(t *testing.T) {
 		if _, err := os.Stat(dir); err != nil {
 			dir = s.main
 		}
-		assert.Equal(t, plan.Verified, apptest.Run[ops.TaskDoneResult](t, dir, done...).Status)
+		assert.Equal(t, plan.Verified, apptest.Run[tasks.TaskDoneResult](t, dir, done...).Status)
 		assert.Equal(t, "Write a\nWrite README", s.git("log", "--format=%s", "lodestar/impl/p"))
 		assert.Equal(t, "2", s.git("rev-list", "--count", "refs/lodestar-keep/p/tasks/a"), "the task has one commit")
 		assert.FileExists(t, filepath.Join(s.worktree, "a.txt"))
@@ -174,7 +176,7 @@ func TestRefreshIsFinishedAfterAnyFailure(t *testing.T) {
 		s := startPlanOf(t, "a")
 		own, base := gittest.Commit(t, s.worktree, "a.txt", "a\n"), gittest.Commit(t, s.main, "other.txt", "other\n")
 		s.broken(failpoints, s.main, "plan", "refresh", "p")
-		assert.Equal(t, base, apptest.Run[ops.PlanRefreshResult](t, s.main, "plan", "refresh", "p").Base)
+		assert.Equal(t, base, apptest.Run[plans.PlanRefreshResult](t, s.main, "plan", "refresh", "p").Base)
 		assert.Equal(t, own+" "+base, s.git("log", "-1", "--format=%P", "lodestar/impl/p"))
 		assert.FileExists(t, filepath.Join(s.worktree, "other.txt"))
 		assert.Empty(t, gittest.Git(t, s.worktree, "status", "--porcelain"))
@@ -187,9 +189,9 @@ func TestStartIsFinishedAfterAKill(t *testing.T) {
 	atEveryPoint(t, "worktree.branched worktree.registered worktree.filled worktree.included", []string{"kill"}, func(t *testing.T, failpoints string) {
 		s := startPlanOf(t, "a")
 		s.broken(failpoints, s.main, "task", "claim", "a", "--worktree")
-		apptest.Try[ops.TaskDoneResult](s.main, "-C", s.worktree+".tasks/a", "task", "done", "a", "--commit", "--agent", "ada")
+		apptest.Try[tasks.TaskDoneResult](s.main, "-C", s.worktree+".tasks/a", "task", "done", "a", "--commit", "--agent", "ada")
 		assert.Equal(t, s.git("rev-parse", "main"), s.git("rev-parse", "lodestar/task/p/a"), "missing files are not committed as deleted")
-		if !apptest.Try[ops.TaskDoneResult](s.main, "task", "reject", "a", "--reason", "Empty").OK {
+		if !apptest.Try[tasks.TaskDoneResult](s.main, "task", "reject", "a", "--reason", "Empty").OK {
 			apptest.Do(t, s.main, "task", "release", "a")
 		}
 		apptest.Do(t, s.work("a", "--worktree"), "task", "done", "a", "--commit", "--verify")
@@ -205,9 +207,9 @@ func TestParallelLandingsAndMerges(t *testing.T) {
 	var group sync.WaitGroup
 	for _, id := range ids {
 		group.Go(func() {
-			claim := apptest.Try[ops.TaskClaimResult](s.main, "task", "claim", id, "--worktree")
+			claim := apptest.Try[tasks.TaskClaimResult](s.main, "task", "claim", id, "--worktree")
 			if assert.Nil(t, claim.Error) && assert.NoError(t, os.WriteFile(filepath.Join(claim.Data.Worktree, id+".txt"), nil, 0o644)) {
-				assert.Nil(t, apptest.Try[ops.TaskDoneResult](claim.Data.Worktree, "task", "done", id, "--commit", "--verify").Error)
+				assert.Nil(t, apptest.Try[tasks.TaskDoneResult](claim.Data.Worktree, "task", "done", id, "--commit", "--verify").Error)
 			}
 		})
 	}
@@ -219,7 +221,7 @@ func TestParallelLandingsAndMerges(t *testing.T) {
 	codes := make([]ops.Code, 3)
 	for i := range codes {
 		group.Go(func() {
-			if reply := apptest.Try[ops.MergeResult](s.main, "merge", "p"); !reply.OK {
+			if reply := apptest.Try[plans.MergeResult](s.main, "merge", "p"); !reply.OK {
 				codes[i] = reply.Error.Code
 			}
 		})

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/plan"
@@ -45,7 +47,7 @@ func TestRunHoldsATaskThatWasNotDone(t *testing.T) {
 	// A person retries, accepts and cancels.
 	p.do("task", "reopen", "p/exits", "--reason", "Use SQLite")
 	p.do("task", "reopen", "p/both")
-	claimed := apptest.Run[ops.TaskClaimResult](t, p.dir, "task", "claim", "p/both")
+	claimed := apptest.Run[tasks.TaskClaimResult](t, p.dir, "task", "claim", "p/both")
 	apptest.Do(t, claimed.Worktree, "task", "done", "p/both", "--commit", "--verify", "--agent", "ada")
 	for _, task := range []string{"done", "verify", "undoes"} {
 		p.do("task", "cancel", "p/"+task)
@@ -87,13 +89,13 @@ func TestRunReportsDeferralsAndResearch(t *testing.T) {
 	assert.Equal(t, "work", p.landed("all"))
 
 	item := p.task("some").Checklist[1].ID
-	want := ops.Shortfall{
-		Deferred:  []ops.Deferral{{TaskID: "some", ItemID: item, Text: "Walk the dog", Reason: "no leash"}},
+	want := plans.Shortfall{
+		Deferred:  []plans.Deferral{{TaskID: "some", ItemID: item, Text: "Walk the dog", Reason: "no leash"}},
 		Unchanged: []string{"research"},
 	}
 	assert.Equal(t, want, s.await(runner.Ended, "").Shortfall)
 	assert.Equal(t, want, p.plan().Shortfall)
-	assert.Equal(t, want, apptest.Run[ops.MergeResult](t, p.dir, "merge", "p", "--dry-run").Shortfall)
+	assert.Equal(t, want, apptest.Run[plans.MergeResult](t, p.dir, "merge", "p", "--dry-run").Shortfall)
 	p.do("merge", "p")
 	assert.Contains(t, p.git("log", "-1", "--format=%B", "main"), "Deferred:\n- some: Walk the dog (no leash)\n")
 }

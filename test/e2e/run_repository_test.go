@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -63,7 +63,7 @@ func TestRealPlanRunsToMainInARealRepository(t *testing.T) {
 
 	p.do("plan", "add", file, "--id", "p")
 	p.do("plan", "validate", "p")
-	tasks := apptest.Run[ops.TaskListResult](t, p.dir, "task", "list").Tasks
+	tasks := apptest.Run[tasks.TaskListResult](t, p.dir, "task", "list").Tasks
 	require.Len(t, tasks, 5)
 	p.start(realWork, "--json", "--merge").exits(0, "")
 

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/team"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -18,11 +20,11 @@ func TestSupervisorsSavepoint(t *testing.T) {
 	plans := t.TempDir()
 	gittest.Write(t, plans, "p.md", "## Plan\n\n#### Step 1: One {#a}\n")
 	apptest.StartPlan(t, dir, "p", filepath.Join(plans, "p.md"))
-	claim := apptest.Run[ops.TaskClaimResult](t, dir, "--agent", "ada", "task", "claim", "p/a", "--worktree")
-	save := func(lease string) ops.Reply[ops.TaskSaveResult] {
-		req := ops.TeamSaveRequest{Why: "it crashed"}
+	claim := apptest.Run[tasks.TaskClaimResult](t, dir, "--agent", "ada", "task", "claim", "p/a", "--worktree")
+	save := func(lease string) ops.Reply[tasks.TaskSaveResult] {
+		req := team.TeamSaveRequest{Why: "it crashed"}
 		req.Task, req.Lease = "p/a", lease
-		return ops.TeamSave.Do(t.Context(), ops.Env{Dir: dir, Agent: "ada"}, req)
+		return team.TeamSave.Do(t.Context(), ops.Env{Dir: dir, Agent: "ada"}, req)
 	}
 
 	lock, err := os.Create(filepath.Join(gittest.Git(t, claim.Worktree, "rev-parse", "--absolute-git-dir"), "index.lock"))

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/plan"
@@ -116,7 +117,7 @@ func TestRunStopsAWorkerWhoseTaskIsTakenAway(t *testing.T) {
 func TestRunWaitsForOthersAndForAPerson(t *testing.T) {
 	p := newProject(t, "a", "b\n**Depends on:** #a")
 	p.do("plan", "start", "p")
-	claimed := apptest.Run[ops.TaskClaimResult](t, p.dir, "task", "claim", "p/a", "--worktree")
+	claimed := apptest.Run[tasks.TaskClaimResult](t, p.dir, "task", "claim", "p/a", "--worktree")
 	require.NoError(t, os.WriteFile(filepath.Join(claimed.Worktree, "a"), []byte("by hand\n"), 0o644))
 	s := p.start("! first && cp a b", "--wait", "--attempts", "1")
 	assert.Contains(t, s.await(runner.Waiting, "").Text, "others")

@@ -21,6 +21,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -83,12 +85,12 @@ func (p project) note(name string) string {
 	return string(text)
 }
 
-func (p project) task(id string) ops.TaskShowResult {
-	return apptest.Run[ops.TaskShowResult](p, p.dir, "task", "show", "p/"+id)
+func (p project) task(id string) tasks.TaskShowResult {
+	return apptest.Run[tasks.TaskShowResult](p, p.dir, "task", "show", "p/"+id)
 }
 
-func (p project) plan() ops.PlanShowResult {
-	return apptest.Run[ops.PlanShowResult](p, p.dir, "plan", "show", "p")
+func (p project) plan() plans.PlanShowResult {
+	return apptest.Run[plans.PlanShowResult](p, p.dir, "plan", "show", "p")
 }
 
 // landed returns a file of the plan's branch.

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/plan"
@@ -187,14 +189,14 @@ func TestRunRenewsLeasesAndShowsActivity(t *testing.T) {
 	p.configure("lease: {ttl: 400ms}")
 	s := p.start(`echo reading the manual; await go; touch a`)
 	s.await(runner.Doing, "a")
-	agents := apptest.Run[ops.StatusResult](t, p.dir, "status").Agents
-	assert.True(t, slices.ContainsFunc(agents, func(a ops.Agent) bool { return a.Doing == "reading the manual" }), agents)
+	roster := apptest.Run[report.StatusResult](t, p.dir, "status").Agents
+	assert.True(t, slices.ContainsFunc(roster, func(a agents.Agent) bool { return a.Doing == "reading the manual" }), roster)
 	p.eventually("three renewals", func() bool {
 		return strings.Count(p.git("log", "--format=%s", "refs/lodestar/plans/p"), "renew") >= 3
 	})
 	p.write("go", "")
 	assert.Len(t, s.ends(runner.Finished).all(runner.Started, ""), 1)
-	assert.Len(t, apptest.Run[ops.StatusResult](t, p.dir, "status").Agents, 1)
+	assert.Len(t, apptest.Run[report.StatusResult](t, p.dir, "status").Agents, 1)
 }
 
 func TestRunSumsCostsAndKeepsToTheBudget(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -86,70 +89,70 @@ func TestClonesConverge(t *testing.T) {
 }
 
 func (f *fleet) step(m *member) {
-	tasks := insist(f, m, &ops.TaskList, ops.TaskListRequest{Page: ops.Page{Limit: new(0)}}).Tasks
+	listed := insist(f, m, &tasks.TaskList, tasks.TaskListRequest{Page: ops.Page{Limit: new(0)}}).Tasks
 	f.made++
 	text, kind := fmt.Sprint("text", f.made), f.random.IntN(20)
-	if len(tasks) == 0 || kind < 2 {
+	if len(listed) == 0 || kind < 2 {
 		// Ids are few, so that clones clash, and a label tells a task from its namesakes.
-		req := ops.TaskCreateRequest{ID: fmt.Sprint("t", f.random.IntN(8)), Title: text, TaskFields: ops.TaskFields{Labels: []string{text}}}
-		if try(f, m, &ops.TaskCreate, req) != nil {
+		req := tasks.TaskCreateRequest{ID: fmt.Sprint("t", f.random.IntN(8)), Title: text, TaskFields: tasks.TaskFields{Labels: []string{text}}}
+		if try(f, m, &tasks.TaskCreate, req) != nil {
 			f.created[text] = true
 		}
 		return
 	}
-	task, other := tasks[f.random.IntN(len(tasks))], tasks[f.random.IntN(len(tasks))]
+	task, other := listed[f.random.IntN(len(listed))], listed[f.random.IntN(len(listed))]
 	named, mark := ops.TaskRequest{Task: task.ID}, task.Labels[0]
 	switch kind {
 	case 2, 3:
-		try(f, m, &ops.TaskClaim, ops.TaskClaimRequest{Task: task.ID})
+		try(f, m, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: task.ID})
 	case 4, 5:
-		try(f, m, &ops.TaskClaim, ops.TaskClaimRequest{Task: task.ID})
-		if try(f, m, &ops.TaskDone, ops.TaskDoneRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Verify: kind == 5}) != nil {
+		try(f, m, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: task.ID})
+		if try(f, m, &tasks.TaskDone, tasks.TaskDoneRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Verify: kind == 5}) != nil {
 			f.finished[mark] = true
 		}
 	case 6:
-		try(f, m, &ops.TaskRelease, ops.TaskReleaseRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Force: true})
+		try(f, m, &tasks.TaskRelease, tasks.TaskReleaseRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Force: true})
 	case 7:
 		// Reopening overrules finished work, and so does cancelling work that one has seen.
-		op := []*ops.Op[ops.TaskReasonRequest, ops.TaskDoneResult]{&ops.TaskReopen, &ops.TaskCancel}[f.random.IntN(2)]
-		if try(f, m, op, ops.TaskReasonRequest{TaskRequest: named}) != nil && (task.Status == plan.Done || task.Status.Closed()) {
+		op := []*ops.Op[tasks.TaskReasonRequest, tasks.TaskDoneResult]{&tasks.TaskReopen, &tasks.TaskCancel}[f.random.IntN(2)]
+		if try(f, m, op, tasks.TaskReasonRequest{TaskRequest: named}) != nil && (task.Status == plan.Done || task.Status.Closed()) {
 			f.reopened[mark] = true
 		}
 	case 8:
-		try(f, m, &ops.TaskUpdate, ops.TaskUpdateRequest{TaskRequest: named, Title: &text})
+		try(f, m, &tasks.TaskUpdate, tasks.TaskUpdateRequest{TaskRequest: named, Title: &text})
 	case 9:
-		try(f, m, &ops.TaskUpdate, ops.TaskUpdateRequest{TaskRequest: named, TaskFields: ops.TaskFields{DependsOn: []string{other.ID}}})
+		try(f, m, &tasks.TaskUpdate, tasks.TaskUpdateRequest{TaskRequest: named, TaskFields: tasks.TaskFields{DependsOn: []string{other.ID}}})
 	case 10, 11:
-		insist(f, m, &ops.MsgSend, ops.MsgSendRequest{To: "task:" + task.ID, Text: text})
+		insist(f, m, &messages.MsgSend, messages.MsgSendRequest{To: "task:" + task.ID, Text: text})
 		f.posts[text] = mark
 	case 12, 13:
-		if try(f, m, &ops.MsgSend, ops.MsgSendRequest{To: "agent:ada", Text: text}) != nil {
+		if try(f, m, &messages.MsgSend, messages.MsgSendRequest{To: "agent:ada", Text: text}) != nil {
 			f.mail = append(f.mail, text)
 		}
 	case 14, 15:
 		f.read(m, 2)
 	case 16:
 		peer := f.clones[f.random.IntN(len(f.clones))]
-		insist(f, m, &ops.Sync, ops.SyncRequest{Remote: peer.agent, Pull: true})
+		insist(f, m, &admin.Sync, admin.SyncRequest{Remote: peer.agent, Pull: true})
 	default:
-		insist(f, m, &ops.Sync, ops.SyncRequest{Pull: kind == 17})
+		insist(f, m, &admin.Sync, admin.SyncRequest{Pull: kind == 17})
 	}
 }
 
 // read goes on from a member's cursors, by up to limit entries.
 func (f *fleet) read(m *member, limit int) {
-	if page := try(f, &member{dir: m.dir, agent: "ada"}, &ops.MsgInbox, ops.MsgInboxRequest{Feed: ops.Feed{Since: m.inboxCursor, Limit: &limit}, All: true}); page != nil {
+	if page := try(f, &member{dir: m.dir, agent: "ada"}, &messages.MsgInbox, messages.MsgInboxRequest{Feed: messages.Feed{Since: m.inboxCursor, Limit: &limit}, All: true}); page != nil {
 		for _, message := range page.Messages {
 			m.mail = append(m.mail, message.Text)
 		}
 		if m.inboxCursor = page.Cursor; m.agent == "ada" {
-			insist(f, m, &ops.MsgAck, ops.MsgAckRequest{Cursor: page.Cursor})
+			insist(f, m, &messages.MsgAck, messages.MsgAckRequest{Cursor: page.Cursor})
 		}
 	}
 	if m.logCursor == "" {
 		limit = 0 // without a cursor, a limit gives the latest events
 	}
-	page := insist(f, m, &ops.Log, ops.LogRequest{Plan: plan.BacklogID, Feed: ops.Feed{Since: m.logCursor, Limit: &limit}})
+	page := insist(f, m, &messages.Log, messages.LogRequest{Plan: plan.BacklogID, Feed: messages.Feed{Since: m.logCursor, Limit: &limit}})
 	for _, event := range page.Events {
 		m.events = append(m.events, event.Commit)
 	}
@@ -178,7 +181,7 @@ func (f *fleet) settle() {
 	}
 	for range 2 {
 		for _, i := range f.random.Perm(len(f.clones)) {
-			insist(f, f.clones[i], &ops.Sync, ops.SyncRequest{})
+			insist(f, f.clones[i], &admin.Sync, admin.SyncRequest{})
 		}
 	}
 }
@@ -189,7 +192,7 @@ func (f *fleet) checkOutcome() {
 	for _, m := range f.clones {
 		require.Equal(f, refs, gittest.Git(f, m.dir, "for-each-ref", state.RefPrefix))
 	}
-	all := insist(f, first, &ops.Log, ops.LogRequest{Plan: plan.BacklogID, Feed: ops.Feed{Limit: new(0)}}).Events
+	all := insist(f, first, &messages.Log, messages.LogRequest{Plan: plan.BacklogID, Feed: messages.Feed{Limit: new(0)}}).Events
 	for _, m := range f.clones {
 		f.read(m, 0)
 		require.ElementsMatch(f, f.mail, m.mail)
@@ -197,14 +200,14 @@ func (f *fleet) checkOutcome() {
 		require.Len(f, slices.Compact(slices.Sorted(slices.Values(m.events))), len(all))
 	}
 	posts, marks := map[string]string{}, map[string]bool{}
-	for _, task := range insist(f, first, &ops.TaskList, ops.TaskListRequest{Page: ops.Page{Limit: new(0)}}).Tasks {
+	for _, task := range insist(f, first, &tasks.TaskList, tasks.TaskListRequest{Page: ops.Page{Limit: new(0)}}).Tasks {
 		mark := task.Labels[0]
 		require.False(f, marks[mark], "%s is there twice", mark)
 		if marks[mark] = true; f.finished[mark] && !f.reopened[mark] {
 			require.Contains(f, []plan.Status{plan.Done, plan.Verified}, task.Status, task.ID)
 		}
-		thread := ops.MsgThreadRequest{TaskRequest: ops.TaskRequest{Task: task.ID}, Feed: ops.Feed{Limit: new(0)}}
-		for _, post := range insist(f, first, &ops.MsgThread, thread).Messages {
+		thread := messages.MsgThreadRequest{TaskRequest: ops.TaskRequest{Task: task.ID}, Feed: messages.Feed{Limit: new(0)}}
+		for _, post := range insist(f, first, &messages.MsgThread, thread).Messages {
 			require.Empty(f, posts[post.Text])
 			posts[post.Text] = mark
 		}

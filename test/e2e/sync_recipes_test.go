@@ -15,6 +15,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -83,7 +84,7 @@ func TestCIRecipesRun(t *testing.T) {
 			job("0", 0, "| work | Work | complete | 1/1 |")
 			job("2", 1, "| complete |")
 			apptest.Do(t, dir, "sync")
-			assert.Regexp(t, "^Fix CI (run|job) 7$", apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "--next").Title)
+			assert.Regexp(t, "^Fix CI (run|job) 7$", apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "--next").Title)
 		})
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -65,7 +66,7 @@ func TestGitDaemon(t *testing.T) {
 	apptest.Do(t, dirs[0], "task", "create", "--id", "late", "--title", "Work")
 	stop()
 	refusal(t, ops.RemoteUnavailable, dirs[0], "task", "claim", "late")
-	assert.Equal(t, 5, apptest.Run[ops.TaskListResult](t, dirs[0], "task", "list").Total)
+	assert.Equal(t, 5, apptest.Run[tasks.TaskListResult](t, dirs[0], "task", "list").Total)
 }
 
 // host is git http-backend behind basic authentication.
@@ -149,9 +150,9 @@ func TestHTTPPushesThatAreCut(t *testing.T) {
 			h.faults <- fault
 		}
 		h.pushes.Store(0)
-		granted := apptest.Run[ops.TaskClaimResult](t, ada, "task", "claim", task)
+		granted := apptest.Run[tasks.TaskClaimResult](t, ada, "task", "claim", task)
 		assert.EqualValues(t, wantPushes, h.pushes.Load())
-		assert.Equal(t, granted.LeaseID, apptest.Run[ops.TaskShowResult](t, ada, "task", "show", task).Lease.LeaseID)
+		assert.Equal(t, granted.LeaseID, apptest.Run[tasks.TaskShowResult](t, ada, "task", "show", task).Lease.LeaseID)
 		refusal(t, ops.AlreadyClaimed, bob, "task", "claim", task)
 	}
 	claim("t0", 1, h.cutAnswer)
@@ -174,7 +175,7 @@ func TestHTTPPushesThatAreCut(t *testing.T) {
 		}
 	}
 	refusal(t, ops.RemoteUnavailable, ada, "task", "claim", "t3")
-	assert.Nil(t, apptest.Run[ops.TaskShowResult](t, ada, "task", "show", "t3").Lease)
+	assert.Nil(t, apptest.Run[tasks.TaskShowResult](t, ada, "task", "show", "t3").Lease)
 
 	t.Log("a push that cannot be looked at is reported as unknown")
 	h.faults <- func(w http.ResponseWriter, r *http.Request) {

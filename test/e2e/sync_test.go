@@ -13,6 +13,7 @@ import (
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
 	"lodestar/internal/testutil/apptest"
@@ -62,13 +63,13 @@ func claimsOn(t *testing.T, dir string) string {
 }
 
 // raceClones has every clone claim one task at once, and then drain the rest.
-func raceClones(t *testing.T, hub string, dirs []string, tasks int) {
+func raceClones(t *testing.T, hub string, dirs []string, listed int) {
 	t.Helper()
 	var group sync.WaitGroup
 	var guard sync.Mutex
 	granted := map[string]int{}
 	claim := func(dir, what string, loser ops.Code) bool {
-		reply := apptest.Try[ops.TaskClaimResult](dir, "task", "claim", what)
+		reply := apptest.Try[tasks.TaskClaimResult](dir, "task", "claim", what)
 		if !reply.OK {
 			assert.Equal(t, loser, reply.Error.Code, reply.Error.Message)
 			return false
@@ -87,11 +88,11 @@ func raceClones(t *testing.T, hub string, dirs []string, tasks int) {
 		})
 	}
 	group.Wait()
-	require.Len(t, granted, tasks)
+	require.Len(t, granted, listed)
 	for task, times := range granted {
 		assert.Equal(t, 1, times, task)
 	}
-	assert.Equal(t, fmt.Sprint(tasks), claimsOn(t, hub))
+	assert.Equal(t, fmt.Sprint(listed), claimsOn(t, hub))
 	gittest.Git(t, hub, "fsck", "--strict")
 }
 
@@ -115,7 +116,7 @@ func TestRacingSyncsAllSucceed(t *testing.T) {
 		group.Go(func() { assert.Nil(t, apptest.Try[struct{}](dir, "sync").Error) })
 	}
 	group.Wait()
-	assert.Equal(t, 5, apptest.Run[ops.TaskListResult](t, cloneHub(t, hub, hub, "late"), "task", "list").Total)
+	assert.Equal(t, 5, apptest.Run[tasks.TaskListResult](t, cloneHub(t, hub, hub, "late"), "task", "list").Total)
 }
 
 func TestADecisionKeepsWhatWasOnlyFetched(t *testing.T) {

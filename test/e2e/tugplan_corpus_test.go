@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -45,12 +47,12 @@ func TestRealTugplansReachMain(t *testing.T) {
 			base := gittest.Git(t, dir, "rev-parse", "main")
 			apptest.Do(t, dir, "plan", "add", filepath.Join(corpus, want.File), "--id", "real")
 			apptest.Do(t, dir, "plan", "validate", "real")
-			worktree := apptest.Run[ops.PlanStartResult](t, dir, "plan", "start", "real").Worktree
+			worktree := apptest.Run[plans.PlanStartResult](t, dir, "plan", "start", "real").Worktree
 			want.check(t, dir)
 
 			files := workThrough(t, worktree)
 			assert.Equal(t, base, gittest.Git(t, dir, "rev-parse", "main"))
-			squash := apptest.Run[ops.MergeResult](t, dir, "merge", "real").Commit
+			squash := apptest.Run[plans.MergeResult](t, dir, "merge", "real").Commit
 
 			assert.Equal(t, squash+" "+base, gittest.Git(t, dir, "rev-list", "--parents", base+"..main"))
 			assert.ElementsMatch(t, files, strings.Fields(gittest.Git(t, dir, "diff", "--name-only", base, "main")))
@@ -68,7 +70,7 @@ func TestRealTugplansReachMain(t *testing.T) {
 
 func (want tugplanCounts) check(t *testing.T, dir string) {
 	got := tugplanCounts{File: want.File, Format: want.Format}
-	for _, task := range apptest.Run[ops.TaskListResult](t, dir, "task", "list", "--limit", "0").Tasks {
+	for _, task := range apptest.Run[tasks.TaskListResult](t, dir, "task", "list", "--limit", "0").Tasks {
 		got.Tasks++
 		got.Edges += len(task.DependsOn)
 		if task.Parent != "" {
@@ -76,7 +78,7 @@ func (want tugplanCounts) check(t *testing.T, dir string) {
 		} else if task.Status == plan.Ready {
 			got.FirstReady = append(got.FirstReady, task.ID)
 		}
-		for _, item := range apptest.Run[ops.TaskShowResult](t, dir, "task", "show", task.ID).Checklist {
+		for _, item := range apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", task.ID).Checklist {
 			if got.Items++; item.State == plan.Completed {
 				got.Checked++
 			}
@@ -88,7 +90,7 @@ func (want tugplanCounts) check(t *testing.T, dir string) {
 // workThrough does every task of the worktree's plan, and returns the files that it wrote.
 func workThrough(t *testing.T, worktree string) (files []string) {
 	for {
-		reply := apptest.Try[ops.TaskClaimResult](worktree, "task", "claim", "--next", "--agent", "ada")
+		reply := apptest.Try[tasks.TaskClaimResult](worktree, "task", "claim", "--next", "--agent", "ada")
 		if !reply.OK {
 			require.Equal(t, ops.NothingReady, reply.Error.Code, reply.Error.Message)
 			require.Zero(t, *reply.Error.Details.Remaining)

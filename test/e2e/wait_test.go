@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 )
 
@@ -32,17 +34,17 @@ func waitAcross[Res any](t *testing.T, dir, waiting string, changes ...string) R
 func TestWaitsWakeOnAChange(t *testing.T) {
 	t.Parallel()
 	dir := apptest.Repo(t, "ada", "bob")
-	inbox := waitAcross[ops.Messages](t, dir, "msg inbox --agent ada",
+	inbox := waitAcross[messages.Messages](t, dir, "msg inbox --agent ada",
 		"msg send --agent ada --to agent:bob --text other", "agent join --name ada --role coder", "msg send --agent bob --to agent:ada --text wake")
 	require.Len(t, inbox.Messages, 1)
 	assert.Equal(t, "wake", inbox.Messages[0].Text)
 
 	doAll(t, dir, "task create --id a --title A", "task create --id b --title B --depends-on a", "task claim a --agent bob")
-	claim := waitAcross[ops.TaskClaimResult](t, dir, "task claim --next --agent ada", "task renew a --agent bob", "task done a --agent bob", "task verify a")
+	claim := waitAcross[tasks.TaskClaimResult](t, dir, "task claim --next --agent ada", "task renew a --agent bob", "task done a --agent bob", "task verify a")
 	assert.Equal(t, "b", claim.TaskID)
 
 	doAll(t, dir, "plan create --title p", "task create --plan p --id c --title C", "plan validate p", "plan start p", "plan pause p")
-	claim = waitAcross[ops.TaskClaimResult](t, dir, "task claim --next --plan p --agent bob", "task update c --title D", "plan resume p")
+	claim = waitAcross[tasks.TaskClaimResult](t, dir, "task claim --next --plan p --agent bob", "task update c --title D", "plan resume p")
 	assert.Equal(t, "c", claim.TaskID)
 }
 
@@ -51,8 +53,8 @@ func TestAWaitThatIsOverAtOnceStillLooks(t *testing.T) {
 	dir := apptest.Repo(t, "ada")
 	refusal(t, ops.NothingReady, dir, "task", "claim", "--next", "--wait", "1ns")
 	doAll(t, dir, "task create --id a --title A", "msg send --to agent:ada --text hello")
-	assert.Equal(t, "a", apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "--next", "--wait", "1ns").TaskID)
-	assert.Len(t, apptest.Run[ops.Messages](t, dir, "msg", "inbox", "--wait", "1ns").Messages, 1)
+	assert.Equal(t, "a", apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "--next", "--wait", "1ns").TaskID)
+	assert.Len(t, apptest.Run[messages.Messages](t, dir, "msg", "inbox", "--wait", "1ns").Messages, 1)
 }
 
 func TestLogFollows(t *testing.T) {
@@ -60,17 +62,17 @@ func TestLogFollows(t *testing.T) {
 	dir := apptest.Repo(t)
 	apptest.Do(t, dir, "task", "create", "--id", "a", "--title", "A")
 	apptest.Do(t, dir, "task", "create", "--id", "b", "--title", "B")
-	follow := func(args ...string) func() ops.LogResult {
+	follow := func(args ...string) func() messages.LogResult {
 		cmd := apptest.Command(dir, append([]string{"log", "--follow"}, args...)...)
 		out, err := cmd.StdoutPipe()
 		require.NoError(t, err)
 		require.NoError(t, cmd.Start())
 		stopIfStuck(t, cmd)
 		lines := bufio.NewScanner(out)
-		return func() ops.LogResult {
+		return func() messages.LogResult {
 			require.True(t, lines.Scan())
 			require.NoError(t, apptest.FitsSchema([]string{"log"}, lines.Text()))
-			var reply ops.Reply[ops.LogResult]
+			var reply ops.Reply[messages.LogResult]
 			require.NoError(t, json.Unmarshal(lines.Bytes(), &reply))
 			require.Len(t, reply.Data.Events, 1)
 			return *reply.Data
@@ -92,5 +94,5 @@ func TestLogFollows(t *testing.T) {
 	second := resumed()
 	assert.Equal(t, "b", second.Events[0].Task)
 	assert.Equal(t, "task.cancel", resumed().Events[0].Op)
-	assert.Len(t, apptest.Run[ops.LogResult](t, dir, "log", "backlog", "--since", second.Cursor).Events, 1)
+	assert.Len(t, apptest.Run[messages.LogResult](t, dir, "log", "backlog", "--since", second.Cursor).Events, 1)
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/term"
 	"lodestar/internal/testutil/apptest"
 )
@@ -79,7 +81,7 @@ const keyDown, keyLeft, keyEnd = "\x1b[B", "\x1b[D", "\x1b[F"
 func TestWatchDrillsDownAndFollowsChanges(t *testing.T) {
 	t.Parallel()
 	dir := watchedRepo(t, watchedPlan)
-	items := apptest.Run[ops.TaskShowResult](t, dir, "task", "show", "step-1").Checklist
+	items := apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", "step-1").Checklist
 	doAll(t, dir, "task update step-3 --hold|Which vendor?", "task tick step-1 "+items[0].ID, "task tick step-1 --state in_progress "+items[1].ID,
 		"task tick step-1 --state deferred "+items[2].ID+" --reason|none exist", "handoff put --plan auth --kind design --body|Sessions live in cookies")
 	s := inTerminal(t, dir, 80, 24, nil, "watch")
@@ -220,7 +222,7 @@ func TestWatchWithoutATerminal(t *testing.T) {
 	out, err := exec.Command("lodestar", "-C", dir, "watch").CombinedOutput()
 	require.EqualError(t, err, "exit status 2")
 	assert.Regexp(t, "without a terminal.*\nhint: lodestar status\nhint: lodestar log --follow\n", string(out))
-	assert.Equal(t, ops.NotFound, apptest.Try[ops.Overview](dir, "watch", "missing").Error.Code)
+	assert.Equal(t, ops.NotFound, apptest.Try[report.Overview](dir, "watch", "missing").Error.Code)
 
 	doAll(t, dir, "plan create --id other --title Other")
 	cmd := apptest.Command(dir, "watch", "auth")
@@ -229,8 +231,8 @@ func TestWatchWithoutATerminal(t *testing.T) {
 	require.NoError(t, cmd.Start())
 	defer func() { _ = cmd.Process.Kill() }()
 	lines := json.NewDecoder(stdout)
-	next := func() *ops.Overview {
-		var reply ops.Reply[ops.Overview]
+	next := func() *report.Overview {
+		var reply ops.Reply[report.Overview]
 		require.NoError(t, lines.Decode(&reply))
 		require.True(t, reply.OK)
 		return reply.Data

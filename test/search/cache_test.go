@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
 	"lodestar/internal/search"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -102,7 +102,7 @@ func TestKilledAndConcurrentWritersShareTheWork(t *testing.T) {
 	var readers sync.WaitGroup
 	for range 3 {
 		readers.Go(func() {
-			if reply := apptest.Try[ops.TaskContextResult](dir, "task", "context", "T"); assert.True(t, reply.OK, reply.Error) {
+			if reply := apptest.Try[agents.TaskContextResult](dir, "task", "context", "T"); assert.True(t, reply.OK, reply.Error) {
 				assert.Equal(t, []string{"billing/tax.go"}, paths(*reply.Data))
 				indexed.Add(int64(reply.Data.Indexed))
 			}

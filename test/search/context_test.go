@@ -15,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/search"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -66,7 +69,7 @@ func TestEveryLayerFitsTheBudget(t *testing.T) {
 		assert.Equal(t, budget > 1, len(res.Chunks) > 0)
 	}
 
-	prompt := apptest.Run[ops.FlowPromptResult](t, dir, "flow", "prompt", "T").Prompt
+	prompt := apptest.Run[flows.FlowPromptResult](t, dir, "flow", "prompt", "T").Prompt
 	assert.Contains(t, prompt, "### Relevant code\n\nbilling/tax.go:6-7 Levy")
 
 	gittest.Write(t, dir, "../answer", "Finished")
@@ -111,11 +114,11 @@ func TestTheTasksWorktreeIsSearchedAsItIsNow(t *testing.T) {
 	dir := project(t, files)
 	assert.Positive(t, contextOf(t, dir).Indexed)
 	startPlan(t, dir)
-	contextOf := func() ops.TaskContextResult {
-		return apptest.Run[ops.TaskContextResult](t, dir, "task", "context", "step-1")
+	contextOf := func() agents.TaskContextResult {
+		return apptest.Run[agents.TaskContextResult](t, dir, "task", "context", "step-1")
 	}
 	apptest.Do(t, dir, "agent", "join", "--name", "ada")
-	tree := apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "step-1", "--worktree").Worktree
+	tree := apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "step-1", "--worktree").Worktree
 	assert.Zero(t, contextOf().Indexed, "the new worktree shares the index")
 
 	const text = "// the sales tax of an invoice\n"
@@ -161,13 +164,13 @@ func TestWorkersGetTheCode(t *testing.T) {
 func TestABriefNeedsNoCompanion(t *testing.T) {
 	dir := project(t, shop())
 	args := []string{"agent", "brief", "--task", "T"}
-	assert.Contains(t, apptest.Run[ops.AgentBriefResult](t, dir, args...).Brief, "RELEVANT CODE\nbilling/tax.go:6-7 Levy")
-	bare := apptest.Run[ops.AgentBriefResult](t, dir, append(args, "--budget", "0")...).Brief
+	assert.Contains(t, apptest.Run[agents.AgentBriefResult](t, dir, args...).Brief, "RELEVANT CODE\nbilling/tax.go:6-7 Levy")
+	bare := apptest.Run[agents.AgentBriefResult](t, dir, append(args, "--budget", "0")...).Brief
 	assert.NotContains(t, bare, "Levy")
 
 	for script, cause := range map[string]string{"": "neither beside lodestar nor on PATH", "echo out of luck >&2; exit 3": "out of luck", "echo nonsense": "cannot be read"} {
 		program := beside(t, script)
-		run := func(args ...string) (reply ops.Reply[ops.AgentBriefResult]) {
+		run := func(args ...string) (reply ops.Reply[agents.AgentBriefResult]) {
 			cmd := exec.Command(program, append(args, "--json")...)
 			_, others, _ := strings.Cut(os.Getenv("PATH"), string(filepath.ListSeparator))
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+others)

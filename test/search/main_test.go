@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
 	"lodestar/internal/search"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -54,12 +54,12 @@ func commit(t testing.TB, dir, message string, files map[string]string) {
 	gittest.Git(t, dir, "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "-q", "-m", message)
 }
 
-func contextOf(t testing.TB, dir string, flags ...string) ops.TaskContextResult {
+func contextOf(t testing.TB, dir string, flags ...string) agents.TaskContextResult {
 	t.Helper()
-	return apptest.Run[ops.TaskContextResult](t, dir, append([]string{"task", "context", "T"}, flags...)...)
+	return apptest.Run[agents.TaskContextResult](t, dir, append([]string{"task", "context", "T"}, flags...)...)
 }
 
-func paths(res ops.TaskContextResult) (paths []string) {
+func paths(res agents.TaskContextResult) (paths []string) {
 	for _, chunk := range res.Chunks {
 		if !slices.Contains(paths, chunk.Path) {
 			paths = append(paths, chunk.Path)
@@ -68,11 +68,11 @@ func paths(res ops.TaskContextResult) (paths []string) {
 	return paths
 }
 
-func report(res ops.TaskContextResult, name search.Retriever) search.Report {
+func report(res agents.TaskContextResult, name search.Retriever) search.Report {
 	return res.Retrievers[slices.IndexFunc(res.Retrievers, func(r search.Report) bool { return r.Name == name })]
 }
 
-func layer(res ops.TaskContextResult, name search.LayerName) string {
+func layer(res agents.TaskContextResult, name search.LayerName) string {
 	for _, layer := range res.Layers {
 		if layer.Name == name {
 			return layer.Text

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/agents"
 	"lodestar/internal/search"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -90,12 +91,12 @@ func (e *endpoint) configure(t *testing.T, dir string, scope ...string) {
 func TestMeaningFindsWhatSharesNoWord(t *testing.T) {
 	t.Parallel()
 	dir, e := project(t, shop(), "--title", "Reject weak credentials"), newEndpoint(t)
-	with := func(env ...string) ops.TaskContextResult {
+	with := func(env ...string) agents.TaskContextResult {
 		cmd := apptest.Command(dir, "task", "context", "T")
 		cmd.Env = append(os.Environ(), env...)
 		out, err := cmd.Output()
 		require.NoError(t, err)
-		var reply ops.Reply[ops.TaskContextResult]
+		var reply ops.Reply[agents.TaskContextResult]
 		require.NoError(t, json.Unmarshal(out, &reply))
 		return *reply.Data
 	}
@@ -140,7 +141,7 @@ func TestAFailingEndpointLeavesTheWords(t *testing.T) {
 		"files are not embedded":             {nil, refuse},
 	} {
 		e.take(faults...)
-		reply := apptest.Try[ops.TaskContextResult](dir, "task", "context", "T")
+		reply := apptest.Try[agents.TaskContextResult](dir, "task", "context", "T")
 		require.True(t, reply.OK, reply.Error)
 		assert.Equal(t, []string{"billing/tax.go"}, paths(*reply.Data))
 		assert.Contains(t, report(*reply.Data, search.Meaning).Detail, cause)
@@ -191,7 +192,7 @@ func TestSearchesAtOnceSendCodeOnce(t *testing.T) {
 	var searches sync.WaitGroup
 	for range 3 {
 		searches.Go(func() {
-			if reply := apptest.Try[ops.TaskContextResult](dir, "task", "context", "T"); assert.True(t, reply.OK, reply.Error) {
+			if reply := apptest.Try[agents.TaskContextResult](dir, "task", "context", "T"); assert.True(t, reply.OK, reply.Error) {
 				assert.Equal(t, []string{"auth/login.py"}, paths(*reply.Data))
 			}
 		})

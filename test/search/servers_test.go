@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/search"
 	"lodestar/internal/settings"
 	"lodestar/internal/testutil/apptest"
@@ -152,7 +153,7 @@ func TestAServerFromARemoteDoesNotRunUntilTrusted(t *testing.T) {
 	assert.Equal(t, ops.Untrusted, apptest.Try[any](dir, "check", "T").Error.Code)
 	assert.NoFileExists(t, filepath.Join(dir, "ran"))
 
-	apptest.Do(t, dir, "trust", "--hash", apptest.Run[ops.TrustResult](t, dir, "trust").Commands[0].Hash)
+	apptest.Do(t, dir, "trust", "--hash", apptest.Run[admin.TrustResult](t, dir, "trust").Commands[0].Hash)
 	contextOf(t, dir)
 	assert.FileExists(t, filepath.Join(dir, "ran"))
 }

@@ -17,6 +17,7 @@ import (
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -186,7 +187,7 @@ func (w *carelessWorld) claim(id string, own bool) *carelessTask {
 	if own {
 		args = append(args, "--worktree")
 	}
-	dir := apptest.Run[ops.TaskClaimResult](w.t, w.main, args...).Worktree
+	dir := apptest.Run[tasks.TaskClaimResult](w.t, w.main, args...).Worktree
 	return &carelessTask{id: id, dir: dir, files: map[string]string{"task-" + id + ".txt": "the work of " + id + "\n"}}
 }
 
@@ -219,7 +220,7 @@ func (w *carelessWorld) finish(task *carelessTask) bool {
 		require.Equal(w.t, before, w.filesIn(task.dir), "a refusal loses nothing")
 		return false
 	}
-	var result ops.TaskDoneResult
+	var result tasks.TaskDoneResult
 	require.NoError(w.t, json.Unmarshal(*reply.Data, &result))
 	w.verified = append(w.verified, result.Commit)
 	maps.Copy(w.written, task.files)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -33,7 +34,7 @@ func TestAWriteBrokenAtEachPointIsWholeOrAbsent(t *testing.T) {
 			for _, action := range []string{"error", "enospc", "kill"} {
 				before := gittest.Git(t, dir, "rev-parse", backlogRef)
 				requireBroken(t, dir, point, action, "task", "claim", "t0")
-				claim := apptest.Try[ops.TaskClaimResult](dir, "task", "claim", "t0")
+				claim := apptest.Try[tasks.TaskClaimResult](dir, "task", "claim", "t0")
 				if point == "ref-dir-sync" { // the ref had moved
 					require.NotNil(t, claim.Error, action)
 					require.Equal(t, ops.AlreadyClaimed, claim.Error.Code, action)
@@ -50,17 +51,17 @@ func TestAWriteBrokenAtEachPointIsWholeOrAbsent(t *testing.T) {
 
 func TestPackingBrokenAtEachPointLosesNothing(t *testing.T) {
 	t.Parallel()
-	dir, tasks := apptest.Repo(t), 0
+	dir, listed := apptest.Repo(t), 0
 	for _, point := range []string{"pack-written", "pack-joined", "pack-remove", "pack-prune"} {
 		for _, action := range []string{"error", "kill"} {
 			// Packs are joined only now and then.
 			for tries, ok := 0, true; ok; tries++ {
 				require.Less(t, tries, 20, "%s was never reached", point)
-				tasks++
+				listed++
 				apptest.Do(t, dir, "task", "create", "--title", "Task")
 				_, ok = breakAt(t, dir, point+"="+action, "gc")
 			}
-			require.Equal(t, tasks, apptest.Run[ops.TaskListResult](t, dir, "task", "list").Total)
+			require.Equal(t, listed, apptest.Run[tasks.TaskListResult](t, dir, "task", "list").Total)
 			requireSound(t, dir)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -89,7 +90,7 @@ func TestKillLoopLosesNothingAcknowledged(t *testing.T) {
 		require.Positive(t, kills.Load())
 
 		apptest.Do(t, dir, "task", "create", "--id", "last", "--title", "last")
-		tasks := apptest.Run[ops.TaskListResult](t, dir, "task", "list", "--limit", "0").Tasks
+		tasks := apptest.Run[tasks.TaskListResult](t, dir, "task", "list", "--limit", "0").Tasks
 		require.Len(t, tasks, len(promised)+1)
 		changes := len(tasks)
 		for _, task := range tasks {

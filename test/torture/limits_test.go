@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
@@ -49,6 +50,6 @@ func TestInputPastALimitIsRefusedAndStoresNothing(t *testing.T) {
 
 	apptest.Do(t, dir, "plan", "create", "--title", "T", "--id", id)
 	apptest.Do(t, dir, "task", "create", "--title", "T", "--plan", id, "--id", id, "--description-file", "most.txt")
-	require.Equal(t, text, apptest.Run[ops.TaskShowResult](t, dir, "task", "show", id+"/"+id).Description)
+	require.Equal(t, text, apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", id+"/"+id).Description)
 	requireSound(t, dir)
 }

@@ -14,6 +14,7 @@ import (
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/testutil/apptest"
 )
 
@@ -97,7 +98,7 @@ func maintain(t *testing.T, dir string) (stop func()) {
 			for _, args := range [][]string{{"pack-refs", "--all"}, {"gc", "-q"}, {"pack-refs", "--all"}, {"maintenance", "run", "--task=loose-objects"}} {
 				assert.NoError(t, gitcmd.In(dir).Run(t.Context(), args...))
 			}
-			assert.Nil(t, apptest.Try[ops.GCResult](dir, "gc").Error)
+			assert.Nil(t, apptest.Try[admin.GCResult](dir, "gc").Error)
 		}
 	})
 	return func() { stopped.Store(true); running.Wait() }

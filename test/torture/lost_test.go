@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -45,9 +45,9 @@ func stateTrees(t *testing.T, dir string) string {
 }
 
 // damage returns what doctor leaves unfixed, apart from the plan's worktree, which is not copied with a repository.
-func damage(t *testing.T, dir string, flags ...string) []ops.Finding {
-	found := apptest.Run[ops.DoctorResult](t, dir, append([]string{"doctor"}, flags...)...).Findings
-	return slices.DeleteFunc(found, func(f ops.Finding) bool { return f.Fixed || f.Code == "missing_worktree" })
+func damage(t *testing.T, dir string, flags ...string) []admin.Finding {
+	found := apptest.Run[admin.DoctorResult](t, dir, append([]string{"doctor"}, flags...)...).Findings
+	return slices.DeleteFunc(found, func(f admin.Finding) bool { return f.Fixed || f.Code == "missing_worktree" })
 }
 
 // loseEachObject calls check, after doctor --fix, with a copy of the repository for every nth object of its state.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -36,7 +36,7 @@ func eachBackend(t *testing.T, test func(t *testing.T, dir string, native bool))
 			dir := gittest.Repo(t, "--object-format="+format)
 			apptest.Do(t, dir, "init")
 			apptest.Do(t, dir, "agent", "join", "--name", "ada")
-			test(t, dir, apptest.Run[ops.DoctorResult](t, dir, "doctor").Backend == "native")
+			test(t, dir, apptest.Run[admin.DoctorResult](t, dir, "doctor").Backend == "native")
 		})
 	}
 }
@@ -53,7 +53,7 @@ func addTasks(t *testing.T, dir string, n int) {
 func requireSound(t *testing.T, dir string) {
 	t.Helper()
 	apptest.Do(t, dir, "gc")
-	require.Empty(t, apptest.Run[ops.DoctorResult](t, dir, "doctor").Findings)
+	require.Empty(t, apptest.Run[admin.DoctorResult](t, dir, "doctor").Findings)
 	gittest.Git(t, dir, "fsck", "--strict", "--no-dangling")
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore"
-	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -100,10 +101,10 @@ func TestUncommittedAndUnmergedWorkSurvives(t *testing.T) {
 	t.Parallel()
 	dir := apptest.Repo(t, "ada", "bob")
 	validatedPlan(t, dir)
-	shared := apptest.Run[ops.PlanStartResult](t, dir, "plan", "start", "p").Worktree
-	first := apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree", "--agent", "ada").Worktree
+	shared := apptest.Run[plans.PlanStartResult](t, dir, "plan", "start", "p").Worktree
+	first := apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree", "--agent", "ada").Worktree
 	apptest.Do(t, dir, "task", "release", "a", "--force", "--agent", "bob")
-	second := apptest.Run[ops.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree", "--agent", "bob").Worktree
+	second := apptest.Run[tasks.TaskClaimResult](t, dir, "task", "claim", "a", "--worktree", "--agent", "bob").Worktree
 
 	// The replaced holder goes on working, unaware.
 	unmerged := gittest.Commit(t, first, "late", "committed\n")
@@ -137,6 +138,6 @@ func TestPlainGitKeepsWorking(t *testing.T) {
 		// A copy made by git alone, under its strictest checks, has all the state.
 		mirror := dir + ".git"
 		gittest.Git(t, dir, "-c", "transfer.fsckObjects=true", "clone", "-q", "--mirror", "--no-local", dir, mirror)
-		require.Equal(t, "ada", apptest.Run[ops.TaskShowResult](t, mirror, "task", "show", "t0").Holder)
+		require.Equal(t, "ada", apptest.Run[tasks.TaskShowResult](t, mirror, "task", "show", "t0").Holder)
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 )
 
@@ -44,12 +45,12 @@ func TestLongLivedServersCacheNothingStale(t *testing.T) {
 		}
 		ids := map[string]bool{}
 		for turn := range 9 {
-			created := ops.TaskCreate.Do(t.Context(), servers[turn%3], ops.TaskCreateRequest{Title: "Same"})
+			created := tasks.TaskCreate.Do(t.Context(), servers[turn%3], tasks.TaskCreateRequest{Title: "Same"})
 			require.Nil(t, created.Error)
 			if ids[created.Data.ID] = true; turn%4 == 3 {
 				apptest.Do(t, dir, "gc")
 			}
-			listed := ops.TaskList.Do(t.Context(), servers[(turn+1)%3], ops.TaskListRequest{})
+			listed := tasks.TaskList.Do(t.Context(), servers[(turn+1)%3], tasks.TaskListRequest{})
 			require.Nil(t, listed.Error)
 			require.Equal(t, turn+1, listed.Data.Total)
 		}

@@ -18,6 +18,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/testutil/gittest"
 )
 
@@ -138,5 +139,5 @@ func StartPlan(t testing.TB, dir, id, file string) string {
 	t.Helper()
 	Do(t, dir, "plan", "add", file, "--id", id)
 	Do(t, dir, "plan", "validate", id)
-	return Run[ops.PlanStartResult](t, dir, "plan", "start", id).Worktree
+	return Run[plans.PlanStartResult](t, dir, "plan", "start", id).Worktree
 }

@@ -22,6 +22,7 @@ import (
 	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
 	"lodestar/internal/randid"
 	"lodestar/internal/textfile"
 	"lodestar/internal/worker"
@@ -70,7 +71,7 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 	}
 	started := event.Event{Type: event.Started, Session: o.session, Text: "Started " + endpoint.Model}
 	if turns := w.Transcript.Turns; turns > 0 {
-		started.Text = fmt.Sprintf("Resumed with %s after %s", endpoint.Model, ops.Count(turns, "turn"))
+		started.Text = fmt.Sprintf("Resumed with %s after %s", endpoint.Model, phrase.Count(turns, "turn"))
 	}
 	if started.URL, err = s.publish(o); err != nil {
 		return nil, "", err

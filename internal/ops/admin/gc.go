@@ -1,0 +1,34 @@
+package admin
+
+import "lodestar/internal/ops"
+
+// GCRequest asks for packing.
+type GCRequest struct {
+	Auto bool `json:"auto,omitempty" jsonschema:"leave large packs as they are, as packing in the background does"`
+}
+
+// GCResult reports packing.
+type GCResult struct {
+	// Objects counts the loose objects that were packed, and Packs the packs of Lodestar's that there are now.
+	Objects int `json:"objects"`
+	Packs   int `json:"packs"`
+}
+
+// GC packs the state's objects.
+var GC = ops.Op[GCRequest, GCResult]{Info: ops.Info{
+	Name: "gc", Effect: ops.Writes, Summary: "Pack Lodestar's loose objects",
+	Explain: `Packs the objects of the state, and the repository's refs. It rewrites no history and is safe beside other commands.
+Writes start it in the background when it is due, so it is seldom needed by hand.`,
+}, Func: runGC}
+
+func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
+	// Packing reads no record, so it also serves state that is damaged or newer than this program.
+	if err := c.OpenRepository(); err != nil {
+		return GCResult{}, err
+	}
+	packed, err := c.State.Collect(c.Ctx, !req.Auto)
+	if ops.HasCode(err, ops.Internal) {
+		err = blameLost(c, err)
+	}
+	return GCResult{packed.Objects, packed.Packs}, err
+}

@@ -1,0 +1,121 @@
+package admin
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lodestar/internal/judge"
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/settings"
+	"lodestar/internal/state"
+	"lodestar/plan/format"
+)
+
+// InitResult reports setting up a repository.
+type InitResult struct {
+	// Created is false if the repository was set up before.
+	Created bool   `json:"created"`
+	GitDir  string `json:"git_dir"`
+	// AdoptedFrom names the remote whose state was taken over.
+	AdoptedFrom string `json:"adopted_from,omitempty"`
+	// Found lists files of tasks in the checkout that could be brought in.
+	Found []FoundFile `json:"found"`
+	// SuggestedChecks suit the checkout's toolchain, if no check is set yet. A command in next sets them.
+	SuggestedChecks []SuggestedCheck `json:"suggested_checks,omitempty"`
+}
+
+// SuggestedCheck is a command that could decide when work is done.
+type SuggestedCheck struct {
+	Name     string            `json:"name"`
+	Run      string            `json:"run"`
+	Severity settings.Severity `json:"severity"`
+}
+
+// Init sets Lodestar up in a repository.
+var Init = ops.Op[struct{}, InitResult]{Info: ops.Info{
+	Name: "init", Effect: ops.Writes, Summary: "Set Lodestar up in this repository",
+	Explain: `Creates refs/lodestar/config. No file, branch or hook is touched, and every worktree shares the state.
+In a clone whose remote has state, it adopts that. Running it again changes nothing.
+While no check is set, it suggests some for the toolchain that it sees.`,
+}, Func: runInit}
+
+func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
+	var adopted string
+	if _, err = c.Open(); errors.Is(err, state.ErrNotInitialized) {
+		if adopted, err = c.AdoptRemote(); err == nil {
+			_, err = c.Open()
+		}
+	}
+	if errors.Is(err, state.ErrNotInitialized) {
+		err = c.State.UpdateSettings(c.Ctx, c.Event("", "init"), func(*settings.Settings) error { return nil })
+	}
+	if err != nil {
+		return res, err
+	}
+	res = InitResult{Created: c.State.Wrote, AdoptedFrom: adopted, GitDir: c.State.Git.CommonDir(), Found: findTaskFiles(c)}
+	for _, found := range lists.UpTo(res.Found, 3) {
+		op := "import"
+		if found.Format == format.Tugplan || found.Format == format.SpecKit {
+			op = "plan.add"
+		}
+		c.Suggest(c.Command(op, filepath.Join(c.State.Git.WorkTree(), found.Path)))
+	}
+	res.SuggestedChecks = suggestChecks(c)
+	if c.Suggest(c.Command("agent.join")); len(res.Found) == 0 {
+		c.Suggest(c.Command("plan.add", "--explain"))
+	}
+	c.Suggest(c.Command("status"))
+	return res, nil
+}
+
+// suggestChecks stores nothing: which commands run in a repository is for its owner to decide.
+func suggestChecks(c *ops.Call) (suggested []SuggestedCheck) {
+	top := c.State.Git.WorkTree()
+	if config, err := c.Open(); err != nil || top == "" || len(config.Checks)+len(config.ChecksFor) > 0 {
+		return nil
+	}
+	var items []string
+	for _, check := range judge.Suggest(os.DirFS(top)) {
+		suggested = append(suggested, SuggestedCheck{check.Name, check.Run, check.Level()})
+		items = append(items, fmt.Sprintf("{name: %s, run: %q, severity: %s}", check.Name, check.Run, check.Level()))
+	}
+	if len(items) > 0 {
+		c.Suggest(c.Command("config.set", "checks", "["+strings.Join(items, ", ")+"]"))
+	}
+	return suggested
+}
+
+// FoundFile is a file of tasks in the checkout.
+type FoundFile struct {
+	Path   string      `json:"path"`
+	Format format.Name `json:"format"`
+	Tasks  int         `json:"tasks"`
+}
+
+// findTaskFiles looks where other tools keep their tasks, and goes by what the files hold.
+func findTaskFiles(c *ops.Call) []FoundFile {
+	const most, largest = 10, 16 << 20
+	found, top := []FoundFile{}, c.State.Git.WorkTree()
+	for _, pattern := range []string{
+		".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
+		"tasks.json", "specs/*/tasks.md", "tasks.md", "tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
+	} {
+		names, _ := fs.Glob(os.DirFS(top), pattern)
+		for _, name := range names {
+			if top == "" || len(found) == most || slices.ContainsFunc(found, func(f FoundFile) bool { return strings.EqualFold(f.Path, name) }) {
+				continue
+			}
+			data, _ := c.Env.ReadInput(filepath.Join(top, name), largest) // a file that cannot be read has no tasks
+			if doc, err := format.Read(data, format.Options{}); err == nil && len(doc.Tasks) > 0 {
+				found = append(found, FoundFile{name, doc.Format, len(doc.Tasks)})
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,102 @@
+package admin
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/state"
+	"lodestar/internal/workspace"
+	"lodestar/plan"
+)
+
+// surveyWorktrees describes every branch of Lodestar's, by name.
+func surveyWorktrees(c *ops.Call) ([]Worktree, error) {
+	if _, err := c.Open(); err != nil {
+		return nil, err
+	}
+	refs, err := c.State.Git.Refs(workspace.BranchRefs + "lodestar/")
+	if err != nil {
+		return nil, err
+	}
+	checkouts, err := c.Workspace().Checkouts(c.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	tips := map[string]string{}
+	for _, info := range checkouts {
+		if info.Unreachable != nil {
+			c.Warn("%v", info.Unreachable)
+		}
+		if info.Missing { // a removal that was cut short leaves a worktree without its branch
+			tips[info.Branch] = ""
+		}
+	}
+	for _, ref := range refs {
+		tips[strings.TrimPrefix(ref.Name, workspace.BranchRefs)] = string(ref.Hash)
+	}
+	all := []Worktree{}
+	for _, branch := range slices.Sorted(maps.Keys(tips)) {
+		w := Worktree{Branch: branch, Owners: []string{}, State: worktreeUnmerged, tip: tips[branch]}
+		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
+			continue
+		}
+		if i := slices.IndexFunc(checkouts, func(info workspace.ListedCheckout) bool { return info.Branch == w.Branch }); i >= 0 {
+			w.Path, w.Missing, w.Locked = checkouts[i].Path, checkouts[i].Missing, checkouts[i].Locked
+		}
+		if err := c.State.ViewPlan(w.Plan, func(p *state.Plan) error { return place(c, p, &w) }); err != nil && !ops.HasCode(err, ops.NotFound) {
+			c.Warn("cannot tell the state of %s: %v", w.Branch, err)
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// place works out whose a branch is, and whether its work has been merged.
+func place(c *ops.Call, p *state.Plan, w *Worktree) error {
+	for _, h := range p.LiveHolds() {
+		if h.Branch == w.Branch {
+			w.Owners = lists.Unique(append(w.Owners, c.AgentName(h.Lease.Agent)))
+		}
+	}
+	var merged string
+	over := p.Life.State.Over()
+	open := !over
+	if w.Branch != p.Branch() {
+		t, err := workspace.TaskOfBranch(p, w.Branch)
+		if t == nil {
+			return err
+		}
+		w.Task, open = t.ID, open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
+		over = over || t.Progress.Status.Closed()
+		// A task that was reopened has forgotten its landing, but the pin remembers.
+		pinned, _ := c.State.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
+		if merged = string(pinned); t.Progress.Landed != "" && t.Progress.Move != nil {
+			merged = t.Progress.Move.Source
+		}
+	} else if p.Life.State == plan.Merged && p.Life.Move != nil {
+		merged = p.Life.Move.Source
+	}
+	switch {
+	case len(w.Owners) > 0:
+		w.State = worktreeInUse
+	case open:
+		w.State = worktreeOpen
+	case w.tip == "" && merged != "", c.Workspace().Contains(c.Ctx, merged, w.tip), over && addsNothing(c, p, w.tip):
+		w.State = worktreeMerged
+	}
+	return nil
+}
+
+// addsNothing reports whether a commit is part of what the plan started from, or of what it has kept.
+func addsNothing(c *ops.Call, p *state.Plan, commit string) bool {
+	kept := p.Life.Base
+	if p.Life.State == plan.Merged && p.Life.Move != nil {
+		kept = p.Life.Move.Source
+	} else if !p.Life.State.Over() {
+		kept, _ = c.Workspace().Tip(p.Branch())
+	}
+	return c.Workspace().Contains(c.Ctx, kept, commit)
+}

@@ -1,0 +1,198 @@
+package agents
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/phrase"
+	"lodestar/internal/prompt/brief"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// AgentBriefRequest asks for a task's instructions.
+type AgentBriefRequest struct {
+	Task   string `json:"task" jsonschema:"PLAN/TASK, or a task's id alone"`
+	Format string `json:"format,omitempty" jsonschema:"generic (the default), claude, copilot or codex"`
+	Budget *int   `json:"budget,omitempty" jsonschema:"most tokens of rules and code to add, if lodestar-context is installed; 0 is none"`
+}
+
+// AgentBriefResult is a task's instructions.
+type AgentBriefResult struct {
+	TaskID string       `json:"task_id"`
+	Plan   string       `json:"plan"`
+	Format brief.Format `json:"format"`
+	Brief  string       `json:"brief"`
+}
+
+// AgentBrief writes the instructions for a task.
+var AgentBrief = ops.Op[AgentBriefRequest, AgentBriefResult]{Info: ops.Info{
+	Name: "agent.brief", Effect: ops.Reads, Summary: "Write a task's instructions for an agent",
+	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest handoffs and savepoint, and the commands to report back with.
+Pass it to a sub-agent as its prompt.`,
+}, Func: runAgentBrief}
+
+func runAgentBrief(c *ops.Call, req AgentBriefRequest) (res AgentBriefResult, err error) {
+	format, err := ops.OneOf("format", cmp.Or(req.Format, string(brief.Generic)), brief.Formats()...)
+	if err != nil {
+		return res, err
+	}
+	if req.Budget != nil && *req.Budget < 0 {
+		return res, ops.Refuse(ops.InvalidInput, "budget is %d, and cannot be negative", *req.Budget)
+	}
+	ref, err := c.LocateAs(req.Task)
+	if err != nil {
+		return res, err
+	}
+	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		sections, err := BriefSections(c, p, t)
+		if err != nil {
+			return err
+		}
+		sections = append(sections, ContextSections(c, p, t, req.Budget)...)
+		report, err := reportSections(c, p, t)
+		res = AgentBriefResult{t.ID, p.ID, format, brief.Render(format, "Task "+ref.String()+": "+phrase.OneLine(t.Title), append(sections, report...))}
+		return err
+	})
+	return res, err
+}
+
+// BriefSections says what the task is.
+func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, error) {
+	config, err := c.Open()
+	if err != nil {
+		return nil, err
+	}
+	var checklist, checks []string
+	for _, item := range t.Checklist {
+		checklist = append(checklist, strings.TrimSuffix(fmt.Sprintf("[%s] %s (%s): %s; %s", item.State, item.ID, item.Kind, item.Text, item.Reason), "; "))
+	}
+	for _, check := range config.ChecksAt(p.ID, t.ID, "") {
+		if check.Run == "" || c.TrustList().Has(check.Run) {
+			checks = append(checks, check.Name+": "+check.Describe())
+		} else {
+			checks = append(checks, check.Name+": not trusted in this clone, so its command is left out")
+		}
+	}
+	goal := t.Title
+	if !p.IsBacklog() {
+		goal += "\nThis is one step of the plan: " + p.Title
+	}
+	var savepoint string
+	if s := t.Savepoint; s != nil {
+		savepoint = fmt.Sprintf("%s wrote: %s\nNext action: %s", c.AgentName(s.By), s.Summary, s.NextAction)
+	}
+	handoffs, err := briefHandoffs(c, p, t.ID)
+	return []brief.Section{
+		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
+		{Heading: "Why it came back", Body: t.Progress.Reason},
+		{Heading: "Acceptance criteria", Body: brief.List(t.Acceptance)},
+		{Heading: "Checklist", Body: brief.List(checklist)},
+		{Heading: "Allowed paths", Body: brief.List(t.Locks)},
+		{Heading: "Artifacts", Body: t.Artifacts},
+		{Heading: "References", Body: t.References},
+		{Heading: "Checks", Body: brief.List(checks)},
+		{Heading: "Handoffs", Body: handoffs},
+		{Heading: "Savepoint", Body: savepoint},
+		{Heading: "Earlier branches", Body: brief.List(t.Progress.Former)},
+	}, err
+}
+
+// briefHandoffs quotes the latest handoff of each kind, on the plan and on the task.
+func briefHandoffs(c *ops.Call, p *state.Plan, task string) (string, error) {
+	const mostQuoted = 8000
+	var b strings.Builder
+	for _, subject := range []string{"", task} {
+		all, err := p.Handoffs(subject)
+		if err != nil {
+			return "", err
+		}
+		latest, err := messages.WithBodies(c, p, subject, messages.LatestOfEachKind(all))
+		if err != nil {
+			return "", err
+		}
+		for _, h := range latest {
+			if len(h.Body) > mostQuoted {
+				whole := c.Command("handoff.get", append(messages.SubjectArgs(ops.TaskRef{Plan: p.ID, Task: subject}), "--kind", h.Kind)...)
+				h.Body = strings.ToValidUTF8(h.Body[:mostQuoted], "") + "\n(cut; all of it: " + whole.Cmd + ")"
+			}
+			fmt.Fprintf(&b, "%s on %s, revision %d%s:\n%s\n\n", h.Kind, cmp.Or(subject, "the plan"), h.Revision,
+				strings.TrimSuffix(", verdict "+string(h.Verdict), ", verdict "), strings.TrimRight(h.Body, "\n"))
+		}
+	}
+	return b.String(), nil
+}
+
+// StashWarning goes into every prompt of an agent that may use git.
+const StashWarning = "Do not use git stash: all worktrees share one stash, so a pop can take someone else's edits."
+
+// reportSections says where to work and how to report.
+func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, error) {
+	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}.String()
+	if status := p.Node(t.ID).Status(); status == plan.Done || status.Closed() {
+		return []brief.Section{{Heading: "Status", Body: fmt.Sprintf("This task is %s, so there is no work to claim.", status)}}, nil
+	}
+	var steps []string
+	step := func(when string, next ops.Next) { steps = append(steps, when+": "+next.Cmd) }
+	as := c.AsActor
+	branch := cmp.Or(t.Progress.Branch, p.Branch())
+	// The lease's id is the right to write, so the brief hands it only to its holder or to whoever briefs for no agent.
+	if held := p.LiveLease(t.ID); held != nil && (c.Actor == nil || c.Actor.ID == held.Agent) {
+		as = func(args ...string) []string { return append(args, "--lease", held.ID, "--agent", held.Agent) }
+	} else if c.Actor == nil {
+		// The reader may share its directory with other agents, so it needs a name of its own.
+		name := "worker-" + p.ID + "-" + t.ID
+		name = name[:min(len(name), state.MaxNameBytes)]
+		as = func(args ...string) []string { return append(args, "--agent", name) }
+		step("First", c.Command("agent.join", "--name", name))
+		step("Then", c.Command("task.claim", as(ref)...))
+	} else {
+		step("First", c.Command("task.claim", as(ref)...))
+	}
+	var dir string
+	var err error
+	if !p.IsBacklog() {
+		dir, err = c.Workspace().CheckoutOf(c.Ctx, branch)
+	}
+	steps = append(steps, progressSteps(c.Env.Dir, ref, t, as)...)
+	if dir == "" || len(tasks.Sharers(p, t, &plan.Start{Branch: branch})) > 0 {
+		step("When it is finished and committed", c.Command("task.done", as(ref)...))
+	} else {
+		step("When it is finished", ops.CmdIn(dir, "task.done", as(ref, "--commit")...))
+	}
+	step("To give it up instead", c.Command("task.release", as(ref)...))
+	if dir != "" {
+		dir = fmt.Sprintf("Work only in %s, on branch %s.\n", dir, branch)
+	}
+	dir += StashWarning
+	if c.Env.Supervised {
+		const ending = "Leave your edits uncommitted, and end with a short summary. " +
+			"They are then committed, checked and landed for you.\n" +
+			"If the task cannot be done, end with the reason, or with the question that a person has to answer."
+		return []brief.Section{{Heading: "Where to work", Body: dir}, SupervisedSection(c, p, t), {Heading: "When it is finished", Body: ending}}, err
+	}
+	return []brief.Section{{Heading: "Where to work", Body: dir}, {Heading: "Report back", Body: brief.List(steps)}}, err
+}
+
+// progressSteps lists the commands that report progress. as adds to a command's arguments those that say who writes.
+func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (steps []string) {
+	step := func(when, op string, args ...string) {
+		steps = append(steps, when+": "+ops.CmdIn(dir, op, as(args...)...).Cmd)
+	}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		step("After each checklist item, with its id", "task.tick", ref, open[0].ID)
+		step("For an item that cannot be done", "task.tick", ref, open[0].ID, "--state", "deferred", "--reason", "why")
+	}
+	step("Before a long pause, or when stuck", "task.save", ref, "--summary", "what is done", "--next-action", "what comes next")
+	return steps
+}
+
+// SupervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its worktree.
+func SupervisedSection(c *ops.Call, p *state.Plan, t *plan.Task) brief.Section {
+	steps := progressSteps("", ops.TaskRef{Plan: p.ID, Task: t.ID}.String(), t, func(args ...string) []string { return args })
+	return brief.Section{Heading: "Report back", Body: brief.List(steps) + "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."}
+}

@@ -1,0 +1,2 @@
+// Package agents holds the operations on agents: joining, briefs, context and the hooks of agent programs.
+package agents

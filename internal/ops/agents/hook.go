@@ -1,0 +1,253 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/internal/hosts"
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+	"lodestar/internal/settings"
+	"lodestar/internal/state"
+)
+
+const (
+	// hookTime bounds all of a hook's work, which its host waits for. hookInputTime bounds the wait for its input.
+	hookTime, hookInputTime = 5 * time.Second, time.Second
+	// hookBytes stays under the 10,000 characters that Claude Code takes from a hook.
+	hookBytes = 9000
+)
+
+// HookRequest names the moment at which a host calls.
+type HookRequest struct {
+	Event string `json:"event,omitempty" cli:"arg" jsonschema:"session-start or post-tool-use"`
+}
+
+// HookResult is what a hook did.
+type HookResult struct {
+	// Context is text for the model, and Renewed lists the tasks whose leases were extended.
+	Context string   `json:"context"`
+	Renewed []string `json:"renewed"`
+}
+
+// Hook serves an agent program's hooks.
+var Hook = ops.Op[HookRequest, HookResult]{Info: ops.Info{
+	Name: "hook", Effect: ops.Writes, Summary: "Restore an agent's task and keep its lease alive, from a host's hook",
+	Explain: `"lodestar setup claude" installs it. It reads the hook's JSON on standard input, and always exits 0.
+session-start prints the brief of each task that the session's agent holds. post-tool-use prints nothing, and extends a lease once it is half spent.`,
+}, Func: runHook}
+
+// hook is one call from a host.
+type hook struct {
+	*ops.Call
+	session  state.Session
+	sessions map[string]state.Session
+}
+
+// runHook turns every failure into a warning, since a host may take a hook's failure as a veto.
+func runHook(outer *ops.Call, req HookRequest) (HookResult, error) {
+	res := HookResult{Renewed: []string{}}
+	event := hosts.Event(req.Event)
+	if event != hosts.SessionStart && event != hosts.PostToolUse {
+		outer.Warn("event %q is not %s or %s", req.Event, hosts.SessionStart, hosts.PostToolUse)
+		return res, nil
+	}
+	ctx, cancel := context.WithTimeout(outer.Ctx, hookTime)
+	defer cancel()
+	in := readHookInput(outer.Env.Stdin)
+	// A call of its own keeps the reminders that follow other operations out of the reply.
+	h := hook{Call: &ops.Call{Ctx: ctx, Env: outer.Env, OpName: outer.OpName}}
+	h.Env.Dir = cmp.Or(h.Env.Dir, in.Dir)
+	defer h.Close()
+	if err := h.run(event, in, &res); err != nil && !ops.HasCode(err, ops.NotARepository, ops.NotInitialized) {
+		outer.Warn("%v", err)
+	}
+	return res, nil
+}
+
+// readHookInput gives the zero value for input that is missing, late or malformed.
+func readHookInput(stdin io.Reader) hosts.HookInput {
+	const mostBytes = 64 << 20
+	read := make(chan hosts.HookInput, 1)
+	go func() {
+		var in hosts.HookInput
+		if stdin != nil {
+			_ = json.NewDecoder(io.LimitReader(stdin, mostBytes)).Decode(&in)
+		}
+		read <- in
+	}()
+	select {
+	case in := <-read:
+		return in
+	case <-time.After(hookInputTime):
+		return hosts.HookInput{}
+	}
+}
+
+func (h *hook) run(event hosts.Event, in hosts.HookInput, res *HookResult) error {
+	if _, err := h.Open(); err != nil {
+		return err
+	}
+	h.session, h.sessions = state.Session{ID: in.Session, SubAgent: in.SubAgent, WorkTree: h.State.Git.WorkTree()}, h.State.Sessions()
+	for _, name := range in.ActedAs() {
+		if agent := h.lookUp(cmp.Or(name, h.Env.Agent)); agent != nil && in.Session != "" && h.sessions[agent.ID] != h.session {
+			h.sessions[agent.ID] = h.session
+			if err := h.State.SetSession(agent.ID, h.session); err != nil {
+				return err
+			}
+		}
+	}
+	agents, guessed := h.acting()
+	if event == hosts.SessionStart {
+		var err error
+		res.Context, err = h.restore(agents, guessed)
+		return err
+	}
+	for _, id := range agents {
+		if err := h.keepAlive(id, guessed, res); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookUp returns the agent that a command would act as, given this name or none, or nil.
+func (h *hook) lookUp(name string) *state.Agent {
+	as := ops.Call{Ctx: h.Ctx, Env: h.Env, State: h.State}
+	as.Env.Agent = name
+	_ = as.Identify() // a hook has nobody to tell that a name is unknown
+	return as.Actor
+}
+
+// acting returns the ids of the agents for which this conversation works. A sub-agent also works for the main
+// conversation, which makes no calls while it waits. The reverse does not hold: a sub-agent's lease ends with it.
+func (h *hook) acting() (ids []string, guessed bool) {
+	for id, s := range h.sessions {
+		if s.ID == h.session.ID && (s.SubAgent == "" || s.SubAgent == h.session.SubAgent) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	if h.Env.Agent == "" && len(ids) > 0 {
+		return ids, false
+	}
+	agent := h.lookUp(h.Env.Agent)
+	if agent == nil {
+		return ids, false
+	}
+	// The only agent that joined in this worktree is not this session's if it was seen in another.
+	if _, elsewhere := h.sessions[agent.ID]; elsewhere && h.Env.Agent == "" {
+		return nil, false
+	}
+	return lists.Unique(append(ids, agent.ID)), h.Env.Agent == ""
+}
+
+// as returns the environment for an operation by one agent.
+func (h *hook) as(id string) ops.Env {
+	return ops.Env{Dir: h.Env.Dir, Git: h.State.Git, Agent: id, Upkeep: h.Env.Upkeep}
+}
+
+// eachHold visits the leases of some agents, those that ran out included.
+func (h *hook) eachHold(agents []string, fn func(claim ops.Claim, live, halfSpent bool)) error {
+	if len(agents) == 0 {
+		return nil
+	}
+	return h.EachOpenPlan(func(p *state.Plan) error {
+		for _, held := range p.Holds() {
+			// A process that was given its lease must not adopt the one that replaced it.
+			replaced := h.Env.Lease != "" && h.Env.Lease != held.Lease.ID && h.Env.Agent != "" && h.isEnvAgent(held.Lease.Agent)
+			if slices.Contains(agents, held.Lease.Agent) && !replaced {
+				fn(h.ClaimView(p, held), held.Lease.Live(p.Now()), held.Lease.HalfSpent(p.Now()))
+			}
+		}
+		return nil
+	})
+}
+
+func (h *hook) isEnvAgent(id string) bool {
+	agent := h.lookUp(h.Env.Agent)
+	return agent != nil && agent.ID == id
+}
+
+func (h *hook) keepAlive(id string, guessed bool, res *HookResult) error {
+	// A heartbeat leaves its time even when it fails, so a remote that is down does not delay every tool call.
+	const retryAfter = 30 * time.Second
+	if config, err := h.Open(); err != nil || config.Sync.Mode == settings.Shared && h.State.Now().Sub(h.State.Activity(id).At).Abs() < retryAfter {
+		return err
+	}
+	var due []ops.Claim
+	err := h.eachHold([]string{id}, func(claim ops.Claim, live, halfSpent bool) {
+		// A guess is not enough to take back a task that others may already claim.
+		if halfSpent && (live || !guessed) {
+			due = append(due, claim)
+		}
+	})
+	for _, claim := range due {
+		switch reply := AgentHeartbeat.Do(h.Ctx, h.as(id), AgentHeartbeatRequest{Lease: claim.LeaseID}); {
+		case reply.Error != nil:
+			err = reply.Error
+		case reply.Data.Extended:
+			res.Renewed = append(res.Renewed, claim.Ref())
+		}
+	}
+	return err
+}
+
+// restore returns the briefs of the agents' tasks, or without agents, what others were doing in this worktree.
+func (h *hook) restore(agents []string, guessed bool) (string, error) {
+	if len(agents) == 0 {
+		return h.leftHere()
+	}
+	var claims []ops.Claim
+	if err := h.eachHold(agents, func(claim ops.Claim, _, _ bool) { claims = append(claims, claim) }); err != nil {
+		return "", err
+	}
+	var heads, briefs strings.Builder
+	for _, claim := range claims {
+		who := "This session works as Lodestar agent " + claim.Agent + ", which"
+		if guessed {
+			who = "Lodestar agent " + claim.Agent + ", the only one that joined in this worktree,"
+		}
+		fmt.Fprintf(&heads, "%s holds %s under lease %s. Its whole brief: %s\n", who, claim.Ref(), claim.LeaseID,
+			h.Command("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID).Cmd)
+		if briefs.Len() < hookBytes {
+			if reply := AgentBrief.Do(h.Ctx, h.as(claim.AgentID), AgentBriefRequest{Task: claim.Ref(), Budget: new(0)}); reply.OK {
+				briefs.WriteString("\n" + reply.Data.Brief)
+			}
+		}
+	}
+	return fitHook(heads.String() + briefs.String()), nil
+}
+
+// leftHere names the tasks of agents that worked in this worktree, without choosing among them.
+func (h *hook) leftHere() (string, error) {
+	agents, err := h.JoinedHere()
+	if err != nil || h.Env.Agent != "" {
+		return "", err
+	}
+	maps.DeleteFunc(h.sessions, func(_ string, s state.Session) bool { return s.WorkTree != h.session.WorkTree })
+	var lines strings.Builder
+	err = h.eachHold(slices.AppendSeq(agents, maps.Keys(h.sessions)), func(claim ops.Claim, _, _ bool) {
+		fmt.Fprintf(&lines, "- %s holds %s (%s): %s && %s\n", claim.Agent, claim.Ref(), phrase.OneLine(claim.Title),
+			h.Command("agent.join", "--name="+claim.Agent).Cmd, h.Command("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID).Cmd)
+	})
+	if lines.Len() == 0 {
+		return "", err
+	}
+	return fitHook("Lodestar agents that worked in this worktree hold tasks, and may still be running. Resume one only if this session is to continue its work:\n" + lines.String()), err
+}
+
+func fitHook(text string) string {
+	if len(text) > hookBytes {
+		return strings.ToValidUTF8(text[:hookBytes], "") + "\n(cut)\n"
+	}
+	return text
+}

@@ -1,0 +1,165 @@
+package agents
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+	"unicode"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/randid"
+	"lodestar/internal/state"
+)
+
+// AgentJoinRequest introduces an agent.
+type AgentJoinRequest struct {
+	Name         string   `json:"name,omitempty" jsonschema:"a name that is unique in this clone"`
+	Role         string   `json:"role,omitempty" jsonschema:"what the agent is for, such as coder or reviewer"`
+	Parent       string   `json:"parent,omitempty" value:"AGENT" jsonschema:"the agent that started this one"`
+	Capabilities []string `json:"capabilities,omitempty" flag:"capability" jsonschema:"something the agent can do"`
+	Meta         []string `json:"meta,omitempty" value:"KEY=VALUE" jsonschema:"a pair to keep with the agent"`
+	New          bool     `json:"new,omitempty" jsonschema:"make a new agent instead of resuming one"`
+}
+
+// Agent describes an agent.
+type Agent struct {
+	AgentID      string            `json:"agent_id"`
+	Name         string            `json:"name"`
+	Role         string            `json:"role,omitempty"`
+	Parent       string            `json:"parent,omitempty"`
+	Capabilities []string          `json:"capabilities,omitempty"`
+	Meta         map[string]string `json:"meta,omitempty"`
+	// Doing and SeenAt come from the agent's last heartbeat in this clone.
+	Doing  string    `json:"doing,omitempty"`
+	SeenAt time.Time `json:"seen_at,omitzero"`
+	// Tasks lists what the agent holds, where agents are listed.
+	Tasks []string `json:"tasks,omitempty"`
+	Left  bool     `json:"left,omitempty"`
+}
+
+func AgentView(c *ops.Call, a state.Identity) Agent {
+	// One agent's long text would fill everyone's status.
+	const mostDoing = 500
+	activity := c.State.Activity(a.ID)
+	if len(activity.Doing) > mostDoing {
+		activity.Doing = strings.ToValidUTF8(activity.Doing[:mostDoing], "") + "…"
+	}
+	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta, activity.Doing, activity.At, nil, !a.Left.IsZero()}
+}
+
+// AgentJoinResult is the agent that joined.
+type AgentJoinResult struct {
+	Agent
+	// Resumed is true if the agent had joined before.
+	Resumed bool `json:"resumed"`
+	// Holding lists the tasks on which a resumed agent still has a lease.
+	Holding []ops.Claim `json:"holding,omitempty"`
+}
+
+// AgentJoin introduces an agent, or resumes it.
+var AgentJoin = ops.Op[AgentJoinRequest, AgentJoinResult]{Info: ops.Info{
+	Name: "agent.join", Effect: ops.Writes, Summary: "Join as an agent, or resume one",
+	Explain: `Joining again with the same name resumes the agent and lists the tasks it holds.
+Later commands act as --agent, else LODESTAR_AGENT, else the only agent that joined in this worktree.
+Sub-agents that share a directory each need a name of their own.`,
+}, Func: runAgentJoin}
+
+func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err error) {
+	if _, err := c.Open(); err != nil {
+		return res, err
+	}
+	meta := map[string]string{}
+	for _, pair := range req.Meta {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return res, ops.Refuse(ops.InvalidInput, "meta %q is not KEY=VALUE", pair)
+		}
+		meta[key] = value
+	}
+	var parent string
+	if req.Parent != "" {
+		found, err := c.FindAgent(req.Parent)
+		if err != nil {
+			return res, err
+		}
+		parent = found.ID
+	}
+	// Two agents of one name would have different refs, so the ref's own lock cannot keep names unique.
+	unlock, err := c.State.Git.Lock(c.Ctx, "join")
+	if err != nil {
+		return res, err
+	}
+	defer unlock()
+	id, name, err := joinAs(c, req)
+	if err == nil && id == parent {
+		err = ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new", state.Handle(id))
+	}
+	if err != nil {
+		return res, err
+	}
+	err = c.State.UpdateAgent(c.Ctx, id, func(a *state.Agent) error {
+		res.Resumed = a.Name != ""
+		a.Name, a.Role, a.Parent, a.Left = cmp.Or(a.Name, name), cmp.Or(req.Role, a.Role), cmp.Or(parent, a.Parent), time.Time{}
+		if len(req.Capabilities) > 0 {
+			a.Capabilities = lists.Unique(req.Capabilities)
+		}
+		merged := map[string]string{}
+		maps.Copy(merged, a.Meta)
+		maps.Copy(merged, meta)
+		a.Meta, c.Actor, c.ActorKnown, c.ActorStale = merged, a, true, true
+		a.Describe(c.Event("", "join"))
+		return nil
+	})
+	if err == nil && !c.Env.Elsewhere {
+		err = c.State.JoinHere(id)
+	}
+	if err != nil {
+		return res, err
+	}
+	res.Agent, c.Env.Agent = AgentView(c, c.Actor.Identity), name
+	if res.Resumed {
+		if res.Holding, err = c.Holding(); err != nil {
+			return res, err
+		}
+	}
+	if len(res.Holding) > 0 {
+		c.Suggest(c.Command("task.show", res.Holding[0].Ref()))
+	}
+	c.Suggest(c.Command("task.next"), c.Command("status", c.AsActor()...))
+	return res, nil
+}
+
+// joinAs decides which agent is joining.
+func joinAs(c *ops.Call, req AgentJoinRequest) (id, name string, err error) {
+	if name = strings.TrimSpace(req.Name); name == "" && !req.New {
+		if name = c.Env.Agent; name == "" {
+			if err := c.RequireActor(); ops.HasCode(err, ops.Ambiguous) {
+				return "", "", ops.Refuse(ops.Ambiguous, "several agents joined in this worktree: resume one with --name, or add one with --new").
+					With(ops.Classify(err).Details).Try(c.Command("agent.join", "--new"))
+			}
+			name = c.ActorID()
+		}
+	}
+	if name == "" {
+		name = "agent" + randid.New(4)
+	}
+	if len(name) > state.MaxNameBytes {
+		return "", "", ops.Refuse(ops.TooLarge, "the name has %d bytes, and the limit is %d", len(name), state.MaxNameBytes)
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return "", "", ops.Refuse(ops.InvalidInput, "name %q holds a control character", name)
+	}
+	known, err := c.FindAgent(name)
+	switch {
+	case ops.HasCode(err, ops.NotFound):
+		return state.NewAgentID(name), name, nil
+	case err != nil:
+		return "", "", err
+	case req.New:
+		return "", "", ops.Refuse(ops.AlreadyExists, "an agent is already called %q: choose another name, or resume it", known.Name).
+			Try(c.Command("agent.join", "--name="+known.Name))
+	}
+	return known.ID, name, nil
+}

@@ -1,0 +1,172 @@
+package flows
+
+import (
+	"cmp"
+	"slices"
+
+	"lodestar/internal/flow"
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// FlowRun is the flow on one task or plan, as it was read.
+type FlowRun struct {
+	checks.Standing
+	Ref     ops.TaskRef
+	History flow.History
+	// Definition is the copy that was stored at the start, so that editing a flow does not derail its runs.
+	Definition *flow.Definition
+}
+
+func findFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
+	if req == (FlowSubject{}) {
+		if err := c.Identify(); err != nil {
+			return nil, err
+		}
+		if task := checks.CurrentTask(c); task != "" {
+			req = FlowSubject{task, c.Workspace().CurrentPlan()}
+		}
+	}
+	ref, _, err := messages.Subject(c, messages.HandoffSubject{Task: req.Task, Plan: req.Plan})
+	return &FlowRun{Standing: checks.Standing{Call: c}, Ref: ref}, err
+}
+
+// openFlow reads a flow that has been started.
+func openFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
+	r, err := findFlow(c, req)
+	if err != nil {
+		return nil, err
+	}
+	return r, c.State.ViewPlan(r.Ref.Plan, r.loadStarted)
+}
+
+func (r *FlowRun) Load(p *state.Plan) (err error) {
+	if err := r.Standing.Load(p, r.Ref.Task); err != nil {
+		return err
+	}
+	r.History, r.Definition, err = tasks.FlowOf(r.Call, p, r.Ref.Task)
+	return err
+}
+
+func (r *FlowRun) loadStarted(p *state.Plan) error {
+	if err := r.Load(p); err != nil || len(r.History) > 0 {
+		return err
+	}
+	return ops.Refuse(ops.NotFound, "no flow was started on %s", r.name()).Try(r.Command("flow.list"))
+}
+
+func (r *FlowRun) name() string { return cmp.Or(r.Ref.Task, "plan "+r.Ref.Plan) }
+
+func (r *FlowRun) command(verb string, args ...string) ops.Next {
+	return r.Command("flow."+verb, append(messages.SubjectArgs(r.Ref), args...)...)
+}
+
+// stage returns the stage that is waiting for an answer.
+func (r *FlowRun) stage() (*flow.Stage, error) {
+	last := r.History.Last()
+	stage := r.Definition.Stage(last.Stage)
+	switch {
+	case stage == nil:
+		return nil, ops.Refuse(ops.WrongState, "flow %s on %s has finished", last.Flow, r.name()).Try(r.command("trace"))
+	case last.Status == flow.Held:
+		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is held until a person resumes it: %s", last.Flow, r.name(), last.Reason).
+			With(ops.Details{Reason: last.Reason}).Try(r.command("trace"))
+	case last.Status == flow.Stopped:
+		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is stopped at stage %s", last.Flow, r.name(), last.Stage).Try(r.command("resume"))
+	}
+	return stage, nil
+}
+
+// requireUnfinished refuses to work on a task whose work is over, since nothing would commit or land what a stage did.
+func (r *FlowRun) requireUnfinished(p *state.Plan) error {
+	if r.Task == nil || r.Task.Progress.Status != plan.Done && !p.Node(r.Task.ID).Status().Closed() {
+		return nil
+	}
+	return ops.Refuse(ops.WrongStatus, "%s is %s: reopen it first", r.name(), p.Node(r.Task.ID).Status()).Try(r.Command("task.reopen", r.Ref.String()))
+}
+
+// advance adds the step that decide returns, if any, in one commit. It holds or releases the task with its flow.
+func (r *FlowRun) advance(load func(*state.Plan) error, decide func(*state.Plan) (*flow.Step, []byte, error)) (ops.FlowState, error) {
+	err := r.State.UpdatePlan(r.Ctx, r.Ref.Plan, func(p *state.Plan) error {
+		if err := load(p); err != nil {
+			return err
+		}
+		step, body, err := decide(p)
+		if step == nil || err != nil {
+			return err
+		}
+		last := r.History.Last()
+		step.By = r.ActorID()
+		if err := cmp.Or(p.CanEdit(), p.PutFlowStep(r.Ref.Task, last, step, body), r.holdTask(p, last, *step)); err != nil {
+			return err
+		}
+		r.History = append(r.History, *step)
+		p.Describe(r.Event(r.Ref.Task, "flow %s on %s: %s, at %s", r.Definition.Name, cmp.Or(r.Ref.Task, p.ID), step.Move, step.Stage))
+		return nil
+	})
+	if err != nil {
+		return ops.FlowState{}, err
+	}
+	return r.report(), nil
+}
+
+func (r *FlowRun) holdTask(p *state.Plan, last, step flow.Step) (err error) {
+	t := r.Task
+	switch {
+	case t == nil:
+		return nil
+	case step.Status == flow.Held && t.Progress.Status == plan.Ready:
+		t.Progress.Release()
+		err = t.Hold(plan.Blocked, step.Reason)
+	case last.Status == flow.Held && step.Status != flow.Held && t.Progress.Status == plan.Blocked && t.Progress.Reason == last.Reason:
+		t.Reopen("")
+	default:
+		return nil
+	}
+	if err == nil {
+		_, err = p.Save(t)
+	}
+	return err
+}
+
+// report describes the flow, and says what comes next.
+func (r *FlowRun) report() ops.FlowState {
+	switch status := r.History.Last().Status; {
+	case status == flow.Running:
+		if t := r.Task; t != nil && t.Progress.Status == plan.Ready && t.Progress.Lease == nil {
+			r.Warn("nobody holds %s: claim it before changing code", t.ID)
+		}
+		r.Suggest(r.command("prompt"))
+	case status == flow.Held:
+		// Agents follow hints, and resuming is the person's decision.
+		r.Suggest(r.command("trace"))
+	case status == flow.Stopped:
+		r.Suggest(r.command("resume"))
+	case r.Task == nil:
+		r.Suggest(r.Command("plan.show", r.Ref.Plan))
+	default:
+		r.Suggest(r.Command("task.show", r.Ref.String()))
+	}
+	return ops.FlowStateOf(r.Ref, r.History)
+}
+
+// ActiveFlows returns up to limit of a plan's flows that are running or held.
+func ActiveFlows(p *state.Plan, limit int) (states []ops.FlowState, err error) {
+	tasks, err := p.ActiveFlows()
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return task != "" && p.Node(task).Status().Closed() })
+	for _, task := range lists.UpTo(tasks, limit) {
+		history, err := p.FlowHistory(task, 1)
+		if err != nil {
+			return nil, err
+		}
+		if history.Last().Status.Active() {
+			states = append(states, ops.FlowStateOf(ops.TaskRef{Plan: p.ID, Task: task}, history))
+		}
+	}
+	return states, err
+}

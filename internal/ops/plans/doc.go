@@ -1,0 +1,2 @@
+// Package plans holds the operations on plans, from reading their files to merging them.
+package plans

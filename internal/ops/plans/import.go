@@ -1,0 +1,138 @@
+package plans
+
+import (
+	"strings"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/plan/format"
+)
+
+// ImportRequest brings a file's tasks into the backlog.
+type ImportRequest struct {
+	PlanFile
+	Prefix string `json:"prefix,omitempty" jsonschema:"put this before every id, to keep two files' tasks apart"`
+	Force  bool   `json:"force,omitempty" jsonschema:"overwrite tasks that have the same ids but came from elsewhere"`
+}
+
+// Import brings a file's tasks into the backlog.
+var Import = ops.Op[ImportRequest, Revision]{Info: ops.Info{
+	Name: "import", Effect: ops.Destroys, Summary: "Bring a file's tasks into the backlog",
+	Explain: `Reads spec.yaml, beads, spec-kit, Task Master and Markdown plans, recognised by content. A file with errors stores nothing.
+Importing again updates the tasks and keeps their progress. It never removes one.`,
+}, Func: runImport}
+
+func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
+	d, err := ReadDocument(c, req.PlanFile)
+	if err == nil {
+		err = d.addPrefix(req.Prefix)
+	}
+	if err != nil {
+		return res, err
+	}
+	if len(d.Tasks) == 0 && d.Format == format.Tugplan {
+		return res, InvalidPlan(d.name, d.Diagnostics)
+	}
+	err = c.State.UpdatePlan(c.Ctx, plan.BacklogID, func(p *state.Plan) error {
+		stored, err := p.Tasks()
+		if err != nil {
+			return err
+		}
+		if clashes := d.clashes(stored); len(clashes) > 0 && !req.Force {
+			return ops.Refuse(ops.AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): keep them apart with --prefix, or overwrite them with --force",
+				d.name, phrase.Few(clashes)).With(ops.Details{Tasks: lists.UpTo(clashes, 100)})
+		}
+		var tasks []plan.Task
+		tasks, res = reviseTasks(c, stored, d)
+		all := placeAmong(stored, tasks)
+		if res.Diagnostics = []plan.Diagnostic{}; len(all) > 0 {
+			res.Diagnostics = diagnose(d.Document, all)
+		}
+		if err := InvalidPlan(d.name, res.Diagnostics); err != nil {
+			return err
+		}
+		p.Describe(c.Event("", "import %s from a %s file", phrase.Count(len(tasks), "task"), d.Format))
+		res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
+		return p.Replace(tasks, nil)
+	})
+	if err == nil {
+		reportRevision(c, &res)
+	}
+	return res, err
+}
+
+// placeAmong gives imported tasks their order, after the stored ones unless they replace one, and returns all.
+func placeAmong(stored, imported []plan.Task) []plan.Task {
+	last, at := 0, make(map[string]int, len(stored))
+	for i, t := range stored {
+		last, at[t.ID] = max(last, t.Order), i
+	}
+	for i := range imported {
+		t := &imported[i]
+		if old, replaces := at[t.ID]; replaces {
+			t.Order = stored[old].Order
+			stored[old] = *t
+		} else {
+			last++
+			t.Order = last
+			stored = append(stored, *t)
+		}
+	}
+	return stored
+}
+
+func (d *document) addPrefix(prefix string) error {
+	for i := 0; prefix != "" && i < len(d.Tasks); i++ {
+		t := &d.Tasks[i]
+		if t.SourceID == "" {
+			t.SourceID = t.ID
+		}
+		if t.ID = prefix + t.ID; t.Parent != "" {
+			t.Parent = prefix + t.Parent
+		}
+		for j := range t.DependsOn {
+			t.DependsOn[j] = prefix + t.DependsOn[j]
+		}
+		if err := ops.CheckID(t.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clashes returns the ids that the file shares with stored tasks which are other work. Many tools number every file
+// from 1, so a shared id proves nothing. Tasks from another file are taken for the same work if most titles agree.
+// Files outside the repository are known only by their names, so one name does not prove it either if no title does.
+func (d *document) clashes(stored []plan.Task) (ids []string) {
+	const plausibleRetitling = 4
+	var retitled []string
+	titles := make(map[string]string, len(d.Tasks))
+	for _, t := range d.Tasks {
+		titles[t.ID] = t.Title
+	}
+	agreeing := 0
+	for _, t := range stored {
+		switch title, shared := titles[t.ID]; {
+		case !shared:
+		case strings.EqualFold(title, t.Title):
+			agreeing++
+		case t.Origin != d.origin():
+			ids = append(ids, t.ID)
+		default:
+			retitled = append(retitled, t.ID)
+		}
+	}
+	if agreeing == 0 && len(retitled) > plausibleRetitling {
+		return append(ids, retitled...)
+	}
+	if len(ids) <= agreeing {
+		return nil
+	}
+	return ids
+}

@@ -1,0 +1,60 @@
+package plans
+
+import (
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// Shortfall is what finished tasks have left undone.
+type Shortfall struct {
+	// Deferred lists their deferred checklist items, and Unchanged the tasks that changed no file.
+	Deferred  []Deferral `json:"deferred,omitempty"`
+	Unchanged []string   `json:"unchanged,omitempty"`
+}
+
+// Deferral is a checklist item that its task was finished without.
+type Deferral struct {
+	TaskID string `json:"task_id"`
+	ItemID string `json:"item_id"`
+	Text   string `json:"text"`
+	Reason string `json:"reason"`
+}
+
+// String describes the deferral on one line.
+func (d Deferral) String() string {
+	return d.TaskID + ": " + phrase.PlainLine(d.Text) + " (" + phrase.PlainLine(d.Reason) + ")"
+}
+
+func isFinished(status plan.Status) bool { return status == plan.Done || status == plan.Verified }
+
+func shortfallOf(tasks []plan.Task) (s Shortfall) {
+	for _, t := range tasks {
+		if !isFinished(t.Progress.Status) {
+			continue
+		}
+		for _, item := range t.Checklist.Deferred() {
+			s.Deferred = append(s.Deferred, Deferral{t.ID, item.ID, item.Text, item.Reason})
+		}
+		if t.Progress.Unchanged {
+			s.Unchanged = append(s.Unchanged, t.ID)
+		}
+	}
+	return s
+}
+
+// ReadShortfall reads the records of those of the nodes that are finished.
+func ReadShortfall(p *state.Plan, nodes []*plan.Node) (Shortfall, error) {
+	var tasks []plan.Task
+	for _, n := range nodes {
+		if !isFinished(n.Stored) {
+			continue
+		}
+		t, err := p.Task(n.ID)
+		if err != nil {
+			return Shortfall{}, err
+		}
+		tasks = append(tasks, *t)
+	}
+	return shortfallOf(tasks), nil
+}

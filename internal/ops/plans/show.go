@@ -1,0 +1,135 @@
+package plans
+
+import (
+	"cmp"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// PlanShowRequest asks for one plan.
+type PlanShowRequest struct {
+	ops.PlanRequest
+	Require string `json:"require,omitempty" value:"STATE" jsonschema:"fail unless the plan has come this far: validated, implementing, complete or merged"`
+	ops.Page
+}
+
+// PlanShowResult is a plan with a page of its tasks.
+type PlanShowResult struct {
+	ops.PlanSummary
+	File     string `json:"file,omitempty"`
+	Target   string `json:"target,omitempty"`
+	Base     string `json:"base,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	// Commit is the squash, once the plan is merged.
+	Commit   string `json:"commit,omitempty"`
+	PRURL    string `json:"pr_url,omitempty"`
+	CIStatus string `json:"ci_status,omitempty"`
+	// Usage is what its workers under lodestar run have cost.
+	Usage  ops.Spending      `json:"usage,omitzero"`
+	Tasks  []ops.TaskSummary `json:"tasks"`
+	Cursor string            `json:"cursor"`
+	// Shortfall is that of the tasks on this page.
+	Shortfall
+}
+
+// PlanShow describes one plan.
+var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
+	Name: "plan.show", Effect: ops.Reads, Summary: "Show a plan's state and tasks",
+	Explain: `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.`,
+}, Func: runPlanShow}
+
+func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err error) {
+	required, err := ops.OneOf("require", req.Require, plan.Validated, plan.Implementing, plan.Complete, plan.Merged)
+	if err = cmp.Or(err, c.Identify()); err != nil {
+		return res, err
+	}
+	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
+		if now, left := p.State(), p.Counts().Unfinished(); required != "" && (now == plan.Abandoned || now.Compare(required) < 0) {
+			return ops.Refuse(ops.PlanIncomplete, "plan %s is %s, not %s, with %s", p.ID, now, required, phrase.Count(left, "unfinished task")).
+				With(ops.Details{State: now, Remaining: &left}).Try(c.Command("plan.show", p.ID))
+		}
+		res = PlanShowResult{PlanSummary: ops.SummarizePlan(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit}
+		if pr := p.Life.PullRequest; pr != nil {
+			res.PRURL, res.CIStatus = pr.URL, pr.CI
+		}
+		if res.Usage, err = p.Usage(""); err != nil {
+			return err
+		}
+		if p.Source != nil {
+			res.File = p.Source.Path
+		}
+		if !p.IsBacklog() && p.Require(plan.Implementing, plan.Paused, plan.Merging) == nil {
+			res.Branch = p.Branch()
+			if res.Worktree, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch); err != nil {
+				return err
+			}
+		}
+		nodes, cursor, err := ops.CutPage(c, req.Page, p.Nodes(), func(n *plan.Node) string { return ops.TaskKey(p.ID, n) })
+		if err != nil {
+			return err
+		}
+		c.Suggest(NextForPlan(c, res.PlanSummary)...)
+		res.Cursor = cursor
+		if res.Shortfall, err = ReadShortfall(p, nodes); err != nil {
+			return err
+		}
+		res.Tasks, err = c.TaskSummaries(p, nodes)
+		return err
+	})
+	return res, err
+}
+
+// NextForPlan returns the command that moves a plan on, if there is one.
+func NextForPlan(c *ops.Call, p ops.PlanSummary) []ops.Next {
+	switch {
+	case p.State == plan.Draft && p.Counts.Total > 0 && p.Counts.Broken == 0:
+		return []ops.Next{c.Command("plan.validate", p.ID)}
+	case p.State == plan.Validated:
+		return []ops.Next{c.Command("plan.start", p.ID)}
+	case p.State == plan.Complete:
+		return []ops.Next{c.Command("merge", p.ID)}
+	case p.State == plan.Merging:
+		return []ops.Next{c.Command("merge", p.ID, "--continue")}
+	case p.State == plan.Implementing && p.Counts.Ready > 0 && c.Actor != nil:
+		return []ops.Next{c.Command("task.claim", c.AsActor("--next", "--plan", p.ID)...)}
+	case p.State == plan.Implementing && p.Counts.Ready > 0:
+		return []ops.Next{c.Command("task.next", "--plan", p.ID)}
+	}
+	return nil
+}
+
+// PlanListResult is a page of plans.
+type PlanListResult struct {
+	Plans  []ops.PlanSummary `json:"plans"`
+	Total  int               `json:"total"`
+	Cursor string            `json:"cursor"`
+}
+
+// PlanList lists the plans.
+var PlanList = ops.Op[ops.Page, PlanListResult]{Info: ops.Info{
+	Name: "plan.list", Effect: ops.Reads, Summary: "List the plans",
+	Explain: `Lists every plan by id, with its state and task counts. The backlog is always among them.`,
+}, Func: runPlanList}
+
+func runPlanList(c *ops.Call, req ops.Page) (res PlanListResult, err error) {
+	if _, err := c.Open(); err != nil {
+		return res, err
+	}
+	refs, err := c.State.PlanRefs()
+	if err != nil {
+		return res, err
+	}
+	res = PlanListResult{Plans: []ops.PlanSummary{}, Total: len(refs)}
+	if refs, res.Cursor, err = ops.CutPage(c, req, refs, func(r state.PlanRef) string { return r.ID }); err != nil {
+		return res, err
+	}
+	err = c.EachPlan(refs, func(p *state.Plan) error {
+		res.Plans = append(res.Plans, ops.SummarizePlan(p))
+		return nil
+	})
+	return res, err
+}

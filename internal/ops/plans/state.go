@@ -1,0 +1,96 @@
+package plans
+
+import (
+	"lodestar/internal/ops"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// PlanStateResult is a plan after a change of state.
+type PlanStateResult struct {
+	ops.PlanSummary
+	// Already is true if there was nothing to change.
+	Already bool `json:"already,omitempty"`
+}
+
+func changeState(c *ops.Call, id, verb string, change func(*state.Plan) error) (res PlanStateResult, err error) {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
+	err = c.State.UpdatePlan(c.Ctx, id, func(p *state.Plan) error {
+		was := p.Life.State
+		p.Describe(c.Event("", "%s %s", verb, p.ID))
+		err := change(p)
+		res = PlanStateResult{ops.SummarizePlan(p), p.Life.State == was}
+		return err
+	})
+	c.Suggest(NextForPlan(c, res.PlanSummary)...)
+	return res, err
+}
+
+// PlanPause stops new claims.
+var PlanPause = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
+	Name: "plan.pause", Effect: ops.Writes, Summary: "Stop new claims on a plan",
+	Explain: `Holders keep their leases, and may still save, finish and release. "plan resume" opens the plan again.`,
+}, Func: func(c *ops.Call, req ops.PlanRequest) (PlanStateResult, error) {
+	return changeState(c, req.Plan, "pause", func(p *state.Plan) error { return p.Become(plan.Paused) })
+}}
+
+// PlanResume allows claims again.
+var PlanResume = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
+	Name: "plan.resume", Effect: ops.Writes, Summary: "Allow claims on a paused plan again",
+	Explain: `Agents that are waiting in "task claim --wait" wake at once.`,
+}, Func: func(c *ops.Call, req ops.PlanRequest) (PlanStateResult, error) {
+	return changeState(c, req.Plan, "resume", func(p *state.Plan) error {
+		if err := p.CanWork(); err != nil {
+			return err
+		}
+		return p.Become(plan.Implementing)
+	})
+}}
+
+// PlanAbandon ends a plan without merging it.
+var PlanAbandon = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
+	Name: "plan.abandon", Effect: ops.Destroys, Summary: "End a plan without merging it",
+	Explain: `Every lease on its tasks ends, and this cannot be undone. Its history, branches and worktrees stay.`,
+}, Func: runPlanAbandon}
+
+func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err error) {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
+	var life plan.Life
+	unlock, err := c.Workspace().ViewLocked(c.Ctx, req.Plan, func(p *state.Plan) error { life = p.Life; return nil })
+	if err != nil {
+		return res, err
+	}
+	defer unlock()
+	if life.State == plan.Merging && life.Move != nil {
+		if landed, err := c.Workspace().ResumeMove(c.Ctx, life.Target, life.Move); landed {
+			return res, ops.Refuse(ops.WrongState, "the squash of %s is already on %s, so the merge has to be finished", req.Plan, life.Target).
+				Try(c.Command("merge", req.Plan, "--continue"))
+		} else if err != nil {
+			return res, err
+		}
+	}
+	res, err = changeState(c, req.Plan, "abandon", func(p *state.Plan) error {
+		if tip, _ := c.Workspace().Tip(p.Branch()); tip != "" && !p.Life.State.Over() {
+			c.Warn("branch %s and its worktree are kept", p.Branch())
+		}
+		for _, h := range p.Holds() {
+			t, err := p.Task(h.Task)
+			if err != nil {
+				return err
+			}
+			t.Progress.Revoke()
+			if _, err := p.Save(t); err != nil {
+				return err
+			}
+		}
+		return p.Become(plan.Abandoned)
+	})
+	if err == nil {
+		_ = c.State.NoteOver() // only a cache
+	}
+	return res, err
+}

@@ -1,0 +1,2 @@
+// Package report holds the operations that show the state: status, what waits for a person, observing and export.
+package report

@@ -1,0 +1,83 @@
+package tasks
+
+import (
+	"lodestar/internal/ops"
+	"lodestar/internal/state"
+	"lodestar/internal/workspace"
+	"lodestar/internal/workspace/admission"
+	"lodestar/plan"
+)
+
+// admitWork judges what a task's holder has made of its branch: the tip, or a tree that is staged on top of it.
+func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) error {
+	candidate := admission.Candidate{Tree: tree, Source: tip, Checkout: dir, Allow: w.allowed()}
+	measuredFrom, others := start.Tip, []string(nil)
+	if w.task.Progress.Branch != "" {
+		others = []string{w.plan.Branch()}
+		planTip, err := c.Workspace().Tip(w.plan.Branch())
+		if err != nil {
+			return err
+		}
+		measuredFrom = planTip
+		pinned, err := c.State.Tip(workspace.WorkPin(w.plan.ID, w.task.ID))
+		if err != nil {
+			return err
+		}
+		candidate.Replaced = string(pinned)
+	}
+	var err error
+	candidate.Old, err = c.Workspace().SharedAncestor(c.Ctx, measuredFrom, tip)
+	if err != nil {
+		return err
+	}
+	rewritten := w.task.Progress.Branch == "" && !w.plan.IsBacklog() && candidate.Old != start.Tip
+	if rewritten {
+		err = c.State.ViewPlan(w.plan.ID, func(p *state.Plan) error {
+			tasks, err := p.Tasks()
+			candidate.Required = workspace.RecordedWork(tasks)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		// Work that the holder has only unstaged again, as git reset does, is in the tree that is about to be committed.
+		if tree != tip {
+			candidate.Source, err = c.Workspace().Git().TrialCommit(c.Ctx, tree, tip)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if candidate.Old == "" {
+		candidate.Old = tip
+	}
+	if candidate.Old == tree && !rewritten {
+		return nil
+	}
+	candidate.Upstream, err = c.Workspace().UpstreamOf(&w.plan, others...)
+	if err != nil {
+		return err
+	}
+	return c.Admit("cannot finish "+w.task.ID, candidate)
+}
+
+// admitLanding judges the commit that would put a task's branch on its plan's.
+func admitLanding(c *ops.Call, w *Work, old, source, commit string) error {
+	candidate := admission.Candidate{Old: old, Tree: commit, Source: source, Allow: w.allowed()}
+	var err error
+	candidate.Checkout, err = c.Workspace().CheckoutOf(c.Ctx, w.task.Progress.Branch)
+	if err != nil {
+		return err
+	}
+	candidate.Upstream, err = c.Workspace().UpstreamOf(&w.plan)
+	if err != nil {
+		return err
+	}
+	if start := w.task.Progress.Start; start != nil {
+		candidate.Began, err = c.Workspace().SharedAncestor(c.Ctx, start.Tip, old)
+	}
+	if err != nil {
+		return err
+	}
+	return c.Admit("cannot land "+w.task.ID, candidate)
+}

@@ -1,0 +1,2 @@
+// Package tasks holds the operations on tasks, from creating and claiming them to landing them.
+package tasks

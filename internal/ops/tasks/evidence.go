@@ -1,0 +1,251 @@
+package tasks
+
+import (
+	"strings"
+
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/internal/workspace"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+// HeldOutcome returns the outcome for which a run holds a task that is claimed or done, or "" if it may go on.
+func HeldOutcome(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, error) {
+	var worker string
+	if t.Progress.Done != nil {
+		worker = t.Progress.Done.By
+	} else if t.Progress.Lease != nil {
+		worker = t.Progress.Lease.Agent
+	}
+	kind, err := c.WorkerKind(worker)
+	if err != nil {
+		return "", err
+	}
+	evidence := plan.Evidence{Supervised: true, AgentProgram: kind == ops.HostWorker}
+	if !t.Outcome(evidence).NeedsPerson() { // it may go on even without a change, so the code need not be looked at
+		return "", nil
+	}
+	evidence.Changed, err = taskChanged(c, p, t)
+	if err == nil && !evidence.Changed {
+		evidence.Changed, err = childrenChanged(p, t.ID)
+	}
+	outcome := t.Outcome(evidence)
+	if !outcome.NeedsPerson() || err != nil {
+		return "", err
+	}
+	return outcome, nil
+}
+
+// taskChanged reports whether the work on a task, committed or not, changes any file.
+func taskChanged(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
+	progress := t.Progress
+	switch {
+	case progress.Branch != "":
+		return branchChanged(c, progress.Branch, p.Branch())
+	case progress.Start == nil:
+		return !progress.Unchanged, nil
+	case progress.Done != nil:
+		return !progress.Unchanged && progress.Commit != progress.Start.Tip, nil
+	}
+	tip, err := c.Workspace().Tip(progress.Start.Branch)
+	return tip != progress.Start.Tip, err
+}
+
+// childrenChanged reports whether the work of a task was done by its descendants.
+func childrenChanged(p *state.Plan, id string) (bool, error) {
+	for _, child := range p.Node(id).Children {
+		t, err := p.Task(child)
+		if err != nil {
+			return false, err
+		}
+		if t.Progress.Status == plan.Verified && !t.Progress.Unchanged {
+			return true, nil
+		}
+		changed, err := childrenChanged(p, child)
+		if changed || err != nil {
+			return changed, err
+		}
+	}
+	return false, nil
+}
+
+// branchChanged reports whether a task's branch and worktree hold anything besides what came from the plan's branch.
+// Work that is out of sight counts as a change, since finishing the task refuses it with the better explanation.
+func branchChanged(c *ops.Call, branch, planBranch string) (bool, error) {
+	tip, err := c.Workspace().Tip(branch)
+	if tip == "" || err != nil {
+		return true, err
+	}
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
+	if err != nil {
+		return false, err
+	}
+	if dir == "" {
+		err = c.Workspace().RequireNoDetour(c.Ctx, branch)
+	}
+	if ops.HasCode(err, ops.WrongBranch, ops.GitInProgress) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	tree, err := workTree(c, dir, tip)
+	if err != nil {
+		return false, err
+	}
+	// A merge that is under way has brought in more of the plan's branch than the task's history holds.
+	parents := []string{tip}
+	if dir != "" {
+		merging, err := gitcmd.In(dir).Line(c.Ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
+		if err == nil {
+			parents = append(parents, merging)
+		} else if gitcmd.ExitCode(err) != 1 {
+			return false, err
+		}
+	}
+	base, err := c.Workspace().Git().Line(c.Ctx, append([]string{"merge-base", workspace.BranchRefs + planBranch}, parents...)...)
+	if gitcmd.ExitCode(err) == 1 { // the two have no history in common
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	baseTree, err := c.Workspace().TreeOf(c.Ctx, base)
+	return tree != baseTree, err
+}
+
+// workTree returns the tree that a branch would have once its worktree, if it has one, is committed.
+func workTree(c *ops.Call, dir, tip string) (string, error) {
+	if dir == "" {
+		return c.Workspace().TreeOf(c.Ctx, tip)
+	}
+	return worktree.Snapshot(c.Ctx, dir)
+}
+
+// holdReason explains an outcome that needs a person.
+func holdReason(outcome plan.Outcome, t *plan.Task, lastWords string) string {
+	if outcome == plan.OutcomeDeferred {
+		deferred := t.Checklist.Deferred()
+		reason := "the worker changed nothing, and deferred " + phrase.Count(len(deferred), "item")
+		if len(deferred) == len(t.Checklist) {
+			reason = "the worker deferred every item"
+		}
+		var reasons []string
+		for _, item := range deferred {
+			reasons = append(reasons, phrase.OneLine(item.Text)+" ("+phrase.OneLine(item.Reason)+")")
+		}
+		return reason + ": " + phrase.Few(reasons)
+	}
+	reason := "the worker changed nothing, though the step names a commit, artifacts or locks"
+	lead := "; its last words: "
+	if outcome == plan.OutcomeQuestion {
+		reason, lead = "the worker changed nothing and ticked nothing", "; its question: "
+	}
+	const longest = 1000
+	words := phrase.PlainLine(lastWords)
+	if words == "" {
+		return reason
+	}
+	if len(words) > longest {
+		words = "…" + strings.ToValidUTF8(words[len(words)-longest:], "")
+	}
+	return reason + lead + words
+}
+
+// leaveToSupervisor keeps a supervisor's worker from verifying work that needs a person, and reports whether it did so.
+// A task that was on its way to done still gets there, and the supervisor holds it once the worker has had its say.
+func leaveToSupervisor(c *ops.Call, w Work) (left bool, err error) {
+	if !c.ActsUnderRun() || w.Ref.Plan == plan.BacklogID {
+		return false, nil
+	}
+	var reason string
+	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
+		if t.Progress.Landing() || w.finish == nil && t.Progress.Status != plan.Done {
+			return nil
+		}
+		outcome, err := HeldOutcome(c, p, t)
+		if outcome != "" {
+			reason = holdReason(outcome, t, "")
+		}
+		return err
+	})
+	if reason == "" || err != nil {
+		return false, err
+	}
+	const advice = "%s is not verified, and a person will decide on it, because %s. Say why in the last message."
+	if w.finish == nil {
+		return true, ops.Refuse(ops.Held, advice, w.Ref.Task, reason)
+	}
+	if !c.Env.Supervised {
+		c.Warn(advice, w.Ref.Task, reason)
+	}
+	_, err = c.UpdateTask(w.Ref, "done", w.finish)
+	return true, err
+}
+
+// HoldIfUndone holds a task whose worker has stopped without doing it, and returns the reason, or "".
+func HoldIfUndone(h *ops.Holder, lastWords string) (reason string, err error) {
+	var seen plan.Progress
+	err = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
+		seen = t.Progress
+		if !awaitsOutcome(h, p, t) {
+			return nil
+		}
+		outcome, err := HeldOutcome(h.Call, p, t)
+		if outcome == "" || err != nil {
+			return err
+		}
+		if seen.Done == nil && t.Outcome(plan.Evidence{Supervised: true, Changed: true}) != plan.OutcomeDeferred {
+			// Edits that no commit takes, as in a nested repository, are for the commit to refuse. If it does not, the
+			// task is looked at again before it is verified.
+			edited, err := hasEdits(h.Call, seen.Branch)
+			if edited || err != nil {
+				return err
+			}
+		}
+		if lastWords == "" && seen.Done != nil {
+			lastWords, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
+		}
+		reason = holdReason(outcome, t, lastWords)
+		return err
+	})
+	if reason == "" || err != nil {
+		return "", err
+	}
+	h.OpName = "task.update"
+	_, err = h.UpdateTask(h.Ref, "hold", func(p *state.Plan, t *plan.Task) error {
+		if t.Progress.Epoch != seen.Epoch || !awaitsOutcome(h, p, t) {
+			return ops.Refuse(ops.Busy, "%s changed while its work was being looked at", t.ID)
+		}
+		t.Reopen("")
+		t.Progress.Release()
+		return t.Hold(plan.Blocked, reason)
+	})
+	return reason, err
+}
+
+// hasEdits reports whether a branch has a worktree with uncommitted changes.
+func hasEdits(c *ops.Call, branch string) (bool, error) {
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
+	if dir == "" || err != nil {
+		return false, err
+	}
+	changes, err := worktree.Changes(c.Ctx, dir)
+	return len(changes) > 0, err
+}
+
+// awaitsOutcome reports whether a task is done and has not begun to land, or is this holder's to finish.
+func awaitsOutcome(h *ops.Holder, p *state.Plan, t *plan.Task) bool {
+	if t.Progress.Status == plan.Done {
+		return !t.Progress.Landing()
+	}
+	if h.LeaseID == "" {
+		return false
+	}
+	err := canFinish(h, p, t)
+	return err == nil || ops.HasCode(err, ops.ChecklistOpen)
+}

@@ -1,0 +1,128 @@
+package team
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/state"
+	"lodestar/lease"
+	"lodestar/plan"
+)
+
+// TeamSurveyRequest says what a team is doing.
+type TeamSurveyRequest struct {
+	Team Team
+	// Busy maps the tasks that are being worked on to their leases, which are empty until they are granted.
+	Busy map[string]string
+	// Fetch first asks the remote, in shared mode.
+	Fetch bool
+}
+
+// Survey is what a supervisor decides on.
+type Survey struct {
+	ops.PlanSummary
+	Spent ops.Spending
+	// Next is the best task to start, if there is one.
+	Next string
+	// Orphans are the team's leases that nobody works under, which an earlier supervisor left.
+	Orphans []ops.Claim
+	// Finished lists the tasks that are done and not verified.
+	Finished []Finished
+	// Lost lists the busy tasks whose leases were taken away.
+	Lost []string
+	// OthersUntil is set while others work on the plan: the earliest time at which one of their tasks may come free.
+	OthersUntil time.Time
+	Needs       []ops.Need
+}
+
+// Finished is a task that is done. Evidence changes when verifying it may have another outcome.
+type Finished struct{ Task, Evidence string }
+
+// landingGrace is how long a task that is done in another clone is left for that clone to land.
+const landingGrace = 2 * time.Minute
+
+// TeamSurvey looks at a plan for its supervisor.
+var TeamSurvey = teamOp(ops.Reads, func(c *ops.Call, req TeamSurveyRequest) (res Survey, err error) {
+	if req.Fetch {
+		if err := c.CatchUp(); err != nil {
+			return res, err
+		}
+	}
+	err = c.State.ViewPlan(req.Team.plan, func(p *state.Plan) (err error) {
+		res.PlanSummary = ops.SummarizePlan(p)
+		if res.Spent, err = p.Usage(""); err != nil {
+			return err
+		}
+		res.surveyLeases(c, p, req)
+		res.Next = nextForTeam(c, p, req.Busy)
+		if res.Needs, err = report.Needs(c, p, report.StatusClaims); err != nil {
+			return err
+		}
+		return res.surveyFinished(p, req.Busy)
+	})
+	return res, err
+})
+
+func (s *Survey) surveyLeases(c *ops.Call, p *state.Plan, req TeamSurveyRequest) {
+	for _, h := range p.Holds() {
+		_, busy := req.Busy[h.Task]
+		if ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent); ours && !busy {
+			s.Orphans = append(s.Orphans, c.ClaimView(p, h))
+		} else if !ours && p.LiveLease(h.Task) != nil {
+			s.OthersUntil = ops.Sooner(s.OthersUntil, p.FreeAt(&h.Lease))
+		}
+	}
+	for task, id := range req.Busy {
+		if live := p.LiveLease(task); id == "" || live != nil && live.ID == id {
+			continue
+		}
+		// A lease that the worker ended itself, by finishing, is no reason to stop it.
+		if t, err := p.Task(task); err != nil || slices.ContainsFunc(t.Progress.Past, func(e lease.Ended) bool { return e.ID == id && e.Lost }) {
+			s.Lost = append(s.Lost, task)
+		}
+	}
+}
+
+func (s *Survey) surveyFinished(p *state.Plan, busy map[string]string) error {
+	for _, n := range ops.Unverified(p, p.Counts().Done) {
+		t, err := p.Task(n.ID)
+		if err != nil {
+			return err
+		}
+		if _, ok := busy[n.ID]; ok || t.Progress.Done == nil {
+			continue
+		}
+		done, past := t.Progress.Done.At, t.Progress.Past
+		if len(past) > 0 && p.Foreign(past[len(past)-1].ID) && p.Now().Before(done.Add(landingGrace)) {
+			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(landingGrace))
+			continue
+		}
+		grants, _ := p.Grants(n.ID) // verifying reports what cannot be read
+		handoffs, _ := p.Handoffs(n.ID)
+		s.Finished = append(s.Finished, Finished{n.ID, fmt.Sprint(done, len(grants), len(handoffs))})
+	}
+	return nil
+}
+
+// nextForTeam is the head of the schedule, counting tasks that are about to be claimed as claimed.
+func nextForTeam(c *ops.Call, p *state.Plan, busy map[string]string) string {
+	if p.CanClaim() != nil {
+		return ""
+	}
+	locks := tasks.LocksInUse(p)
+	for task := range busy {
+		if n := p.Node(task); n != nil {
+			locks = append(locks, n.Locks...)
+		}
+	}
+	for n := range plan.Schedule(p.Queue(), locks) {
+		if _, taken := busy[n.ID]; !taken && !report.AtPersonsStage(c, p, n.ID) {
+			return n.ID
+		}
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/workspace"
+	"lodestar/plan"
+)
+
+// reportingOps only say where a worktree is, and have to work while one is out of reach.
+var reportingOps = []string{"doctor", "plan.show", "agent.brief"}
+
+// Workspace returns the branches and worktrees of the repository, which must be open.
+func (c *Call) Workspace() *workspace.Workspace {
+	return workspace.New(c.State, workspace.Options{
+		Elsewhere: c.Env.Elsewhere,
+		Tolerant:  slices.Contains(reportingOps, c.OpName),
+		Warn:      c.Warn,
+	})
+}
+
+// RequireSettled is requireCommitted for a branch that is about to be squashed.
+func (c *Call) RequireSettled(dir string, hasCommits bool) error {
+	err := c.Workspace().RequireCommitted(c.Ctx, dir, hasCommits)
+	if HasCode(err, DirtyWorktree) {
+		return Classify(err).Try(GitCmd(dir, "status"))
+	}
+	return err
+}
+
+// RestoreHint returns the command that makes a plan's deleted branch again, if this clone has all that the tasks recorded.
+func (c *Call) RestoreHint(p *plan.Plan, tasks []plan.Task) []Next {
+	commits := []string{p.Life.Base}
+	for i := range tasks {
+		commits = append(commits, workspace.CodeOnPlanBranch(&tasks[i]))
+	}
+	newest, err := c.Workspace().Git().WithInput(strings.Join(lists.Unique(commits), "\n")+"\n").Line(c.Ctx, "rev-list", "-1", "--topo-order", "--stdin")
+	if err != nil || newest == "" {
+		return nil
+	}
+	return []Next{GitCmd(cmp.Or(c.Workspace().MainDir(), c.State.Git.CommonDir()), "branch", p.Branch(), newest)}
+}
+
+// ResolveHints returns the commands that bring a conflict with the target into the plan's worktree.
+func (c *Call) ResolveHints(p *plan.Plan) (hints []Next) {
+	dir, _ := c.Workspace().CheckoutOf(c.Ctx, p.Branch())
+	if dir == "" {
+		hints, dir = append(hints, c.Command("plan.start", p.ID)), c.Workspace().DefaultPath(p.Branch())
+	}
+	return append(hints, GitCmd(dir, "merge", "--no-edit", workspace.BranchRefs+p.Life.Target))
+}
+
+// StoppedAfter reports a failure that came after a branch had moved.
+func StoppedAfter(done string, err error) *Error {
+	refusal := Classify(err)
+	if refusal.Code == DirtyWorktree {
+		// Committing such a file as it is would take the merged change back.
+		refusal.Message = fmt.Sprintf("files in %s were edited before they were brought up to date, and were left as they are: check with git diff that they do not undo what was merged",
+			refusal.Details.Path)
+	}
+	refusal.Message = done + ": " + refusal.Message
+	return refusal
+}

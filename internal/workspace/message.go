@@ -1,0 +1,65 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// AllowedTrailers records allowed paths at the end of a commit message.
+func AllowedTrailers(paths []string) string {
+	var text strings.Builder
+	for _, name := range lists.Unique(paths) {
+		text.WriteString("Lodestar-Allowed: " + strconv.Quote(name) + "\n")
+	}
+	return text.String()
+}
+
+// WithTrailers ends a commit message with a paragraph of trailers. Git reads only the last paragraph as trailers, so
+// nothing in the text can pass for one.
+func WithTrailers(text string, trailers ...string) string {
+	text = phrase.PlainText(text)
+	// Git takes a line of dashes for the start of a patch, and would look for the trailers above it.
+	text = strings.ReplaceAll(text, "\n---", "\n ---")
+	return text + "\n\n" + phrase.PlainText(strings.Join(trailers, "\n")) + "\n"
+}
+
+func AgentTrailers(ids ...string) []string {
+	var trailers []string
+	for _, id := range lists.Unique(ids) {
+		trailers = append(trailers, "Lodestar-Agent: "+phrase.OneLine(state.Handle(id)))
+	}
+	return trailers
+}
+
+// TaskMessage returns the message for a task's code: the override, else the step's Commit text, else its title.
+func TaskMessage(planID string, t *plan.Task, agent, override string) string {
+	text := cmp.Or(phrase.PlainText(override), phrase.PlainText(t.StatedCommit()), phrase.PlainLine(t.Title), t.ID)
+	return WithTrailers(text, append([]string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}, AgentTrailers(agent)...)...)
+}
+
+// MessageOf returns a commit's message, or "" if this clone lacks it.
+func (w *Workspace) MessageOf(ctx context.Context, commit string) string {
+	message, _ := w.Git().Line(ctx, "rev-list", "-1", "--no-commit-header", "--format=%B", commit, "--")
+	return strings.TrimSpace(message)
+}
+
+// StatedMessage returns the text that task done --commit last used on a task's own branch, or "".
+func (w *Workspace) StatedMessage(ctx context.Context, p *plan.Plan, t *plan.Task) string {
+	trailers := "Lodestar-Plan: " + p.ID + "\nLodestar-Task: " + t.ID + "\n"
+	// A failure here shows again in the landing itself.
+	log, _ := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
+		BranchRefs+t.Progress.Branch, "^"+BranchRefs+p.Branch(), "--")
+	for message := range strings.SplitSeq(log, "\x00") {
+		if end := strings.LastIndex(message, "\n\n"+trailers); end >= 0 {
+			return strings.TrimSpace(message[:end])
+		}
+	}
+	return ""
+}

@@ -1,0 +1,152 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"lodestar/gitstore"
+	"lodestar/internal/failpoint"
+	"lodestar/internal/randid"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+// Mover describes squashing one branch onto another: landing a task, or merging a plan.
+type Mover struct {
+	Source, Target, Message string
+	// Pending is the intent that an interrupted run recorded.
+	Pending *plan.Move
+	// Record stores the intent before the branch moves, or withdraws it if given nil.
+	Record func(context.Context, *plan.Move) error
+	// Check, if set, judges the commit that would land.
+	Check func(merge.Candidate) error
+	// KeepHistory makes a merge commit instead of a squash.
+	KeepHistory bool
+}
+
+// LockMoves admits one landing or merge of a plan at a time. A recorded intent that the holder of this lock finds
+// therefore belongs to a run that is over. It is not the plan's state lock, so other writes go on meanwhile.
+func (w *Workspace) LockMoves(ctx context.Context, planID string) (func(), error) {
+	for {
+		// The holder may be running the user's hooks, so no wait is too long.
+		unlock, err := w.state.Git.Lock(ctx, "moves/"+planID)
+		if _, busy := errors.AsType[*gitstore.BusyError](err); !busy || ctx.Err() != nil {
+			return unlock, err
+		}
+	}
+}
+
+// ViewLocked takes lockMoves for a plan that view accepts, and views it again, since it may have changed during the
+// wait. After an error the lock is not held.
+func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*state.Plan) error) (unlock func(), err error) {
+	if err := w.state.ViewPlan(planID, view); err != nil {
+		return nil, err
+	}
+	if unlock, err = w.LockMoves(ctx, planID); err != nil {
+		return nil, err
+	}
+	if err := w.state.ViewPlan(planID, view); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// ResumeMove settles a recorded intent, and reports whether the branch had moved.
+func (w *Workspace) ResumeMove(ctx context.Context, target string, m *plan.Move) (bool, error) {
+	return w.Merger().Resume(ctx, merge.Move{Target: target, Old: m.Old, New: m.New, Source: m.Source})
+}
+
+// FollowMoves brings the plan's worktree along after any landing or refresh that was killed once it had moved the branch.
+// Until then the worktree shows that move reversed, and committing there would undo it. The caller holds lockMoves.
+func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
+	var branch string
+	var refresh *plan.Move
+	var moves []*plan.Move
+	err := w.state.ViewPlan(planID, func(p *state.Plan) error {
+		branch, refresh = p.Branch(), p.Life.Refresh
+		moves = []*plan.Move{refresh}
+		for _, n := range p.Nodes() {
+			if !n.Unlanded || n.Stored != plan.Done {
+				continue
+			}
+			t, err := p.Task(n.ID)
+			if err != nil {
+				return err
+			}
+			moves = append(moves, t.Progress.Move)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, move := range moves {
+		if move == nil {
+			continue
+		}
+		landed, err := w.ResumeMove(ctx, branch, move)
+		if err != nil {
+			return &FollowError{Branch: branch, Err: err}
+		}
+		if tip, _ := w.Tip(branch); !landed && move == refresh && w.Contains(ctx, tip, move.New) {
+			return w.refreshUndone(ctx, branch, move)
+		}
+	}
+	return nil
+}
+
+// refreshUndone refuses to go on from a commit that took a refresh back.
+func (w *Workspace) refreshUndone(ctx context.Context, branch string, move *plan.Move) error {
+	dir, err := w.CheckoutOf(ctx, branch)
+	if err != nil {
+		return err
+	}
+	return &RefreshUndoneError{Branch: branch, Dir: cmp.Or(dir, w.DefaultPath(branch)), Old: move.Old, New: move.New}
+}
+
+// MoveBranch squashes, or finishes the squash that is pending. New equals Old if there was nothing to land. After an error
+// an intent stays recorded only if the branch may have moved.
+func (w *Workspace) MoveBranch(ctx context.Context, m Mover) (*plan.Move, error) {
+	recorded := m.Pending
+	if recorded != nil {
+		if landed, err := w.ResumeMove(ctx, m.Target, recorded); landed && err != nil {
+			return nil, fmt.Errorf("%w: %w", merge.ErrUnfinished, err)
+		} else if landed || err != nil {
+			return recorded, err
+		}
+	}
+	op := randid.New(12)
+	check := func(_ context.Context, candidate merge.Candidate) error {
+		if m.Check == nil {
+			return nil
+		}
+		return m.Check(candidate)
+	}
+	result, err := w.Merger().Squash(ctx, merge.Request{
+		Source: m.Source, Target: m.Target, Message: m.Message, KeepHistory: m.KeepHistory, Check: check,
+		Record: func(ctx context.Context, intent merge.Move) error {
+			next := &plan.Move{Op: op, Old: intent.Old, New: intent.New, Source: intent.Source}
+			if err := m.Record(ctx, next); err != nil {
+				return err
+			}
+			recorded = next
+			return failpoint.Hit("move.recorded")
+		},
+	})
+	if err == nil && result.Empty { // work that changes nothing has to pass too
+		err = check(ctx, merge.Candidate{Old: result.Old, Source: result.Source, Commit: result.Old})
+	}
+	if err == nil {
+		return &plan.Move{Op: op, Old: result.Old, New: result.New, Source: result.Source}, nil
+	}
+	if recorded != nil && !errors.Is(err, merge.ErrUnfinished) {
+		if undoErr := m.Record(context.WithoutCancel(ctx), nil); undoErr != nil {
+			w.warn("the attempt is still recorded, and running the command again settles it: %v", undoErr)
+		}
+	}
+	return nil, err
+}
