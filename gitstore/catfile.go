@@ -40,7 +40,8 @@ func (c *catFile) read(id odb.ID) (o odb.Object, err error) {
 				return o, fmt.Errorf("start git cat-file: %w", err)
 			}
 		}
-		if o, err = c.ask(id); err == nil {
+		o, err = c.ask(id)
+		if err == nil {
 			return o, nil
 		}
 		if died := c.stop(); died != nil {

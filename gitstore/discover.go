@@ -88,7 +88,8 @@ func searchUp(start string) (layout, error) {
 		if parent == dir || slices.Contains(ceilings, parent) {
 			break
 		}
-		if info, err = os.Stat(parent); err != nil {
+		info, err = os.Stat(parent)
+		if err != nil {
 			return layout{}, err
 		}
 		if !across && !disk.SameDevice(first, info) {
@@ -127,17 +128,20 @@ func probe(path, common string) (l layout, ok bool, err error) {
 	if _, err := os.Lstat(filepath.Join(path, "HEAD")); err != nil {
 		return l, false, unlessAbsent(err)
 	}
-	if l.gitDir, err = realPath("", path); err != nil {
+	l.gitDir, err = realPath("", path)
+	if err != nil {
 		return l, false, err
 	}
 	if common == "" {
-		if common, err = readLine(filepath.Join(l.gitDir, "commondir")); unlessAbsent(err) != nil {
+		common, err = readLine(filepath.Join(l.gitDir, "commondir"))
+		if unlessAbsent(err) != nil {
 			return l, false, err
 		}
 	}
 	l.commonDir = l.gitDir
 	if common != "" {
-		if l.commonDir, err = realPath(l.gitDir, common); err != nil {
+		l.commonDir, err = realPath(l.gitDir, common)
+		if err != nil {
 			return l, false, unlessAbsent(err)
 		}
 	}
@@ -176,7 +180,8 @@ func checkOwner(dir string, dirInfo fs.FileInfo, gitDir string) error {
 	if err != nil || disk.Owned(info) && disk.Owned(dirInfo) {
 		return err
 	}
-	if err = gitcmd.In(dir).Run(context.Background(), "rev-parse", "--git-dir"); gitcmd.ExitCode(err) > 0 {
+	err = gitcmd.In(dir).Run(context.Background(), "rev-parse", "--git-dir")
+	if gitcmd.ExitCode(err) > 0 {
 		return fmt.Errorf("%w: %w", ErrNotRepository, err)
 	}
 	return err
@@ -228,11 +233,13 @@ func (l layout) withWorkTree(config gitconfig.Config) layout {
 func realPath(base, path string) (string, error) {
 	if base == "" && !filepath.IsAbs(path) {
 		var err error
-		if base, err = os.Getwd(); err != nil {
+		base, err = os.Getwd()
+		if err != nil {
 			return "", err
 		}
 		// $PWD may pass through a link, and ".." must leave the real directory.
-		if base, err = filepath.EvalSymlinks(base); err != nil || path == "" {
+		base, err = filepath.EvalSymlinks(base)
+		if err != nil || path == "" {
 			return base, err
 		}
 	}

@@ -146,7 +146,8 @@ func (w *walk) yieldSettled(yield func(Commit) bool) bool {
 		delete(w.known, next.Hash)
 		w.wanted--
 		for _, parent := range next.parents {
-			if parent.children = slices.DeleteFunc(parent.children, isNext); isReady(parent) {
+			parent.children = slices.DeleteFunc(parent.children, isNext)
+			if isReady(parent) {
 				ready = append(ready, parent)
 			}
 		}

@@ -51,7 +51,8 @@ func childMain(args []string) error {
 	case "count": // prints each value that was acknowledged
 		for n, _ := strconv.Atoi(args[1]); n > 0 && err == nil; n-- {
 			var value int
-			if _, err = s.Update(ctx, ref, increment(&value)); err == nil {
+			_, err = s.Update(ctx, ref, increment(&value))
+			if err == nil {
 				fmt.Println(value)
 			}
 		}
@@ -60,7 +61,8 @@ func childMain(args []string) error {
 	case "pack":
 		_, err = s.Pack(ctx, prefix)
 	case "hold":
-		if _, err = s.Lock(ctx, args[1]); err == nil {
+		_, err = s.Lock(ctx, args[1])
+		if err == nil {
 			fmt.Println("held")
 			_, err = os.Stdin.Read(make([]byte, 1))
 		}

@@ -68,13 +68,15 @@ func (s *Store) pack(ctx context.Context, prefixes []string, joinAll bool) (resu
 	if err != nil {
 		return result, err
 	}
-	if result.Objects, err = s.packLoose(ctx, revisions, loose); err != nil {
+	result.Objects, err = s.packLoose(ctx, revisions, loose)
+	if err != nil {
 		return result, err
 	}
 	if err := s.joinPacks(ctx, joinAll); err != nil {
 		return result, err
 	}
-	if result.Packs, err = s.pruneLoose(loose); err != nil {
+	result.Packs, err = s.pruneLoose(loose)
+	if err != nil {
 		return result, err
 	}
 	if err := s.notePackedTips(tips); err != nil {
@@ -178,7 +180,8 @@ func (s *Store) pruneLoose(loose []odb.ID) (int, error) {
 			if !touched {
 				// The loose copy's time may be all that keeps gc from an object that no ref names yet.
 				now := time.Now()
-				if touched = os.Chtimes(s.packPath(p.name, ".pack"), now, now) == nil; !touched {
+				touched = os.Chtimes(s.packPath(p.name, ".pack"), now, now) == nil
+				if !touched {
 					break
 				}
 			}

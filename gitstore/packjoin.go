@@ -37,7 +37,8 @@ func (s *Store) ownPacks() (ownPacks, error) {
 	var packs ownPacks
 	for _, name := range names {
 		p := ownPack{name: name}
-		if _, err = os.Stat(s.packPath(name, ".pack")); err == nil {
+		_, err = os.Stat(s.packPath(name, ".pack"))
+		if err == nil {
 			p.Listing, err = odb.OpenListing(s.packPath(name, ".idx"), s.format)
 		}
 		if err == nil {

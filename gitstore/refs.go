@@ -76,7 +76,8 @@ func (s *Store) SetRef(ctx context.Context, ref string, from, to Hash) error {
 	err := errors.Join(fromErr, toErr)
 	if err == nil && to != "" {
 		var exists bool
-		if exists, err = s.backend.has(toID); err == nil && !exists {
+		exists, err = s.backend.has(toID)
+		if err == nil && !exists {
 			err = fmt.Errorf("%w: object %s is missing", ErrNotFound, to)
 		}
 	}
@@ -105,7 +106,8 @@ func (s *Store) move(ctx context.Context, m refMove) error {
 		return err
 	}
 	defer unlock()
-	if err = m.Clear(); err == nil {
+	err = m.Clear()
+	if err == nil {
 		err = s.backend.move(ctx, m)
 	}
 	return writeError("move "+m.Name, err)

@@ -123,7 +123,8 @@ func (v *Snapshot) find(path string) (*node, error) {
 		var name string
 		var err error
 		name, rest, _ = strings.Cut(rest, "/")
-		if n, err = v.store.child(n, name); err != nil {
+		n, err = v.store.child(n, name)
+		if err != nil {
 			return nil, fmt.Errorf("find %q: %w", path, err)
 		}
 	}

@@ -70,11 +70,13 @@ func openLayout(found layout) (*Store, error) {
 		queueWait: 30 * time.Second,
 		lockWait:  3 * time.Second,
 	}
-	if s.traits, err = readTraits(config); err != nil {
+	s.traits, err = readTraits(config)
+	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
 	}
 	s.policy.Sync = strings.TrimSpace(config.Value("core.fsync")) != "none"
-	if s.policy.Sharing, err = gitfile.ReadSharing(s.gitDir, config); err != nil {
+	s.policy.Sharing, err = gitfile.ReadSharing(s.gitDir, config)
+	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", s.commonDir, err)
 	}
 	s.files = reffile.Dir{Common: s.commonDir, Own: s.gitDir, Format: s.format}

@@ -57,7 +57,8 @@ func TestUpdateDecidesAgainAfterLostRace(t *testing.T) {
 			var seen []Hash
 			var rival Hash
 			r.update(func(tx *Tx) error {
-				if seen = append(seen, tx.Commit()); len(seen) == 1 {
+				seen = append(seen, tx.Commit())
+				if len(seen) == 1 {
 					rival = r.build(tx.Commit(), put("rival", string(tx.Commit())))
 					r.git("update-ref", ref, string(rival))
 					r.git("pack-refs", "--all")

@@ -55,7 +55,8 @@ func (w *watch) start() (err error) {
 	if err := failpoint.Hit("watch-start"); err != nil {
 		return err
 	}
-	if w.events, err = fsnotify.NewWatcher(); err != nil {
+	w.events, err = fsnotify.NewWatcher()
+	if err != nil {
 		return err
 	}
 	if err := w.add(""); err != nil {
@@ -109,7 +110,8 @@ func (w *watch) listen(ctx context.Context) {
 				return
 			}
 			name, _ := filepath.Rel(w.store.commonDir, event.Name)
-			if name = filepath.ToSlash(name); event.Op == fsnotify.Chmod || !w.concerns(name) {
+			name = filepath.ToSlash(name)
+			if event.Op == fsnotify.Chmod || !w.concerns(name) {
 				continue
 			}
 			if info, statErr := os.Lstat(event.Name); statErr == nil && info.IsDir() {

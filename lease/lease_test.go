@@ -96,18 +96,21 @@ func TestOnlyTheHolderWrites(t *testing.T) {
 			},
 			"extend": func(*rapid.T) {
 				if holder := model.holder(); holder != nil {
-					if slot.Lease.Extend(now); now.Add(holder.TTL).After(holder.Expires) {
+					slot.Lease.Extend(now)
+					if now.Add(holder.TTL).After(holder.Expires) {
 						holder.Expires = now.Add(holder.TTL)
 					}
 				}
 			},
 			"release": func(*rapid.T) {
-				if slot.Release(); model.holder() != nil {
+				slot.Release()
+				if model.holder() != nil {
 					model.holder().gaveUp = true
 				}
 			},
 			"revoke": func(*rapid.T) {
-				if slot.Revoke(); model.holder() != nil {
+				slot.Revoke()
+				if model.holder() != nil {
 					model.holder().lost = true
 				}
 			},

@@ -74,7 +74,8 @@ func stage(ctx context.Context, git gitcmd.Git, changes []change) error {
 	}
 	rows := make([]string, len(changes))
 	for i, c := range changes {
-		if rows[i] = string(c.to) + "\t" + c.path; c.to == "" {
+		rows[i] = string(c.to) + "\t" + c.path
+		if c.to == "" {
 			rows[i] = "0 " + c.from.id() + "\t" + c.path
 		}
 	}

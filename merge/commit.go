@@ -43,7 +43,8 @@ func (r Repo) newCommitter(ctx context.Context, s site) (committer, error) {
 		case "commit.gpgsign":
 			c.sign = value != "false"
 		case "core.hookspath":
-			if c.hooksDir, err = worktree.HooksDir(ctx, s.git.Dir); err != nil {
+			c.hooksDir, err = worktree.HooksDir(ctx, s.git.Dir)
+			if err != nil {
 				return c, fmt.Errorf("find the hooks: %w", err)
 			}
 		default:
@@ -73,7 +74,8 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 		if c.site.git.LacksIdentity(ctx) {
 			return "", "", ErrNoIdentity
 		}
-		if tree, message, err = c.consultHooks(ctx, parents[0], tree, message); err != nil {
+		tree, message, err = c.consultHooks(ctx, parents[0], tree, message)
+		if err != nil {
 			return "", "", err
 		}
 	}
@@ -84,7 +86,8 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 	if c.sign {
 		args = append(args, "-S") // commit-tree does not read commit.gpgsign
 	}
-	if commit, err = c.site.git.WithInput(message).Line(ctx, args...); err == nil {
+	commit, err = c.site.git.WithInput(message).Line(ctx, args...)
+	if err == nil {
 		return commit, tree, nil
 	}
 	if c.site.git.LacksIdentity(ctx) {
@@ -114,7 +117,8 @@ func (c committer) consultHooks(ctx context.Context, parent, tree, message strin
 		if err := c.run(ctx, git, preCommit); err != nil {
 			return "", "", err
 		}
-		if tree, err = git.Line(ctx, "write-tree"); err != nil {
+		tree, err = git.Line(ctx, "write-tree")
+		if err != nil {
 			return "", "", fmt.Errorf("read what the hooks staged: %w", err)
 		}
 		if dir == "" {

@@ -28,7 +28,8 @@ func (r Repo) Contains(ctx context.Context, source, target string) (commit strin
 	if err != nil {
 		return "", false, err
 	}
-	if commit, ok, err = r.contains(ctx, from, onto); err != nil {
+	commit, ok, err = r.contains(ctx, from, onto)
+	if err != nil {
 		return "", false, fmt.Errorf("look for %s in %s: %w", source, target, err)
 	}
 	return commit, ok, nil
@@ -146,7 +147,8 @@ func (r Repo) suspects(ctx context.Context, source, target string, paths map[str
 			continue
 		}
 		i++ // the path follows its modes and ids
-		if delete(untouched, fields[i]); paths[fields[i]] && len(untouched) == 0 && !slices.Contains(found, current) {
+		delete(untouched, fields[i])
+		if paths[fields[i]] && len(untouched) == 0 && !slices.Contains(found, current) {
 			found = append(found, current)
 		}
 	}

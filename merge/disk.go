@@ -35,7 +35,8 @@ func (d disk) lstat(name string) (fs.FileInfo, error) { return os.Lstat(filepath
 func (d disk) blocker(dir string) string {
 	found, known := d.blockers[dir]
 	if !known {
-		if found = d.blocker(path.Dir(dir)); found == "" {
+		found = d.blocker(path.Dir(dir))
+		if found == "" {
 			if stat, err := d.lstat(dir); err == nil && !stat.IsDir() {
 				found = dir
 			}
@@ -77,7 +78,8 @@ func (d disk) probe(f *file) (present bool, err error) {
 		if err != nil || d.changed[name] || entry.IsDir() && entry.Name() != ".git" {
 			return err
 		}
-		if f.clashes = append(f.clashes, name); entry.IsDir() {
+		f.clashes = append(f.clashes, name)
+		if entry.IsDir() {
 			return fs.SkipDir
 		}
 		return nil

@@ -20,7 +20,8 @@ func (r Repo) apply(ctx context.Context, s site, source string, move Move, chang
 	// The user may have edited files while hooks and checks ran.
 	surveys := make([]survey, len(held))
 	for i, h := range held {
-		if surveys[i], err = inspect(ctx, h.Info, changes); err != nil {
+		surveys[i], err = inspect(ctx, h.Info, changes)
+		if err != nil {
 			if moved := r.unmoved(ctx, source, move); moved != nil {
 				return moved
 			}
@@ -51,7 +52,8 @@ func (r Repo) apply(ctx context.Context, s site, source string, move Move, chang
 	for _, h := range held {
 		failure = errors.Join(failure, h.install())
 	}
-	if failure = errors.Join(failure, failpoint.Hit("merge.followed")); failure != nil {
+	failure = errors.Join(failure, failpoint.Hit("merge.followed"))
+	if failure != nil {
 		return fmt.Errorf("%w: %w", ErrUnfinished, failure)
 	}
 	for _, h := range held {

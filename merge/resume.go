@@ -19,7 +19,8 @@ import (
 // other: the move has landed, but a checkout needs attention. Resume runs no commit hook.
 func (r Repo) Resume(ctx context.Context, move Move) (landed bool, err error) {
 	for range maxAttempts {
-		if landed, err = r.resume(ctx, move); !errors.Is(err, errMoved) {
+		landed, err = r.resume(ctx, move)
+		if !errors.Is(err, errMoved) {
 			return landed, err
 		}
 	}
@@ -72,7 +73,8 @@ func (r Repo) outstanding(ctx context.Context, move Move) (changes []change, lan
 		if gitcmd.ExitCode(err) == 1 {
 			return nil, false, nil
 		}
-		if landed, err = r.isAncestor(ctx, move.New, onto.commit); !landed {
+		landed, err = r.isAncestor(ctx, move.New, onto.commit)
+		if !landed {
 			return nil, false, err
 		}
 	}

@@ -56,7 +56,8 @@ func (r Repo) locate(ctx context.Context, source, target string) (site, error) {
 	if dir := s.targetDir(); dir != "" {
 		s.home = dir
 	}
-	if s.git = r.git(); s.home != "" {
+	s.git = r.git()
+	if s.home != "" {
 		s.git = gitcmd.In(s.home)
 	}
 	s.git = s.git.WithConfig("core.fsync=committed,reference")

@@ -91,7 +91,8 @@ func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Re
 		if base == c.Source {
 			return nothing, nil
 		}
-		if parents = append(parents, c.Source); base == c.Old {
+		parents = append(parents, c.Source)
+		if base == c.Old {
 			c.Commit = c.Source
 		}
 	} else if c.Empty {
@@ -108,17 +109,21 @@ func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Re
 	var maker committer
 	if c.Commit == "" {
 		merged := c.Tree
-		if maker, err = r.newCommitter(ctx, s); err != nil {
+		maker, err = r.newCommitter(ctx, s)
+		if err != nil {
 			return Result{}, err
 		}
-		if c.Commit, c.Tree, err = maker.commit(ctx, merged, parents, req.Message); err != nil {
+		c.Commit, c.Tree, err = maker.commit(ctx, merged, parents, req.Message)
+		if err != nil {
 			return Result{}, err
 		}
 		if c.Tree != merged {
-			if changes, err = r.diff(ctx, c.Old, c.Tree); err != nil {
+			changes, err = r.diff(ctx, c.Old, c.Tree)
+			if err != nil {
 				return Result{}, err
 			}
-			if c.Empty = len(changes) == 0; c.Empty && !req.KeepHistory {
+			c.Empty = len(changes) == 0
+			if c.Empty && !req.KeepHistory {
 				return nothing, nil
 			}
 		}

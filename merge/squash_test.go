@@ -126,7 +126,8 @@ func TestOvertaken(t *testing.T) {
 			f := setUp(t)
 			checks := 0
 			f.req.Check = func(context.Context, merge.Candidate) error {
-				if checks++; checks == 1 {
+				checks++
+				if checks == 1 {
 					meanwhile(f)
 				}
 				return nil

@@ -117,7 +117,8 @@ func (s *survey) readDisk(ctx context.Context, root string, changes []change, in
 			doubtful = append(doubtful, f.change)
 		}
 	}
-	if s.stale = len(doubtful) > 0; !s.stale {
+	s.stale = len(doubtful) > 0
+	if !s.stale {
 		return nil
 	}
 	isTo, err := matching(ctx, root, doubtful)

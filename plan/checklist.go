@@ -87,7 +87,8 @@ func itemID(item Item, occurrence int) string {
 	for i := range 4 + 2*(occurrence/64) {
 		alphabet := [2]string{letters, digits}[i%2]
 		id = append(id, alphabet[n%uint64(len(alphabet))])
-		if n /= uint64(len(alphabet)); i == 11 {
+		n /= uint64(len(alphabet))
+		if i == 11 {
 			break
 		}
 	}

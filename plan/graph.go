@@ -91,7 +91,8 @@ func (g *Graph) settle(queue []string) []*Node {
 		if _, seen := before[n]; !seen {
 			before[n] = n.Status()
 		}
-		if g.derive(n); n.Gated != was.Gated || n.Closure != was.Closure {
+		g.derive(n)
+		if n.Gated != was.Gated || n.Closure != was.Closure {
 			queue = append(queue, g.followers(n, n.Gated != was.Gated, g.Met(n) != wasMet)...)
 		}
 	}

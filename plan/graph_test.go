@@ -68,7 +68,8 @@ func TestChangesAgreeWithRebuildAndTheRules(t *testing.T) {
 			cycle, ok := errors.AsType[*plan.CycleError](err)
 			require.True(t, ok, "a cycle was let in")
 			m.requireRealCycle(t, cycle.Path)
-			if g, m.tasks[task.ID] = before, old; !existed {
+			g, m.tasks[task.ID] = before, old
+			if !existed {
 				delete(m.tasks, task.ID)
 			}
 		}

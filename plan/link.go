@@ -97,7 +97,8 @@ func (g *Graph) lengthen(queue []string) {
 		}
 		chain, span := n.Chain, n.Span
 		g.deriveChain(n)
-		if g.deriveSpan(n); n.Span != span {
+		g.deriveSpan(n)
+		if n.Span != span {
 			queue = append(queue, links(n)...)
 		}
 		if n.Chain != chain {
@@ -107,7 +108,8 @@ func (g *Graph) lengthen(queue []string) {
 }
 
 func (g *Graph) deriveChain(n *Node) {
-	if n.Chain = 0; n.Broken {
+	n.Chain = 0
+	if n.Broken {
 		return
 	}
 	n.Chain = g.longestSpan(n.Dependents)
@@ -117,7 +119,8 @@ func (g *Graph) deriveChain(n *Node) {
 }
 
 func (g *Graph) deriveSpan(n *Node) {
-	if n.Span = 0; n.Broken || n.Stored == Cancelled {
+	n.Span = 0
+	if n.Broken || n.Stored == Cancelled {
 		return
 	}
 	n.Span = max(n.Chain+1, g.longestSpan(n.Children))

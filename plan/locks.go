@@ -36,7 +36,8 @@ func Overlap(a, b []string) bool {
 
 // segments splits a glob. One that may name a directory gets a final "**".
 func segments(glob string) []string {
-	if glob = path.Clean(glob); glob == "." {
+	glob = path.Clean(glob)
+	if glob == "." {
 		return []string{"**"}
 	}
 	// Alternatives that span directories cannot be split, so they stand for everything beside them.

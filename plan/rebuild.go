@@ -84,7 +84,8 @@ func (g *Graph) sortEvents(nodes []*Node) (order []event, knots [][]event) {
 		for _, next := range g.awaited(e) {
 			lowest, loops = min(lowest, visit(next)), loops || next == e
 		}
-		if low[e] = lowest; lowest < depth {
+		low[e] = lowest
+		if lowest < depth {
 			return lowest
 		}
 		component := stack[depth:]
@@ -112,7 +113,8 @@ func (g *Graph) cycleThrough(n *Node, within map[event]bool) *CycleError {
 				if _, seen := cameFrom[next]; seen || within != nil && !within[next] {
 					continue
 				}
-				if cameFrom[next] = queue[0]; next == origin {
+				cameFrom[next] = queue[0]
+				if next == origin {
 					return tracePath(origin, cameFrom)
 				}
 				queue = append(queue, next)

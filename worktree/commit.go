@@ -204,7 +204,8 @@ func saveIndex(path string) (restore func() error, err error) {
 		}
 		_, err = lock.Write(saved)
 		// With a newer time, git would trust the cached state of files edited just as the index was written.
-		if err = errors.Join(err, lock.Close(), os.Chtimes(lock.Name(), stat.ModTime(), stat.ModTime())); err == nil {
+		err = errors.Join(err, lock.Close(), os.Chtimes(lock.Name(), stat.ModTime(), stat.ModTime()))
+		if err == nil {
 			err = os.Rename(lock.Name(), path)
 		}
 		if err != nil {

@@ -72,17 +72,20 @@ func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	info, found := foremost(holders)
 	unfinished := found && isUnfinished(info)
 	if found && info.Missing {
-		if info, err = repair(ctx, info, spec.Path); err != nil {
+		info, err = repair(ctx, info, spec.Path)
+		if err != nil {
 			return Created{}, err
 		}
 	}
 	if !found || info.Missing {
-		if spec.Path, err = r.vacant(spec.Path, info.GitDir); err != nil {
+		spec.Path, err = r.vacant(spec.Path, info.GitDir)
+		if err != nil {
 			return Created{}, err
 		}
 	}
 	if tip == "" {
-		if tip, err = r.makeBranch(ctx, spec); err != nil {
+		tip, err = r.makeBranch(ctx, spec)
+		if err != nil {
 			return Created{}, err
 		}
 	}
@@ -214,7 +217,8 @@ func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string) (cre
 	if err := r.familyOf(info.Path).fillSubmodules(ctx); err != nil {
 		return created, err
 	}
-	if created.Included, err = copyIncluded(ctx, spec.IncludeFrom, info); err != nil {
+	created.Included, err = copyIncluded(ctx, spec.IncludeFrom, info)
+	if err != nil {
 		return created, fmt.Errorf("copy the files in %s: %w", includeFile, err)
 	}
 	if err := failpoint.Hit("worktree.included"); err != nil {

@@ -60,7 +60,8 @@ func (r Repo) List(ctx context.Context) ([]Info, error) {
 		}
 		if !info.Bare {
 			var branch string
-			if info.Operation, branch = operation(ctx, info.GitDir); info.Branch == "" {
+			info.Operation, branch = operation(ctx, info.GitDir)
+			if info.Branch == "" {
 				info.Branch = branch
 			}
 		}

@@ -92,7 +92,8 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 			return Removed{}, fmt.Errorf("save the ignored source files of %q: %w", info.Path, err)
 		}
 	}
-	if result, err = r.remove(context.WithoutCancel(ctx), req.Branch, info, result); err != nil {
+	result, err = r.remove(context.WithoutCancel(ctx), req.Branch, info, result)
+	if err != nil {
 		return Removed{}, fmt.Errorf("remove %s: %w", req.Branch, err)
 	}
 	if result.Outcome != OutcomeRemoved && result.SavedIn != "" {
@@ -210,7 +211,8 @@ func aside(info Info) string {
 // settle finishes or undoes an interrupted removal. It returns the worktrees that then have the branch, and the result
 // of a removal that it finished.
 func (r Repo) settle(ctx context.Context, branch, tip string) (holders []Info, finished Removed, err error) {
-	if holders, err = r.holders(ctx, branch); err != nil {
+	holders, err = r.holders(ctx, branch)
+	if err != nil {
 		return nil, Removed{}, err
 	}
 	for _, info := range holders {

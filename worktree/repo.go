@@ -49,7 +49,8 @@ func (r Repo) lock(ctx context.Context) (unlock func(), err error) {
 	if r.Lock == nil {
 		return func() {}, nil
 	}
-	if unlock, err = r.Lock(ctx); err != nil {
+	unlock, err = r.Lock(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("lock the worktrees: %w", err)
 	}
 	return unlock, nil

@@ -60,7 +60,8 @@ func (r Repo) registerScratch(ctx context.Context, commit, path string) (Info, *
 	}
 	defer unlock()
 	r.sweepScratch()
-	if path, err = r.vacant(path, ""); err != nil {
+	path, err = r.vacant(path, "")
+	if err != nil {
 		return Info{}, nil, err
 	}
 	if strings.HasPrefix(commit, "-") {

@@ -54,7 +54,8 @@ func simpleCommands(check string) []string {
 	}
 	var commands []string
 	for command := range strings.SplitSeq(check, ";") {
-		if command = strings.TrimSpace(command); command != "" {
+		command = strings.TrimSpace(command)
+		if command != "" {
 			commands = append(commands, command)
 		}
 	}

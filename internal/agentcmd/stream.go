@@ -110,8 +110,10 @@ func (o *outcome) End(exit int, stderr string) Ending {
 		stderr = strings.TrimSpace(stderr)
 		why = stderr[strings.LastIndexByte(stderr, '\n')+1:]
 	}
-	if ending.Limited = (o.failure != "" || exit > 0) && (o.limited || saysLimited(why)); ending.Limited {
-		if ending.ResetAt = o.resetAt; ending.ResetAt.IsZero() {
+	ending.Limited = (o.failure != "" || exit > 0) && (o.limited || saysLimited(why))
+	if ending.Limited {
+		ending.ResetAt = o.resetAt
+		if ending.ResetAt.IsZero() {
 			ending.ResetAt = resetTime(why, time.Now())
 		}
 	}

@@ -45,7 +45,8 @@ func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 	all := archive{overview, map[string]archivedPlan{}}
 	for _, p := range overview.Plans {
 		a := archiver{observer: o, id: p.ID, dossiers: map[string]report.Dossier{}}
-		if all.Plans[p.ID], err = a.archive(ctx); err != nil {
+		all.Plans[p.ID], err = a.archive(ctx)
+		if err != nil {
 			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
 		}
 	}
@@ -68,11 +69,13 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 		return res, err
 	}
 	latest := archivedRevision{Plan: difference(nil, view)}
-	if latest.Dossiers, err = a.changedDossiers(ctx, "", latest.Plan.Order); err != nil {
+	latest.Dossiers, err = a.changedDossiers(ctx, "", latest.Plan.Order)
+	if err != nil {
 		return res, err
 	}
 	res.Revisions = append(res.Revisions, latest)
-	if res.Timeline, err = a.observer.Timeline(ctx, a.id); err != nil {
+	res.Timeline, err = a.observer.Timeline(ctx, a.id)
+	if err != nil {
 		return res, err
 	}
 	// Agents may have gone on since the plan was read.
@@ -86,10 +89,12 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 		}
 		revision := archivedRevision{Plan: difference(view.Tasks, earlier)}
 		touched := touchedBy(events[i+1], earlier.Tasks, revision.Plan.Tasks)
-		if budget -= len(earlier.Tasks) + dossierCost*(1+len(touched)); budget < 0 {
+		budget -= len(earlier.Tasks) + dossierCost*(1+len(touched))
+		if budget < 0 {
 			break
 		}
-		if revision.Dossiers, err = a.changedDossiers(ctx, events[i].Commit, touched); err != nil {
+		revision.Dossiers, err = a.changedDossiers(ctx, events[i].Commit, touched)
+		if err != nil {
 			break
 		}
 		res.Revisions, view = append(res.Revisions, revision), earlier

@@ -213,7 +213,8 @@ func TestTenThousandTasks(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("## Big\n")
 	for i := 1; i <= 10_000; i++ {
-		if fmt.Fprintf(&text, "### Step %d: Part %d\n", i, i); i > 100 {
+		fmt.Fprintf(&text, "### Step %d: Part %d\n", i, i)
+		if i > 100 {
 			fmt.Fprintf(&text, "Depends on: #step-%d, #step-%d\n", i-100, (i-101)/100*100+1+i%100)
 		}
 	}

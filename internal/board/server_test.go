@@ -26,7 +26,8 @@ func request(t *testing.T, method, url, host, origin string) response {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	require.NoError(t, err)
-	if req.Host = host; origin != "" {
+	req.Host = host
+	if origin != "" {
 		req.Header.Set("Origin", origin)
 	}
 	res, err := http.DefaultClient.Do(req)

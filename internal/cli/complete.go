@@ -74,7 +74,8 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 	case "task":
 		if reply := tasks.TaskList.Do(cmd.Context(), env, tasks.TaskListRequest{Page: all}); reply.OK {
 			for _, t := range reply.Data.Tasks {
-				if offer(t.ID, t.Title); typed != "" {
+				offer(t.ID, t.Title)
+				if typed != "" {
 					offer(t.Ref(), t.Title)
 				}
 			}

@@ -82,7 +82,8 @@ func (types describer) describe(cmd *cobra.Command) Description {
 
 func describeFlag(flag *pflag.Flag) Parameter {
 	p := Parameter{Name: flag.Name, Short: flag.Shorthand, Kind: reflect.String}
-	if p.Value, p.Help = pflag.UnquoteUsage(flag); p.Value == "" {
+	p.Value, p.Help = pflag.UnquoteUsage(flag)
+	if p.Value == "" {
 		p.Kind = reflect.Bool
 	}
 	if field, ok := flag.Value.(*field); ok {

@@ -58,7 +58,8 @@ func (f *form) add(request reflect.Value) {
 			help: spec.Tag.Get("jsonschema"), takes: spec.Tag.Get("value"),
 			arg: kind == "arg" || kind == "rest", rest: kind == "rest", text: kind == "text", required: ops.FieldRequired(spec),
 		}
-		if f.fields = append(f.fields, field); field.arg {
+		f.fields = append(f.fields, field)
+		if field.arg {
 			continue
 		}
 		if flag := f.flags.VarPF(field, field.name, "", field.fullHelp()); field.kind() == reflect.Bool {
@@ -144,7 +145,8 @@ func (f *field) String() string {
 // Set implements pflag.Value.
 func (f *field) Set(text string) error {
 	target := f.value
-	switch f.given = true; target.Kind() {
+	f.given = true
+	switch target.Kind() {
 	case reflect.Slice:
 		target.Set(reflect.Append(target, reflect.ValueOf(text)))
 		return nil
@@ -206,7 +208,8 @@ func (f *form) fill(a *app, args []string) error {
 			}
 			readStdin = readStdin || name == "-"
 			data, err := a.env().ReadInput(name, ops.MaxTextBytes)
-			if err = cmp.Or(err, field.Set(string(data))); err != nil {
+			err = cmp.Or(err, field.Set(string(data)))
+			if err != nil {
 				return err
 			}
 		}
@@ -223,12 +226,14 @@ func parseInto(target reflect.Value, text string) error {
 	switch target.Kind() {
 	case reflect.Bool:
 		on, err := strconv.ParseBool(text)
-		if target.SetBool(on); err != nil {
+		target.SetBool(on)
+		if err != nil {
 			return fmt.Errorf("%q is neither true nor false", text)
 		}
 	case reflect.Int:
 		n, err := strconv.ParseInt(text, 10, 32)
-		if target.SetInt(n); err != nil {
+		target.SetInt(n)
+		if err != nil {
 			return fmt.Errorf("%q is not a whole number", text)
 		}
 	default:

@@ -35,7 +35,8 @@ func (a *app) edit(ctx context.Context, path string) error {
 		return err
 	}
 	cmd := exec.Command("sh", "-c", editor+` "$@"`, editor, path)
-	if cmd.Stdout, cmd.Stderr = a.err, a.err; a.interactive() {
+	cmd.Stdout, cmd.Stderr = a.err, a.err
+	if a.interactive() {
 		cmd.Stdin = a.in
 	}
 	return cmd.Run()

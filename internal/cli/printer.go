@@ -60,7 +60,8 @@ const (
 )
 
 func (p *printer) paint(s style, text string) safe {
-	if text = term.Clean(text); !p.colour || s == plain || text == "" {
+	text = term.Clean(text)
+	if !p.colour || s == plain || text == "" {
 		return safe(text)
 	}
 	return safe("\x1b[" + string(s) + "m" + text + "\x1b[0m")

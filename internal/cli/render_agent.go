@@ -45,13 +45,15 @@ func renderAgentList(p *printer, r *agents.AgentListResult) {
 }
 
 func renderAgentHeartbeat(p *printer, r *agents.AgentHeartbeatResult) {
-	if p.line("Noted a heartbeat of %s", r.AgentID); r.Extended {
+	p.line("Noted a heartbeat of %s", r.AgentID)
+	if r.Extended {
 		p.line("Extended its lease (%s)", term.Left(r.ExpiresAt, time.Now()))
 	}
 }
 
 func renderAgentLeave(p *printer, r *agents.AgentLeaveResult) {
-	if p.line("%s has left", r.Name); len(r.Released) > 0 {
+	p.line("%s has left", r.Name)
+	if len(r.Released) > 0 {
 		p.line("Released %s", phrase.Few(r.Released))
 	}
 }

@@ -27,7 +27,8 @@ func renderResults(p *printer, results []judge.Result) {
 		if r.Reason != "" {
 			note += "; " + r.Reason
 		}
-		if p.line("  %s %s (%s)", p.paint(colour, fmt.Sprintf("%-10s", r.Status)), r.Name, note); r.Status == judge.Failed {
+		p.line("  %s %s (%s)", p.paint(colour, fmt.Sprintf("%-10s", r.Status)), r.Name, note)
+		if r.Status == judge.Failed {
 			p.text("      ", r.Output)
 		}
 	}
@@ -46,7 +47,8 @@ func renderFlowState(p *printer, r *ops.FlowState) {
 		return
 	}
 	p.line("Flow %s on %s is %s at stage %s, for the %s", r.Flow, r.Subject(), r.Status, r.Stage, r.Role)
-	if p.text("  ", r.Reason); r.Status == flow.Held {
+	p.text("  ", r.Reason)
+	if r.Status == flow.Held {
 		p.line("A person decides how it goes on: flow resume, flow replay or flow stop")
 	}
 }

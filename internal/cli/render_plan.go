@@ -38,7 +38,8 @@ func renderRevision(p *printer, r *plans.Revision) {
 	for _, id := range r.Added {
 		lines = append(lines, "+ "+id)
 	}
-	if p.text("  ", strings.Join(lines[:min(len(lines), most)], "\n")); len(lines) > most {
+	p.text("  ", strings.Join(lines[:min(len(lines), most)], "\n"))
+	if len(lines) > most {
 		p.line("  and %d more", r.Totals.Added+r.Totals.Changed+r.Totals.Removed-most)
 	}
 }

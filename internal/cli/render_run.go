@@ -56,7 +56,8 @@ func (v *runView) note(e runner.Event) {
 		v.summary(e)
 		return
 	case runner.Exited:
-		if delete(v.workers, e.TaskID); e.Usage == (ops.Spending{}) {
+		delete(v.workers, e.TaskID)
+		if e.Usage == (ops.Spending{}) {
 			return
 		}
 		e.Text, colour = "used "+spending(e.Usage), dim
@@ -82,7 +83,8 @@ func (v *runView) note(e runner.Event) {
 func (v *runView) drawLive() {
 	const mostShown = 12
 	v.line("")
-	if v.drawn = 1; v.counts != nil {
+	v.drawn = 1
+	if v.counts != nil {
 		v.line("%s", term.Truncate(strings.TrimSpace(v.bar(*v.counts)+" "+share(*v.counts)+"  "+spending(v.spent)), v.columns-1))
 		v.drawn++
 	}

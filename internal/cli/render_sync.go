@@ -29,7 +29,8 @@ func renderMoved(p *printer, verb string, refs []ops.MovedRef, where string) {
 		}
 		rows = append(rows, []cell{{text: m.Ref}, {text: change, style: dim}})
 	}
-	if p.table("  ", rows); len(refs) > most {
+	p.table("  ", rows)
+	if len(refs) > most {
 		p.line("  and %d more", len(refs)-most)
 	}
 }

@@ -62,7 +62,8 @@ func renderLog(p *printer, r *messages.LogResult) {
 			{text: e.Summary, shrinks: true}, {text: e.Agent, style: cyan},
 		})
 	}
-	if p.table("", rows); r.More {
+	p.table("", rows)
+	if r.More {
 		p.line("%s", p.paint(dim, "More follow: pass --since "+r.Cursor))
 	}
 }

@@ -84,7 +84,8 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 	if r.Flow != nil {
 		renderFlowState(p, r.Flow)
 	}
-	if renderWork(p, r.Description, r.Checklist, r.Guidance); r.Verdict != nil {
+	renderWork(p, r.Description, r.Checklist, r.Guidance)
+	if r.Verdict != nil {
 		p.heading("Checks at " + r.Verdict.Occasion + ", on tree " + phrase.Short(r.Verdict.Tree))
 		renderResults(p, r.Verdict.Results)
 	}
@@ -193,7 +194,8 @@ func renderTaskDone(p *printer, r *tasks.TaskDoneResult) {
 
 func renderTaskChange(verb string) func(*printer, *tasks.TaskDoneResult) {
 	return func(p *printer, r *tasks.TaskDoneResult) {
-		if renderTaskStatus(verb)(p, &r.TaskStatus); len(r.Unblocked) > 0 {
+		renderTaskStatus(verb)(p, &r.TaskStatus)
+		if len(r.Unblocked) > 0 {
 			p.line("Unblocked %s", phrase.Few(r.Unblocked))
 		}
 	}

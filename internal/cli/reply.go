@@ -73,7 +73,8 @@ func renderError(p *printer, e *ops.Error) {
 	if len(lines) > most {
 		p.line("  and %d more", len(lines)-most)
 	}
-	if p.text("  ", strings.Join(append(e.Details.Errors, e.Details.Output), "\n")); len(e.Details.Errors) == 0 {
+	p.text("  ", strings.Join(append(e.Details.Errors, e.Details.Output), "\n"))
+	if len(e.Details.Errors) == 0 {
 		renderResults(p, e.Details.Results)
 	}
 }

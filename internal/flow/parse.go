@@ -28,11 +28,13 @@ func Parse(data []byte) (*Definition, error) {
 	}
 	for i := range d.Stages {
 		s := &d.Stages[i]
-		if s.Produces = strings.ToLower(s.Produces); s.Produces == "" {
+		s.Produces = strings.ToLower(s.Produces)
+		if s.Produces == "" {
 			s.Produces = strings.ToLower(s.Name)
 		}
 		if len(s.Next) == 0 {
-			if s.Next = (map[string]string{Pass: End}); i+1 < len(d.Stages) {
+			s.Next = (map[string]string{Pass: End})
+			if i+1 < len(d.Stages) {
 				s.Next[Pass] = d.Stages[i+1].Name
 			}
 		}

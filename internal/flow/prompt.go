@@ -16,7 +16,8 @@ func Fill(template string, f Facts) (string, error) {
 	var b strings.Builder
 	for {
 		before, rest, found := strings.Cut(template, "{{")
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String(), nil
 		}
 		name, after, closed := strings.Cut(rest, "}}")

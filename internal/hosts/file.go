@@ -63,7 +63,8 @@ func (c Checkout) locate(name string) (string, error) {
 		return "", &FileError{Path: name, Message: err.Error()}
 	}
 	path, err := filepath.Rel(c.Root, target)
-	if path = filepath.ToSlash(path); err != nil || !filepath.IsLocal(path) || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
+	path = filepath.ToSlash(path)
+	if err != nil || !filepath.IsLocal(path) || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
 		return "", &FileError{Path: name, Message: "a link leads to " + target + ", which is not one of this checkout's files"}
 	}
 	return path, nil
@@ -111,7 +112,8 @@ func stage(path string, data []byte) (temp string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err = file.Write(data); err == nil && statErr == nil {
+	_, err = file.Write(data)
+	if err == nil && statErr == nil {
 		// Only a person's own text has to outlast a power cut.
 		err = errors.Join(file.Chmod(mode), file.Sync())
 	}

@@ -45,11 +45,13 @@ func (e jsonEntry) descend(text string) ([]container, error) {
 
 // find returns the way to the entry, and its index in the last container or -1.
 func (e jsonEntry) find(text string) (chain []container, index int, err error) {
-	if chain, err = e.descend(text); len(chain) <= len(e.parents) {
+	chain, err = e.descend(text)
+	if len(chain) <= len(e.parents) {
 		return chain, -1, err
 	}
 	last := chain[len(chain)-1]
-	if index = last.member(e.key); e.key == "" {
+	index = last.member(e.key)
+	if e.key == "" {
 		index = slices.IndexFunc(last.items, func(it item) bool { return strings.Contains(last.source(it), e.mention) })
 	}
 	if index >= 0 && !sameJSON(last.source(last.items[index]), e.value) {

@@ -77,7 +77,8 @@ type Plan struct {
 
 // Plan works out how to set a host up, or to remove it, and only reads. A file in the way is a *FileError.
 func (c Checkout) Plan(host Host, remove bool) (_ *Plan, err error) {
-	if c.Root, err = filepath.EvalSymlinks(c.Root); err != nil {
+	c.Root, err = filepath.EvalSymlinks(c.Root)
+	if err != nil {
 		return nil, err
 	}
 	p := &Plan{checkout: c, removing: remove}
@@ -145,7 +146,8 @@ func inFile(path string, err error) error {
 }
 
 func (p *Plan) fill(change *Change, neededBy []string) (err error) {
-	if change.before, err = p.checkout.read(change.Path); err != nil {
+	change.before, err = p.checkout.read(change.Path)
+	if err != nil {
 		return err
 	}
 	if len(neededBy) > 0 {
@@ -157,7 +159,8 @@ func (p *Plan) fill(change *Change, neededBy []string) (err error) {
 		}
 	}
 	var edited bool
-	if change.after, edited, err = change.edit(change.before, p.removing); edited {
+	change.after, edited, err = change.edit(change.before, p.removing)
+	if edited {
 		change.Reason = "it differs from what setup writes"
 	}
 	if p.removing && !change.after.equal(change.before) {
@@ -205,7 +208,8 @@ func (p *Plan) Apply() (err error) {
 	}()
 	for _, change := range p.Changes {
 		if action := change.Action(); action == Created || action == Updated {
-			if staged[change.Path], err = stage(filepath.Join(c.Root, change.Path), change.after.Bytes); err != nil {
+			staged[change.Path], err = stage(filepath.Join(c.Root, change.Path), change.after.Bytes)
+			if err != nil {
 				return fmt.Errorf("write %s: %w; no file was changed", change.Path, err)
 			}
 		}
@@ -213,7 +217,8 @@ func (p *Plan) Apply() (err error) {
 	for _, change := range p.Changes {
 		switch full := filepath.Join(c.Root, change.Path); change.Action() {
 		case Created, Updated:
-			if err = os.Rename(staged[change.Path], full); err == nil {
+			err = os.Rename(staged[change.Path], full)
+			if err == nil {
 				delete(staged, change.Path)
 			}
 		case Deleted:

@@ -79,7 +79,8 @@ func textOf(dir, path string, blob []byte) (string, error) {
 			return "", err
 		}
 		defer func() { _ = root.Close() }()
-		if blob, err = root.ReadFile(filepath.FromSlash(path)); err != nil {
+		blob, err = root.ReadFile(filepath.FromSlash(path))
+		if err != nil {
 			return "", err
 		}
 	}

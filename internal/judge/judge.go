@@ -173,7 +173,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 	}
 	var question string
 	if check.Opinion != "" {
-		if question, err = opinionPrompt(check, work); err != nil {
+		question, err = opinionPrompt(check, work)
+		if err != nil {
 			return err
 		}
 	}
@@ -183,7 +184,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 			name, _, _ := strings.Cut(pair, "=")
 			return !strings.Contains(check.Run, name)
 		})
-		if r.Key = digest(append(named, work.Tree(), j.definition(check), question)...); work.Passed(r.Key) {
+		r.Key = digest(append(named, work.Tree(), j.definition(check), question)...)
+		if work.Passed(r.Key) {
 			r.Status, r.Reused = Passed, true
 			return nil
 		}
@@ -201,7 +203,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 	case check.WithinLocks:
 		f, err = stayWithinLocks(work)
 	case check.SignOff:
-		if f.output, f.ok = work.Granted(check.Name); !f.ok {
+		f.output, f.ok = work.Granted(check.Name)
+		if !f.ok {
 			f.output = "a person has to sign this work off: lodestar check " + work.Subject() + " --sign-off " + check.Name
 		}
 	default:
@@ -211,7 +214,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 	if j.Redact != nil {
 		f.output = j.Redact(f.output)
 	}
-	if r.Status, r.Output = Failed, apikey.Redact(f.output); f.ok {
+	r.Status, r.Output = Failed, apikey.Redact(f.output)
+	if f.ok {
 		r.Status = Passed
 	}
 	return err

@@ -35,7 +35,8 @@ func run(ctx context.Context, check settings.Check, work Work, line, input strin
 		return shell.Result{}, err
 	}
 	result, err := shell.Run(ctx, shell.Command{Line: line, Dir: dir, Env: work.Env(), Input: input, Timeout: check.Limit(), Apart: check.Opinion != ""})
-	if result.Output = strings.TrimSpace(result.Output); result.TimedOut {
+	result.Output = strings.TrimSpace(result.Output)
+	if result.TimedOut {
 		result.Output = strings.TrimSpace(fmt.Sprintf("%s\ntimed out after %v, and was killed", result.Output, check.Limit()))
 	}
 	return result, err
@@ -141,7 +142,8 @@ func fitSchema(check settings.Check, work Work) (finding, error) {
 		if files[string(schema)] == nil {
 			return finding{false, "there is no schema at " + string(schema)}, err
 		}
-		if schema, err = schemaFrom(files[string(schema)]); err != nil {
+		schema, err = schemaFrom(files[string(schema)])
+		if err != nil {
 			return finding{false, fmt.Sprintf("%s: %v", check.Schema, err)}, nil
 		}
 	}

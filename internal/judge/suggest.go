@@ -46,7 +46,8 @@ func Suggest(checkout fs.FS) (checks []settings.Check) {
 	default:
 		return nil
 	}
-	if checks = []settings.Check{{Name: "tests", Run: tests}}; lint != "" {
+	checks = []settings.Check{{Name: "tests", Run: tests}}
+	if lint != "" {
 		checks = append(checks, settings.Check{Name: "lint", Run: lint, Severity: settings.Advisory})
 	}
 	return checks

@@ -87,7 +87,8 @@ func (s *Server) launch(ctx context.Context, command string) error {
 		s.broken = s.listen(in, s.hear)
 		grace := time.AfterFunc(500*time.Millisecond, kill) // time to exit with a status of its own
 		_ = cmd.Wait()
-		if grace.Stop(); !errors.Is(s.broken, errProtocol) {
+		grace.Stop()
+		if !errors.Is(s.broken, errProtocol) {
 			s.broken = errors.New(strings.TrimSuffix(fmt.Sprintf("it ended with %v: %s", cmd.ProcessState, shell.LastLines(complaints.String(), 5)), ": "))
 		}
 	}()
@@ -134,7 +135,8 @@ func (s *Server) file(uri string) string {
 	if filepath.VolumeName(s.root) != "" {
 		name = strings.TrimPrefix(name, "/")
 	}
-	if name, err = filepath.Rel(s.root, filepath.FromSlash(name)); err != nil || !filepath.IsLocal(name) {
+	name, err = filepath.Rel(s.root, filepath.FromSlash(name))
+	if err != nil || !filepath.IsLocal(name) {
 		return ""
 	}
 	return filepath.ToSlash(name)

@@ -43,7 +43,8 @@ func TestHTTPAdmitsOnlyThisMachineWithTheToken(t *testing.T) {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.URL, strings.NewReader(initialize))
 		require.NoError(t, err)
 		req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Authorization": {"Bearer " + e.Token}}
-		if req.Header.Set(c.header, c.value); c.header == "Host" {
+		req.Header.Set(c.header, c.value)
+		if c.header == "Host" {
 			req.Host = c.value
 		}
 		// Without a proxy, each request goes to this server whatever its headers say.

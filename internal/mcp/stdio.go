@@ -53,7 +53,8 @@ func sift(in io.Reader, messages, answers io.Writer) error {
 func wellFormed(line []byte) bool {
 	batch := []json.RawMessage{line}
 	if line[0] == '[' {
-		if batch = nil; json.Unmarshal(line, &batch) != nil {
+		batch = nil
+		if json.Unmarshal(line, &batch) != nil {
 			return false
 		}
 	}

@@ -32,7 +32,8 @@ func TestTheTypeScriptSDKWorksAPlanToTheEnd(t *testing.T) {
 			dir := gittest.Repo(t)
 			before := gittest.Git(t, dir, "rev-parse", "main")
 			node := exec.CommandContext(t.Context(), "node", script)
-			if node.Dir = dir; transport == "http" {
+			node.Dir = dir
+			if transport == "http" {
 				e := listen(t, serveCommand(dir, "--tools", "all", "--http", ":0"))
 				node.Args, node.Env = append(node.Args, e.URL), append(node.Environ(), "LODESTAR_MCP_TOKEN="+e.Token)
 			}

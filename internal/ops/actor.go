@@ -95,7 +95,8 @@ func (c *Call) FindAgent(nameOrID string) (*state.Agent, error) {
 	}
 	agents := make([]*state.Agent, len(ids))
 	for i, id := range ids {
-		if agents[i], err = c.State.Agent(id); err != nil {
+		agents[i], err = c.State.Agent(id)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ func (c *Call) OpenRepository() error {
 	git := c.Env.Git
 	if git == nil {
 		var err error
-		if git, err = gitstore.Open(c.Env.Dir); err != nil {
+		git, err = gitstore.Open(c.Env.Dir)
+		if err != nil {
 			return err
 		}
 	}

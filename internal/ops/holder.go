@@ -26,7 +26,8 @@ type Holder struct {
 func (c *Call) AsHolder(req HolderRequest) (*Holder, error) {
 	h := &Holder{Call: c, LeaseID: cmp.Or(req.Lease, c.Env.Lease)}
 	var err error
-	if h.Ref, err = c.LocateAs(req.Task); err != nil {
+	h.Ref, err = c.LocateAs(req.Task)
+	if err != nil {
 		return nil, err
 	}
 	if h.LeaseID == "" {
@@ -77,13 +78,15 @@ func (h *Holder) Write(verb string, fn func(*state.Plan, *plan.Task) error) (unb
 			if err := h.Fence(p, t); err != nil {
 				return err
 			}
-			if p.Describe(h.Event(t.ID, "%s %s", verb, t.ID)); extend {
+			p.Describe(h.Event(t.ID, "%s %s", verb, t.ID))
+			if extend {
 				h.Extend(p, t)
 			}
 			return fn(p, t)
 		})
 	}
-	if unblocked, err = attempt(true); HasCode(err, RemoteUnavailable) && verb != "renew" {
+	unblocked, err = attempt(true)
+	if HasCode(err, RemoteUnavailable) && verb != "renew" {
 		h.Warn("the lease was not extended: %v", err)
 		return attempt(false)
 	}

@@ -67,7 +67,8 @@ func Duration(name, text string) (time.Duration, error) {
 func OneOf[T ~string](name, text string, choices ...T) (T, error) {
 	names := make([]string, len(choices))
 	for i, choice := range choices {
-		if names[i] = string(choice); strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
+		names[i] = string(choice)
+		if strings.EqualFold(names[i], text) || strings.EqualFold(names[i], strings.ReplaceAll(text, "-", "_")) {
 			return choice, nil
 		}
 	}

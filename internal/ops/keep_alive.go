@@ -77,7 +77,8 @@ func runTaskRenew(c *Call, req TaskRenewRequest) (res TaskRenewResult, err error
 	}
 	_, err = h.Write("renew", func(p *state.Plan, t *plan.Task) error {
 		held := t.Progress.Lease
-		if held.Extend(p.Now()); ttl > 0 {
+		held.Extend(p.Now())
+		if ttl > 0 {
 			held.Resize(p.Now(), ttl)
 		}
 		res = TaskRenewResult{t.ID, p.ID, held.ID, held.Expires}

@@ -52,7 +52,8 @@ func (c *Call) EachOpenPlan(fn func(*state.Plan) error) error {
 
 // EachInScope views the named plan, else the current worktree's, else every open one.
 func (c *Call) EachInScope(id string, fn func(*state.Plan) error) error {
-	if id = cmp.Or(id, c.Workspace().CurrentPlan()); id != "" {
+	id = cmp.Or(id, c.Workspace().CurrentPlan())
+	if id != "" {
 		return c.State.ViewPlan(id, fn)
 	}
 	return c.EachOpenPlan(fn)
@@ -91,7 +92,8 @@ func (c *Call) Locate(given string) (TaskRef, error) {
 	}
 	if len(found) == 0 && err == nil {
 		var all []state.PlanRef
-		if all, err = c.State.PlanRefs(); err == nil {
+		all, err = c.State.PlanRefs()
+		if err == nil {
 			err = c.EachPlan(all, look)
 		}
 	}

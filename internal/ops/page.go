@@ -61,7 +61,8 @@ func CutPage[T any](c *Call, page Page, entries []T, key func(T) string) ([]T, s
 	if found {
 		start++
 	}
-	if entries = entries[start:]; len(entries) <= size {
+	entries = entries[start:]
+	if len(entries) <= size {
 		return entries, "", nil
 	}
 	return entries[:size], EncodeCursor(c.OpName, key(entries[size-1])), nil

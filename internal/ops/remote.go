@@ -55,13 +55,15 @@ func (c *Call) NewRemote(given string, timeout time.Duration) (*exchange.Remote,
 		return nil, err
 	}
 	if seconds, ok := c.State.Git.Config("lodestar.timeout"); ok {
-		if timeout, err = time.ParseDuration(seconds + "s"); err != nil {
+		timeout, err = time.ParseDuration(seconds + "s")
+		if err != nil {
 			return nil, Refuse(InvalidInput, "git's lodestar.timeout is %q, which is not a number of seconds", seconds)
 		}
 	}
 	git := gitcmd.State(c.State.Git.CommonDir())
 	git.Dir = cmp.Or(c.Workspace().MainDir(), git.Dir) // a remote's relative path starts there
-	if git.OwnGroup = false; c.Env.Confirm == nil {
+	git.OwnGroup = false
+	if c.Env.Confirm == nil {
 		git = git.Unattended()
 	}
 	return &exchange.Remote{Store: c.State, Name: name, Git: git, Timeout: timeout, Code: planCode{c}}, nil
@@ -72,7 +74,8 @@ type arbiter struct{ *Call }
 
 func (c *Call) sharedRemote() (_ *exchange.Remote, err error) {
 	if c.remote == nil {
-		if c.remote, err = c.NewRemote("", sharedTimeout); HasCode(err, NotFound) {
+		c.remote, err = c.NewRemote("", sharedTimeout)
+		if HasCode(err, NotFound) {
 			return nil, fmt.Errorf("%w: sync.mode is shared, but %w", state.ErrUnreachable, errors.New(err.Error()))
 		}
 	}
@@ -178,7 +181,8 @@ func describeOverruled(o exchange.Overruled) Overruled {
 	if id, ok := strings.CutPrefix(o.Ref, state.PlanPrefix); ok {
 		d.Plan, subject = id, strings.TrimSuffix(id+"/"+o.Task, "/")
 	}
-	switch d.Kind, d.Name, _ = strings.Cut(o.What, " "); d.Kind {
+	d.Kind, d.Name, _ = strings.Cut(o.What, " ")
+	switch d.Kind {
 	case "claim":
 		d.Message = fmt.Sprintf("the claim of %s on %s was overruled, and its lease is lost", d.Agent, subject)
 	case "status":

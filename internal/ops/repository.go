@@ -29,7 +29,8 @@ func (env Env) InCheckout(given string) (_ Env, done func(), err error) {
 	}
 	served := env.Git
 	if served == nil { // the repository may have been made since the server started
-		if served, err = gitstore.Open(env.Dir); err != nil {
+		served, err = gitstore.Open(env.Dir)
+		if err != nil {
 			return env, nil, err
 		}
 		defer func() { _ = served.Close() }() // only read

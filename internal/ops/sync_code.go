@@ -131,7 +131,8 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 		return err
 	})
 	_ = c.State.ViewPlan(planID, func(p *state.Plan) (err error) {
-		if now, err = p.Task(id); err == nil && ours != nil {
+		now, err = p.Task(id)
+		if err == nil && ours != nil {
 			own := lastLease(ours)
 			replaced = own != "" && !p.Foreign(own) && GrantedElsewhere(p, now) && !now.Progress.Released(&lease.Lease{ID: own})
 		}

@@ -50,7 +50,8 @@ func (c *Call) TaskSummary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	if s.Status != plan.Blocked {
 		return s, nil
 	}
-	if s.BlockedBy = p.Graph.BlockedBy(n); n.Broken {
+	s.BlockedBy = p.Graph.BlockedBy(n)
+	if n.Broken {
 		s.Reason = brokenReason
 	}
 	if IsHeld(p, n) {
@@ -67,7 +68,8 @@ func (c *Call) TaskSummaries(p *state.Plan, nodes []*plan.Node) ([]TaskSummary, 
 	all := make([]TaskSummary, len(nodes))
 	for i, n := range nodes {
 		var err error
-		if all[i], err = c.TaskSummary(p, n); err != nil {
+		all[i], err = c.TaskSummary(p, n)
+		if err != nil {
 			return nil, err
 		}
 	}

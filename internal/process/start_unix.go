@@ -55,7 +55,8 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		signal(syscall.SIGKILL)
 		_ = guard.Wait()
 	}}
-	if _, err = ready.Read(make([]byte, 1)); err == nil {
+	_, err = ready.Read(make([]byte, 1))
+	if err == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 		err = cmd.Start()
 	}

@@ -19,7 +19,8 @@ type purse struct {
 
 func (p *purse) observe(stored ops.Spending) ops.Spending {
 	p.Lock()
-	if p.stored = stored; !p.begun {
+	p.stored = stored
+	if !p.begun {
 		p.total, p.begun = stored, true
 	}
 	p.Unlock()

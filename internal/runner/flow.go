@@ -27,7 +27,8 @@ func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, un
 	state, err := j.enter(ctx, name, shown.Flow)
 	for err == nil && state.Status == flow.Running {
 		var person bool
-		if state, person, err = j.answer(ctx); person {
+		state, person, err = j.answer(ctx)
+		if person {
 			j.say(Waiting, "stage %s is for a person: lodestar flow prompt %s", state.Stage, j.ref())
 			return true, errLeft
 		}
@@ -69,7 +70,8 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 		return state, false, err
 	}
 	// A worker may have submitted its answer itself.
-	if state, err = do(ctx, j, &flows.FlowStatus, j.subject()); !ok || state != asked.FlowState || err != nil {
+	state, err = do(ctx, j, &flows.FlowStatus, j.subject())
+	if !ok || state != asked.FlowState || err != nil {
 		return state, false, err
 	}
 	j.setDoing(ctx, "judging stage "+j.stage)
@@ -94,7 +96,8 @@ func lastVerdict(answer string) string {
 	last := strings.ToLower(trimmed[strings.LastIndexByte(trimmed, '\n')+1:])
 	const markup = "*_`.\"' "
 	label, word, _ := strings.Cut(last, ":")
-	if word = strings.Trim(word, markup); strings.Trim(label, markup) == "verdict" && len(strings.Fields(word)) == 1 {
+	word = strings.Trim(word, markup)
+	if strings.Trim(label, markup) == "verdict" && len(strings.Fields(word)) == 1 {
 		return word
 	}
 	return ""

@@ -49,7 +49,8 @@ func (r *run) direct(ctx context.Context) error {
 			name = now.Flow
 		}
 		_, err = r.followPlanFlow(ctx, name, scratch.Dir, true)
-		if err = errors.Join(err, scratch.Remove()); err != nil {
+		err = errors.Join(err, scratch.Remove())
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,8 @@ func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool
 	state, err := j.enter(ctx, name, r.planFlow(ctx))
 	for err == nil && state.Status == flow.Running {
 		var person bool
-		if state, person, err = j.answerForPlan(ctx); err == nil {
+		state, person, err = j.answerForPlan(ctx)
+		if err == nil {
 			err = cmp.Or(r.look(ctx, nil, false), r.halted())
 		}
 		switch {

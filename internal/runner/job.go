@@ -107,12 +107,14 @@ func (j *job) complete(ctx context.Context) error {
 		finished := false
 		if first {
 			// What goes wrong after a flow's last gate is put right by a plain worker.
-			if finished, err = j.takeUp(ctx, shown); err != nil {
+			finished, err = j.takeUp(ctx, shown)
+			if err != nil {
 				return err
 			}
 		}
 		if !finished {
-			if finished, err = j.attempt(ctx); err != nil {
+			finished, err = j.attempt(ctx)
+			if err != nil {
 				return err
 			}
 		}
@@ -150,7 +152,8 @@ func (j *job) finishedEarlier(ctx context.Context) (bool, error) {
 
 // hold makes sure that the job has the task's lease, unless a worker has marked the task done.
 func (j *job) hold(ctx context.Context) (shown tasks.TaskShowResult, err error) {
-	if shown, err = do(ctx, j, &tasks.TaskShow, j.asHolder().TaskRequest); err != nil {
+	shown, err = do(ctx, j, &tasks.TaskShow, j.asHolder().TaskRequest)
+	if err != nil {
 		return shown, err
 	}
 	j.specialists = nil
@@ -163,7 +166,8 @@ func (j *job) hold(ctx context.Context) (shown tasks.TaskShowResult, err error) 
 		j.release(ctx, "") // a new claim makes the worktree again
 	}
 	if held := j.lease().LeaseID; held != "" {
-		if _, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()}); !is(err, ops.LeaseLost) {
+		_, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()})
+		if !is(err, ops.LeaseLost) {
 			return shown, err
 		}
 		j.setLease(tasks.TaskClaimResult{})
@@ -266,10 +270,12 @@ func (j *job) fail(problem, feedback string) error {
 	if j.Attempts != nil {
 		limit = *j.Attempts
 	}
-	if j.failures++; j.failures >= limit {
+	j.failures++
+	if j.failures >= limit {
 		return &heldError{fmt.Sprintf("%s failed, the last because %s", phrase.Count(j.failures, "attempt"), problem)}
 	}
-	if j.feedback = feedback; feedback == "" {
+	j.feedback = feedback
+	if feedback == "" {
 		j.feedback = problem
 	}
 	j.say(Retry, "%s; attempt %d of %d follows", problem, j.failures+1, limit)

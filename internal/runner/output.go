@@ -91,13 +91,15 @@ func (o *output) read(pipe io.Reader, stderr bool) {
 	lines := bufio.NewReader(io.TeeReader(pipe, o))
 	for line := []byte(nil); ; {
 		part, err := lines.ReadSlice('\n')
-		if line = append(line, part...); errors.Is(err, bufio.ErrBufferFull) && len(line) < longestLine {
+		line = append(line, part...)
+		if errors.Is(err, bufio.ErrBufferFull) && len(line) < longestLine {
 			continue
 		}
 		if len(line) > 0 {
 			o.line(bytes.TrimRight(line, "\r\n"), stderr)
 		}
-		if line = line[:0]; err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		line = line[:0]
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return
 		}
 	}

@@ -49,10 +49,12 @@ type run struct {
 // it. Once it has begun, its last event says how it ended.
 func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err error) {
 	r := &run{plan: req.Plan, env: env, report: report}
-	if r.options, err = req.check(env.Dir); err != nil {
+	r.options, err = req.check(env.Dir)
+	if err != nil {
 		return err
 	}
-	if r.program, err = os.Executable(); err != nil {
+	r.program, err = os.Executable()
+	if err != nil {
 		return err
 	}
 	r.env.Agent, r.env.Lease, r.env.Stdin, r.env.Elsewhere, r.env.Supervised = "", "", nil, true, true
@@ -62,18 +64,21 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 		defer func() { _ = git.Close() }() // everything written is already durable
 	}
 	if req.Goal != "" {
-		if r.plan, err = r.stateGoal(ctx); err != nil {
+		r.plan, err = r.stateGoal(ctx)
+		if err != nil {
 			return err
 		}
 	}
-	if r.team, err = do(ctx, r.own(), team.TeamForm, team.TeamFormRequest{Plan: r.plan, Flows: req.Flows}); err != nil {
+	r.team, err = do(ctx, r.own(), team.TeamForm, team.TeamFormRequest{Plan: r.plan, Flows: req.Flows})
+	if err != nil {
 		return err
 	}
 	defer r.team.Disband()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.working, r.stop = context.WithCancelCause(ctx)
-	if r.changes, err = r.env.WatchPlan(ctx, r.plan); err != nil {
+	r.changes, err = r.env.WatchPlan(ctx, r.plan)
+	if err != nil {
 		return err
 	}
 	if err := r.look(ctx, nil, false); err != nil {
@@ -99,18 +104,21 @@ func (r *run) conduct(ctx context.Context, last *Event) (err error) {
 		_, err = do(ctx, r.own(), &plans.PlanResume, request)
 	}
 	if r.survey.State.Compare(plan.Merging) < 0 && err == nil {
-		if _, err = do(ctx, r.own(), &plans.PlanStart, request); err == nil {
+		_, err = do(ctx, r.own(), &plans.PlanStart, request)
+		if err == nil {
 			err = r.implement(ctx)
 		}
 	}
 	if err != nil || r.survey.State == plan.Merged {
 		return err
 	}
-	if last.Report, err = do(ctx, r.own(), team.TeamGather, request); err != nil || !r.Merge {
+	last.Report, err = do(ctx, r.own(), team.TeamGather, request)
+	if err != nil || !r.Merge {
 		return err
 	}
 	merged, err := do(ctx, r.own(), &plans.Merge, plans.MergeRequest{PlanRequest: request})
-	if last.Commit = merged.Commit; merged.Commit != "" {
+	last.Commit = merged.Commit
+	if merged.Commit != "" {
 		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))})
 	}
 	if r.team.Shared && is(err, ops.AlreadyMerged) {

@@ -210,7 +210,8 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 		case <-exited:
 			return nil
 		case <-j.ctx.Done():
-			if stopped = context.Cause(j.ctx); is(stopped, ops.OverBudget) && within(finalReport) {
+			stopped = context.Cause(j.ctx)
+			if is(stopped, ops.OverBudget) && within(finalReport) {
 				return nil
 			}
 		case <-limit:
@@ -229,7 +230,8 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 			}
 		}
 	}
-	if group.Terminate(); !within(shutdownGrace) {
+	group.Terminate()
+	if !within(shutdownGrace) {
 		group.Kill()
 		_ = cmd.Process.Kill() // it may have left its group
 		<-exited

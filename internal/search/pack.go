@@ -64,10 +64,12 @@ func (r *Result) packLayers(room int, layers []Layer) {
 	for _, layer := range layers {
 		weight := shapeOf(layer.Name).weight
 		share := (room - r.Tokens) / weights * weight
-		if weights -= weight; weights == 0 {
+		weights -= weight
+		if weights == 0 {
 			share = room - r.Tokens
 		}
-		if layer.Cut = layer.cost() > share; layer.Cut {
+		layer.Cut = layer.cost() > share
+		if layer.Cut {
 			layer.Text = shorten(layer.Text, share-headingCost(shapeOf(layer.Name).heading), layer.Name == Errors)
 		}
 		if layer.Text != "" {
@@ -80,7 +82,8 @@ func (r *Result) packLayers(room int, layers []Layer) {
 
 // shorten keeps the start of a text, or with keepEnd both ends, since a failed command gives its cause last.
 func shorten(text string, tokens int, keepEnd bool) string {
-	if tokens -= Tokens(cutMark); tokens <= 0 {
+	tokens -= Tokens(cutMark)
+	if tokens <= 0 {
 		return ""
 	}
 	var end string
@@ -118,7 +121,8 @@ func (r *Result) packChunks(chunks []Chunk) {
 			chunk.Text, chunk.Cut = head(chunk.Text, Tokens(chunk.Text)-over-1), true
 			chunk.EndLine = chunk.StartLine + strings.Count(chunk.Text, "\n")
 		}
-		if chunk.Tokens = Tokens(chunk.String()); chunk.Tokens <= room && chunk.Text != "" {
+		chunk.Tokens = Tokens(chunk.String())
+		if chunk.Tokens <= room && chunk.Text != "" {
 			r.Chunks, r.Tokens, heading = append(r.Chunks, chunk), r.Tokens+heading+chunk.Tokens, 0
 		}
 	}

@@ -147,7 +147,8 @@ func (r *Result) Sections() (sections []brief.Section) {
 func Tokens(text string) int {
 	thirds := 0
 	for _, r := range text {
-		if thirds++; r >= utf8.RuneSelf {
+		thirds++
+		if r >= utf8.RuneSelf {
 			thirds += 2
 		}
 	}

@@ -154,13 +154,15 @@ func (s Schema) Inline() bool { return strings.HasPrefix(string(s), "{") }
 
 // FromYAML reads a schema that is written in place, or a path.
 func (s *Schema) FromYAML(n *yaml.Node) (err error) {
-	if *s = Schema(strings.TrimSpace(n.Value)); n.Kind != yaml.ScalarNode {
+	*s = Schema(strings.TrimSpace(n.Value))
+	if n.Kind != yaml.ScalarNode {
 		var value map[string]any
 		if err := n.Decode(&value); err != nil {
 			return errors.New("expected a JSON Schema, or the path of one")
 		}
 		text, err := json.Marshal(value)
-		if *s = Schema(text); err != nil {
+		*s = Schema(text)
+		if err != nil {
 			return err
 		}
 	}

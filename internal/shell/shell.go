@@ -90,7 +90,8 @@ type Tail struct {
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*keptOutput {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*keptOutput {
 		t.data, t.cut = append(t.data[:0], t.data[len(t.data)-keptOutput:]...), true
 	}
 	return len(p), nil

@@ -109,7 +109,8 @@ func (s *Store) UpdateAgent(ctx context.Context, id string, fn func(*Agent) erro
 		a := &Agent{Identity: Identity{ID: id, Joined: t.now}, tree: t}
 		var rec record.Record
 		if t.Commit() != "" {
-			if rec, err = a.load(); err != nil {
+			rec, err = a.load()
+			if err != nil {
 				return err
 			}
 		}

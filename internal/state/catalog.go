@@ -70,7 +70,8 @@ func (l *overList) has(ref PlanRef) bool {
 		if string(id) > ref.ID {
 			break
 		}
-		if l.rest = rest; string(id) == ref.ID {
+		l.rest = rest
+		if string(id) == ref.ID {
 			return ref.Tip != "" && string(tip) == string(ref.Tip)
 		}
 	}

@@ -46,7 +46,8 @@ func (s *Store) UpdateSettings(ctx context.Context, e Event, fn func(*settings.S
 		var stored settings.Settings
 		var rec record.Record
 		if t.Commit() != "" {
-			if rec, err = t.decode(configFile, &stored); err != nil {
+			rec, err = t.decode(configFile, &stored)
+			if err != nil {
 				return err
 			}
 		}

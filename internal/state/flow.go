@@ -64,7 +64,8 @@ func (s *Store) FlowFiles() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name, ".yaml"); ok && plan.CheckID(name) == nil {
-			if files[name], err = t.read(flowsDir + "/" + entry.Name); err != nil {
+			files[name], err = t.read(flowsDir + "/" + entry.Name)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -54,7 +54,8 @@ func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
 			if _, err := p.decode(path, &h); err != nil {
 				return nil, err
 			}
-			if h.ID = id; plan.CheckID(h.Kind) != nil {
+			h.ID = id
+			if plan.CheckID(h.Kind) != nil {
 				return nil, p.damaged(path, plan.CheckID(h.Kind))
 			}
 			all = append(all, h)

@@ -156,8 +156,10 @@ func (x *index) shard(i int) *shard {
 	}
 	path := shardDir(tasksDir, i) + shardFile
 	var err error
-	if s.stored, err = x.tree.read(path); err == nil {
-		if s.nodes, err = decodeShard(s.stored); err != nil {
+	s.stored, err = x.tree.read(path)
+	if err == nil {
+		s.nodes, err = decodeShard(s.stored)
+		if err != nil {
 			err = x.tree.damaged(path, err)
 		}
 	}
@@ -275,7 +277,8 @@ func (x *index) write() (err error) {
 			x.tree.tx.Put(path, data)
 		}
 	}
-	if x.tasks, err = x.tree.Hash(tasksDir); err != nil {
+	x.tasks, err = x.tree.Hash(tasksDir)
+	if err != nil {
 		return err
 	}
 	x.tree.tx.Put(summaryFile, x.encode())

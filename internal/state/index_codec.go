@@ -64,7 +64,8 @@ func (w *wire) ints(values ...*int) {
 
 // length moves the number of things that follow. Each takes a byte at least, which bounds what a reader allocates.
 func (w *wire) length(n int) int {
-	if w.ints(&n); w.reading && (w.bad || n < 0 || n > len(w.in)) {
+	w.ints(&n)
+	if w.reading && (w.bad || n < 0 || n > len(w.in)) {
 		w.bad = true
 		return 0
 	}
@@ -107,7 +108,8 @@ func (w *wire) flags(values ...*bool) {
 
 func (w *wire) status(v *plan.Status) {
 	code := statusCode(*v)
-	if w.ints(&code); code < 0 || code >= len(statusCodes) {
+	w.ints(&code)
+	if code < 0 || code >= len(statusCodes) {
 		w.bad = true
 		return
 	}
@@ -116,7 +118,8 @@ func (w *wire) status(v *plan.Status) {
 
 func (w *wire) time(v *time.Time) {
 	micro := v.UnixMicro()
-	if w.int64(&micro); w.reading {
+	w.int64(&micro)
+	if w.reading {
 		*v = time.UnixMicro(micro).UTC()
 	}
 }
@@ -138,7 +141,8 @@ func (w *wire) summary(s *summary) {
 	for i := range s.stats {
 		stats := &s.stats[i]
 		used := *stats != shardStats{}
-		if w.flags(&used, &stats.free); !used {
+		w.flags(&used, &stats.free)
+		if !used {
 			continue
 		}
 		for code := 1; code < len(statusCodes); code++ {
@@ -189,7 +193,8 @@ func decodeShard(data []byte) ([]*plan.Node, error) {
 	nodes := make([]*plan.Node, len(slab))
 	for i := range slab {
 		nodes[i] = &slab[i]
-		if w.node(nodes[i]); w.bad {
+		w.node(nodes[i])
+		if w.bad {
 			break
 		}
 	}

@@ -259,10 +259,12 @@ func (t *tree) inspectNote(file string) error {
 	var note struct {
 		ID string `yaml:"id"`
 	}
-	if _, err = record.Decode(data, &note); err == nil && note.ID != "" && note.ID != parts[len(parts)-1] {
+	_, err = record.Decode(data, &note)
+	if err == nil && note.ID != "" && note.ID != parts[len(parts)-1] {
 		err = fmt.Errorf("it names %q", note.ID)
 	}
-	if err = errors.Join(err, checkIDs(parts...)); err != nil {
+	err = errors.Join(err, checkIDs(parts...))
+	if err != nil {
 		return t.damaged(file, err)
 	}
 	return nil

@@ -41,7 +41,8 @@ func tampered(t *testing.T, s *Store, base gitstore.Hash, files map[string]strin
 	t.Helper()
 	commit, err := s.Git.Build(base, func(tx *gitstore.Tx) error {
 		for file, text := range files {
-			if tx.Delete(file); text != "" {
+			tx.Delete(file)
+			if text != "" {
 				tx.Put(file, []byte(text))
 			}
 		}

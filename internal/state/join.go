@@ -35,7 +35,8 @@ func (s *Store) Join(ctx context.Context, ref string, a, b gitstore.Hash) (gitst
 	}
 	j := &joiner{Store: s, ref: ref, a: min(a, b), b: max(a, b)}
 	var err error
-	if j.base, err = s.joinBase(ctx, ref, a, b); err != nil {
+	j.base, err = s.joinBase(ctx, ref, a, b)
+	if err != nil {
 		return "", err
 	}
 	id, isPlan := strings.CutPrefix(ref, PlanPrefix)
@@ -66,7 +67,8 @@ func (s *Store) joinBase(ctx context.Context, ref string, a, b gitstore.Hash) (b
 		return "", err
 	}
 	for _, commit := range slices.Sorted(strings.FieldsSeq(out)) {
-		if base, err = s.Join(ctx, ref, base, gitstore.Hash(commit)); err != nil {
+		base, err = s.Join(ctx, ref, base, gitstore.Hash(commit))
+		if err != nil {
 			return "", err
 		}
 	}
@@ -84,7 +86,8 @@ type joiner struct {
 // sides opens the base, a and b, and returns what a and b changed.
 func (j *joiner) sides() (trees [3]*tree, changed [2]map[string]gitstore.Change, err error) {
 	for i, commit := range []gitstore.Hash{j.base, j.a, j.b} {
-		if trees[i], err = j.open(j.ref, commit); err != nil {
+		trees[i], err = j.open(j.ref, commit)
+		if err != nil {
 			return trees, changed, err
 		}
 	}
@@ -138,7 +141,8 @@ func (p *Plan) putFile(name string, content []byte) error {
 		return err
 	}
 	delete(p.tasks, id)
-	if p.index.remove(id); content == nil {
+	p.index.remove(id)
+	if content == nil {
 		return nil
 	}
 	t, err := p.readTask(id)
@@ -159,7 +163,8 @@ func (j *joiner) joinFile(name string, trees [3]*tree) (_ []byte, err error) {
 	}
 	var nodes [3]*yaml.Node
 	for i, t := range trees {
-		if nodes[i], err = t.node(name); err != nil {
+		nodes[i], err = t.node(name)
+		if err != nil {
 			return nil, err
 		}
 	}

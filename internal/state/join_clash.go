@@ -30,7 +30,8 @@ func (j *joiner) separate(planID string) error {
 	var uids [2]string
 	var tasks [2]map[string]string
 	for i := range tasks {
-		if uids[i], err = trees[i+1].uid(planFile); err != nil {
+		uids[i], err = trees[i+1].uid(planFile)
+		if err != nil {
 			return err
 		}
 		tasks[i] = map[string]string{}
@@ -50,7 +51,8 @@ func (j *joiner) separate(planID string) error {
 	for _, folded := range slices.Sorted(maps.Keys(tasks[0])) {
 		pair := [2]named{{id: tasks[0][folded]}, {id: tasks[1][folded]}}
 		for i := 0; i < 2 && pair[1].id != ""; i++ {
-			if pair[i].uid, err = trees[i+1].uid(taskPath(pair[i].id)); err != nil {
+			pair[i].uid, err = trees[i+1].uid(taskPath(pair[i].id))
+			if err != nil {
 				return err
 			}
 		}
@@ -190,11 +192,13 @@ func (p *Plan) followBranches(next string) error {
 	tasks, err := p.Tasks()
 	for i := 0; i < len(tasks) && err == nil; i++ {
 		var t *plan.Task
-		if t, err = p.Task(tasks[i].ID); err != nil {
+		t, err = p.Task(tasks[i].ID)
+		if err != nil {
 			break
 		}
 		progress := &t.Progress
-		if progress.Branch = plan.RenamedBranch(progress.Branch, p.ID, next); progress.Start != nil {
+		progress.Branch = plan.RenamedBranch(progress.Branch, p.ID, next)
+		if progress.Start != nil {
 			progress.Start.Branch = plan.RenamedBranch(progress.Start.Branch, p.ID, next)
 		}
 		for i, branch := range progress.Former {

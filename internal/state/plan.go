@@ -127,7 +127,8 @@ func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error 
 }
 
 func (p *Plan) load(id string) (err error) {
-	if p.record, err = p.decode(planFile, &p.Plan); err != nil {
+	p.record, err = p.decode(planFile, &p.Plan)
+	if err != nil {
 		return err
 	}
 	switch {

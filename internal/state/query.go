@@ -147,7 +147,8 @@ func (p *Plan) shardsWithWork() []queuedShard {
 	x := p.index
 	shards := make([]queuedShard, shardCount)
 	for i := range x.stats {
-		if shards[i].number = -1; x.stats[i].free {
+		shards[i].number = -1
+		if x.stats[i].free {
 			shards[i] = queuedShard{i, x.stats[i].first}
 		}
 	}

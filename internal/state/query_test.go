@@ -52,7 +52,8 @@ func TestQueueWithLeasesThatRanOut(t *testing.T) {
 	require.NoError(t, f.ViewPlan("wide", func(p *Plan) error {
 		var got []string
 		for n := range p.Queue() {
-			if got = append(got, n.ID); len(got) == 1 {
+			got = append(got, n.ID)
+			if len(got) == 1 {
 				require.Len(t, slices.DeleteFunc(slices.Clone(p.index.shards[:]), func(s *shard) bool { return s == nil }), 1)
 			}
 		}

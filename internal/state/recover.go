@@ -52,7 +52,8 @@ type Recovery struct {
 // If fetch fails and the remote was seen to have a lost object, history is left as it is, and that failure is returned.
 func (s *Store) Recover(ctx context.Context, ref string, fetch func() error, e Event) (r Recovery, err error) {
 	defer s.Refresh()
-	if r.Lost, err = s.Lost(ref); err != nil || len(r.Lost) == 0 {
+	r.Lost, err = s.Lost(ref)
+	if err != nil || len(r.Lost) == 0 {
 		return r, err
 	}
 	lost, err := s.rebuildLost(ctx, ref, r.Lost)
@@ -60,7 +61,8 @@ func (s *Store) Recover(ctx context.Context, ref string, fetch func() error, e E
 		return r, err
 	}
 	fetchErr := fetch()
-	if lost, err = s.Lost(ref); err != nil || len(lost) == 0 {
+	lost, err = s.Lost(ref)
+	if err != nil || len(lost) == 0 {
 		return r, err
 	}
 	if err := s.dropBrokenMirrors(ctx, ref, fetchErr); err != nil {

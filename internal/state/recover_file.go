@@ -78,7 +78,8 @@ func (s *Store) derivedFile(ref string, l gitstore.Lost) (data []byte) {
 		if err := s.edit(ref, tx, func(t *tree) error { return s.withPlan(t, nil, (*Plan).reindex) }); err != nil {
 			return err
 		}
-		if data, err = tx.Read(l.Path); err != nil {
+		data, err = tx.Read(l.Path)
+		if err != nil {
 			return err
 		}
 		return errDiscard

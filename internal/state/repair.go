@@ -28,7 +28,8 @@ func (s *Store) Repair(ctx context.Context, ref string, e Event) (from map[strin
 	}
 	var before gitstore.Hash
 	after, err := s.Git.Update(ctx, ref, func(tx *gitstore.Tx) (err error) {
-		if before = tx.Commit(); before == "" {
+		before = tx.Commit()
+		if before == "" {
 			return nil
 		}
 		from, err = s.repairFiles(ref, tx, e)
@@ -37,7 +38,8 @@ func (s *Store) Repair(ctx context.Context, ref string, e Event) (from map[strin
 	if err != nil {
 		return nil, err
 	}
-	if s.Wrote = s.Wrote || whole != "" || after != before; whole != "" && from != nil {
+	s.Wrote = s.Wrote || whole != "" || after != before
+	if whole != "" && from != nil {
 		from[""] = whole
 	}
 	return from, nil

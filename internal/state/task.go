@@ -54,13 +54,15 @@ func (p *Plan) readTask(id string) (*plan.Task, error) {
 	}
 	t := &storedTask{}
 	var err error
-	if t.record, err = p.decode(taskPath(id), &t.Task); err != nil {
+	t.record, err = p.decode(taskPath(id), &t.Task)
+	if err != nil {
 		return nil, err
 	}
 	if err := checkTask(&t.Task, id); err != nil {
 		return nil, p.damaged(taskPath(id), err)
 	}
-	if p.tasks[id] = t; p.tx != nil {
+	p.tasks[id] = t
+	if p.tx != nil {
 		t.stake, t.code = stake(&t.Task), t.Progress.Commit+t.Progress.Landed
 	}
 	return &t.Task, nil

@@ -65,7 +65,8 @@ func (s *Store) Collect(ctx context.Context, thorough bool) (total gitstore.Pack
 			break
 		}
 	}
-	if err = errors.Join(err, s.NoteOver()); err == nil {
+	err = errors.Join(err, s.NoteOver())
+	if err == nil {
 		_ = os.Remove(s.upkeepMark()) // one that stays only delays the next packing
 	}
 	return total, err

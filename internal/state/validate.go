@@ -83,7 +83,8 @@ func checkTask(t *plan.Task, id string) error {
 		branches, commits = append(branches, p.Start.Branch), append(commits, p.Start.Tip, p.Start.Target)
 	}
 	for _, item := range t.Checklist {
-		if ids = append(ids, item.ID); !slices.Contains(plan.ItemStates(), item.State) {
+		ids = append(ids, item.ID)
+		if !slices.Contains(plan.ItemStates(), item.State) {
 			return fmt.Errorf("unknown checklist state %q", item.State)
 		}
 	}

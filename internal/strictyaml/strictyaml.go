@@ -43,7 +43,8 @@ func Field(v any, path string) (reflect.Value, error) {
 			return value, fmt.Errorf("unknown key %q", path)
 		}
 		var err error
-		if value, err = field(value, key); err != nil {
+		value, err = field(value, key)
+		if err != nil {
 			return value, err
 		}
 	}
@@ -58,7 +59,8 @@ func Set(v any, path, text string) error {
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Line: 1}
 	if target.Kind() != reflect.String || text == "" {
-		if node, err = textfile.ParseYAML(text); err != nil {
+		node, err = textfile.ParseYAML(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -184,7 +186,8 @@ func assignEntry(key, value *yaml.Node, v reflect.Value, path string) error {
 func assignScalar(text string, v reflect.Value) error {
 	word := strings.ToLower(strings.TrimSpace(text))
 	if limited, ok := reflect.TypeAssert[interface{ Choices() []string }](v); ok {
-		if v.SetString(normal(word)); !slices.Contains(limited.Choices(), normal(word)) {
+		v.SetString(normal(word))
+		if !slices.Contains(limited.Choices(), normal(word)) {
 			return fmt.Errorf("%q is not one of %s", text, strings.Join(limited.Choices(), ", "))
 		}
 		return nil
@@ -192,17 +195,20 @@ func assignScalar(text string, v reflect.Value) error {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		d, err := time.ParseDuration(strings.ReplaceAll(word, " ", ""))
-		if v.SetInt(int64(d)); err != nil || d < 0 {
+		v.SetInt(int64(d))
+		if err != nil || d < 0 {
 			return fmt.Errorf("%q is not a length of time such as 30s, 15m or 2h", text)
 		}
 	case v.Kind() == reflect.Bool:
 		at := slices.Index([]string{"false", "true", "no", "yes", "off", "on"}, word)
-		if v.SetBool(at%2 == 1); at < 0 {
+		v.SetBool(at%2 == 1)
+		if at < 0 {
 			return fmt.Errorf("%q is neither true nor false", text)
 		}
 	case v.Kind() == reflect.Int:
 		n, err := strconv.ParseInt(word, 10, 32)
-		if v.SetInt(n); err != nil {
+		v.SetInt(n)
+		if err != nil {
 			return fmt.Errorf("%q is not a whole number", text)
 		}
 	default:

@@ -8,7 +8,8 @@ import (
 
 // Span rounds a length of time to its largest unit: "15m".
 func Span(d time.Duration) string {
-	switch d = max(0, d); {
+	d = max(0, d)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", int(d.Seconds()))
 	case d < 2*time.Hour:

@@ -22,7 +22,8 @@ func Wrap(line string, columns int) (lines []string) {
 			if characters.Value() == " " && strings.TrimLeft(line[:end], " ") != "" {
 				space = end
 			}
-			if used += characters.Width(); used > columns && end > 0 {
+			used += characters.Width()
+			if used > columns && end > 0 {
 				break
 			}
 		}
@@ -30,7 +31,8 @@ func Wrap(line string, columns int) (lines []string) {
 			end = space
 		}
 		lines = append(lines, strings.TrimRight(line[:end], " "))
-		if line = strings.TrimLeft(line[end:], " "); line == "" {
+		line = strings.TrimLeft(line[end:], " ")
+		if line == "" {
 			return lines
 		}
 	}

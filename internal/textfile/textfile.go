@@ -103,7 +103,8 @@ func fromUTF16(data []byte, order binary.ByteOrder) (string, error) {
 	for ; len(data) >= 2; data = data[2:] {
 		r := rune(order.Uint16(data))
 		if utf16.IsSurrogate(r) {
-			if data = data[2:]; len(data) >= 2 {
+			data = data[2:]
+			if len(data) >= 2 {
 				r = utf16.DecodeRune(r, rune(order.Uint16(data)))
 			}
 			if r <= 0xFFFF {
@@ -132,7 +133,8 @@ func fromWindows1252(data []byte) (string, error) {
 		case size > 1:
 			wide++
 		case r == utf8.RuneError:
-			if invalid++; invalid == 1 {
+			invalid++
+			if invalid == 1 {
 				firstInvalid = at
 			}
 		}

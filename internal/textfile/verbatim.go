@@ -12,7 +12,8 @@ import (
 // Verbatim is Decode for a file that is to be changed. The text keeps its line ends, and encode gives a text the file's
 // encoding and byte order mark, so that what was not changed keeps its bytes.
 func Verbatim(data []byte) (text string, encode func(string) ([]byte, error), err error) {
-	if text, err = toUTF8(data); err != nil {
+	text, err = toUTF8(data)
+	if err != nil {
 		return "", nil, err
 	}
 	if at := strings.IndexByte(text, 0); at >= 0 {
@@ -24,7 +25,8 @@ func Verbatim(data []byte) (text string, encode func(string) ([]byte, error), er
 	}
 	order := utf16Order(data)
 	return text, func(text string) ([]byte, error) {
-		switch text = mark + strings.TrimPrefix(text, mark); {
+		text = mark + strings.TrimPrefix(text, mark)
+		switch {
 		case order != nil:
 			units := utf16.Encode([]rune(text))
 			encoded := make([]byte, 2*len(units))

@@ -109,7 +109,8 @@ func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
 	}
 	size := 1 + len(node.Value)
 	for _, child := range node.Content {
-		if size += expandedSize(child, anchored); size >= endless {
+		size += expandedSize(child, anchored)
+		if size >= endless {
 			return endless
 		}
 	}

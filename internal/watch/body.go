@@ -194,7 +194,8 @@ func (b *body) verdicts(verdicts []checks.Judgement) {
 				t = red
 			}
 			b.add(join(gap(2), columns(t.of(string(r.Status)).fit(len(judge.Overridden)), plain.of(r.Name), faint.of(string(r.Severity)))))
-			if b.quote(r.Reason); r.Status != judge.Passed {
+			b.quote(r.Reason)
+			if r.Status != judge.Passed {
 				b.quote(r.Output)
 			}
 		}

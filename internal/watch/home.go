@@ -109,7 +109,8 @@ func (h *home) pane(o *overview, which, width, height, each int) pane {
 	default:
 		p.title, entry, empty = heading.of("Needs you"), needEntries(o.Needs, inner), "Nothing is waiting."
 	}
-	if p.rows, p.corner = h.cursors[which].list(width, height, each, p.focused, entry); p.rows == nil {
+	p.rows, p.corner = h.cursors[which].list(width, height, each, p.focused, entry)
+	if p.rows == nil {
 		p.rows = []line{join(gap(markWidth), faint.of(empty))}
 	}
 	return p

@@ -152,7 +152,8 @@ func (m *model) open() {
 
 // openPlan lists a plan's tasks. The plan that was listed last keeps its selection.
 func (m *model) openPlan(id string) {
-	if m.screen = tasksScreen; m.tasks.plan != id {
+	m.screen = tasksScreen
+	if m.tasks.plan != id {
 		m.tasks = taskList{plan: id}
 	}
 	m.tasks.refilter(m.planData(id))

@@ -42,7 +42,8 @@ func (s *slot[Key, Value]) want(key Key, read func() (Value, error)) tea.Cmd {
 
 // take stores a result. After an error the last good value stays.
 func (s *slot[Key, Value]) take(r result[Key, Value]) {
-	if s.busy, s.err = false, r.err; r.err == nil {
+	s.busy, s.err = false, r.err
+	if r.err == nil {
 		s.has, s.value = r.key, r.value
 	}
 }

@@ -86,7 +86,8 @@ func (c *cursor) follow(length int, key func(int) string) {
 }
 
 func (c *cursor) move(by int, key func(int) string) {
-	if c.at = max(0, min(c.at+by, c.length-1)); c.length > 0 {
+	c.at = max(0, min(c.at+by, c.length-1))
+	if c.length > 0 {
 		c.key = key(c.at)
 	}
 }

@@ -29,7 +29,8 @@ func Stream(ctx context.Context, observer *report.Observer, planID string, emit 
 			o.Flows = slices.DeleteFunc(o.Flows, func(f ops.FlowState) bool { return f.Plan != planID })
 			o.Needs = slices.DeleteFunc(o.Needs, func(n ops.Need) bool { return n.Plan != planID })
 		}
-		if last.Now = o.Now; !reflect.DeepEqual(o, last) && !emit(o) {
+		last.Now = o.Now
+		if !reflect.DeepEqual(o, last) && !emit(o) {
 			break
 		}
 		last = o

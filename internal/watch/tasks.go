@@ -180,7 +180,8 @@ func (p *planData) note(t *report.TaskCard, width int) line {
 		const leftWidth, leastForBar = len("15m left"), 30
 		var items line
 		if t.Items > 0 {
-			if items = fraction(t.Ticked, t.Items); width >= leastForBar {
+			items = fraction(t.Ticked, t.Items)
+			if width >= leastForBar {
 				items = join(bar(6, t.Ticked, t.Items), gap(1), items)
 			}
 		}

@@ -37,7 +37,8 @@ func Run(ctx context.Context, observer *report.Observer, planID string, in io.Re
 // follow returns the observer's changes, and a function that ends them and waits until nothing reads for them.
 func follow(ctx context.Context, observer *report.Observer) (changes <-chan struct{}, stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	if changes, err = observer.Changes(ctx); err != nil {
+	changes, err = observer.Changes(ctx)
+	if err != nil {
 		cancel()
 		return nil, nil, err
 	}

@@ -85,7 +85,8 @@ func TestAnAskEndsWithItsWorkerAndAnswersSurviveIt(t *testing.T) {
 				t.Fatalf("the views were not told of %d needs", count)
 			}
 			overview, err := observer.Overview(t.Context())
-			if require.NoError(t, err); len(overview.Needs) == count {
+			require.NoError(t, err)
+			if len(overview.Needs) == count {
 				return overview.Needs
 			}
 		}

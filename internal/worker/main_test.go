@@ -102,7 +102,8 @@ func (p *process[T]) until(wanted func(T) bool) (line T, ok bool) {
 		var line T
 		require.NoError(p.t, json.Unmarshal(p.lines.Bytes(), &line), p.lines.Text())
 		assert.NotContains(p.t, p.lines.Text(), key)
-		if p.seen = append(p.seen, line); wanted(line) {
+		p.seen = append(p.seen, line)
+		if wanted(line) {
 			return line, true
 		}
 	}

@@ -83,7 +83,8 @@ func (p Present) read() ask.Answer {
 			answer.Allow = true
 		case "a", "always":
 			// "a different command, please" is no consent.
-			if answer.Allow, answer.Remember = true, true; reason != "" && len(word) == 1 {
+			answer.Allow, answer.Remember = true, true
+			if reason != "" && len(word) == 1 {
 				continue
 			}
 		case "v", "never":

@@ -260,7 +260,8 @@ func streamOpenAI(w wire, t turn, number int) {
 	if t.cut {
 		finish = "length"
 	}
-	if send(object{}, finish); !t.uncounted {
+	send(object{}, finish)
+	if !t.uncounted {
 		chunk([]object{}, object{"prompt_tokens": 1000, "completion_tokens": 50, "total_tokens": 1050, "prompt_tokens_details": object{"cached_tokens": 100}})
 	}
 	w.send("", "[DONE]")
@@ -371,7 +372,8 @@ func (s *server) readOpenAI(r *http.Request, body []byte) (req request) {
 			text, failed := strings.CutPrefix(m.Content, "Error: ")
 			open, req.results = s.answers(open, m.CallID), append(req.results, result{text, failed})
 		default:
-			if assert.Empty(s.t, open, "results come before text"); m.Content != "" {
+			assert.Empty(s.t, open, "results come before text")
+			if m.Content != "" {
 				req.said = append(req.said, m.Content)
 			}
 			assert.True(s.t, m.Content != "" || len(m.Calls) > 0, "a message is empty")

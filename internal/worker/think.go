@@ -76,7 +76,8 @@ func (w *Worker) request(ctx context.Context) (model.Reply, error) {
 	} else if err == nil && w.Limits.CostUSD+w.Limits.BudgetUSD > 0 {
 		err = end(event.Unusable, "the server does not say how many tokens it used, so a limit on cost cannot be kept: leave the limit out")
 	}
-	if w.spent += cost; cost > 0 {
+	w.spent += cost
+	if cost > 0 {
 		if err := w.Transcript.Add(transcript.Step{Kind: transcript.Spent, CostUSD: cost}); err != nil {
 			return reply, err
 		}

@@ -45,7 +45,8 @@ func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*st
 	if err := w.state.ViewPlan(planID, view); err != nil {
 		return nil, err
 	}
-	if unlock, err = w.LockMoves(ctx, planID); err != nil {
+	unlock, err = w.LockMoves(ctx, planID)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.state.ViewPlan(planID, view); err != nil {

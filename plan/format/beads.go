@@ -28,7 +28,8 @@ func readBeads(d *draft, src *source) {
 			b.read(d.record(node, "a record"))
 		}
 	}
-	if d.fail(err); d.err != nil {
+	d.fail(err)
+	if d.err != nil {
 		return
 	}
 	if len(b.notWork) > 0 {
@@ -111,7 +112,8 @@ func (b *beadsReader) link(t *plan.Task, r record) (notes []string) {
 		case "blocks", "blockedby", "dependson", "waitsfor":
 			t.DependsOn = append(t.DependsOn, target)
 		case "parentchild", "parent":
-			if t.Parent = cmp.Or(t.Parent, target); !strings.EqualFold(t.Parent, target) {
+			t.Parent = cmp.Or(t.Parent, target)
+			if !strings.EqualFold(t.Parent, target) {
 				b.warn(link.line, t.ID, codeDroppedLink, "dropped the link of %s to a second parent, %s; its parent is %s", t.ID, target, t.Parent)
 			}
 		case "discoveredfrom", "related", "relatesto", "duplicates", "supersedes", "repliesto", "follows", "tracks":

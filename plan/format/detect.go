@@ -124,21 +124,24 @@ func looksLikeSpec(text string) bool {
 			continue
 		}
 		if margin < 0 {
-			if margin = indent; !isYAMLKey(content) {
+			margin = indent
+			if !isYAMLKey(content) {
 				return false
 			}
 		}
 		if entry, _ := withoutBullet(content); block != "" && isYAMLKey(strings.TrimPrefix(entry, "{")) && (indent > margin || block == "tasks") {
 			return true
 		}
-		if block = ""; indent > margin {
+		block = ""
+		if indent > margin {
 			continue
 		}
 		if strings.HasPrefix(content, "```") {
 			return false
 		}
 		key, value, _ := strings.Cut(content, ":")
-		if key, value = fold(strings.Trim(key, `"' `)), strings.TrimSpace(value); key == "tasks" || key == "project" {
+		key, value = fold(strings.Trim(key, `"' `)), strings.TrimSpace(value)
+		if key == "tasks" || key == "project" {
 			switch {
 			case value == "" || value[0] == '#' || value[0] == '&':
 				block = key

@@ -66,7 +66,8 @@ func (d *draft) fits(tasks int) bool {
 
 // affords reports whether reading may go on with this many more expanded dependencies.
 func (d *draft) affords(links int) bool {
-	if d.links += links; d.links > maxLinks {
+	d.links += links
+	if d.links > maxLinks {
 		d.fail(fmt.Errorf("the plan is %w: it has more than %d dependencies", plan.ErrTooLarge, maxLinks))
 	}
 	return d.err == nil
@@ -107,7 +108,8 @@ func (d *draft) finish(opts Options) (*Document, error) {
 // supplyTitle takes a missing title from the description, which is all that some tools write for a subtask.
 func (d *draft) supplyTitle(t *plan.Task) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(t.Description), "\n")
-	if t.Title, t.Description = strings.TrimSpace(first), strings.TrimSpace(rest); t.Title == "" {
+	t.Title, t.Description = strings.TrimSpace(first), strings.TrimSpace(rest)
+	if t.Title == "" {
 		d.warn(t.Line, t.ID, codeMissingTitle, "%s has no title, so its id stands for one", t.ID)
 		t.Title = t.ID
 	}

@@ -87,7 +87,8 @@ func read(data []byte, opts Options) (*Document, error) {
 	}
 	d := &draft{Document: Document{Format: opts.Format}}
 	if d.Format == "" {
-		if d.Format, err = src.detect(); err != nil {
+		d.Format, err = src.detect()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,8 @@ func withoutComments(text string) string {
 		if !opened || !closed {
 			return strings.TrimSpace(kept.String() + text)
 		}
-		if ticks += strings.Count(before, "`"); ticks%2 == 1 {
+		ticks += strings.Count(before, "`")
+		if ticks%2 == 1 {
 			before = text[:len(text)-len(after)]
 		}
 		kept.WriteString(before)
@@ -130,7 +131,8 @@ func parseLabel(text string) (label, bool) {
 			rest = ":" + after
 		}
 		if before, inside, found := strings.Cut(name, ":"); found {
-			if name, l.colon = before, true; inside != "" {
+			name, l.colon = before, true
+			if inside != "" {
 				rest = inside + " " + rest
 			}
 		} else {

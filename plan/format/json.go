@@ -44,7 +44,8 @@ func strictJSON(text string) []byte {
 		case rest[0] <= ' ':
 			continue
 		case rest[0] == ',':
-			if comma = i; depth == 0 {
+			comma = i
+			if depth == 0 {
 				blank(i, 1)
 			}
 			continue
@@ -67,7 +68,8 @@ func strictJSON(text string) []byte {
 		case rest[0] == '{' || rest[0] == '[':
 			depth++
 		case rest[0] == '}' || rest[0] == ']':
-			if depth--; comma >= 0 {
+			depth--
+			if comma >= 0 {
 				blank(comma, 1)
 			}
 		}
@@ -133,7 +135,8 @@ func (s *jsonStream) value() *yaml.Node {
 	node, start := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: s.line}, s.at
 	switch s.data[start] {
 	case '{', '[':
-		if node.Kind, node.Tag = yaml.MappingNode, "!!map"; s.data[start] == '[' {
+		node.Kind, node.Tag = yaml.MappingNode, "!!map"
+		if s.data[start] == '[' {
 			node.Kind, node.Tag = yaml.SequenceNode, "!!seq"
 		}
 		s.at++
@@ -155,7 +158,8 @@ func (s *jsonStream) value() *yaml.Node {
 			end = start + length
 		}
 		// Tools that keep numbers as floats write the id 7 as 7.0.
-		if s.at, node.Value = end, strings.TrimSuffix(string(s.data[start:end]), ".0"); node.Value == "null" {
+		s.at, node.Value = end, strings.TrimSuffix(string(s.data[start:end]), ".0")
+		if node.Value == "null" {
 			node.Tag = "!!null"
 		}
 	}

@@ -78,7 +78,8 @@ func withoutFrontMatter(source string) string {
 		return source
 	}
 	for l := range strings.Lines(rest) {
-		if rest = rest[len(l):]; strings.TrimRight(l, " \t\n") == "---" {
+		rest = rest[len(l):]
+		if strings.TrimRight(l, " \t\n") == "---" {
 			return rest
 		}
 	}

@@ -167,7 +167,8 @@ func (b *blockWalker) comment(node *ast.HTMLBlock) {
 		}
 		l.kind = hiddenLine
 		if _, after, closed := strings.Cut(l.text, "-->"); closed {
-			if after = withoutComments(after); after != "" {
+			after = withoutComments(after)
+			if after != "" {
 				l.kind, l.raw, l.text = proseLine, after, after
 			}
 			return

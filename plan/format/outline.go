@@ -12,7 +12,8 @@ func introduction(lines []line) (title, purpose string) {
 		l := &lines[i]
 		if l.kind == headingLine {
 			text, _ := cutAnchor(l.text)
-			if sections++; sections == 1 {
+			sections++
+			if sections == 1 {
 				title = text
 			}
 			stated = isPurpose(labelName(text))

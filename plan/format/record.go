@@ -63,7 +63,8 @@ func (r record) collect(node *yaml.Node, merged bool) {
 func (r record) find(names ...string) recordField {
 	for _, name := range names {
 		if f := r.fields[name]; f != nil {
-			if f.read = true; !isNull(f.value) || f.value.Style == yaml.DoubleQuotedStyle {
+			f.read = true
+			if !isNull(f.value) || f.value.Style == yaml.DoubleQuotedStyle {
 				return *f
 			}
 		}

@@ -22,7 +22,8 @@ func parseKitTask(l *line) (kitTask, bool) {
 	box, boxed := l.checkbox()
 	if l.kind == headingLine {
 		text, _ := cutAnchor(l.text)
-		if box, boxed = parseCheckbox(text); !boxed {
+		box, boxed = parseCheckbox(text)
+		if !boxed {
 			box.text, _ = cutPrefixFold(undecorated(text), "task ")
 		}
 	} else if !boxed {
@@ -31,7 +32,8 @@ func parseKitTask(l *line) (kitTask, bool) {
 	t := kitTask{state: box.state}
 	rest := t.cutTags(box.text)
 	plain := strings.TrimLeft(rest, "*_`[")
-	if t.id, rest = cutWord(plain); !isKitID(t.id) {
+	t.id, rest = cutWord(plain)
+	if !isKitID(t.id) {
 		return kitTask{}, false
 	}
 	rest = strings.TrimLeft(rest, "*_`]:.")
@@ -53,7 +55,8 @@ func (t *kitTask) cutTags(text string) string {
 		text = strings.TrimSpace(text)
 		inside, opened := strings.CutPrefix(strings.TrimLeft(text, "*`"), "[")
 		tag, rest, closed := strings.Cut(inside, "]")
-		if tag = strings.TrimSpace(tag); !opened || !closed || strings.HasPrefix(rest, "(") || len(tag) > 40 || isKitID(tag) {
+		tag = strings.TrimSpace(tag)
+		if !opened || !closed || strings.HasPrefix(rest, "(") || len(tag) > 40 || isKitID(tag) {
 			return text
 		}
 		for _, tag := range splitCommas(tag) {

@@ -94,7 +94,8 @@ func tokenize(text string) []token {
 		if next.kind != anchorToken && isRangeWord(next.text) {
 			next.kind = rangeToken
 		}
-		if text = rest; next.kind != commaToken || r == ',' || r == ';' {
+		text = rest
+		if next.kind != commaToken || r == ',' || r == ';' {
 			tokens = append(tokens, next)
 		}
 	}

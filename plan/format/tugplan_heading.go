@@ -49,7 +49,8 @@ func parseStepHeading(heading string) (stepHeading, bool) {
 	whole := rest
 	h.number, rest, h.numbered = cutStepNumber(strings.TrimSpace(rest))
 	h.title, h.separated = cutSeparator(rest)
-	if h.numbered = h.numbered && !plural; !h.wellFormed() {
+	h.numbered = h.numbered && !plural
+	if !h.wellFormed() {
 		before, _, _ := strings.Cut(whole, ":")
 		h.summary = strings.Contains(strings.ToLower(before), " summary")
 		return h, !plural || h.summary
@@ -83,7 +84,8 @@ func cutSeparator(text string) (title string, ok bool) {
 	}
 	trimmed := strings.TrimSpace(text) + " "
 	for _, separator := range []string{":", "：", "—", "–", "--- ", "-- ", "- "} {
-		if title, ok = strings.CutPrefix(trimmed, separator); ok && (separator != "–" || title == "" || !isDigit(title[0])) {
+		title, ok = strings.CutPrefix(trimmed, separator)
+		if ok && (separator != "–" || title == "" || !isDigit(title[0])) {
 			return strings.TrimSpace(strings.TrimSpace(title) + remark), true
 		}
 	}

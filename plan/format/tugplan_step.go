@@ -101,7 +101,8 @@ func (s *step) read(l *line) {
 		return
 	}
 	s.endItem()
-	if s.inItem = s.inItem && l.nested(); !s.inItem {
+	s.inItem = s.inItem && l.nested()
+	if !s.inItem {
 		s.context.item = ""
 	}
 	switch {
@@ -148,7 +149,8 @@ func (s *step) label(l *line, name label) bool {
 		if role := strings.ToLower(strings.Trim(name.value, "`")); name.name == "role" && plan.CheckID(role) == nil {
 			s.task.Labels = append(s.task.Labels, plan.RoleLabel+role)
 		}
-		if s.begin(f); name.colon && !name.namesFile() {
+		s.begin(f)
+		if name.colon && !name.namesFile() {
 			s.kind = plan.KindTask
 		}
 		s.describe(l.raw, true)
@@ -231,7 +233,8 @@ func (s *step) continuesDepends(l *line) bool {
 }
 
 func (s *step) addDepends(text string) {
-	if text = withoutComments(text); text != "" {
+	text = withoutComments(text)
+	if text != "" {
 		current := &s.depends[len(s.depends)-1]
 		current.parts = append(current.parts, text)
 		current.brackets += strings.Count(text, "(") - strings.Count(text, ")")

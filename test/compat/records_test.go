@@ -79,7 +79,8 @@ func addStored(all, held surface, of reflect.Type, value any) {
 			case option == "inline":
 				addStored(all, held, field.Type, value)
 			case name != "" && name != "-":
-				if all.add("%s: %s", of, name); fields[name] != nil {
+				all.add("%s: %s", of, name)
+				if fields[name] != nil {
 					held.add("%s: %s", of, name)
 				}
 				addStored(all, held, field.Type, fields[name])

@@ -91,7 +91,8 @@ func (s surface) addCommand(d cli.Description) {
 		parameter(fmt.Sprintf("argument %d %s", i+1, arg.Name), arg)
 	}
 	for _, flag := range d.Flags {
-		if parameter("--"+flag.Name, flag); flag.Short != "" {
+		parameter("--"+flag.Name, flag)
+		if flag.Short != "" {
 			s.add("%s: -%s is --%s", d.Path, flag.Short, flag.Name)
 		}
 	}

@@ -84,7 +84,8 @@ func (want importCounts) check(t *testing.T, dir, planID string) []report.TaskSn
 			got.FirstReady = append(got.FirstReady, task.ID)
 		}
 		for _, item := range task.Checklist {
-			if got.Items++; item.State == plan.Completed {
+			got.Items++
+			if item.State == plan.Completed {
 				got.Checked++
 			}
 		}

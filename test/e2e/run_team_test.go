@@ -168,7 +168,8 @@ func (s *supervisor) read() bool {
 	if check {
 		require.NoError(s, apptest.FitsSchema([]string{"run"}, s.lines.Text()))
 	}
-	if s.refusal = reply.Error; reply.OK {
+	s.refusal = reply.Error
+	if reply.OK {
 		s.events = append(s.events, *reply.Data)
 	}
 	if !reply.OK || reply.Data.Kind != runner.Progress && len(s.events) < 60 {

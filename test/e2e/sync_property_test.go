@@ -145,7 +145,8 @@ func (f *fleet) read(m *member, limit int) {
 		for _, message := range page.Messages {
 			m.mail = append(m.mail, message.Text)
 		}
-		if m.inboxCursor = page.Cursor; m.agent == "ada" {
+		m.inboxCursor = page.Cursor
+		if m.agent == "ada" {
 			insist(f, m, &messages.MsgAck, messages.MsgAckRequest{Cursor: page.Cursor})
 		}
 	}
@@ -203,7 +204,8 @@ func (f *fleet) checkOutcome() {
 	for _, task := range insist(f, first, &tasks.TaskList, tasks.TaskListRequest{Page: ops.Page{Limit: new(0)}}).Tasks {
 		mark := task.Labels[0]
 		require.False(f, marks[mark], "%s is there twice", mark)
-		if marks[mark] = true; f.finished[mark] && !f.reopened[mark] {
+		marks[mark] = true
+		if f.finished[mark] && !f.reopened[mark] {
 			require.Contains(f, []plan.Status{plan.Done, plan.Verified}, task.Status, task.ID)
 		}
 		thread := messages.MsgThreadRequest{TaskRequest: ops.TaskRequest{Task: task.ID}, Feed: messages.Feed{Limit: new(0)}}

@@ -35,7 +35,8 @@ func TestViewsFitTheTerminal(t *testing.T) {
 				s.shows("auth")
 				require.NotContains(t, s.output(), "\x1b")
 				for line := range strings.Lines(s.output()) {
-					if line = strings.TrimRight(line, "\r\n"); !strings.Contains(line, dir[:len(dir)/2]) { // paths stay whole
+					line = strings.TrimRight(line, "\r\n")
+					if !strings.Contains(line, dir[:len(dir)/2]) { // paths stay whole
 						assert.LessOrEqual(t, term.Width(line), columns, line)
 						all = append(all, line)
 					}

@@ -79,7 +79,8 @@ func (want tugplanCounts) check(t *testing.T, dir string) {
 			got.FirstReady = append(got.FirstReady, task.ID)
 		}
 		for _, item := range apptest.Run[tasks.TaskShowResult](t, dir, "task", "show", task.ID).Checklist {
-			if got.Items++; item.State == plan.Completed {
+			got.Items++
+			if item.State == plan.Completed {
 				got.Checked++
 			}
 		}

@@ -53,7 +53,8 @@ func TestInstallFromAnArchive(t *testing.T) {
 	}
 
 	t.Run("deb", func(t *testing.T) {
-		if need(t, "dpkg-deb"); runtime.GOOS != "linux" {
+		need(t, "dpkg-deb")
+		if runtime.GOOS != "linux" {
 			t.Skip("a .deb is built only for Linux")
 		}
 		deb, root := checkedArtifact(t, clone, name+".deb"), t.TempDir()

@@ -46,7 +46,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer e.mu.Unlock()
 	if len(e.faults) > 0 {
 		fault := e.faults[0]
-		if e.faults = e.faults[1:]; fault != nil {
+		e.faults = e.faults[1:]
+		if fault != nil {
 			fault(w, r)
 			return
 		}

@@ -140,7 +140,8 @@ func TestLeasesAreLinearizable(t *testing.T) {
 					out := in.send(t, dir)
 					op.Output, op.Return = out, clock.Add(1)
 					mu.Lock()
-					if history = append(history, op); out.applied {
+					history = append(history, op)
+					if out.applied {
 						applied[in.verb]++
 					}
 					if in.verb == "claim" && out.applied {

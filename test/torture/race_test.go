@@ -47,7 +47,8 @@ func TestLongLivedServersCacheNothingStale(t *testing.T) {
 		for turn := range 9 {
 			created := tasks.TaskCreate.Do(t.Context(), servers[turn%3], tasks.TaskCreateRequest{Title: "Same"})
 			require.Nil(t, created.Error)
-			if ids[created.Data.ID] = true; turn%4 == 3 {
+			ids[created.Data.ID] = true
+			if turn%4 == 3 {
 				apptest.Do(t, dir, "gc")
 			}
 			listed := tasks.TaskList.Do(t.Context(), servers[(turn+1)%3], tasks.TaskListRequest{})

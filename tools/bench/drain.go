@@ -41,7 +41,8 @@ func (b *bench) drainAll(dirs []string, tasks int) time.Duration {
 	}
 	group.Wait()
 	took := time.Since(start)
-	if check(errors.Join(errs...)); finished.Load() != int64(tasks) {
+	check(errors.Join(errs...))
+	if finished.Load() != int64(tasks) {
 		check(fmt.Errorf("%d of %d tasks were finished", finished.Load(), tasks))
 	}
 	return took
@@ -57,7 +58,8 @@ func (b *bench) drain(worktree, agent string, finished *atomic.Int64) error {
 			}
 			Error struct{ Code string }
 		}
-		if err = errors.Join(err, json.Unmarshal([]byte(out), &reply)); reply.Error.Code == "nothing_ready" {
+		err = errors.Join(err, json.Unmarshal([]byte(out), &reply))
+		if reply.Error.Code == "nothing_ready" {
 			return nil
 		}
 		if err == nil {

@@ -94,7 +94,8 @@ func run() (err error) {
 	picked := flag.String("groups", strings.Join(names, ","), "the groups to run")
 	keep := flag.Bool("keep", false, "keep the repositories, for profiling")
 	peak := flag.Bool(peakFlag, false, "only run the command that follows, and print its peak memory in bytes")
-	if flag.Parse(); *peak {
+	flag.Parse()
+	if *peak {
 		printPeak(flag.Args())
 		return nil
 	}

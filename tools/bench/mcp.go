@@ -22,7 +22,8 @@ func (c *toolClient) request(method, params string) time.Duration {
 	must(fmt.Fprintf(c.requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.id, method, params))
 	line := must(c.answers.ReadBytes('\n'))
 	var answer struct{ Result *struct{ IsError bool } }
-	if check(json.Unmarshal(line, &answer)); answer.Result == nil || answer.Result.IsError {
+	check(json.Unmarshal(line, &answer))
+	if answer.Result == nil || answer.Result.IsError {
 		check(fmt.Errorf("%s %s: %.2000s", method, params, line))
 	}
 	return time.Since(start)

@@ -39,7 +39,8 @@ func writeManPages(dir string, root cli.Description) error {
 		var packed bytes.Buffer
 		zip := gzip.NewWriter(&packed)
 		_, err := zip.Write([]byte(page))
-		if err = errors.Join(err, zip.Close(), write(filepath.Join(dir, name+".1.gz"), packed.Bytes())); err != nil {
+		err = errors.Join(err, zip.Close(), write(filepath.Join(dir, name+".1.gz"), packed.Bytes()))
+		if err != nil {
 			return err
 		}
 	}

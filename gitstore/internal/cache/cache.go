@@ -30,7 +30,8 @@ func (c *Cache[K, V]) Get(key K) (V, bool) {
 	defer c.mu.Unlock()
 	it, ok := c.young[key]
 	if !ok {
-		if it, ok = c.old[key]; ok {
+		it, ok = c.old[key]
+		if ok {
 			c.add(key, it)
 		}
 	}

@@ -67,7 +67,8 @@ func (b *Batch) Rename(from, to string) error {
 func (b *Batch) InDir(dir string, op func() error) error {
 	err := op()
 	for try := 0; try < 10 && errors.Is(err, fs.ErrNotExist); try++ {
-		if err = b.mkdir(dir); err == nil {
+		err = b.mkdir(dir)
+		if err == nil {
 			err = op()
 		}
 	}
@@ -78,7 +79,8 @@ func (b *Batch) mkdir(dir string) error {
 	parent := filepath.Dir(dir)
 	err := os.Mkdir(dir, 0o777)
 	if errors.Is(err, fs.ErrNotExist) && parent != dir {
-		if err = b.mkdir(parent); err == nil {
+		err = b.mkdir(parent)
+		if err == nil {
 			err = os.Mkdir(dir, 0o777)
 		}
 	}

@@ -69,7 +69,8 @@ func ReadFile(path string) ([]byte, error) {
 		if err != nil {
 			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 		}
-		if data = data[:len(data)+n]; len(data) == cap(data) {
+		data = data[:len(data)+n]
+		if len(data) == cap(data) {
 			data = slices.Grow(data, len(data))
 		} else if n == 0 || int64(len(data)) == info.Size && info.Mode&unix.S_IFMT == unix.S_IFREG {
 			return data, nil

@@ -64,7 +64,8 @@ func (db *DB) decodeLoose(file []byte) (Object, error) {
 		defer db.inflaters.Put(f)
 		f.in.Reset(bytes.NewReader(file))
 		var err error
-		if raw, err = f.inflate(2 * int64(len(file))); err != nil {
+		raw, err = f.inflate(2 * int64(len(file)))
+		if err != nil {
 			return Object{}, err
 		}
 	}

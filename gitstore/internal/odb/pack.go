@@ -102,7 +102,8 @@ func (f *inflater) readEntry(file io.ReaderAt, offset int64) (entry, error) {
 	if err != nil {
 		return entry{}, damaged(err)
 	}
-	if e.data, err = f.inflate(size); err == nil && int64(len(e.data)) != size {
+	e.data, err = f.inflate(size)
+	if err == nil && int64(len(e.data)) != size {
 		err = fmt.Errorf("%w: pack entry has the wrong size", ErrCorrupt)
 	}
 	return e, err
@@ -127,12 +128,14 @@ func (db *DB) readPacked(at location) (Object, error) {
 			o = Object{Type: e.kind, Data: e.data}
 			break
 		}
-		if chain = append(chain, delta{at, e.data}); len(chain) > maxDeltaDepth {
+		chain = append(chain, delta{at, e.data})
+		if len(chain) > maxDeltaDepth {
 			return Object{}, fmt.Errorf("%w: deltas form a cycle", ErrCorrupt)
 		}
 		at.offset = e.baseOffset
 		if e.baseID != "" { // a pack on disk holds the bases of all its deltas
-			if at, err = at.pack.find(e.baseID); err != nil {
+			at, err = at.pack.find(e.baseID)
+			if err != nil {
 				return Object{}, fmt.Errorf("%w: base %s of a delta: %v", ErrCorrupt, e.baseID, err) //nolint:errorlint // not ErrMissing
 			}
 		}

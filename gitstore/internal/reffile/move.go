@@ -38,7 +38,8 @@ func (m Move) OwnsLock() (bool, error) {
 	var files [2]fs.FileInfo
 	for i, path := range []string{m.Staged, m.LockPath()} {
 		var err error
-		if files[i], err = os.Lstat(path); disk.Absent(err) {
+		files[i], err = os.Lstat(path)
+		if disk.Absent(err) {
 			return false, nil
 		} else if err != nil {
 			return false, err
@@ -105,8 +106,10 @@ func (m Move) lock(b *disk.Batch, to odb.ID) error {
 		// The file system has no hard links. The lock is then as safe as git's own, and as anonymous after a kill.
 		plain := b.Begin()
 		defer plain.Close()
-		if err = plain.Create(lock, content(to), 0o666); err == nil {
-			if err = plain.Flush(); err == nil {
+		err = plain.Create(lock, content(to), 0o666)
+		if err == nil {
+			err = plain.Flush()
+			if err == nil {
 				plain.Keep(lock)
 			}
 		}
@@ -134,7 +137,8 @@ func (m Move) swap(b *disk.Batch, from odb.ID) error {
 		return err
 	}
 	target := m.Dir.Path(m.Name)
-	if err = b.Rename(m.LockPath(), target); err != nil && removeEmptyDirs(target) {
+	err = b.Rename(m.LockPath(), target)
+	if err != nil && removeEmptyDirs(target) {
 		err = b.Rename(m.LockPath(), target)
 	}
 	return err

@@ -101,7 +101,8 @@ func (d Dir) Follow(name string) (string, odb.ID, error) {
 			return name, id, nil
 		}
 		target, symbolic := strings.CutPrefix(text, "ref:")
-		if target = strings.TrimSpace(target); !symbolic || !Valid(target) {
+		target = strings.TrimSpace(target)
+		if !symbolic || !Valid(target) {
 			return "", "", fmt.Errorf("%w: %s holds no object id", odb.ErrCorrupt, path)
 		}
 		name = target

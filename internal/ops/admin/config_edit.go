@@ -30,7 +30,8 @@ func runConfigEdit(c *ops.Call, _ struct{}) (res ConfigResult, err error) {
 		return res, err
 	}
 	_, err = draft.WriteString("# Only what differs from the defaults; lodestar config get shows everything.\n" + before)
-	if err = cmp.Or(err, draft.Close(), c.Env.Edit(c.Ctx, draft.Name())); err != nil {
+	err = cmp.Or(err, draft.Close(), c.Env.Edit(c.Ctx, draft.Name()))
+	if err != nil {
 		_ = os.Remove(draft.Name())
 		return res, ops.Refuse(ops.InvalidInput, "the editor failed, and the settings are unchanged: %v", err)
 	}

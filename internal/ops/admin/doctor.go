@@ -72,7 +72,8 @@ func runDoctor(c *ops.Call, req DoctorRequest) (DoctorResult, error) {
 		return DoctorResult{}, err
 	}
 	d := &checkup{Call: c, fix: req.Fix, res: DoctorResult{Findings: []Finding{}, Backend: c.State.Git.Backend()}}
-	if d.checkGit(); d.res.GitVersion != "" || d.res.Backend == "native" {
+	d.checkGit()
+	if d.res.GitVersion != "" || d.res.Backend == "native" {
 		for _, check := range []func() error{d.checkLocks, d.checkIndexLocks, d.checkRefs, d.checkPlans} {
 			if err := check(); err != nil {
 				return DoctorResult{}, err
@@ -87,7 +88,8 @@ func runDoctor(c *ops.Call, req DoctorRequest) (DoctorResult, error) {
 func (d *checkup) report(f Finding, next ...ops.Next) {
 	const mostHints = 5
 	for _, way := range next {
-		if f.Cmd = way.Cmd; len(d.Next) < mostHints && !slices.Contains(d.Next, way) {
+		f.Cmd = way.Cmd
+		if len(d.Next) < mostHints && !slices.Contains(d.Next, way) {
 			d.Suggest(way)
 		}
 	}

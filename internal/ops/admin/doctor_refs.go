@@ -48,7 +48,8 @@ func (d *checkup) checkRefs() error {
 				Remedy: "Some file systems take them for one ref. Keep one, and move the other out of " + state.RefPrefix + " with git update-ref.",
 			})
 		}
-		if folded[strings.ToLower(ref.Name)] = ref.Name; ref.Name != state.ConfigRef {
+		folded[strings.ToLower(ref.Name)] = ref.Name
+		if ref.Name != state.ConfigRef {
 			names = append(names, ref.Name)
 		}
 	}

@@ -47,8 +47,10 @@ While no check is set, it suggests some for the toolchain that it sees.`,
 
 func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 	var adopted string
-	if _, err = c.Open(); errors.Is(err, state.ErrNotInitialized) {
-		if adopted, err = c.AdoptRemote(); err == nil {
+	_, err = c.Open()
+	if errors.Is(err, state.ErrNotInitialized) {
+		adopted, err = c.AdoptRemote()
+		if err == nil {
 			_, err = c.Open()
 		}
 	}
@@ -67,7 +69,8 @@ func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 		c.Suggest(c.Command(op, filepath.Join(c.State.Git.WorkTree(), found.Path)))
 	}
 	res.SuggestedChecks = suggestChecks(c)
-	if c.Suggest(c.Command("agent.join")); len(res.Found) == 0 {
+	c.Suggest(c.Command("agent.join"))
+	if len(res.Found) == 0 {
 		c.Suggest(c.Command("plan.add", "--explain"))
 	}
 	c.Suggest(c.Command("status"))

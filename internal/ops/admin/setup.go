@@ -81,7 +81,8 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 		if req.DryRun {
 			file.Diff = change.Diff()
 		}
-		if res.Changed = res.Changed || file.Action != hosts.Unchanged && file.Action != hosts.Kept; !req.Remove || file.Action != hosts.Unchanged {
+		res.Changed = res.Changed || file.Action != hosts.Unchanged && file.Action != hosts.Kept
+		if !req.Remove || file.Action != hosts.Unchanged {
 			res.Files = append(res.Files, file)
 		}
 	}

@@ -56,11 +56,13 @@ func runTrust(c *ops.Call, req TrustRequest) (res TrustResult, err error) {
 	}
 	for i := range res.Commands {
 		s := &res.Commands[i]
-		if s.Trusted = c.TrustList().Has(s.Command); s.Trusted {
+		s.Trusted = c.TrustList().Has(s.Command)
+		if s.Trusted {
 			continue
 		}
 		ask := len(req.Hashes) == 0 && c.Env.Confirm != nil
-		if s.Trusted = slices.Contains(req.Hashes, s.Hash) || ask && c.Env.Confirm("Let "+s.Source+" run this command here?", []string{phrase.Quoted(s.Command)}); s.Trusted {
+		s.Trusted = slices.Contains(req.Hashes, s.Hash) || ask && c.Env.Confirm("Let "+s.Source+" run this command here?", []string{phrase.Quoted(s.Command)})
+		if s.Trusted {
 			if err := c.TrustList().Add(s.Command); err != nil {
 				return res, err
 			}

@@ -47,7 +47,8 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 	if copies, _ := os.ReadDir(saved); len(copies) > 0 { // usually there is no such directory
 		c.Warn("%s stays: it holds the only copies of ignored source files from removed worktrees", saved)
 	}
-	if res, err = installed(c); err != nil || req.DryRun {
+	res, err = installed(c)
+	if err != nil || req.DryRun {
 		return res, err
 	}
 	var names []string
@@ -56,7 +57,8 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 		names = append(names, ref.Ref)
 		deletions.WriteString(strings.TrimSpace("delete "+ref.Ref+" "+ref.Tip) + "\n")
 	}
-	if names = append(names, res.Directories...); len(names) == 0 {
+	names = append(names, res.Directories...)
+	if len(names) == 0 {
 		return res, nil
 	}
 	switch {

@@ -58,7 +58,8 @@ func runWorktreeList(c *ops.Call, req ops.Page) (res WorktreeListResult, err err
 		return res, err
 	}
 	res.Total = len(all)
-	if res.Worktrees, res.Cursor, err = ops.CutPage(c, req, all, func(w Worktree) string { return w.Branch }); err != nil {
+	res.Worktrees, res.Cursor, err = ops.CutPage(c, req, all, func(w Worktree) string { return w.Branch })
+	if err != nil {
 		return res, err
 	}
 	for i, w := range res.Worktrees {
@@ -66,7 +67,8 @@ func runWorktreeList(c *ops.Call, req ops.Page) (res WorktreeListResult, err err
 			continue
 		}
 		changes, err := worktree.Changes(c.Ctx, w.Path)
-		if res.Worktrees[i].Dirty = len(changes) > 0; err != nil {
+		res.Worktrees[i].Dirty = len(changes) > 0
+		if err != nil {
 			c.Warn("cannot look into %s: %v", w.Path, err)
 		}
 	}
@@ -100,7 +102,8 @@ func runWorktreePath(c *ops.Call, req WorktreePathRequest) (res WorktreePathResu
 	err = c.State.ViewPlan(req.Name, func(p *state.Plan) error { res.Branch = p.Branch(); return nil })
 	if ops.HasCode(err, ops.NotFound) {
 		var ref ops.TaskRef
-		if ref, err = c.Locate(req.Name); err == nil {
+		ref, err = c.Locate(req.Name)
+		if err == nil {
 			err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
 				res.Branch = cmp.Or(t.Progress.Branch, p.Branch())
 				return nil
@@ -110,7 +113,8 @@ func runWorktreePath(c *ops.Call, req WorktreePathRequest) (res WorktreePathResu
 	if err != nil {
 		return res, err
 	}
-	if res.Path, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch); res.Path == "" && err == nil {
+	res.Path, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch)
+	if res.Path == "" && err == nil {
 		err = ops.Refuse(ops.NotFound, "%s has no worktree in this clone", req.Name).Try(c.Command("worktree.list"))
 	}
 	return res, err

@@ -40,7 +40,8 @@ func surveyWorktrees(c *ops.Call) ([]Worktree, error) {
 	all := []Worktree{}
 	for _, branch := range slices.Sorted(maps.Keys(tips)) {
 		w := Worktree{Branch: branch, Owners: []string{}, State: worktreeUnmerged, tip: tips[branch]}
-		if w.Plan = plan.OfBranch(w.Branch); w.Plan == "" {
+		w.Plan = plan.OfBranch(w.Branch)
+		if w.Plan == "" {
 			continue
 		}
 		if i := slices.IndexFunc(checkouts, func(info workspace.ListedCheckout) bool { return info.Branch == w.Branch }); i >= 0 {
@@ -73,7 +74,8 @@ func place(c *ops.Call, p *state.Plan, w *Worktree) error {
 		over = over || t.Progress.Status.Closed()
 		// A task that was reopened has forgotten its landing, but the pin remembers.
 		pinned, _ := c.State.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
-		if merged = string(pinned); t.Progress.Landed != "" && t.Progress.Move != nil {
+		merged = string(pinned)
+		if t.Progress.Landed != "" && t.Progress.Move != nil {
 			merged = t.Progress.Move.Source
 		}
 	} else if p.Life.State == plan.Merged && p.Life.Move != nil {

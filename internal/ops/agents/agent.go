@@ -39,7 +39,8 @@ func runAgentList(c *ops.Call, req AgentListRequest) (res AgentListResult, err e
 	}
 	agents = slices.DeleteFunc(agents, func(a Agent) bool { return a.Left && !req.All })
 	res.Total = len(agents)
-	if res.Agents, res.Cursor, err = ops.CutPage(c, req.Page, agents, func(a Agent) string { return a.AgentID }); err != nil {
+	res.Agents, res.Cursor, err = ops.CutPage(c, req.Page, agents, func(a Agent) string { return a.AgentID })
+	if err != nil {
 		return res, err
 	}
 	err = c.EachOpenPlan(func(p *state.Plan) error {
@@ -97,7 +98,8 @@ func runAgentHeartbeat(c *ops.Call, req AgentHeartbeatRequest) (res AgentHeartbe
 		return res, err
 	}
 	activity := c.State.Activity(c.Actor.ID)
-	if activity.At = c.State.Now(); req.Doing != nil {
+	activity.At = c.State.Now()
+	if req.Doing != nil {
 		activity.Doing = *req.Doing
 	}
 	res = AgentHeartbeatResult{AgentID: c.Actor.ID, Doing: activity.Doing}
@@ -115,7 +117,8 @@ func runAgentHeartbeat(c *ops.Call, req AgentHeartbeatRequest) (res AgentHeartbe
 		if err := h.Fence(p, t); err != nil {
 			return err
 		}
-		if res.Extended = t.Progress.Lease.HalfSpent(p.Now()); res.Extended {
+		res.Extended = t.Progress.Lease.HalfSpent(p.Now())
+		if res.Extended {
 			t.Progress.Lease.Extend(p.Now())
 		}
 		res.ExpiresAt = t.Progress.Lease.Expires
@@ -169,7 +172,8 @@ func runAgentLeave(c *ops.Call, _ struct{}) (res AgentLeaveResult, err error) {
 		a.Describe(c.Event("", "leave"))
 		return nil
 	})
-	if c.ActorStale = true; err == nil {
+	c.ActorStale = true
+	if err == nil {
 		c.State.Forget(res.AgentID)
 	}
 	return res, err

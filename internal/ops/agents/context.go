@@ -75,7 +75,8 @@ func runTaskContext(c *ops.Call, req TaskContextRequest) (res TaskContextResult,
 			Try(c.Command("agent.brief", "--task", ref.String()))
 	}
 	request.Budget, request.Patience = *cmp.Or(req.Budget, &config.Context.Budget), contextPatience
-	if res = (TaskContextResult{TaskID: ref.Task, Plan: ref.Plan, Commit: request.Commit}); res.Commit == "" {
+	res = (TaskContextResult{TaskID: ref.Task, Plan: ref.Plan, Commit: request.Commit})
+	if res.Commit == "" {
 		res.Worktree = request.Dir
 	}
 	res.Result, err = searchCode(c, program, request)
@@ -133,7 +134,8 @@ func searchRequest(c *ops.Call, p *state.Plan, t *plan.Task) (req search.Request
 			req.Untrusted = append(req.Untrusted, server.Name)
 		}
 	}
-	if req.Dir, req.Commit, err = codeOf(c, &p.Plan, t); err != nil {
+	req.Dir, req.Commit, err = codeOf(c, &p.Plan, t)
+	if err != nil {
 		return req, err
 	}
 	goal, err := messages.LatestHandoff(p, "", messages.GoalHandoff)
@@ -173,17 +175,20 @@ func codeOf(c *ops.Call, p *plan.Plan, t *plan.Task) (dir, commit string, err er
 		branches = append(branches, t.Progress.Start.Branch)
 	}
 	for _, branch := range branches {
-		if commit, err = c.Workspace().Tip(branch); err != nil {
+		commit, err = c.Workspace().Tip(branch)
+		if err != nil {
 			return "", "", err
 		} else if commit == "" {
 			continue
 		}
-		if dir, err = c.Workspace().CheckoutOf(c.Ctx, branch); dir != "" || err != nil {
+		dir, err = c.Workspace().CheckoutOf(c.Ctx, branch)
+		if dir != "" || err != nil {
 			return dir, "", err
 		}
 		return c.State.Git.CommonDir(), commit, nil
 	}
-	if dir = cmp.Or(c.State.Git.WorkTree(), c.Workspace().MainDir()); dir != "" {
+	dir = cmp.Or(c.State.Git.WorkTree(), c.Workspace().MainDir())
+	if dir != "" {
 		return dir, "", nil
 	}
 	return c.State.Git.CommonDir(), "HEAD", nil
@@ -219,7 +224,8 @@ func lastAttempt(c *ops.Call, p *state.Plan, t *plan.Task) (stage, failures stri
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}

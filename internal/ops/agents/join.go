@@ -120,7 +120,8 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 	}
 	res.Agent, c.Env.Agent = AgentView(c, c.Actor.Identity), name
 	if res.Resumed {
-		if res.Holding, err = c.Holding(); err != nil {
+		res.Holding, err = c.Holding()
+		if err != nil {
 			return res, err
 		}
 	}
@@ -133,8 +134,10 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 
 // joinAs decides which agent is joining.
 func joinAs(c *ops.Call, req AgentJoinRequest) (id, name string, err error) {
-	if name = strings.TrimSpace(req.Name); name == "" && !req.New {
-		if name = c.Env.Agent; name == "" {
+	name = strings.TrimSpace(req.Name)
+	if name == "" && !req.New {
+		name = c.Env.Agent
+		if name == "" {
 			if err := c.RequireActor(); ops.HasCode(err, ops.Ambiguous) {
 				return "", "", ops.Refuse(ops.Ambiguous, "several agents joined in this worktree: resume one with --name, or add one with --new").
 					With(ops.Classify(err).Details).Try(c.Command("agent.join", "--new"))

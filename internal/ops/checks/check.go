@@ -45,7 +45,8 @@ If a blocking or required check fails it exits 5, with the results in error.deta
 
 func runCheck(c *ops.Call, req CheckRequest) (res CheckResult, err error) {
 	at, err := ops.OneOf("at", req.At, settings.AtDone, settings.AtVerify, settings.AtMerge)
-	if err = cmp.Or(err, c.Identify()); err != nil {
+	err = cmp.Or(err, c.Identify())
+	if err != nil {
 		return res, err
 	}
 	if req.Task+req.Plan == "" {
@@ -107,7 +108,8 @@ func standing(c *ops.Call, ref ops.TaskRef) (*Standing, error) {
 }
 
 func (s *Standing) Load(p *state.Plan, task string) (err error) {
-	if s.Plan, s.Task = p.Plan, nil; task != "" {
+	s.Plan, s.Task = p.Plan, nil
+	if task != "" {
 		s.Task, err = s.Call.TaskIn(p, task)
 	}
 	return err

@@ -127,7 +127,8 @@ func finishedInBacklog(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error)
 		return e, err
 	}
 	commit := t.Progress.Commit
-	if err = gitcmd.In(e.dir).Run(c.Ctx, "merge-base", "--is-ancestor", commit, "HEAD"); gitcmd.ExitCode(err) == 1 {
+	err = gitcmd.In(e.dir).Run(c.Ctx, "merge-base", "--is-ancestor", commit, "HEAD")
+	if gitcmd.ExitCode(err) == 1 {
 		return atCommit(c, p, t, commit, e.base, commit)
 	} else if err != nil {
 		c.Warn("this clone lacks %s, the recorded work of %s, so the checkout was judged in its place", phrase.Short(commit), t.ID)

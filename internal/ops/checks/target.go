@@ -59,7 +59,8 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (e *Target, err error) {
 		}
 	}
 	if p.IsBacklog() || p.Require(plan.Draft, plan.Validated) == nil {
-		if branch = cmp.Or(c.Workspace().CurrentBranch(), start.Branch); !c.Env.Elsewhere {
+		branch = cmp.Or(c.Workspace().CurrentBranch(), start.Branch)
+		if !c.Env.Elsewhere {
 			e.dir = c.State.Git.WorkTree()
 		}
 	}
@@ -75,7 +76,8 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (e *Target, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.base = cmp.Or(start.Tip, e.commit); t != nil && t.Progress.Unlanded() {
+	e.base = cmp.Or(start.Tip, e.commit)
+	if t != nil && t.Progress.Unlanded() {
 		planTip, err := c.Workspace().Tip(p.Branch())
 		if err != nil {
 			return nil, err
@@ -103,7 +105,8 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (e *Target, err error) {
 func atCommit(c *ops.Call, p *plan.Plan, t *plan.Task, commit, base, source string) (e *Target, err error) {
 	e = newTarget(c, p, t)
 	e.commit, e.base = commit, base
-	if e.TreeID, err = c.Workspace().TreeOf(c.Ctx, commit); err != nil {
+	e.TreeID, err = c.Workspace().TreeOf(c.Ctx, commit)
+	if err != nil {
 		return nil, err
 	}
 	e.end = e.TreeID
@@ -139,7 +142,8 @@ func (e *Target) Dir() (_ string, err error) {
 		return cmp.Or(e.dir, e.scratch), nil
 	}
 	dir := filepath.Join(e.Workspace().WorktreeRoot(), ".judge-"+randid.New(6))
-	if e.removeScratch, err = e.Workspace().Worktrees().Scratch(e.Ctx, e.commit, dir, e.Workspace().IncludeFrom()); err != nil {
+	e.removeScratch, err = e.Workspace().Worktrees().Scratch(e.Ctx, e.commit, dir, e.Workspace().IncludeFrom())
+	if err != nil {
 		return "", err
 	}
 	e.scratch = dir
@@ -151,7 +155,8 @@ func (e *Target) between(args ...string) ([]string, error) {
 	base := e.base
 	if base == "" {
 		var err error
-		if base, err = e.Workspace().Git().Line(e.Ctx, "mktree"); err != nil {
+		base, err = e.Workspace().Git().Line(e.Ctx, "mktree")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -215,7 +220,8 @@ func (e *Target) Handoff(kind string) (body string, found bool, err error) {
 	err = e.State.ViewPlan(e.ref.Plan, func(p *state.Plan) error {
 		all, err := p.Handoffs(e.ref.Task)
 		for _, h := range slices.Backward(all) {
-			if found = strings.EqualFold(h.Kind, kind); found {
+			found = strings.EqualFold(h.Kind, kind)
+			if found {
 				body, err = p.HandoffBody(e.ref.Task, h)
 				break
 			}

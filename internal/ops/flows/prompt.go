@@ -64,12 +64,14 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 	about := []brief.Section{{Heading: "Goal", Body: cmp.Or(goal, p.Title)}}
 	if t := r.Task; t != nil {
 		facts.ID, facts.Title, branch = t.ID, t.Title, cmp.Or(t.Progress.Start, &plan.Start{Branch: branch}).Branch
-		if about, err = agents.BriefSections(r.Call, p, t); err != nil {
+		about, err = agents.BriefSections(r.Call, p, t)
+		if err != nil {
 			return nil, err
 		}
 		about = slices.DeleteFunc(about, func(s brief.Section) bool { return s.Heading == "Handoffs" })
 	}
-	if facts.Worktree, err = r.Workspace().CheckoutOf(r.Ctx, branch); err != nil {
+	facts.Worktree, err = r.Workspace().CheckoutOf(r.Ctx, branch)
+	if err != nil {
 		return nil, err
 	}
 	instructions, err := flow.Fill(stage.Prompt, facts)
@@ -83,7 +85,8 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		instructions += "\n" + agents.StashWarning
 	}
 	handoffs, readErr := r.quoteHandoffs(p, stage.Reads)
-	if err = cmp.Or(err, readErr); err != nil {
+	err = cmp.Or(err, readErr)
+	if err != nil {
 		return nil, err
 	}
 	var failed []flow.Attempt

@@ -53,7 +53,8 @@ type submission struct {
 
 func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err error) {
 	s := &submission{req: req}
-	if s.FlowRun, err = openFlow(c, req.FlowSubject); err != nil {
+	s.FlowRun, err = openFlow(c, req.FlowSubject)
+	if err != nil {
 		return res, err
 	}
 	if err := s.admit(); err != nil {
@@ -67,7 +68,8 @@ func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err e
 			}
 		}
 	}
-	if res, err = s.conclude(); err != nil || len(s.step.Errors) == 0 {
+	res, err = s.conclude()
+	if err != nil || len(s.step.Errors) == 0 {
 		return res, err
 	}
 	refusal := ops.Refuse(ops.CheckFailed, "stage %s turned the answer back", s.stage.Name).
@@ -80,7 +82,8 @@ func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err e
 
 // admit refuses an answer that is not this caller's to give, or not for this stage. That counts as no attempt.
 func (s *submission) admit() (err error) {
-	if s.stage, err = s.FlowRun.stage(); err != nil {
+	s.stage, err = s.FlowRun.stage()
+	if err != nil {
 		return err
 	}
 	if s.req.Stage != "" && s.req.Stage != s.stage.Name {

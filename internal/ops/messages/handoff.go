@@ -22,7 +22,8 @@ type HandoffSubject struct {
 
 // Subject resolves it. The task is empty for a plan.
 func Subject(c *ops.Call, req HandoffSubject) (ref ops.TaskRef, kind string, err error) {
-	if kind = strings.ToLower(strings.TrimSpace(req.Kind)); kind != "" && plan.CheckID(kind) != nil {
+	kind = strings.ToLower(strings.TrimSpace(req.Kind))
+	if kind != "" && plan.CheckID(kind) != nil {
 		return ref, "", ops.Refuse(ops.InvalidInput, "the kind must be a valid id, and %v", plan.CheckID(kind))
 	}
 	switch {

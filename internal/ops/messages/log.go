@@ -53,7 +53,8 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 	if req.Since != "" && req.Plan == "" {
 		return res, ops.Refuse(ops.Usage, "--since needs the plan that the cursor came from")
 	}
-	if _, err = c.Open(); err == nil && req.Plan != "" {
+	_, err = c.Open()
+	if err == nil && req.Plan != "" {
 		err = c.State.ViewPlan(req.Plan, func(*state.Plan) error { return nil })
 	}
 	if err != nil && !ops.HasCode(err, ops.CorruptState) { // history is how damage is understood
@@ -65,7 +66,8 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 	} else if at, posErr := positionIn(c, "log:"+req.Plan, req.Since); posErr != nil {
 		return res, posErr
 	} else {
-		if l.at[state.PlanPrefix+req.Plan] = &at; req.Follow {
+		l.at[state.PlanPrefix+req.Plan] = &at
+		if req.Follow {
 			return l.follow(LogResult{Cursor: req.Since})
 		}
 		res.Events = []Event{}
@@ -131,11 +133,13 @@ func (l *LogReader) latest(limit int) (res LogResult, err error) {
 		if err != nil {
 			l.Warn("%v", err)
 		}
-		if res.Events = append(res.Events, events...); l.plan == "" {
+		res.Events = append(res.Events, events...)
+		if l.plan == "" {
 			slices.SortStableFunc(res.Events, func(a, b Event) int { return a.At.Compare(b.At) })
 		}
 		res.Events = res.Events[max(0, len(res.Events)-limit):]
-		if l.at[ref.Name] = (&position{scope: "log:" + l.plan, from: ref.Hash}); l.plan != "" {
+		l.at[ref.Name] = (&position{scope: "log:" + l.plan, from: ref.Hash})
+		if l.plan != "" {
 			res.Cursor = l.at[ref.Name].cursor()
 		}
 	}

@@ -48,7 +48,8 @@ Reading changes nothing: pass the cursor to "msg ack" once they are dealt with. 
 
 func runMsgInbox(c *ops.Call, req MsgInboxRequest) (res Messages, err error) {
 	patience, err := ops.Duration("wait", req.Wait)
-	if err = cmp.Or(err, c.RequireActor()); err != nil {
+	err = cmp.Or(err, c.RequireActor())
+	if err != nil {
 		return res, err
 	}
 	box := state.Box{Agent: c.Actor.ID}
@@ -173,7 +174,8 @@ func runMsgAck(c *ops.Call, req MsgAckRequest) (res MsgAckResult, err error) {
 	box := state.Box{Agent: c.Actor.ID}
 	if thread, ok := strings.CutPrefix(at.scope, "task:"); ok {
 		box.Agent = ""
-		if box.Plan, box.Task, _ = strings.Cut(thread, "/"); cmp.Or(plan.CheckID(box.Plan), plan.CheckID(box.Task)) != nil {
+		box.Plan, box.Task, _ = strings.Cut(thread, "/")
+		if cmp.Or(plan.CheckID(box.Plan), plan.CheckID(box.Task)) != nil {
 			return res, ops.BadCursor(req.Cursor)
 		}
 	}

@@ -37,11 +37,13 @@ func ReadDocument(c *ops.Call, req PlanFile) (*document, error) {
 	}
 	d := &document{name: req.File, data: []byte(req.Content)}
 	if req.Content == "" {
-		if d.data, err = c.Env.ReadInput(req.File, plan.MaxFileBytes); err != nil {
+		d.data, err = c.Env.ReadInput(req.File, plan.MaxFileBytes)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if d.Document, err = format.Read(d.data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag}); err != nil {
+	d.Document, err = format.Read(d.data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag})
+	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", req.File, err)
 	}
 	d.source = plan.Source{Path: sourcePath(c, req.File), Format: string(d.Format), Sequential: req.Sequential, Tag: req.Tag}

@@ -51,7 +51,8 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 		var tasks []plan.Task
 		tasks, res = reviseTasks(c, stored, d)
 		all := placeAmong(stored, tasks)
-		if res.Diagnostics = []plan.Diagnostic{}; len(all) > 0 {
+		res.Diagnostics = []plan.Diagnostic{}
+		if len(all) > 0 {
 			res.Diagnostics = diagnose(d.Document, all)
 		}
 		if err := InvalidPlan(d.name, res.Diagnostics); err != nil {
@@ -93,7 +94,8 @@ func (d *document) addPrefix(prefix string) error {
 		if t.SourceID == "" {
 			t.SourceID = t.ID
 		}
-		if t.ID = prefix + t.ID; t.Parent != "" {
+		t.ID = prefix + t.ID
+		if t.Parent != "" {
 			t.Parent = prefix + t.Parent
 		}
 		for j := range t.DependsOn {

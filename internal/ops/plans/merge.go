@@ -184,7 +184,8 @@ func (m *merging) load(p *state.Plan) (err error) {
 			return err
 		}
 	}
-	if m.tasks, err = p.Tasks(); err != nil {
+	m.tasks, err = p.Tasks()
+	if err != nil {
 		return err
 	}
 	doc, err := storedDocument(p)

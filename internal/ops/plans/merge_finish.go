@@ -46,7 +46,8 @@ func (m *merging) settle(move *plan.Move) (landed bool, err error) {
 		return false, m.record(nil)
 	}
 	if move.New != move.Old {
-		if landed, err = m.Workspace().ResumeMove(m.Ctx, m.res.Target, move); landed && err != nil {
+		landed, err = m.Workspace().ResumeMove(m.Ctx, m.res.Target, move)
+		if landed && err != nil {
 			return true, m.unfinished(err)
 		} else if landed || err != nil {
 			return landed, m.cannotMerge(err)
@@ -72,7 +73,8 @@ func (m *merging) unfinished(err error) error {
 // interruption left undone.
 func (m *merging) conclude(move *plan.Move) error {
 	m.Ctx = context.WithoutCancel(m.Ctx)
-	if m.res.Empty = move.New == move.Old; m.res.Empty {
+	m.res.Empty = move.New == move.Old
+	if m.res.Empty {
 		if err := m.record(move); err != nil {
 			return err
 		}

@@ -31,7 +31,8 @@ func (m *merging) mergedElsewhere() (merged bool, err error) {
 	var unknown error
 	if recorded := m.plan.Life.PullRequest; recorded != nil {
 		var pr *forge.PullRequest
-		if pr, unknown = m.gh().View(m.Ctx, recorded.URL); unknown == nil {
+		pr, unknown = m.gh().View(m.Ctx, recorded.URL)
+		if unknown == nil {
 			m.res.PRURL, m.res.CIStatus = pr.URL, pr.CI()
 			if pr.State == forge.Merged {
 				return true, m.mergedOnForge(pr, tip)
@@ -108,7 +109,8 @@ func (m *merging) mergedOnForge(pr *forge.PullRequest, tip string) error {
 // adopt records a merge that someone else made. No branch moves here, so there is no intent to record, and the state
 // changes first: what an interruption leaves behind is for worktree prune.
 func (m *merging) adopt(commit, source string) error {
-	if m.res.Commit = commit; m.req.DryRun {
+	m.res.Commit = commit
+	if m.req.DryRun {
 		m.res.DryRun, m.res.Empty = true, true
 		return m.previewRemovals(source)
 	}

@@ -32,7 +32,8 @@ On merge_conflict nothing has changed: merge the target in the plan's worktree, 
 func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, err error) {
 	var running plan.Plan
 	view := func(p *state.Plan) error {
-		if running = p.Plan; p.IsBacklog() {
+		running = p.Plan
+		if p.IsBacklog() {
 			return &plan.StateError{Plan: p.ID}
 		}
 		return p.CanWork()

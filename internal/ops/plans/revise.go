@@ -123,7 +123,8 @@ func reviseTasks(c *ops.Call, stored []plan.Task, d *document) ([]plan.Task, Rev
 		}
 		keepUnstated(&t, old, d.Format)
 		revised, fields := plan.Revise(*old, t)
-		if tasks = append(tasks, revised); len(fields) > 0 {
+		tasks = append(tasks, revised)
+		if len(fields) > 0 {
 			res.Changed = append(res.Changed, TaskChange{t.ID, fields})
 		}
 		if status := old.Progress.Status; (status == plan.Done || status == plan.Verified) && len(revised.Checklist.Unfinished()) > len(old.Checklist.Unfinished()) {

@@ -44,7 +44,8 @@ var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
 
 func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err error) {
 	required, err := ops.OneOf("require", req.Require, plan.Validated, plan.Implementing, plan.Complete, plan.Merged)
-	if err = cmp.Or(err, c.Identify()); err != nil {
+	err = cmp.Or(err, c.Identify())
+	if err != nil {
 		return res, err
 	}
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
@@ -56,7 +57,8 @@ func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err erro
 		if pr := p.Life.PullRequest; pr != nil {
 			res.PRURL, res.CIStatus = pr.URL, pr.CI
 		}
-		if res.Usage, err = p.Usage(""); err != nil {
+		res.Usage, err = p.Usage("")
+		if err != nil {
 			return err
 		}
 		if p.Source != nil {
@@ -64,7 +66,8 @@ func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err erro
 		}
 		if !p.IsBacklog() && p.Require(plan.Implementing, plan.Paused, plan.Merging) == nil {
 			res.Branch = p.Branch()
-			if res.Worktree, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch); err != nil {
+			res.Worktree, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch)
+			if err != nil {
 				return err
 			}
 		}
@@ -74,7 +77,8 @@ func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err erro
 		}
 		c.Suggest(NextForPlan(c, res.PlanSummary)...)
 		res.Cursor = cursor
-		if res.Shortfall, err = ReadShortfall(p, nodes); err != nil {
+		res.Shortfall, err = ReadShortfall(p, nodes)
+		if err != nil {
 			return err
 		}
 		res.Tasks, err = c.TaskSummaries(p, nodes)
@@ -124,7 +128,8 @@ func runPlanList(c *ops.Call, req ops.Page) (res PlanListResult, err error) {
 		return res, err
 	}
 	res = PlanListResult{Plans: []ops.PlanSummary{}, Total: len(refs)}
-	if refs, res.Cursor, err = ops.CutPage(c, req, refs, func(r state.PlanRef) string { return r.ID }); err != nil {
+	refs, res.Cursor, err = ops.CutPage(c, req, refs, func(r state.PlanRef) string { return r.ID })
+	if err != nil {
 		return res, err
 	}
 	err = c.EachPlan(refs, func(p *state.Plan) error {

@@ -54,7 +54,8 @@ func runPlanStart(c *ops.Call, req ops.PlanRequest) (res PlanStartResult, err er
 	}
 	res.Worktree, res.Outcome = made.Path, made.Outcome
 	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) (err error) {
-		if p.Describe(c.Event("", "start %s", p.ID)); p.Life.State != plan.Paused {
+		p.Describe(c.Event("", "start %s", p.ID))
+		if p.Life.State != plan.Paused {
 			err = cmp.Or(p.Require(plan.Validated, plan.Implementing), p.Become(plan.Implementing))
 		}
 		res.State = p.State()

@@ -44,7 +44,8 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 	}
 	var file *planCommit
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
-		if res, err = prove(c, p, req.Target); err == nil && req.Commit {
+		res, err = prove(c, p, req.Target)
+		if err == nil && req.Commit {
 			file, err = fileToCommit(p)
 		}
 		return err
@@ -60,7 +61,8 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 			return ops.Refuse(ops.InvalidPlan, "plan %s changed while it was being validated, and now has errors", p.ID).Try(c.Command(c.OpName, p.ID))
 		}
 		if p.Life.State != plan.Draft && p.Life.State != plan.Validated {
-			if res.Base, res.State = p.Life.Base, p.State(); res.Target == p.Life.Target {
+			res.Base, res.State = p.Life.Base, p.State()
+			if res.Target == p.Life.Target {
 				return nil
 			}
 			p.Describe(c.Event("", "retarget %s to %s", p.ID, res.Target))
@@ -71,7 +73,8 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 		p.Life.Target, p.Life.Base, res.State = res.Target, res.Base, plan.Validated
 		return cmp.Or(c.Workspace().Pin(c.Ctx, p.ID, "base", res.Base), p.Become(plan.Validated))
 	})
-	if warnOf(c, res.Diagnostics); res.State == plan.Validated {
+	warnOf(c, res.Diagnostics)
+	if res.State == plan.Validated {
 		c.Suggest(c.Command("plan.start", res.PlanID))
 	}
 	return res, err
@@ -116,14 +119,16 @@ func prove(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult, e
 		return res, ops.Refuse(ops.WrongState, "plan %s was started from %s, so its target can no longer change", p.ID, p.Life.Target)
 	}
 	if res.Target == "" {
-		if res.Target, err = c.Workspace().DefaultTarget(c.Ctx); err != nil {
+		res.Target, err = c.Workspace().DefaultTarget(c.Ctx)
+		if err != nil {
 			return res, err
 		}
 	}
 	if err := state.CheckBranch(res.Target); err != nil || res.Target == p.Branch() {
 		return res, ops.Refuse(ops.InvalidInput, "%q cannot be the target branch", res.Target)
 	}
-	if res.Base, err = c.Workspace().Tip(res.Target); res.Base == "" && err == nil {
+	res.Base, err = c.Workspace().Tip(res.Target)
+	if res.Base == "" && err == nil {
 		err = ops.Refuse(ops.BaseMissing, "branch %s has no commit to start from: make a first commit on it, or name another branch with --target", res.Target)
 	}
 	return res, err

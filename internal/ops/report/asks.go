@@ -99,7 +99,8 @@ func answerAsk(c *ops.Call, req AskAnswerRequest, allow bool) (res AskAnswerResu
 		return res, err
 	}
 	res.Answer = ask.Answer{Allow: allow, Remember: req.Remember, Reason: strings.TrimSpace(req.Reason)}
-	if res.Ask, err = askBox(c).Answer(req.ID, res.Answer); errors.Is(err, ask.ErrGone) {
+	res.Ask, err = askBox(c).Answer(req.ID, res.Answer)
+	if errors.Is(err, ask.ErrGone) {
 		err = noSuchAsk(c, req.ID)
 	}
 	return res, err

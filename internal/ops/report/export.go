@@ -77,7 +77,8 @@ func runExportSnapshot(c *ops.Call, req ExportRequest) (res Snapshot, err error)
 		return res, err
 	}
 	refs, err := c.State.PlanRefs()
-	if err = cmp.Or(err, c.EachPlan(refs, add)); err != nil {
+	err = cmp.Or(err, c.EachPlan(refs, add))
+	if err != nil {
 		return res, err
 	}
 	agents, err := agents.AllAgents(c)
@@ -100,7 +101,8 @@ func planSnapshot(c *ops.Call, p *state.Plan) (s PlanSnapshot, err error) {
 		PlanSummary: ops.SummarizePlan(p), Revision: string(p.Commit()), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
 		Tasks: []TaskSnapshot{},
 	}
-	if s.Handoffs, err = allHandoffs(c, p, ""); err != nil {
+	s.Handoffs, err = allHandoffs(c, p, "")
+	if err != nil {
 		return s, err
 	}
 	for _, n := range p.Nodes() {
@@ -118,10 +120,12 @@ func taskSnapshot(c *ops.Call, p *state.Plan, id string) (s TaskSnapshot, err er
 	if err != nil {
 		return s, err
 	}
-	if s.TaskShowResult, err = tasks.TaskDetail(c, p, t); err != nil {
+	s.TaskShowResult, err = tasks.TaskDetail(c, p, t)
+	if err != nil {
 		return s, err
 	}
-	if s.Thread, err = allMessages(c, p.Thread(id)); err != nil {
+	s.Thread, err = allMessages(c, p.Thread(id))
+	if err != nil {
 		return s, err
 	}
 	s.Handoffs, err = allHandoffs(c, p, id)

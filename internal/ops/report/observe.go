@@ -128,7 +128,8 @@ func (o *Overview) add(c *ops.Call, p *state.Plan, mostNeeds int) error {
 	if err != nil || p.IsBacklog() && revision.Counts.Total == 0 {
 		return err
 	}
-	if o.Plans = append(o.Plans, revision); p.Life.State.Over() {
+	o.Plans = append(o.Plans, revision)
+	if p.Life.State.Over() {
 		o.PastPlans++
 		return nil
 	}

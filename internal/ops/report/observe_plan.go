@@ -99,7 +99,8 @@ func criticalPath(p *state.Plan, nodes []*plan.Node) (path []string) {
 			}
 		}
 		// A task that only waits to be verified counts half, so that work still to do wins a tie.
-		if longest.length += 2; n.Status() == plan.Done {
+		longest.length += 2
+		if n.Status() == plan.Done {
 			longest.length--
 		}
 		ending[n] = longest

@@ -135,7 +135,8 @@ func (t *Tenure) end(n *plan.Node, at time.Time) {
 		t.Outcome = "released"
 	}
 	// A commit's time has whole seconds, and a claim's has more.
-	if t.To = at; at.Before(t.From) {
+	t.To = at
+	if at.Before(t.From) {
 		t.To = t.From
 	}
 }

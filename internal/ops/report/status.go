@@ -74,7 +74,8 @@ func status(c *ops.Call) (res StatusResult, err error) {
 		Held: []ops.TaskSummary{}, Unverified: []ops.TaskSummary{}, Needs: []ops.Need{}, Flows: []ops.FlowState{}, Agents: []agents.Agent{}, Now: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	var join []ops.Next
-	switch err = c.Identify(); {
+	err = c.Identify()
+	switch {
 	case errors.Is(err, state.ErrNotInitialized):
 		c.Suggest(c.Command("init"), c.Command("status", "--explain"), c.Command("plan.add", "--explain"))
 		return res, nil
@@ -86,7 +87,8 @@ func status(c *ops.Call) (res StatusResult, err error) {
 	case c.Actor != nil:
 		res.Agent = new(agents.AgentView(c, c.Actor.Identity))
 	default:
-		if join = []ops.Next{c.Command("agent.join")}; ops.HasCode(c.RequireActor(), ops.Ambiguous) {
+		join = []ops.Next{c.Command("agent.join")}
+		if ops.HasCode(c.RequireActor(), ops.Ambiguous) {
 			join = nil
 		}
 	}
@@ -103,7 +105,8 @@ func status(c *ops.Call) (res StatusResult, err error) {
 		return res, err
 	}
 	res.Ready = ready.Best()
-	if res.Agents, err = activeAgents(c, res.Claims); err != nil {
+	res.Agents, err = activeAgents(c, res.Claims)
+	if err != nil {
 		return res, err
 	}
 	nextForStatus(c, res, join)
@@ -119,7 +122,8 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 	if p.IsBacklog() && summary.Counts.Total == 0 {
 		return nil
 	}
-	if res.OpenPlans++; res.OpenPlans <= statusPlans {
+	res.OpenPlans++
+	if res.OpenPlans <= statusPlans {
 		res.Plans = append(res.Plans, summary)
 	}
 	res.Counts.Add(summary.Counts)
@@ -130,12 +134,14 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 		}
 	}
 	flows, err := flows.ActiveFlows(p, StatusClaims-len(res.Flows))
-	if res.Flows = append(res.Flows, flows...); err != nil {
+	res.Flows = append(res.Flows, flows...)
+	if err != nil {
 		return err
 	}
 	if room := statusNeeds - len(res.Needs); room > 0 {
 		needs, err := Needs(c, p, statusTasks)
-		if res.Needs = append(res.Needs, lists.UpTo(needs, room)...); err != nil {
+		res.Needs = append(res.Needs, lists.UpTo(needs, room)...)
+		if err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,8 @@ func markdownTable(b *strings.Builder, title string, header []string, rows [][]s
 // markdown lays the status out as a CI job's summary.
 func (r *StatusResult) markdown() string {
 	var b strings.Builder
-	if b.WriteString("## Lodestar\n\n"); !r.Initialized {
+	b.WriteString("## Lodestar\n\n")
+	if !r.Initialized {
 		return b.String() + "This clone has no state: fetch `refs/lodestar/*`, or run `lodestar sync --pull`.\n"
 	}
 	fmt.Fprintf(&b, "%s, %d merged or abandoned. %d of %s closed.\n", phrase.Count(r.OpenPlans, "open plan"), r.PastPlans, r.Counts.Total-r.Counts.Unfinished(), phrase.Count(r.Counts.Total, "task"))

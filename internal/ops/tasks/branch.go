@@ -28,10 +28,12 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (_ *plan.Start, err er
 		return nil, nil
 	}
 	start := &plan.Start{Branch: p.Branch()}
-	if start.Target, err = k.Workspace().Tip(p.Life.Target); err != nil {
+	start.Target, err = k.Workspace().Tip(p.Life.Target)
+	if err != nil {
 		return nil, err
 	}
-	if start.Tip, err = k.Workspace().Tip(p.Branch()); err != nil || !k.worktree && progress.Branch == "" {
+	start.Tip, err = k.Workspace().Tip(p.Branch())
+	if err != nil || !k.worktree && progress.Branch == "" {
 		return start, err
 	}
 	if err := k.RequireTrustedSetup(); err != nil {
@@ -89,7 +91,8 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 		res.Worktree = made.Path
 		_ = state.JoinIn(made.Path, granted.Agent) // without it, commands there need --agent or --lease
 	} else if ref.Plan != plan.BacklogID {
-		if res.Worktree, err = k.Workspace().CheckoutOf(k.Ctx, start.Branch); res.Worktree == "" || err != nil {
+		res.Worktree, err = k.Workspace().CheckoutOf(k.Ctx, start.Branch)
+		if res.Worktree == "" || err != nil {
 			k.Warn("plan %s has no worktree here; to make it: %s", ref.Plan, k.Command("plan.start", ref.Plan).Cmd)
 		} else if err := beginVisit(k.Call, res.Worktree, t.ID, k.sharers); err != nil {
 			k.Warn("cannot tell which edits in %s are other tasks': %v", res.Worktree, err)
@@ -136,7 +139,8 @@ func nextForHolder(c *ops.Call, ref ops.TaskRef, t *plan.Task, dir string, share
 	if dir == "" || shared {
 		return c.Command("task.done", args...)
 	}
-	if args = append(args, "--commit"); dir == c.State.Git.WorkTree() {
+	args = append(args, "--commit")
+	if dir == c.State.Git.WorkTree() {
 		return c.Command("task.done", args...)
 	}
 	return ops.CmdIn(dir, "task.done", args...)

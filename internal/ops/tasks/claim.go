@@ -79,13 +79,15 @@ func runTaskClaim(c *ops.Call, req TaskClaimRequest) (res TaskClaimResult, err e
 		return res, err
 	}
 	config, err := c.Open()
-	if err = cmp.Or(err, c.RequireActor()); err != nil {
+	err = cmp.Or(err, c.RequireActor())
+	if err != nil {
 		return res, err
 	}
 	k := &claim{Call: c, ttl: cmp.Or(ttl, config.Lease.TTL), worktree: req.Worktree}
 	waitErr := c.Await(state.RefPrefix, patience, func() (bool, time.Time) {
 		k.retryAt, k.hopeless = time.Time{}, false
-		if err = c.CatchUp(); c.State.Shared() {
+		err = c.CatchUp()
+		if c.State.Shared() {
 			k.retryAt = ops.Sooner(k.retryAt, time.Now().Add(sharedPoll))
 		}
 		if err == nil {
@@ -93,7 +95,8 @@ func runTaskClaim(c *ops.Call, req TaskClaimRequest) (res TaskClaimResult, err e
 		}
 		return k.hopeless || !ops.HasCode(err, ops.NothingReady, ops.AlreadyClaimed, ops.NotClaimable), k.retryAt
 	})
-	if err = cmp.Or(waitErr, err); err != nil {
+	err = cmp.Or(waitErr, err)
+	if err != nil {
 		return res, err
 	}
 	return k.begin()
@@ -108,7 +111,8 @@ func (k *claim) attempt(req TaskClaimRequest) (err error) {
 	}
 	ref := ops.TaskRef{Plan: req.Plan, Task: ops.TaskID(req.Task)}
 	if req.Plan == "" || strings.Contains(req.Task, "/") {
-		if ref, err = k.Locate(req.Task); err != nil {
+		ref, err = k.Locate(req.Task)
+		if err != nil {
 			return err
 		}
 	}
@@ -242,10 +246,12 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
 		return k.alreadyClaimed(ops.TaskRef{Plan: p.ID, Task: t.ID}, *held)
 	}
 	id, err := k.State.NewLeaseID()
-	if err = cmp.Or(err, progress.Grant(lease.New(id, k.ActorID(), p.Now(), k.ttl))); err != nil {
+	err = cmp.Or(err, progress.Grant(lease.New(id, k.ActorID(), p.Now(), k.ttl)))
+	if err != nil {
 		return err
 	}
-	if progress.Start, err = k.chooseBranch(p, t); err != nil {
+	progress.Start, err = k.chooseBranch(p, t)
+	if err != nil {
 		return err
 	}
 	if err := k.requireDependencies(p, t); err != nil {

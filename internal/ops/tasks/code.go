@@ -250,7 +250,8 @@ func changedFiles(h *ops.Holder, w Work, start *plan.Start, tip string) (files [
 		since = workspace.BranchRefs + w.plan.Branch()
 	}
 	if w.plan.IsBacklog() && len(w.sharers) == 0 && !h.Env.Elsewhere {
-		if files, err = worktree.Changes(h.Ctx, h.State.Git.WorkTree()); err != nil {
+		files, err = worktree.Changes(h.Ctx, h.State.Git.WorkTree())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ func applyFields(c *ops.Call, p *state.Plan, t *plan.Task, f TaskFields) (err er
 		}
 	}
 	if f.Parent != nil {
-		if t.Parent, err = link(c, p, t, *f.Parent); err != nil {
+		t.Parent, err = link(c, p, t, *f.Parent)
+		if err != nil {
 			return err
 		}
 		if parent := p.Node(t.Parent); parent != nil && (parent.Stored == plan.Done || parent.Stored.Closed()) && !t.Progress.Status.Closed() {
@@ -109,7 +110,8 @@ func runTaskCreate(c *ops.Call, req TaskCreateRequest) (res ops.TaskSummary, err
 	if req.ID != "" {
 		err = ops.CheckID(req.ID)
 	}
-	if err = cmp.Or(err, c.Identify()); err != nil {
+	err = cmp.Or(err, c.Identify())
+	if err != nil {
 		return res, err
 	}
 	err = c.State.UpdatePlan(c.Ctx, cmp.Or(req.Plan, c.Workspace().CurrentPlan(), plan.BacklogID), func(p *state.Plan) error {

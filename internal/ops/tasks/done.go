@@ -82,7 +82,8 @@ func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err erro
 	}
 	err = c.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
 		w.plan, w.task = p.Plan, *t
-		if repeated = t.Progress.Done != nil && t.Progress.GaveUp(h.AgentID, h.LeaseID); repeated {
+		repeated = t.Progress.Done != nil && t.Progress.GaveUp(h.AgentID, h.LeaseID)
+		if repeated {
 			return nil
 		}
 		where := t.Progress.Start

@@ -21,7 +21,8 @@ func gateVerify(c *ops.Call, w *Work) error {
 	}
 	var done *plan.Task
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
-		if w.plan, w.task = p.Plan, *t; t.Progress.Unlanded() || p.Node(t.ID).Status() == plan.Verified {
+		w.plan, w.task = p.Plan, *t
+		if t.Progress.Unlanded() || p.Node(t.ID).Status() == plan.Verified {
 			return nil
 		}
 		done = new(*t)

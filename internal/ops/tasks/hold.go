@@ -34,7 +34,8 @@ func runTaskRelease(c *ops.Call, req TaskReleaseRequest) (res TaskStatus, err er
 	h := &ops.Holder{Call: c}
 	if req.Force {
 		// Without this, a lease that another clone granted would look as if there were nothing to release.
-		if err = c.CatchUp(); err == nil {
+		err = c.CatchUp()
+		if err == nil {
 			h.Ref, err = c.LocateAs(req.Task)
 		}
 	} else {

@@ -35,7 +35,8 @@ func landTask(c *ops.Call, w *Work) (unblocked []string, err error) {
 	var doneBy string
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
 		trial := *t
-		if w.task = *t; !t.Progress.Unlanded() {
+		w.task = *t
+		if !t.Progress.Unlanded() {
 			return nil
 		}
 		err := readyToVerify(c, *w, p, &trial)

@@ -32,7 +32,8 @@ This claims nothing: "task claim --next" picks and claims in one step.`,
 func runTaskNext(c *ops.Call, req TaskNextRequest) (res TaskNextResult, err error) {
 	const shown = 5
 	var q Queue
-	if q.Limit, err = ops.PageSize(req.Limit, shown); err != nil {
+	q.Limit, err = ops.PageSize(req.Limit, shown)
+	if err != nil {
 		return res, err
 	}
 	if err := c.Identify(); err != nil {
@@ -91,7 +92,8 @@ func (q *Queue) Add(c *ops.Call, p *state.Plan) error {
 			return err
 		}
 		q.entries = append(q.entries, queued{s, n.Rank(), plan.Overlap(n.Locks, inUse)})
-		if taken++; taken == q.Limit {
+		taken++
+		if taken == q.Limit {
 			break
 		}
 	}

@@ -120,7 +120,8 @@ func runTaskShow(c *ops.Call, req ops.TaskRequest) (res TaskShowResult, err erro
 		return res, err
 	}
 	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) (err error) {
-		if res, err = TaskDetail(c, p, t); err != nil {
+		res, err = TaskDetail(c, p, t)
+		if err != nil {
 			return err
 		}
 		if res.Status == plan.Ready && p.CanClaim() == nil && c.Actor != nil {
@@ -140,7 +141,8 @@ func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, e
 		Dependents: n.Dependents, Guidance: c.GuidanceOf(t), Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(),
 		Unchanged: t.Progress.Unchanged,
 	}
-	if res.TaskSummary, err = c.TaskSummary(p, n); err != nil {
+	res.TaskSummary, err = c.TaskSummary(p, n)
+	if err != nil {
 		return res, err
 	}
 	res.Reason = cmp.Or(res.Reason, t.Progress.Reason)
@@ -153,7 +155,8 @@ func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, e
 	if verified := t.Progress.Verified; verified != nil {
 		res.VerifiedBy = c.AgentName(verified.By)
 	}
-	if res.Usage, err = p.Usage(t.ID); err != nil {
+	res.Usage, err = p.Usage(t.ID)
+	if err != nil {
 		return res, err
 	}
 	verdicts, err := p.Judgements(t.ID, 1)

@@ -34,7 +34,8 @@ func changeStatus(c *ops.Call, given, verb string, change func(*state.Plan, *pla
 		if t.Progress.Landing() {
 			return ops.Refuse(ops.WrongStatus, "%s is landing, and the plan's branch may hold its work already: finish that first", t.ID).Try(c.Command("task.verify", ref.String()))
 		}
-		if err = p.CanEdit(); err == nil {
+		err = p.CanEdit()
+		if err == nil {
 			already, err = change(p, t)
 		}
 		if ops.IsError[*plan.StatusError](err) {

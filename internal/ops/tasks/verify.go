@@ -24,10 +24,12 @@ On merge_conflict nothing has changed: merge the plan's branch in the task's wor
 
 func runTaskVerify(c *ops.Call, req TaskVerifyRequest) (res TaskDoneResult, err error) {
 	var w Work
-	if w.allow, err = c.AllowedPaths(req.AllowRequest); err != nil {
+	w.allow, err = c.AllowedPaths(req.AllowRequest)
+	if err != nil {
 		return res, err
 	}
-	if w.Ref, err = c.LocateAs(req.Task); err != nil {
+	w.Ref, err = c.LocateAs(req.Task)
+	if err != nil {
 		return res, err
 	}
 	return VerifyTask(c, w)
@@ -50,7 +52,8 @@ func VerifyTask(c *ops.Call, w Work) (res TaskDoneResult, err error) {
 	var already, land bool
 	unblocked, err := c.UpdateTask(w.Ref, "verify", func(p *state.Plan, t *plan.Task) error {
 		already, land = w.finish == nil && p.Node(t.ID).Status() == plan.Verified, t.Progress.Unlanded()
-		if w.plan, w.task = p.Plan, *t; already || land {
+		w.plan, w.task = p.Plan, *t
+		if already || land {
 			return nil
 		}
 		if err := readyToVerify(c, w, p, t); err != nil {

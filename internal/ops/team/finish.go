@@ -125,7 +125,8 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (res Finishing, 
 	clashes := ops.IsError[*merge.ConflictError](refusal.Cause)
 	var merging bool
 	if dir != "" && (clashes || refusal.Code == ops.CheckFailed) {
-		if merging, err = worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+target); err != nil {
+		merging, err = worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+target)
+		if err != nil {
 			return res, err
 		}
 	}

@@ -44,7 +44,8 @@ var TeamGoal = teamOp(ops.Writes, func(c *ops.Call, req TeamGoalRequest) (id str
 	}
 	return id, c.State.ViewPlan(id, func(p *state.Plan) error {
 		stored, err := messages.LatestHandoff(p, "", messages.GoalHandoff)
-		if stored, _, _ = strings.Cut(stored, specialists); stored != goal && err == nil {
+		stored, _, _ = strings.Cut(stored, specialists)
+		if stored != goal && err == nil {
 			err = ops.Refuse(ops.AlreadyExists, "plan %s already exists, with another goal: name a new plan, as in lodestar run PLAN --goal", id).Try(c.Command("plan.show", id))
 		}
 		return err
@@ -69,7 +70,8 @@ var TeamGather = teamOp(ops.Writes, func(c *ops.Call, req ops.PlanRequest) (repo
 				result = "…" + strings.ToValidUTF8(result[len(result)-share:], "")
 			}
 			report += fmt.Sprintf("\n## %s: %s (%s)\n", n.ID, phrase.OneLine(n.Title), n.Status())
-			if result = strings.TrimSpace(result); result != "" {
+			result = strings.TrimSpace(result)
+			if result != "" {
 				report += "\n" + result + "\n"
 			}
 		}

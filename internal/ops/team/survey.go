@@ -54,12 +54,14 @@ var TeamSurvey = teamOp(ops.Reads, func(c *ops.Call, req TeamSurveyRequest) (res
 	}
 	err = c.State.ViewPlan(req.Team.plan, func(p *state.Plan) (err error) {
 		res.PlanSummary = ops.SummarizePlan(p)
-		if res.Spent, err = p.Usage(""); err != nil {
+		res.Spent, err = p.Usage("")
+		if err != nil {
 			return err
 		}
 		res.surveyLeases(c, p, req)
 		res.Next = nextForTeam(c, p, req.Busy)
-		if res.Needs, err = report.Needs(c, p, report.StatusClaims); err != nil {
+		res.Needs, err = report.Needs(c, p, report.StatusClaims)
+		if err != nil {
 			return err
 		}
 		return res.surveyFinished(p, req.Busy)

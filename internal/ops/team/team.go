@@ -66,7 +66,8 @@ func (t Team) has(id string) bool {
 // after a worker has been paid for.
 var TeamForm = teamOp(ops.Writes, func(c *ops.Call, req TeamFormRequest) (team Team, err error) {
 	config, err := c.Open()
-	if err = cmp.Or(err, c.CatchUp()); err != nil {
+	err = cmp.Or(err, c.CatchUp())
+	if err != nil {
 		return team, err
 	}
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
@@ -107,7 +108,8 @@ var TeamForm = teamOp(ops.Writes, func(c *ops.Call, req TeamFormRequest) (team T
 		return team, worktree.ErrNoIdentity
 	}
 	tag, err := c.State.CloneTag()
-	if err = cmp.Or(err, c.RequireTrustedSetup()); err != nil {
+	err = cmp.Or(err, c.RequireTrustedSetup())
+	if err != nil {
 		return team, err
 	}
 	unlock, free, err := c.State.Git.TryLock("run/" + req.Plan)

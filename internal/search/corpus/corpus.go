@@ -71,7 +71,8 @@ func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 	})
 	staged, err := c.git.Fields(ctx, "ls-files", "-z", "--stage", "-v")
 	listing.Wait()
-	if err = cmp.Or(err, editedErr, untrackedErr); err != nil {
+	err = cmp.Or(err, editedErr, untrackedErr)
+	if err != nil {
 		return nil, err
 	}
 	onDisk := map[string]bool{}

@@ -53,7 +53,8 @@ func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portion
 	}
 	var answers string
 	if request.Len() > 0 {
-		if answers, err = c.git.WithInput(request.String()).Line(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"); err != nil {
+		answers, err = c.git.WithInput(request.String()).Line(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +69,8 @@ func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portion
 	}
 	start, total := 0, 0
 	for i, file := range files {
-		if total += sizes[file.Blob] + len(c.unsaved[file.Blob]); total >= bytes || i == len(files)-1 {
+		total += sizes[file.Blob] + len(c.unsaved[file.Blob])
+		if total >= bytes || i == len(files)-1 {
 			portions, start, total = append(portions, files[start:i+1]), i+1, 0
 		}
 	}
@@ -102,7 +104,8 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 	answers := bufio.NewReaderSize(out, 64<<10)
 	for _, i := range asked {
 		var data []byte
-		if data, err = nextBlob(answers); err != nil {
+		data, err = nextBlob(answers)
+		if err != nil {
 			err = fmt.Errorf("read %s: %w", files[i].Path, err)
 			_ = out.Close()
 			break

@@ -117,7 +117,8 @@ func (e Endpoint) Embed(ctx context.Context, texts []string) ([]Vector, error) {
 		if err != nil {
 			return nil, err
 		}
-		if vectors = append(vectors, some...); len(some[0]) != len(vectors[0]) {
+		vectors = append(vectors, some...)
+		if len(some[0]) != len(vectors[0]) {
 			return nil, ErrLengths
 		}
 	}
@@ -178,7 +179,8 @@ func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
 			return nil, cmp.Or(errors.Unwrap(err), err) // without the address, which may hold a secret
 		}
 		data, err := io.ReadAll(io.LimitReader(res.Body, longestAnswer))
-		if _ = res.Body.Close(); err != nil || res.StatusCode == http.StatusOK {
+		_ = res.Body.Close()
+		if err != nil || res.StatusCode == http.StatusOK {
 			return data, err
 		}
 		said := strings.Join(strings.Fields(string(data)), " ")

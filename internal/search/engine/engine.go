@@ -108,15 +108,18 @@ func Search(ctx context.Context, req search.Request, endpoint embed.Endpoint) (f
 	err = index.With(ctx, req.Cache, func(x *index.Index) (err error) {
 		r := &run{Request: req, Corpus: files, index: x, loaded: map[string]*source{}}
 		found = Found{Corpus: files, Private: x.Private}
-		if r.docs, found.indexed, err = x.Update(ctx, patience, files); err != nil {
+		r.docs, found.indexed, err = x.Update(ctx, patience, files)
+		if err != nil {
 			return err
 		}
-		if found.Rankings, err = r.retrieve(ctx, patience, endpoint); err != nil {
+		found.Rankings, err = r.retrieve(ctx, patience, endpoint)
+		if err != nil {
 			return err
 		}
 		found.Fused = fuse(found.Rankings)
 		rules := r.rules(ctx, found.Fused)
-		if found.chunks, err = r.chunks(ctx, found.Fused, rules); err != nil {
+		found.chunks, err = r.chunks(ctx, found.Fused, rules)
+		if err != nil {
 			return err
 		}
 		found.layers, err = r.layers(ctx, rules)

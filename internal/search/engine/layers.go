@@ -55,7 +55,8 @@ func (r *run) layers(ctx context.Context, files []corpus.File) ([]search.Layer, 
 	}
 	var quoted strings.Builder
 	for i, text := range texts[:rules] {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			quoted.WriteString("From " + files[i].Path + ":\n" + text + "\n\n")
 		}
 	}
@@ -88,7 +89,8 @@ func (r *run) layout() string {
 		}
 	}
 	dirs := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return byScore(float64(counts[a]), float64(counts[b]), a, b) })
-	if dirs = dirs[:min(len(dirs), most)]; len(dirs) == 0 {
+	dirs = dirs[:min(len(dirs), most)]
+	if len(dirs) == 0 {
 		return ""
 	}
 	for i, dir := range dirs {

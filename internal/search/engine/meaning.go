@@ -175,7 +175,8 @@ func (m *meaning) embedFiles(ctx context.Context, places []int) (stop bool, err 
 		if err == nil && len(vectors[0]) != len(m.query) {
 			err = embed.ErrLengths
 		}
-		if m.failure = err; err != nil {
+		m.failure = err
+		if err != nil {
 			stop = true
 			break
 		}

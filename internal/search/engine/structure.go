@@ -82,7 +82,8 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 		}
 		ranking.Hits = append(ranking.Hits, hit)
 	}
-	switch ranking.Hits = best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]; {
+	ranking.Hits = best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]
+	switch {
 	case len(problems) > 0 && (len(asked) > failed || len(ranking.Hits) > 0):
 		ranking.Status = search.Partial
 	case len(problems) > 0:
@@ -101,7 +102,8 @@ func (s *structure) ask(ctx context.Context, server settings.LanguageServer, see
 	const mostSeeds, longest = 5, 2 * time.Minute
 	ctx, cancel := context.WithTimeoutCause(ctx, longest, errOutOfTime)
 	defer cancel()
-	if s.server, err = lsp.Start(ctx, server.Run, s.Dir); err != nil {
+	s.server, err = lsp.Start(ctx, server.Run, s.Dir)
+	if err != nil {
 		return err
 	}
 	defer s.server.Close()

@@ -112,7 +112,8 @@ func ownness(file string) float64 {
 func (r *run) favourNamed(hits []Hit) {
 	named := map[string][]int{}
 	for _, word := range strings.FieldsFunc(r.Query.Title+" "+r.Query.Body, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'`()[]<>,;:#*", c) }) {
-		if word = strings.TrimPrefix(strings.TrimRight(word, ".?!"), "./"); strings.ContainsAny(word, "./") {
+		word = strings.TrimPrefix(strings.TrimRight(word, ".?!"), "./")
+		if strings.ContainsAny(word, "./") {
 			named[word] = nil
 		}
 	}

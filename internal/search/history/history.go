@@ -104,7 +104,8 @@ func (o Options) list(ctx context.Context) (commits []commit, err error) {
 		}
 		message = append(message, "", "")
 		c.query = search.Query{Title: message[0], Body: strings.TrimSuffix(strings.TrimSpace(message[1]), strings.TrimSpace(message[2]))}
-		if commits = append(commits, c); len(commits) == o.Commits {
+		commits = append(commits, c)
+		if len(commits) == o.Commits {
 			break
 		}
 	}

@@ -100,7 +100,8 @@ func mended(ctx context.Context, x Index, use func(*Index) error) error {
 	if now, _ := os.Stat(path); before == nil || os.SameFile(before, now) { // else another process has mended it
 		err = errors.Join(os.RemoveAll(path+"-journal"), os.RemoveAll(path))
 	}
-	if unlock(); err != nil {
+	unlock()
+	if err != nil {
 		return fmt.Errorf("%w: %w", errUnwritable, err)
 	}
 	return x.opened(ctx, use)
@@ -116,19 +117,22 @@ func damaged(err error) bool {
 
 func (x *Index) opened(ctx context.Context, use func(*Index) error) error {
 	path, err := filepath.Abs(filepath.Join(x.dir, fileName))
-	if err = errors.Join(err, gitfile.MkdirAll(x.dir, 0o777)); err != nil {
+	err = errors.Join(err, gitfile.MkdirAll(x.dir, 0o777))
+	if err != nil {
 		return fmt.Errorf("%w: %w", errUnwritable, err)
 	}
 	// The rollback journal, unlike the write-ahead log, lets a process read without writing anything.
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=cache_size(-65536)"}
-	if x.db, err = sql.Open("sqlite", address.String()); err != nil {
+	x.db, err = sql.Open("sqlite", address.String())
+	if err != nil {
 		return err
 	}
 	defer func() { _ = x.db.Close() }()
 	x.db.SetMaxOpenConns(1)
 	var found int
-	if err = x.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err == nil && found == 0 {
+	err = x.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found)
+	if err == nil && found == 0 {
 		err = x.write(ctx, func(tx *sql.Tx) error {
 			if err := tx.QueryRow("PRAGMA user_version").Scan(&found); err != nil || found != 0 {
 				return err

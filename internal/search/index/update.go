@@ -35,11 +35,13 @@ func (x *Index) Update(ctx, patience context.Context, c *corpus.Corpus) (docs []
 		return nil, 0, err
 	}
 	missing := slices.DeleteFunc(slices.Clone(c.Files), func(file corpus.File) bool { return known[key(file)].ID != 0 })
-	if added, err = x.addAll(ctx, patience, c, missing); err != nil && (!errors.Is(err, patience.Err()) || ctx.Err() != nil) {
+	added, err = x.addAll(ctx, patience, c, missing)
+	if err != nil && (!errors.Is(err, patience.Err()) || ctx.Err() != nil) {
 		return nil, 0, err
 	}
 	if len(missing) > 0 {
-		if known, err = x.docs(); err != nil {
+		known, err = x.docs()
+		if err != nil {
 			return nil, 0, err
 		}
 	}

@@ -36,7 +36,8 @@ The repository is only read, and need not use Lodestar. Its embeddings endpoint 
 			return nil
 		}),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.Dir = p.dir; len(args) > 0 && filepath.IsAbs(args[0]) {
+			options.Dir = p.dir
+			if len(args) > 0 && filepath.IsAbs(args[0]) {
 				options.Dir = args[0]
 			} else if len(args) > 0 {
 				options.Dir = filepath.Join(p.dir, args[0])
@@ -46,7 +47,8 @@ The repository is only read, and need not use Lodestar. Its embeddings endpoint 
 				return err
 			}
 			_ = repo.Close() // opened only for its clear errors
-			if options.Endpoint, err = embed.Configured(cmd.Context(), options.Dir); err != nil {
+			options.Endpoint, err = embed.Configured(cmd.Context(), options.Dir)
+			if err != nil {
 				return err
 			}
 			report, err := history.Measure(cmd.Context(), options)

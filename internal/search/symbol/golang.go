@@ -23,7 +23,8 @@ func goStarts(text string) (starts []Symbol, parsed bool) {
 		var doc *ast.CommentGroup
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			if name, doc = decl.Name, decl.Doc; decl.Recv.NumFields() > 0 {
+			name, doc = decl.Name, decl.Doc
+			if decl.Recv.NumFields() > 0 {
 				owner, _, _ = strings.Cut(strings.TrimLeft(types.ExprString(decl.Recv.List[0].Type), "*"), "[")
 				owner += "."
 			}

@@ -52,7 +52,8 @@ func Split(syntax Syntax, text string) (symbols []Symbol) {
 	switch syntax {
 	case Go:
 		var parsed bool
-		if starts, parsed = goStarts(text); !parsed {
+		starts, parsed = goStarts(text)
+		if !parsed {
 			starts = codeStarts(lines)
 		}
 	case Markdown:

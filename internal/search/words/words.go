@@ -113,7 +113,8 @@ func Stem(word string) string {
 	const shortest = 3
 	cut := func(ending string) bool {
 		rest, found := strings.CutSuffix(word, ending)
-		if found = found && len(rest) >= shortest && strings.ContainsAny(rest, "aeiouy"); found {
+		found = found && len(rest) >= shortest && strings.ContainsAny(rest, "aeiouy")
+		if found {
 			word = rest
 		}
 		return found

@@ -110,7 +110,8 @@ func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own
 	if err := r.Store.Git.SetRef(ctx, ref, ours, joined); err != nil {
 		return err
 	}
-	if r.Store.Wrote = true; ref == state.ConfigRef {
+	r.Store.Wrote = true
+	if ref == state.ConfigRef {
 		r.Store.Refresh()
 	}
 	if own {

@@ -63,7 +63,8 @@ func (r *Remote) push(ctx context.Context, offers []offer) (map[string]rejection
 		args, specs := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--signed=no"}, []string{"--", r.Name}
 		for _, o := range batch {
 			// A plain push also succeeds against a ref that was wiped, which would grant a task twice.
-			if specs = append(specs, string(o.commit)+":"+o.ref); o.exact {
+			specs = append(specs, string(o.commit)+":"+o.ref)
+			if o.exact {
 				args = append(args, "--force-with-lease="+o.ref+":"+string(o.seen))
 			}
 		}
@@ -113,7 +114,8 @@ func parsePush(out string) map[string]*rejection {
 		}
 		_, ref, _ := strings.Cut(fields[1], ":")
 		summary, reason, _ := strings.Cut(fields[2], " (")
-		switch reason = strings.TrimSuffix(reason, ")"); {
+		reason = strings.TrimSuffix(reason, ")")
+		switch {
 		case fields[0] != "!":
 			answers[ref] = nil
 		case summary == "[rejected]":
@@ -132,7 +134,8 @@ var ErrDiverged = errors.New("the remote has changes that are not merged here: s
 // outgoing lists the refs that are ahead of the remote, code first.
 func (r *Remote) outgoing(code bool) (offers []offer, err error) {
 	if code {
-		if offers, err = r.ahead(codePrefix, codePrefix, r.mirror(codeMirror)); err != nil {
+		offers, err = r.ahead(codePrefix, codePrefix, r.mirror(codeMirror))
+		if err != nil {
 			return nil, err
 		}
 	}

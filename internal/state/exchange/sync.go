@@ -48,7 +48,8 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 		}
 		last = offers
 		began := time.Now()
-		switch rejected, lost = r.deliver(ctx, offers); {
+		rejected, lost = r.deliver(ctx, offers)
+		switch {
 		case errors.Is(lost, state.ErrUnreachable):
 			unanswered++
 		case lost != nil, len(rejected) == 0:

@@ -26,7 +26,8 @@ func Join(base, a, b *yaml.Node, rules map[string]Rule) (joined *yaml.Node, over
 		if rule == nil {
 			rule = preferring(Later(b, a, key), &lost)
 		}
-		if setField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), rule)); lost {
+		setField(joined, key, Pick(Field(base, key), Field(a, key), Field(b, key), rule))
+		if lost {
 			overruled = append(overruled, key)
 		}
 	}
@@ -62,7 +63,8 @@ func preferring(preferB bool, lost *bool) Rule {
 			}
 			return joined
 		}
-		if *lost = true; preferB {
+		*lost = true
+		if preferB {
 			return b
 		}
 		return a

@@ -68,7 +68,8 @@ func stamp(root, old *yaml.Node, now time.Time) bool {
 		if equal(Field(root, key), Field(old, key)) {
 			continue
 		}
-		if changed = true; key == "progress" || key == "checklist" {
+		changed = true
+		if key == "progress" || key == "checklist" {
 			continue
 		}
 		// An edit is later than the one that it replaces, also on a clone whose clock is behind.

@@ -29,7 +29,8 @@ func FitsSchema(args []string, out string) error {
 		if err != nil {
 			return err
 		}
-		if resolved, err = schema.Resolve(nil); err != nil {
+		resolved, err = schema.Resolve(nil)
+		if err != nil {
 			return err
 		}
 		schemas.Store(text.String(), resolved)

@@ -52,7 +52,8 @@ func (c config) provider() (model.Provider, error) {
 }
 
 func (c config) endpoint() (e model.Endpoint, err error) {
-	if e.Provider, err = c.provider(); err != nil {
+	e.Provider, err = c.provider()
+	if err != nil {
 		return e, err
 	}
 	p := protocols()[e.Provider]

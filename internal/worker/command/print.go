@@ -62,7 +62,8 @@ func (p *printer) end(e event.Event) {
 	}
 	switch {
 	case e.Outcome != event.Finished:
-		if p.line("error: %s", e.Text); p.resumable && e.Outcome != event.ContextFull {
+		p.line("error: %s", e.Text)
+		if p.resumable && e.Outcome != event.ContextFull {
 			p.line("hint: to go on where this stopped, give the same flags and no prompt to: lodestar worker --resume")
 		}
 	case !isTerminal(p.out):

@@ -66,14 +66,16 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 	if err != nil {
 		return nil, "", err
 	}
-	if prompt, err = s.openSession(ctx, w, &o, local); err != nil {
+	prompt, err = s.openSession(ctx, w, &o, local)
+	if err != nil {
 		return nil, "", err
 	}
 	started := event.Event{Type: event.Started, Session: o.session, Text: "Started " + endpoint.Model}
 	if turns := w.Transcript.Turns; turns > 0 {
 		started.Text = fmt.Sprintf("Resumed with %s after %s", endpoint.Model, phrase.Count(turns, "turn"))
 	}
-	if started.URL, err = s.publish(o); err != nil {
+	started.URL, err = s.publish(o)
+	if err != nil {
 		return nil, "", err
 	}
 	s.events.Emit(started)
@@ -111,7 +113,8 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // locate returns the top of this worktree, and the repository's directory for local files.
 func locate() (dir, local string, err error) {
-	switch dir, local, err = (ops.Env{}).Directories(); {
+	dir, local, err = (ops.Env{}).Directories()
+	switch {
 	case err != nil:
 		return "", "", fmt.Errorf("%w: the worker works in a git worktree", err)
 	case dir == "":
@@ -123,10 +126,12 @@ func locate() (dir, local string, err error) {
 func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error) {
 	endpoint, err := o.endpoint()
 	s.redact = o.hideKeys()
-	if w.Redact = s.redact; err != nil {
+	w.Redact = s.redact
+	if err != nil {
 		return endpoint, err
 	}
-	switch w.Model = s.open(endpoint); o.ToolCalls {
+	w.Model = s.open(endpoint)
+	switch o.ToolCalls {
 	case "auto":
 		w.Fallback = model.Textual{Model: w.Model}
 	case "text":
@@ -138,7 +143,8 @@ func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error)
 
 // openSession opens the transcript, and returns the prompt, which only an unfinished conversation can do without.
 func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, local string) (prompt string, err error) {
-	if prompt, err = readPrompt(ctx, o.words); err != nil {
+	prompt, err = readPrompt(ctx, o.words)
+	if err != nil {
 		return "", err
 	}
 	if o.session == "" {
@@ -156,7 +162,8 @@ func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, l
 			o.session = filepath.Join(sessions, time.Now().UTC().Format("20060102-150405.000-")+randid.New(4))
 		}
 	}
-	if o.session, err = filepath.Abs(o.session); err != nil {
+	o.session, err = filepath.Abs(o.session)
+	if err != nil {
 		return "", err
 	}
 	answers, err := filepath.Abs(cmp.Or(o.answers, filepath.Join(o.session, "answers")))
@@ -169,7 +176,8 @@ func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, l
 	if err != nil {
 		return "", err
 	}
-	if w.Transcript, err = transcript.Open(o.session); err != nil {
+	w.Transcript, err = transcript.Open(o.session)
+	if err != nil {
 		return "", err
 	}
 	s.closers = append(s.closers, w.Transcript.Close)
@@ -202,7 +210,8 @@ func readPrompt(ctx context.Context, words []string) (string, error) {
 		return "", ctx.Err()
 	case err := <-read:
 		text, decodeErr := textfile.Decode(data)
-		if err = cmp.Or(err, decodeErr); err != nil {
+		err = cmp.Or(err, decodeErr)
+		if err != nil {
 			return "", fmt.Errorf("read the prompt: %w", err)
 		}
 		return strings.TrimSpace(text), nil
@@ -241,7 +250,8 @@ func (s *setup) publish(o options) (url string, err error) {
 }
 
 func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err error) {
-	if w.Rules, err = c.rules(); err != nil {
+	w.Rules, err = c.rules()
+	if err != nil {
 		return err
 	}
 	files, err := tool.OpenWorktree(w.Dir)

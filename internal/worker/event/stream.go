@@ -75,7 +75,8 @@ func (f *Feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			if data, err := json.Marshal(e); err == nil && e.Seq > seen {
 				_, _ = fmt.Fprintf(w, "id: %d\nevent: %s\ndata: %s\n\n", e.Seq, e.Type, data) // the flush reports a failure
 			}
-			if next++; e.Type == Ended {
+			next++
+			if e.Type == Ended {
 				return
 			}
 		}

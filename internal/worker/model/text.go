@@ -44,7 +44,8 @@ func (t Textual) Reply(ctx context.Context, req Request, delta func(string)) (Re
 		held += piece
 		at := strings.Index(held, callOpen)
 		if at < 0 {
-			if at = strings.LastIndexByte(held, '<'); at < 0 || !strings.HasPrefix(callOpen, held[at:]) {
+			at = strings.LastIndexByte(held, '<')
+			if at < 0 || !strings.HasPrefix(callOpen, held[at:]) {
 				at = len(held)
 			}
 		}
@@ -86,7 +87,8 @@ func readCalls(text string) (words string, calls []Call) {
 			// The model went on to make up a result, and all that follows rests on it.
 			before, found = before[:invented], false
 		}
-		if words += before; !found {
+		words += before
+		if !found {
 			return strings.TrimSpace(words), calls
 		}
 		body := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(after), "```json"), "```")

@@ -25,7 +25,8 @@ type remembered struct {
 }
 
 func (m Memory) place(req Request) (path string, entry remembered) {
-	if entry.Tool = req.Tool; req.Kind != Arguments {
+	entry.Tool = req.Tool
+	if req.Kind != Arguments {
 		entry.Subject = req.Subject
 	}
 	return filepath.Join(m.Dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(entry.Tool+"\x00"+entry.Subject)))), entry

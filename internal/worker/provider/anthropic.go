@@ -93,7 +93,8 @@ func assemble(blocks []*block) (m model.Message, err error) {
 	for _, b := range blocks {
 		switch text := b.text.String(); b.start.Type {
 		case "text":
-			if text = b.start.Text + text; strings.TrimSpace(text) != "" {
+			text = b.start.Text + text
+			if strings.TrimSpace(text) != "" {
 				m.Text, content = m.Text+text, append(content, anthropic.NewTextBlock(text))
 			}
 		case "tool_use":

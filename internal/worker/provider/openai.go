@@ -78,7 +78,8 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 	if stream.Err() != nil || finish == "" {
 		return reply, x.failure(stream.Err(), nil)
 	}
-	switch reply.Text, reply.Reasoning = text.String(), reasoning.String(); finish {
+	reply.Text, reply.Reasoning = text.String(), reasoning.String()
+	switch finish {
 	case "error", "abort", "aborted", "insufficient_system_resource":
 		// That is how compatible servers end a reply that they could not complete.
 		return reply, x.failure(fmt.Errorf("it ended for the reason %q", finish), nil)

@@ -79,7 +79,8 @@ func (w *Worktree) show(name string, a readArgs) (string, error) {
 	if first > len(lines) {
 		return "", fmt.Errorf("%s has only %d lines", name, len(lines))
 	}
-	if lines = lines[first-1:]; a.Limit <= 0 {
+	lines = lines[first-1:]
+	if a.Limit <= 0 {
 		a.Limit = len(lines)
 	}
 	var shown strings.Builder
@@ -102,7 +103,8 @@ func (w *Worktree) replace(name, content string, redact func(string) string) (st
 				return "", fmt.Errorf("%s holds a key where you read %s, and this would destroy it: use edit on the text around it", name, apikey.Withheld)
 			}
 			content = textfile.WithLineEnds(content, text)
-			if data, err = encode(content); err != nil {
+			data, err = encode(content)
+			if err != nil {
 				data = []byte(content)
 			}
 		}
@@ -128,7 +130,8 @@ func (w *Worktree) edit(name string, a editArgs) (string, error) {
 	} else if found > 1 && !a.All {
 		return "", fmt.Errorf("%s holds that text %d times: give more of its surroundings, or set all", name, found)
 	}
-	if data, err = encode(edited); err != nil {
+	data, err = encode(edited)
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return fmt.Sprintf("Edited %s; replacements: %d.", name, found), w.write(name, data)

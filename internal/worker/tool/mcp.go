@@ -42,7 +42,8 @@ func (s Server) Connect(ctx context.Context, name, dir string, limit time.Durati
 	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: s.URL, DisableStandaloneSSE: true}
 	end := func() string { return "" }
 	if s.Command != "" {
-		if transport, end, err = s.start(dir); err != nil {
+		transport, end, err = s.start(dir)
+		if err != nil {
 			return nil, nil, fmt.Errorf("cannot start MCP server %s: %w", name, err)
 		}
 	}
@@ -84,7 +85,8 @@ func connect(ctx context.Context, transport sdk.Transport) (session *sdk.ClientS
 	const patience = 2 * time.Minute // a package runner may have to download the server first
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if session, err = sdk.NewClient(&sdk.Implementation{Name: "lodestar-worker", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
+	session, err = sdk.NewClient(&sdk.Implementation{Name: "lodestar-worker", Version: "1"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
 		return nil, nil, err
 	}
 	for t, err := range session.Tools(ctx, nil) {

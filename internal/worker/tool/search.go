@@ -72,10 +72,12 @@ func (w *Worktree) grep(ctx context.Context, where string, a grepArgs, rules per
 	}
 	names := []string{where}
 	if info, err := w.root.Stat(where); err != nil || info.IsDir() {
-		if a.Glob = path.Clean(cmp.Or(a.Glob, "*")); !strings.Contains(a.Glob, "/") {
+		a.Glob = path.Clean(cmp.Or(a.Glob, "*"))
+		if !strings.Contains(a.Glob, "/") {
 			a.Glob = "**/" + a.Glob
 		}
-		if names, err = w.list(ctx, where, a.Glob); err != nil {
+		names, err = w.list(ctx, where, a.Glob)
+		if err != nil {
 			return "", err
 		}
 	}

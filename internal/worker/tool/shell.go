@@ -56,10 +56,12 @@ func (c *capture) Write(p []byte) (int, error) {
 	}
 	lines := c.kept[c.passed:]
 	lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
-	if c.passed += len(lines); len(c.kept) > flood && len(lines) > sample {
+	c.passed += len(lines)
+	if len(c.kept) > flood && len(lines) > sample {
 		_, lines, _ = bytes.Cut(lines[len(lines)-sample:], []byte("\n"))
 	}
-	if c.last = time.Now(); len(lines) > 0 {
+	c.last = time.Now()
+	if len(lines) > 0 {
 		c.update(string(lines))
 	}
 	return len(p), nil

@@ -54,7 +54,8 @@ func (w *Worktree) resolve(given string) (resolved, alias string, err error) {
 		if err != nil {
 			continue // it is no link, or does not exist yet
 		}
-		if links++; links > mostLinks {
+		links++
+		if links > mostLinks {
 			return "", "", fmt.Errorf("%s leads through too many symbolic links", given)
 		}
 		if !filepath.IsAbs(target) {

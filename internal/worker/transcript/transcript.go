@@ -132,7 +132,8 @@ func Open(dir string) (_ *Transcript, err error) {
 	if free, err := t.lock.TryLock(); !free {
 		return nil, cmp.Or(err, fmt.Errorf("another worker is using the session %s", dir))
 	}
-	if t.file, err = gitfile.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+	t.file, err = gitfile.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil {
 		err = t.replay()
 	}
 	if err != nil {
@@ -156,7 +157,8 @@ func (t *Transcript) replay() error {
 		if last := whole+len(line) == len(data); last && (err != nil || !bytes.HasSuffix(line, []byte("\n"))) {
 			break
 		}
-		if number++; err == nil {
+		number++
+		if err == nil {
 			err = t.apply(s)
 		}
 		if err != nil {
