@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
@@ -54,8 +55,18 @@ func (c *Call) OpenRepository() error {
 		}
 	}
 	c.State = state.New(git)
+	c.State.Now = c.Now
 	c.State.Arbiter = arbiter{c}
 	return nil
+}
+
+// Now returns the time as it is stored: in UTC, to the millisecond.
+func (c *Call) Now() time.Time {
+	clock := c.Env.Clock
+	if clock == nil {
+		clock = time.Now
+	}
+	return clock().UTC().Truncate(time.Millisecond)
 }
 
 // Open opens an initialised repository and returns its settings.

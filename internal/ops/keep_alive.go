@@ -16,11 +16,11 @@ func (c *Call) KeepAlive(ref TaskRef, held *lease.Lease) (_ context.Context, sto
 	if held == nil {
 		return ctx, func() error { cancel(); return nil }
 	}
-	env := Env{Git: c.State.Git, Elsewhere: true}
+	env := Env{Git: c.State.Git, Elsewhere: true, Clock: c.Env.Clock}
 	request := TaskRenewRequest{HolderRequest: HolderRequest{TaskRequest{ref.String()}, held.ID}}
 	go func() {
 		defer close(lost)
-		for wait := time.Until(held.Expires) - held.TTL/2; ; wait = max(held.TTL/3, 10*time.Millisecond) {
+		for wait := held.Expires.Sub(c.Now()) - held.TTL/2; ; wait = max(held.TTL/3, 10*time.Millisecond) {
 			select {
 			case <-ctx.Done():
 				return

@@ -41,6 +41,8 @@ type Env struct {
 	Git *gitstore.Store
 	// Redact, if set, keeps out of a check's output the keys that the caller has removed from the environment.
 	Redact func(string) string
+	// Clock, if set, tells the time in place of the system. Waiting still takes real time.
+	Clock func() time.Time
 	// LongestWait, if set, cuts waits short.
 	LongestWait time.Duration
 	// Emit, if set, receives the results of an operation that goes on, each a pointer to that operation's result type.

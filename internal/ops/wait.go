@@ -29,7 +29,7 @@ func (c *Call) Await(prefix string, patience time.Duration, try func() (satisfie
 		}
 		var due <-chan time.Time
 		if !retryAt.IsZero() {
-			due = time.After(time.Until(retryAt) + time.Millisecond)
+			due = time.After(retryAt.Sub(c.Now()) + time.Millisecond)
 		}
 		select {
 		case <-moved:

@@ -88,7 +88,7 @@ func runTaskClaim(c *ops.Call, req TaskClaimRequest) (res TaskClaimResult, err e
 		k.retryAt, k.hopeless = time.Time{}, false
 		err = c.CatchUp()
 		if c.State.Shared() {
-			k.retryAt = ops.Sooner(k.retryAt, time.Now().Add(sharedPoll))
+			k.retryAt = ops.Sooner(k.retryAt, k.Now().Add(sharedPoll))
 		}
 		if err == nil {
 			err = k.attempt(req)
