@@ -106,7 +106,7 @@ type Error struct {
 	// Hints are the ways out. They are reported beside the error.
 	Hints []Next `json:"-"`
 	// Cause is the error that Classify was given.
-	Cause error
+	Cause error `json:"-"`
 }
 
 // Details holds what a program needs to act on an error.

@@ -39,7 +39,7 @@ func New(t testing.TB, names ...string) Caller {
 	c.Dir = gittest.Repo(t)
 	c.Clock = func() time.Time { return began.Add(time.Duration(c.elapsed.Load())) }
 	gittest.Git(t, c.Dir, "config", "core.fsync", "none")
-	Do(c, &admin.Init, admin.InitRequest{})
+	Do(c, &admin.Init, struct{}{})
 	for _, name := range names {
 		joining := c
 		joining.Elsewhere = true // or the only agent would also act for the person
