@@ -35,7 +35,7 @@ linters:
         code-knows-no-state:
           files: ['${config-path}/worktree/**', '${config-path}/merge/**', '!$test']
           list-mode: lax
-          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint, lodestar/internal/gitcmd/indexlock]
+          allow: [lodestar/worktree, lodestar/internal/gitcmd, lodestar/internal/failpoint]
           deny:
             - {pkg: lodestar/, desc: worktree and merge work on any repository}
         operations-are-above-effects:
@@ -43,7 +43,8 @@ linters:
             - $all
             - '!$test'
             - '!${config-path}/cmd/**'
-            - '!${config-path}/internal/{cli,mcp,runner,watch,board,worker,schema,docgen,apptest}/**'
+            - '!${config-path}/internal/{cli,mcp,runner,watch,board,worker,schema,ops,testutil}/**'
+            - '!${config-path}/tools/**'
           list-mode: lax
           # The format of the worker's output, which agentcmd reads.
           allow: [lodestar/internal/worker/event]
@@ -56,12 +57,114 @@ linters:
             - {pkg: lodestar/internal/watch, desc: nothing is above a front end}
             - {pkg: lodestar/internal/board, desc: nothing is above a front end}
             - {pkg: lodestar/internal/worker, desc: nothing is above a front end}
+        operations-know-no-front-end:
+          files: ['${config-path}/internal/ops/**', '!$test']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/cli, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/mcp, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/runner, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/watch, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/board, desc: nothing is above a front end}
+            - {pkg: lodestar/internal/worker, desc: nothing is above a front end}
+        the-kernel-knows-no-subject:
+          files: ['${config-path}/internal/ops/*.go', '!$test']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: the packages of the operations are above their kernel}
+        messages-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/messages/**', '!$test']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        checks-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/checks/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        plans-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/plans/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        tasks-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/tasks/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        agents-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/agents/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        flows-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/flows/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/agents
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        report-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/report/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/agents
+            - lodestar/internal/ops/flows
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        team-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/team/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/agents
+            - lodestar/internal/ops/flows
+            - lodestar/internal/ops/report
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        operations-start-no-git:
+          files: ['${config-path}/internal/ops/**', '!$test']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/gitcmd$, desc: git plumbing belongs in internal/workspace}
+        test-helpers-stay-in-tests:
+          files: [$all, '!$test', '!${config-path}/internal/testutil/**', '!${config-path}/tools/**']
+          list-mode: lax
+          deny:
+            - {pkg: lodestar/internal/testutil, desc: it is for tests}
+            - {pkg: lodestar/test/, desc: it is for tests}
+            - {pkg: lodestar/tools/, desc: tools are no part of the product}
         front-ends-hold-no-rules:
           files: ['${config-path}/cmd/**', '${config-path}/internal/{cli,mcp,runner,watch,board,worker}/**', '!$test']
           list-mode: lax
           deny:
             - {pkg: lodestar/internal/state, desc: go through an operation}
-            - {pkg: lodestar/internal/state/exchange, desc: go through an operation}
+            - {pkg: lodestar/internal/workspace, desc: go through an operation}
             - {pkg: lodestar/internal/trust, desc: go through an operation}
             - {pkg: lodestar/gitstore, desc: go through an operation}
             - {pkg: lodestar/lease, desc: go through an operation}

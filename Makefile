@@ -10,6 +10,8 @@ GO_LDFLAGS = -X lodestar/internal/cli.linkedVersion=$(VERSION) -X lodestar/inter
 go = CGO_ENABLED=0 go $(1) -trimpath
 # The race detector needs cgo.
 go_test = CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) go test -trimpath
+# Naming only the packages that have tests saves compiling the companions twice.
+tested = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
 .PHONY: build install docs demo test
 
@@ -22,11 +24,11 @@ install:
 docs:
 	$(call go,run) ./tools/docgen -reference docs/commands.md
 
-demo: build
+demo:
+	$(call go,build) -ldflags '$(GO_LDFLAGS)' -o bin/ ./cmd/lodestar
 	PATH="$(CURDIR)/bin:$$PATH" sh examples/demo.sh
 
-# Naming only the packages that have tests saves compiling the companions twice.
 test:
-	$(go_test) $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+	$(go_test) $(TESTFLAGS) $(tested)
 
 include $(wildcard make/*.mk)

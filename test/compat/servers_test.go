@@ -65,7 +65,7 @@ func (s surface) addArguments(t *testing.T, tool *sdk.Tool) {
 // listRoutes reads the board's patterns from its source, since a ServeMux cannot list them.
 func listRoutes(t *testing.T, s surface) {
 	s.add("mcp %s", mcp.Path)
-	files, err := filepath.Glob("../board/*.go")
+	files, err := filepath.Glob("../../internal/board/*.go")
 	require.NoError(t, err)
 	for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		source, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)

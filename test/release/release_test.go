@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: -short leaves out the tests of the built program")
+		return
+	}
 	gittest.Isolate()
 	// make hands its variables down, and these would override the clone's own.
 	for _, name := range []string{"MAKEFLAGS", "VERSION", "COMMIT"} {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,19 +24,20 @@ import (
 )
 
 // Main builds lodestar with failpoints, and any other programs that it is given by their names under cmd/. It puts them
-// first on PATH, and runs the tests. Call it from TestMain.
+// first on PATH, and runs the tests. With -short it does neither. Call it from TestMain.
 func Main(m *testing.M, others ...string) int {
-	dir, err := os.MkdirTemp("", "lodestar-bin")
-	if err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		build := Go("build", "-ldflags", "-s -w "+failpoint.LinkerFlag, "-o", dir, "lodestar/cmd/lodestar")
-		for _, name := range others {
-			build.Args = append(build.Args, "lodestar/cmd/"+name)
-		}
-		err = errors.Join(build.Run(), os.Setenv("PATH", dir+string(filepath.ListSeparator)+withoutCompanions(os.Getenv("PATH"), dir)),
-			os.Unsetenv("LODESTAR_AGENT"), os.Unsetenv("LODESTAR_LEASE"))
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: -short leaves out the tests of the built program")
+		return 0
 	}
+	dir, err := os.MkdirTemp("", "lodestar-bin")
 	if err != nil {
+		fmt.Fprintln(os.Stderr, "build lodestar:", err)
+		return 1
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := install(dir, append([]string{"lodestar"}, others...)); err != nil {
 		fmt.Fprintln(os.Stderr, "build lodestar:", err)
 		return 1
 	}
@@ -43,8 +45,28 @@ func Main(m *testing.M, others ...string) int {
 	return m.Run()
 }
 
-// withoutCompanions keeps installed companions out of the tests: a directory of the search path that holds one is replaced
-// by links, below scratch, to all else in it.
+// install builds programs into dir, and prepares this process's environment for running them. If LODESTAR_COVER names a
+// directory, the programs record their coverage there.
+func install(dir string, programs []string) error {
+	build := Go("build", "-ldflags", "-s -w "+failpoint.LinkerFlag, "-o", dir)
+	if coverage := os.Getenv("LODESTAR_COVER"); coverage != "" {
+		build.Args = append(build.Args, "-cover", "-coverpkg=lodestar/...")
+		if err := os.Setenv("GOCOVERDIR", coverage); err != nil {
+			return err
+		}
+	}
+	for _, name := range programs {
+		build.Args = append(build.Args, "lodestar/cmd/"+name)
+	}
+	if err := build.Run(); err != nil {
+		return err
+	}
+	path := dir + string(filepath.ListSeparator) + withoutCompanions(os.Getenv("PATH"), dir)
+	return errors.Join(os.Setenv("PATH", path), os.Unsetenv("LODESTAR_AGENT"), os.Unsetenv("LODESTAR_LEASE"))
+}
+
+// withoutCompanions keeps installed companions out of the tests. A directory of the search path that holds one is
+// replaced by links, below scratch, to all else in it.
 func withoutCompanions(searchPath, scratch string) string {
 	dirs := filepath.SplitList(searchPath)
 	isCompanion := func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), "lodestar-") }
@@ -93,7 +115,8 @@ func Try[Res any](dir string, args ...string) (reply ops.Reply[Res]) {
 		want = reply.Error.Code.Exit()
 	}
 	if err != nil || cmd.ProcessState.ExitCode() != want {
-		return ops.Refusal[Res](fmt.Errorf("lodestar %q printed %q and %q: %w", args, out, stderr.String(), errors.Join(runErr, err)))
+		cause := errors.Join(runErr, err)
+		return ops.Refusal[Res](fmt.Errorf("lodestar %q printed %q and %q: %w", args, out, stderr.String(), cause))
 	}
 	return reply
 }

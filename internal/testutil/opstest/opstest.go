@@ -1,4 +1,4 @@
-// Package opstest runs operations inside a test's own process, on a real repository and with a clock that the test sets.
+// Package opstest runs operations in a test's own process, on a real repository and with a clock that the test sets.
 package opstest
 
 import (
