@@ -11,7 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
+	"syscall"
 )
 
 // Git says where and how git runs. The zero value runs in the current directory.
@@ -119,13 +119,17 @@ func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// signalLag is how long this process may take to notice a signal.
-const signalLag = time.Second
+// ErrInterrupted means that git was told to stop by a signal. Ctrl-C reaches git as well as this process, and git's end
+// can be known before any context is cancelled.
+var ErrInterrupted = errors.New("interrupted by a signal")
 
-// interrupted reports whether a signal ended git, or SIGINT or SIGTERM a hook whose status it hands on.
+// interrupted reports whether a request to stop ended git, or a hook whose exit status git hands on.
 func interrupted(end *os.ProcessState) bool {
-	const bySIGINT, bySIGTERM = 128 + 2, 128 + 15
-	return end != nil && slices.Contains([]int{-1, bySIGINT, bySIGTERM}, end.ExitCode())
+	signal := syscall.Signal(end.ExitCode() - 128)
+	if status, ok := end.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		signal = status.Signal()
+	}
+	return signal == syscall.SIGINT || signal == syscall.SIGTERM || signal == syscall.SIGHUP
 }
 
 // Output runs git and returns its standard output, also when it fails with an *Error.
@@ -138,21 +142,19 @@ func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), nil
 	}
-	if !g.OwnGroup && interrupted(cmd.ProcessState) {
-		// Ctrl-C reaches git too, whose end can be known before the signal is.
-		select {
-		case <-ctx.Done():
-		case <-time.After(signalLag):
-		}
-	}
 	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		failed := &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
-		failed.diskFull = failed.Code > 1 && DiskFull(g.Dir) // with 1 git gives an answer, such as a conflict
-		return stdout.Bytes(), failed
+		return nil, fmt.Errorf("run git %s: %w", args[0], context.Cause(ctx))
 	}
-	return nil, fmt.Errorf("run git %s: %w", args[0], err)
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return nil, fmt.Errorf("run git %s: %w", args[0], err)
+	}
+	if !g.OwnGroup && interrupted(exit.ProcessState) {
+		return nil, fmt.Errorf("run git %s: %w", args[0], ErrInterrupted)
+	}
+	failed := &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	failed.diskFull = failed.Code > 1 && DiskFull(g.Dir) // with 1 git gives an answer, such as a conflict
+	return stdout.Bytes(), failed
 }
 
 // Run runs git and discards its output.

@@ -21,8 +21,13 @@ import (
 // Call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
 type Call struct {
 	Ctx    context.Context
-	Env    Env
 	OpName string
+	*callState
+}
+
+// callState is what a call shares with the calls that are derived from it.
+type callState struct {
+	Env Env
 
 	State *state.Store
 	// remote is the arbiter of shared mode, once it was needed.
@@ -39,6 +44,29 @@ type Call struct {
 
 	Next     []Next
 	Warnings []string
+}
+
+// NewCall starts a call that shares nothing with any other. The caller closes it.
+func NewCall(ctx context.Context, env Env, op string) *Call {
+	return &Call{Ctx: ctx, OpName: op, callState: &callState{Env: env}}
+}
+
+// WithContext returns a call that runs under ctx. It shares the environment, the store, the actor, the warnings and
+// the hints with c.
+func (c *Call) WithContext(ctx context.Context) *Call {
+	derived := *c
+	derived.Ctx = ctx
+	return &derived
+}
+
+// Uncancelled returns a call for steps that must finish although c is interrupted. It shares all else with c.
+func (c *Call) Uncancelled() *Call { return c.WithContext(context.WithoutCancel(c.Ctx)) }
+
+// Named returns a call whose commits are recorded under another operation's name. It shares all else with c.
+func (c *Call) Named(op string) *Call {
+	derived := *c
+	derived.OpName = op
+	return &derived
 }
 
 // OpenRepository opens the repository, whether or not Lodestar is set up in it.

@@ -98,7 +98,7 @@ func plainCode(err error) Code {
 		return TooLarge
 	case errors.Is(err, plan.ErrNeedsReason):
 		return InvalidInput
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded), errors.Is(err, gitcmd.ErrInterrupted):
 		return Interrupted
 	}
 	return Internal

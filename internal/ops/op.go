@@ -108,7 +108,7 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	if err := checkText(reflect.ValueOf(req), ""); err != nil {
 		return Refusal[Res](err)
 	}
-	c := &Call{Ctx: ctx, Env: env, OpName: o.Name}
+	c := NewCall(ctx, env, o.Name)
 	c.Ctx = worktree.WithWarnings(ctx, func(warning string) { c.Warn("%s", warning) })
 	defer c.Close()
 	var res Res

@@ -72,19 +72,26 @@ func (c *Call) NewRemote(given string, timeout time.Duration) (*exchange.Remote,
 // arbiter is the remote of shared mode, looked up only when a write needs it.
 type arbiter struct{ *Call }
 
-func (c *Call) sharedRemote() (_ *exchange.Remote, err error) {
+// sharedRemote returns the remote of shared mode, which moves branches under the context of c.
+func (c *Call) sharedRemote() (*exchange.Remote, error) {
 	if c.remote == nil {
-		c.remote, err = c.NewRemote("", sharedTimeout)
+		remote, err := c.NewRemote("", sharedTimeout)
 		if HasCode(err, NotFound) {
-			return nil, fmt.Errorf("%w: sync.mode is shared, but %w", state.ErrUnreachable, errors.New(err.Error()))
+			// The cause is given as text, or its code would be the one that is reported.
+			return nil, fmt.Errorf("%w: sync.mode is shared, but %s", state.ErrUnreachable, err.Error())
 		}
+		if err != nil {
+			return nil, err
+		}
+		c.remote = remote
 	}
-	return c.remote, err
+	c.remote.Code = planCode{c}
+	return c.remote, nil
 }
 
 // Decide implements state.Arbiter.
 func (a arbiter) Decide(ctx context.Context, ref string, decide func(gitstore.Hash) (state.Decision, error)) error {
-	remote, err := a.sharedRemote()
+	remote, err := a.WithContext(ctx).sharedRemote()
 	if err != nil {
 		return err
 	}

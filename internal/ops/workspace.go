@@ -23,6 +23,16 @@ func (c *Call) Workspace() *workspace.Workspace {
 	})
 }
 
+// WorktreeForHint returns the worktree that has a branch, or "" if there is none. It is for a hint or a message that can
+// do without the answer, so a failure is a warning.
+func (c *Call) WorktreeForHint(branch string) string {
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
+	if err != nil {
+		c.Warn("could not find the worktree of %s: %v", branch, err)
+	}
+	return dir
+}
+
 // RequireSettled is requireCommitted for a branch that is about to be squashed.
 func (c *Call) RequireSettled(dir string, hasCommits bool) error {
 	err := c.Workspace().RequireCommitted(c.Ctx, dir, hasCommits)

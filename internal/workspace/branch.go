@@ -85,6 +85,23 @@ func (w *Workspace) Pin(ctx context.Context, planID, name, commit string) error 
 	return w.state.Git.SetRef(ctx, ref, old, gitstore.Hash(commit))
 }
 
+// IsAncestor reports whether ancestor is commit, or in its history. An empty name, and an ancestor that this clone
+// lacks, give false.
+func (w *Workspace) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
+	if ancestor == "" || commit == "" {
+		return false, nil
+	}
+	isAncestor, err := w.Git().IsAncestor(ctx, ancestor, commit)
+	if err == nil {
+		return isAncestor, nil
+	}
+	has, hasErr := w.Git().HasCommit(ctx, ancestor)
+	if hasErr == nil && !has {
+		return false, nil
+	}
+	return false, err
+}
+
 // Contains reports whether commit is in the history of tip. In doubt it is not.
 func (w *Workspace) Contains(ctx context.Context, tip, commit string) bool {
 	return tip != "" && commit != "" && (tip == commit || w.Git().Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil)

@@ -64,7 +64,7 @@ func runHook(outer *ops.Call, req HookRequest) (HookResult, error) {
 	defer cancel()
 	in := readHookInput(outer.Env.Stdin)
 	// A call of its own keeps the reminders that follow other operations out of the reply.
-	h := hook{Call: &ops.Call{Ctx: ctx, Env: outer.Env, OpName: outer.OpName}}
+	h := hook{Call: ops.NewCall(ctx, outer.Env, outer.OpName)}
 	h.Env.Dir = cmp.Or(h.Env.Dir, in.Dir)
 	defer h.Close()
 	if err := h.run(event, in, &res); err != nil && !ops.HasCode(err, ops.NotARepository, ops.NotInitialized) {
@@ -121,7 +121,8 @@ func (h *hook) run(event hosts.Event, in hosts.HookInput, res *HookResult) error
 
 // lookUp returns the agent that a command would act as, given this name or none, or nil.
 func (h *hook) lookUp(name string) *state.Agent {
-	as := ops.Call{Ctx: h.Ctx, Env: h.Env, State: h.State}
+	as := ops.NewCall(h.Ctx, h.Env, h.OpName)
+	as.State = h.State
 	as.Env.Agent = name
 	_ = as.Identify() // a hook has nobody to tell that a name is unknown
 	return as.Actor
