@@ -13,7 +13,10 @@ const Withheld = "[key withheld]"
 
 // Variables returns the usual names of the variables that hold keys for Lodestar's companions.
 func Variables() []string {
-	return []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY"}
+	return []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY",
+		"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY",
+	}
 }
 
 // Redactor returns a function that takes out of text the keys that these variables now hold.

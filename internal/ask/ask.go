@@ -64,8 +64,13 @@ func (b Box) path(id, kind string) string { return filepath.Join(b.dir, id+kind)
 // it costs one look at a directory.
 func (b Box) Open() (open []Ask) {
 	for _, id := range b.ids() {
+		_, err := os.Stat(b.path(id, answerFile))
+		answered := err == nil
+		if answered || !b.alive(id) {
+			continue
+		}
 		var a Ask
-		if _, err := os.Stat(b.path(id, answerFile)); err != nil && b.alive(id) && read(b.path(id, askFile), &a) && a.ID == id {
+		if read(b.path(id, askFile), &a) && a.ID == id {
 			open = append(open, a)
 		}
 	}

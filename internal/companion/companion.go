@@ -12,7 +12,8 @@ import (
 const prefix = "lodestar-"
 
 // Find returns the path of the companion for a command. It looks beside the running program, so that programs that
-// were installed together stay together, and then on PATH. As in exec.LookPath, a relative entry of PATH does not count.
+// were installed together stay together, and then on PATH. As in exec.LookPath, a relative entry of PATH does not
+// count.
 func Find(command string) (path string, ok bool) {
 	if !isCommand(command) {
 		return "", false

@@ -14,7 +14,8 @@ import (
 	"lodestar/internal/shell"
 )
 
-// Ask runs the companion at program. One that outlasts the request's patience by half is killed, with all that it started.
+// Ask runs the companion at program. One that outlasts the request's patience by half is killed, with all that it
+// started.
 func Ask(ctx context.Context, program string, req Request) (res Result, err error) {
 	if limit := req.Patience * 3 / 2; limit > 0 {
 		var cancel context.CancelFunc
@@ -27,9 +28,12 @@ func Ask(ctx context.Context, program string, req Request) (res Result, err erro
 		return res, err
 	}
 	var output bytes.Buffer
-	var complaint shell.Tail
+	var stderr shell.Tail
 	cmd := exec.Command(program, "answer")
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = gitcmd.Environ(), bytes.NewReader(input), &output, &complaint
+	cmd.Env = gitcmd.Environ()
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stdout = &output
+	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second
 	group, err := process.Start(cmd, true)
 	if err != nil {
@@ -37,10 +41,12 @@ func Ask(ctx context.Context, program string, req Request) (res Result, err erro
 	}
 	defer group.Kill()
 	defer context.AfterFunc(ctx, group.Kill)()
-	if err := cmd.Wait(); ctx.Err() != nil {
+	err = cmd.Wait()
+	if ctx.Err() != nil {
 		return res, context.Cause(ctx)
-	} else if err != nil {
-		return res, fmt.Errorf("%w: %s", err, strings.TrimPrefix(shell.LastLines(complaint.String(), 3), "error: "))
+	}
+	if err != nil {
+		return res, fmt.Errorf("%w: %s", err, strings.TrimPrefix(shell.LastLines(stderr.String(), 3), "error: "))
 	}
 	if err := json.Unmarshal(output.Bytes(), &res); err != nil {
 		return res, fmt.Errorf("its answer cannot be read: %w", err)

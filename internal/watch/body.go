@@ -17,7 +17,7 @@ import (
 
 const labelWidth = 13
 
-// body is a dossier, wrapped to a width.
+// body is the details of a task or a plan, wrapped to a width.
 type body struct {
 	width int
 	rows  []line
@@ -104,10 +104,21 @@ func (b *body) facts(d *report.Dossier) {
 		stage = fmt.Sprintf("%s at %s, %s", f.Flow, f.Stage, f.Status)
 	}
 	for _, f := range [][2]string{
-		{"Reason", d.Reason}, {"Waits for", phrase.Few(d.BlockedBy)}, {"Depends on", phrase.Few(d.DependsOn)}, {"Needed by", phrase.Few(d.Dependents)},
-		{"Part of", d.Parent}, {"Parts", phrase.Few(d.Children)}, {"Labels", strings.Join(d.Labels, ", ")}, {"Flow", stage}, {"Branch", d.Branch},
-		{"Done by", d.DoneBy}, {"Verified by", d.VerifiedBy}, {"Commit", phrase.Short(d.Commit)}, {"Landed as", phrase.Short(d.Landed)},
-		{"Locks", strings.Join(d.Locks, " ")}, {"Cost", cost(d.Usage)},
+		{"Reason", d.Reason},
+		{"Waits for", phrase.Few(d.BlockedBy)},
+		{"Depends on", phrase.Few(d.DependsOn)},
+		{"Needed by", phrase.Few(d.Dependents)},
+		{"Part of", d.Parent},
+		{"Parts", phrase.Few(d.Children)},
+		{"Labels", strings.Join(d.Labels, ", ")},
+		{"Flow", stage},
+		{"Branch", d.Branch},
+		{"Done by", d.DoneBy},
+		{"Verified by", d.VerifiedBy},
+		{"Commit", phrase.Short(d.Commit)},
+		{"Landed as", phrase.Short(d.Landed)},
+		{"Locks", strings.Join(d.Locks, " ")},
+		{"Cost", cost(d.Usage)},
 	} {
 		b.add(fact(b.width, f[0], f[1])...)
 	}
@@ -172,7 +183,8 @@ func (b *body) handoffs(handoffs []messages.HandoffWithBody) {
 		case messages.Reject:
 			t = red
 		}
-		b.add(dotted(strong.of(h.Kind), faint.of(fmt.Sprintf("revision %d", h.Revision)), t.of(string(h.Verdict)), author(h.From), clock(h.CreatedAt)))
+		revision := faint.of(fmt.Sprintf("revision %d", h.Revision))
+		b.add(dotted(strong.of(h.Kind), revision, t.of(string(h.Verdict)), author(h.From), clock(h.CreatedAt)))
 		b.quote(h.Body)
 	}
 }
@@ -193,7 +205,8 @@ func (b *body) verdicts(verdicts []checks.Judgement) {
 			case judge.Failed:
 				t = red
 			}
-			b.add(join(gap(2), columns(t.of(string(r.Status)).fit(len(judge.Overridden)), plain.of(r.Name), faint.of(string(r.Severity)))))
+			status := t.of(string(r.Status)).fit(len(judge.Overridden))
+			b.add(join(gap(2), columns(status, plain.of(r.Name), faint.of(string(r.Severity)))))
 			b.quote(r.Reason)
 			if r.Status != judge.Passed {
 				b.quote(r.Output)
@@ -211,7 +224,8 @@ func (b *body) transitions(steps []flow.Step) {
 		if s.From != "" && s.From != s.Stage {
 			move = plain.of(s.From + " → " + s.Stage)
 		}
-		b.add(columns(clock(s.At), blue.of(string(s.Move)).fit(len(flow.Accepted)), dotted(move, plain.of(s.Verdict), faint.of(string(s.Status)))))
+		details := dotted(move, plain.of(s.Verdict), faint.of(string(s.Status)))
+		b.add(columns(clock(s.At), blue.of(string(s.Move)).fit(len(flow.Accepted)), details))
 		for _, text := range slices.Concat([]string{s.Reason}, s.Errors, s.Notes) {
 			b.quote(text)
 		}

@@ -22,7 +22,7 @@ type home struct {
 }
 
 func (o *overview) length(pane int) int {
-	return [panes]int{len(o.Plans), len(o.seats), len(o.Needs)}[pane]
+	return [panes]int{len(o.Plans), len(o.agentRows), len(o.Needs)}[pane]
 }
 
 func (o *overview) keys(pane int) func(int) string {
@@ -31,7 +31,7 @@ func (o *overview) keys(pane int) func(int) string {
 		case plansPane:
 			return o.Plans[i].ID
 		case agentsPane:
-			return o.seats[i].key
+			return o.agentRows[i].key
 		}
 		return o.Needs[i].Cmd
 	}
@@ -49,7 +49,9 @@ func (h *home) move(o *overview, by int) {
 	if to := c.at + by; (by == 1 || by == -1) && (to < 0 || to >= c.length) {
 		for pane := h.focus + by; 0 <= pane && pane < panes; pane += by {
 			if length := o.length(pane); length > 0 {
-				h.focus, c, by = pane, &h.cursors[pane], -by*length
+				h.focus = pane
+				c = &h.cursors[pane]
+				by = -by * length // to its nearer end
 				break
 			}
 		}
@@ -64,7 +66,7 @@ func (h *home) selected(o *overview) subject {
 	case h.focus == plansPane:
 		return subject{plan: o.Plans[at].ID}
 	case h.focus == agentsPane:
-		return subject{o.seats[at].claim.Plan, o.seats[at].claim.TaskID}
+		return subject{o.agentRows[at].claim.Plan, o.agentRows[at].claim.TaskID}
 	default:
 		return subject{o.Needs[at].Plan, o.Needs[at].TaskID}
 	}
@@ -103,11 +105,17 @@ func (h *home) pane(o *overview, which, width, height, each int) pane {
 	var empty string
 	switch inner := width - markWidth; which {
 	case plansPane:
-		p.title, entry, empty = heading.of("Plans"), planEntries(o, inner, each), "No plan yet. Add one with: lodestar plan add FILE"
+		p.title = heading.of("Plans")
+		entry = planEntries(o, inner, each)
+		empty = "No plan yet. Add one with: lodestar plan add FILE"
 	case agentsPane:
-		p.title, entry, empty = heading.of("Agents"), seatEntries(o.seats, inner, each), "No agent has joined."
+		p.title = heading.of("Agents")
+		entry = agentEntries(o.agentRows, inner, each)
+		empty = "No agent has joined."
 	default:
-		p.title, entry, empty = heading.of("Needs you"), needEntries(o.Needs, inner), "Nothing is waiting."
+		p.title = heading.of("Needs you")
+		entry = needEntries(o.Needs, inner)
+		empty = "Nothing is waiting."
 	}
 	p.rows, p.corner = h.cursors[which].list(width, height, each, p.focused, entry)
 	if p.rows == nil {
@@ -129,7 +137,9 @@ func planEntries(o *overview, width, each int) func(int) []line {
 	id := func(p report.PlanRevision) line { return strong.of(p.ID) }
 	state := func(p report.PlanRevision) line { return stateLabel(p.State) }
 	count := func(p report.PlanRevision) line { return fraction(closed(p.Counts), p.Counts.Total) }
-	idWidth, stateWidth, countWidth := min(widest(plans, id), width*2/5), widest(plans, state), widest(plans, count)
+	idWidth := min(widest(plans, id), width*2/5)
+	stateWidth := widest(plans, state)
+	countWidth := widest(plans, count)
 	barWidth := min(24, width/7)
 	if each == 2 {
 		idWidth, barWidth = max(idWidth, stateWidth), min(24, width/5)
@@ -148,21 +158,22 @@ func planEntries(o *overview, width, each int) func(int) []line {
 	}
 }
 
-func seatEntries(seats []seat, width, each int) func(int) []line {
-	who := func(s seat) line { return cyan.of(s.agent.Name) }
-	task := func(s seat, width int) line {
+func agentEntries(agentRows []agentRow, width, each int) func(int) []line {
+	who := func(s agentRow) line { return cyan.of(s.agent.Name) }
+	task := func(s agentRow, width int) line {
 		if s.claim.TaskID == "" {
 			return faint.of("no task")
 		}
 		return name(subject{s.claim.Plan, s.claim.TaskID}, width)
 	}
-	role := func(s seat) line { return faint.of(s.agent.Role) }
-	whoWidth := min(max(widest(seats, who), (each-1)*widest(seats, role)), width/5)
-	taskWidth := min(widest(seats, func(s seat) line { return task(s, width) }), width*(each+1)/7)
-	leftWidth := widest(seats, func(s seat) line { return timeLeft(s.claim.ExpiresAt) })
+	role := func(s agentRow) line { return faint.of(s.agent.Role) }
+	whoWidth := min(max(widest(agentRows, who), (each-1)*widest(agentRows, role)), width/5)
+	taskWidth := min(widest(agentRows, func(s agentRow) line { return task(s, width) }), width*(each+1)/7)
+	leftWidth := widest(agentRows, func(s agentRow) line { return timeLeft(s.claim.ExpiresAt) })
 	return func(i int) []line {
-		s := seats[i]
-		head, left := columns(who(s).fit(whoWidth), task(s, taskWidth).fit(taskWidth)), timeLeft(s.claim.ExpiresAt).right(leftWidth)
+		s := agentRows[i]
+		head := columns(who(s).fit(whoWidth), task(s, taskWidth).fit(taskWidth))
+		left := timeLeft(s.claim.ExpiresAt).right(leftWidth)
 		doing := spaced(gap(1), stageLabel(s.stage), plain.of(s.agent.Doing))
 		if each == 1 {
 			if s.agent.Doing == "" {
@@ -194,8 +205,8 @@ func needEntries(needs []ops.Need, width int) func(int) []line {
 	}
 }
 
-// pulse sums up the repository for the top row, which every screen has.
-func (o *overview) pulse() line {
+// headerCounts sums up the repository for the top row, which every screen has.
+func (o *overview) headerCounts() line {
 	var working, waiting line
 	if len(o.Claims) > 0 {
 		working = cyan.of(fmt.Sprintf("● %d claimed", len(o.Claims)))

@@ -145,7 +145,7 @@ func (m *model) open() {
 	case m.screen != overviewScreen:
 	case s.plan != "":
 		m.openPlan(s.plan)
-	case m.home.focus == agentsPane && len(m.overview.value.seats) > 0:
+	case m.home.focus == agentsPane && len(m.overview.value.agentRows) > 0:
 		m.notice = "This agent holds no task."
 	}
 }

@@ -55,7 +55,8 @@ func (s *slot[Key, Value]) retry() {
 	}
 }
 
-// version names a subject as it is now. A heartbeat leaves it alone. A lease that runs out makes no commit, hence claimed.
+// version names a subject as it is now. A heartbeat leaves it alone. A lease that runs out makes no commit, hence
+// claimed.
 type version struct {
 	subject
 	revision string
@@ -88,7 +89,7 @@ func (m *model) load() tea.Cmd {
 		}))
 	}
 	if shown.plan != "" {
-		reads = append(reads, m.dossier.want(m.version(shown), func() (report.Dossier, error) {
+		reads = append(reads, m.details.want(m.version(shown), func() (report.Dossier, error) {
 			return m.observer.Task(m.ctx, shown.plan, shown.task, "")
 		}))
 	}
@@ -124,15 +125,15 @@ func (m *model) failure() error {
 		return m.overview.err
 	case m.plan.err != nil && m.screen == tasksScreen && m.plan.asked.plan == m.tasks.plan:
 		return m.plan.err
-	case m.dossier.asked.subject == m.detailed():
-		return m.dossier.err
+	case m.details.asked.subject == m.detailed():
+		return m.details.err
 	}
 	return nil
 }
 
 type overview struct {
 	report.Overview
-	seats []seat
+	agentRows []agentRow
 	// stages has where each flow stands.
 	stages map[subject]string
 }
@@ -145,8 +146,8 @@ func (o *overview) plan(id string) report.PlanRevision {
 	return report.PlanRevision{}
 }
 
-// seat is an agent with one of its claims, or with none.
-type seat struct {
+// agentRow is an agent with one of its claims, or with none.
+type agentRow struct {
 	// key stays the same when the agent moves on to another task.
 	key   string
 	agent agents.Agent
@@ -155,7 +156,7 @@ type seat struct {
 }
 
 func indexOverview(o report.Overview) overview {
-	var seats []seat
+	var agentRows []agentRow
 	claims, stages := map[string][]ops.Claim{}, map[subject]string{}
 	for _, c := range o.Claims {
 		claims[c.AgentID] = append(claims[c.AgentID], c)
@@ -165,13 +166,13 @@ func indexOverview(o report.Overview) overview {
 	}
 	for _, a := range o.Agents {
 		if len(claims[a.AgentID]) == 0 {
-			seats = append(seats, seat{key: a.AgentID, agent: a})
+			agentRows = append(agentRows, agentRow{key: a.AgentID, agent: a})
 		}
 		for i, c := range claims[a.AgentID] {
-			seats = append(seats, seat{a.AgentID + strings.Repeat("+", i), a, c, stages[subject{c.Plan, c.TaskID}]})
+			agentRows = append(agentRows, agentRow{a.AgentID + strings.Repeat("+", i), a, c, stages[subject{c.Plan, c.TaskID}]})
 		}
 	}
-	return overview{o, seats, stages}
+	return overview{o, agentRows, stages}
 }
 
 // planData is a plan with all that takes a pass over its tasks, which is made off the drawing goroutine.
@@ -189,8 +190,10 @@ func indexPlan(view report.PlanView) planData {
 		p.critical[id] = true
 	}
 	for i, t := range view.Tasks {
-		p.words[i] = strings.ToLower(t.ID + " " + t.Title + " " + t.Holder + " " + t.Reason + " " + strings.Join(t.Labels, " "))
-		p.idWidth, p.titleWidth = max(p.idWidth, term.Width(t.ID)), max(p.titleWidth, term.Width(t.Title)+len(indent(t)))
+		searched := []string{t.ID, t.Title, t.Holder, t.Reason, strings.Join(t.Labels, " ")}
+		p.words[i] = strings.ToLower(strings.Join(searched, " "))
+		p.idWidth = max(p.idWidth, term.Width(t.ID))
+		p.titleWidth = max(p.titleWidth, term.Width(t.Title)+len(indent(t)))
 		if t.Status == plan.Claimed {
 			p.holderWidth = max(p.holderWidth, term.Width(t.Holder))
 		}

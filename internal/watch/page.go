@@ -34,17 +34,17 @@ func (p *page) section(by int) {
 func (m *model) drawPage(s subject, width, height int) []line {
 	inner, p, alone := width-frameWidth, &m.page, m.screen == pageScreen
 	// While another subject is read the last one stays beside the list, which is calmer than a blank in between.
-	if !alone && s.plan != "" && m.dossier.busy && m.dossier.has.plan != "" {
-		s = m.dossier.has.subject
+	if !alone && s.plan != "" && m.details.busy && m.details.has.plan != "" {
+		s = m.details.has.subject
 	}
 	switch {
 	case s.plan == "":
 		return pane{rows: []line{faint.of("The selected plan or task shows here.")}}.draw(width, height)
-	case m.dossier.has.subject != s:
+	case m.details.has.subject != s:
 		return pane{title: name(s, inner), rows: []line{faint.of("Reading…")}}.draw(width, height)
 	}
 	const widestText = 120
-	d, text := &m.dossier.value, min(inner, widestText)
+	d, text := &m.details.value, min(inner, widestText)
 	if p.body == nil || p.body.width != text {
 		p.body = newBody(d, text)
 	}
@@ -60,11 +60,15 @@ func (m *model) drawPage(s subject, width, height int) []line {
 		}
 		last := max(0, length-visible)
 		p.starts = slices.DeleteFunc(p.starts, func(start int) bool { return start >= last })
-		p.starts, p.top = append(p.starts, last), max(0, min(p.top, last))
-		top, box.title = p.top, p.body.contents
+		p.starts = append(p.starts, last)
+		p.top = max(0, min(p.top, last))
+		top = p.top
+		box.title = p.body.contents
 	}
 	end := min(length, top+visible)
-	box.rows = slices.Concat(head[min(top, len(head)):min(end, len(head))], p.body.rows[max(0, top-len(head)):max(0, end-len(head))])
+	headRows := head[min(top, len(head)):min(end, len(head))]
+	bodyRows := p.body.rows[max(0, top-len(head)):max(0, end-len(head))]
+	box.rows = slices.Concat(headRows, bodyRows)
 	box.corner = inView(top, end, length)
 	return box.draw(width, height)
 }
@@ -86,9 +90,9 @@ func (m *model) head(s subject, d *report.Dossier, width int) []line {
 		rows = append(rows, list.progress(width), tally(list.Counts))
 		rows = append(rows, fact(width, "Merges into", list.Target)...)
 	}
-	for _, seat := range m.overview.value.seats {
-		if (subject{seat.claim.Plan, seat.claim.TaskID}) == s {
-			rows = append(rows, fact(width, "Doing", seat.agent.Doing)...)
+	for _, agentRow := range m.overview.value.agentRows {
+		if (subject{agentRow.claim.Plan, agentRow.claim.TaskID}) == s {
+			rows = append(rows, fact(width, "Doing", agentRow.agent.Doing)...)
 		}
 	}
 	for _, n := range m.overview.value.Needs {

@@ -39,12 +39,15 @@ func (l *taskList) refilter(p *planData) {
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		lacks := func(word string) bool { return !strings.Contains(p.words[i], word) }
-		if (l.status == "" || t.Shown() == l.status) && (!l.critical || p.critical[t.ID]) && !slices.ContainsFunc(words, lacks) {
+		statusMatches := l.status == "" || t.Shown() == l.status
+		pathMatches := !l.critical || p.critical[t.ID]
+		if statusMatches && pathMatches && !slices.ContainsFunc(words, lacks) {
 			l.shown = append(l.shown, t)
 		}
 	}
 	// A plan opens where its work stands.
-	if first := slices.IndexFunc(l.shown, func(t *report.TaskCard) bool { return !t.Status.Closed() }); l.key == "" && first >= 0 {
+	first := slices.IndexFunc(l.shown, func(t *report.TaskCard) bool { return !t.Status.Closed() })
+	if l.key == "" && first >= 0 {
 		const above = 3
 		l.at, l.top = first, first-above
 	}
@@ -53,7 +56,8 @@ func (l *taskList) refilter(p *planData) {
 
 // statuses returns those to filter by: none, and each that some task has.
 func (l *taskList) statuses(c ops.Counts) []plan.Status {
-	return append([]plan.Status{""}, slices.DeleteFunc(ops.ShownStatuses(), func(s plan.Status) bool { return ops.ShownCount(c, s) == 0 && s != l.status })...)
+	unused := func(s plan.Status) bool { return ops.ShownCount(c, s) == 0 && s != l.status }
+	return append([]plan.Status{""}, slices.DeleteFunc(ops.ShownStatuses(), unused)...)
 }
 
 func (l *taskList) turnStatus(p *planData, by int) {
@@ -82,7 +86,8 @@ func (l *taskList) draw(p *planData, width, height int) []line {
 		rows, height = summary.draw(width, summaryHeight), height-summaryHeight
 	}
 	list := pane{title: dotted(accent.of("Tasks"), l.describe()), focused: true}
-	list.rows, list.corner = l.list(inner, height-frameHeight, 1, true, func(i int) []line { return []line{p.row(l.shown[i], inner-markWidth)} })
+	entry := func(i int) []line { return []line{p.row(l.shown[i], inner-markWidth)} }
+	list.rows, list.corner = l.list(inner, height-frameHeight, 1, true, entry)
 	switch {
 	case len(p.Tasks) == 0:
 		list.rows = []line{faint.of("The plan has no task.")}
@@ -139,7 +144,8 @@ func (p *planData) progress(width int) line {
 	if len(p.CriticalPath) > 0 {
 		path = join(accent.of("◆"), faint.of(" critical path: "+phrase.Count(len(p.CriticalPath), "task")))
 	}
-	done := join(bar(min(40, width/4), closed(p.Counts), p.Counts.Total), gap(1), fraction(closed(p.Counts), p.Counts.Total))
+	finished, total := closed(p.Counts), p.Counts.Total
+	done := join(bar(min(40, width/4), finished, total), gap(1), fraction(finished, total))
 	return spread(width, columns(stateLabel(p.State), done, faint.of(cost(p.Usage))), path)
 }
 

@@ -39,15 +39,19 @@ func newTheme(colour bool) *theme {
 	if colour {
 		t.styles[faint], t.styles[strong] = lipgloss.NewStyle().Faint(true), lipgloss.NewStyle().Bold(true)
 		t.styles[accent] = t.styles[strong].Foreground(lipgloss.Magenta)
-		for tone, c := range map[tone]color.Color{red: lipgloss.Red, green: lipgloss.Green, yellow: lipgloss.Yellow, blue: lipgloss.Blue, cyan: lipgloss.Cyan} {
+		colours := map[tone]color.Color{
+			red: lipgloss.Red, green: lipgloss.Green, yellow: lipgloss.Yellow, blue: lipgloss.Blue, cyan: lipgloss.Cyan,
+		}
+		for tone, c := range colours {
 			t.styles[tone] = lipgloss.NewStyle().Foreground(c)
 		}
 	}
 	return t
 }
 
-// suit adapts to a background. Most palettes' blue is too dark for a dark one, and their yellow too pale for a light one.
-func (t *theme) suit(background color.Color, dark bool) {
+// adaptTo adjusts the colours to a background. Most palettes' blue is too dark for a dark one, and their yellow too
+// pale for a light one.
+func (t *theme) adaptTo(background color.Color, dark bool) {
 	switch {
 	case !t.colour || background == nil:
 	case dark:
@@ -164,7 +168,8 @@ func spread(width int, left, right line) line {
 func wrap(width int, prefix line, t tone, text string) (rows []line) {
 	for paragraph := range strings.Lines(strings.TrimRight(text, "\n")) {
 		for _, row := range term.Wrap(tidy(strings.ReplaceAll(paragraph, "\t", "    ")), width-prefix.width()) {
-			rows, prefix = append(rows, join(prefix, t.of(row))), gap(prefix.width())
+			rows = append(rows, join(prefix, t.of(row)))
+			prefix = gap(prefix.width())
 		}
 	}
 	return rows

@@ -70,7 +70,7 @@ func (m *model) header() line {
 	if m.screen == pageScreen {
 		trail = append(trail, strong.of(m.page.subject.task))
 	}
-	return join(gap(1), spread(m.width-2, spaced(faint.of(" › "), trail...), o.pulse()))
+	return join(gap(1), spread(m.width-2, spaced(faint.of(" › "), trail...), o.headerCounts()))
 }
 
 func (m *model) footer() line {

@@ -22,7 +22,8 @@ func Run(ctx context.Context, observer *report.Observer, planID string, in io.Re
 	if err != nil {
 		return err
 	}
-	m := &model{ctx: ctx, observer: observer, changes: changes, generation: 1, theme: newTheme(os.Getenv("NO_COLOR") == "")}
+	colour := os.Getenv("NO_COLOR") == ""
+	m := &model{ctx: ctx, observer: observer, changes: changes, generation: 1, theme: newTheme(colour)}
 	defer m.reading.Lock()
 	defer stop()
 	if planID != "" {
@@ -74,7 +75,7 @@ type model struct {
 
 	overview slot[int, overview]
 	plan     slot[version, planData]
-	dossier  slot[version, report.Dossier]
+	details  slot[version, report.Dossier]
 
 	theme         *theme
 	width, height int
@@ -111,7 +112,8 @@ func (m *model) awaitChange() tea.Msg {
 // tick redraws the times. They are shown in minutes, except at the end of a lease.
 func (m *model) tick() tea.Cmd {
 	every := 10 * time.Second
-	if slices.ContainsFunc(m.overview.value.Claims, func(c ops.Claim) bool { return time.Until(c.ExpiresAt) < time.Minute+every }) {
+	endsSoon := func(c ops.Claim) bool { return time.Until(c.ExpiresAt) < time.Minute+every }
+	if slices.ContainsFunc(m.overview.value.Claims, endsSoon) {
 		every = time.Second
 	}
 	return tea.Tick(every, func(time.Time) tea.Msg { return ticked{} })
@@ -123,7 +125,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
-		m.theme.suit(msg.Color, msg.IsDark())
+		m.theme.adaptTo(msg.Color, msg.IsDark())
 	case tea.KeyPressMsg:
 		m.notice = ""
 		cmd = m.press(msg)
@@ -142,16 +144,16 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case result[int, overview]:
 		m.overview.take(msg)
 		m.plan.retry()
-		m.dossier.retry()
+		m.details.retry()
 		m.home.follow(&m.overview.value)
 	case result[version, planData]:
 		m.plan.take(msg)
 		m.tasks.refilter(m.planData(m.tasks.plan))
 	case result[version, report.Dossier]:
-		if !reflect.DeepEqual(msg.value, m.dossier.value) {
+		if !reflect.DeepEqual(msg.value, m.details.value) {
 			m.page.body = nil
 		}
-		m.dossier.take(msg)
+		m.details.take(msg)
 	}
 	return m, tea.Batch(cmd, m.load())
 }

@@ -17,7 +17,8 @@ import (
 var (
 	errCutOff = errors.New("the worker was stopped in the middle of this call, and its result is lost. " +
 		"All of it, some of it or none may have happened: look before you repeat it")
-	errTruncated = errors.New("your reply met the limit on its length in the middle of this call, so it was not run: do it in smaller steps")
+	errTruncated = errors.New("your reply met the limit on its length in the middle of this call, " +
+		"so it was not run: do it in smaller steps")
 )
 
 // act runs the pending calls in order. Each is recorded before it starts and after it ends, so none runs twice.
@@ -106,8 +107,12 @@ func (w *Worker) permit(ctx context.Context, about event.Event, req permit.Reque
 		if err != nil {
 			return nil, fmt.Errorf("ask for permission: %w", err)
 		}
-		verb := map[bool]string{true: "Allowed", false: "Denied"}[answer.Allow]
-		w.report(about, event.Event{Type: event.PermissionReplied, AskID: id, Answer: &answer, Text: fmt.Sprintf("%s %s: %s", verb, req.Tool, req.Subject)})
+		verb := "Denied"
+		if answer.Allow {
+			verb = "Allowed"
+		}
+		text := fmt.Sprintf("%s %s: %s", verb, req.Tool, req.Subject)
+		w.report(about, event.Event{Type: event.PermissionReplied, AskID: id, Answer: &answer, Text: text})
 		w.enter(event.Acting)
 	}
 	if !answer.Allow {

@@ -30,15 +30,17 @@ type Absent struct {
 
 // Ask implements Person.
 func (a Absent) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
-	const glance = 100 * time.Millisecond
+	const pollInterval = 100 * time.Millisecond
 	a.From.Tool, a.From.Subject = req.Tool, req.Subject
 	posted, err := a.Box.Post(a.From)
 	if err != nil {
 		return ask.Answer{}, err
 	}
 	defer posted.Withdraw()
-	asked(posted.ID, fmt.Sprintf("asks to use %s: %s\nanswer with: lodestar ask allow %s", req.Tool, phrase.Quoted(req.Subject), posted.ID))
-	for tick := time.Tick(glance); ; {
+	subject := phrase.Quoted(req.Subject)
+	text := fmt.Sprintf("asks to use %s: %s\nanswer with: lodestar ask allow %s", req.Tool, subject, posted.ID)
+	asked(posted.ID, text)
+	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():
 			return ask.Answer{}, ctx.Err()

@@ -22,8 +22,9 @@ func (w *Worker) shorten(cause error) error {
 		left += bulk(m)
 	}
 	if left == 0 {
-		full := end(event.ContextFull, "the conversation does not fit the model's context, even without its tools' output (%v): "+
-			"split the task, or choose a model with more room; the edits are kept", cause)
+		full := end(event.ContextFull,
+			"the conversation does not fit the model's context, even without its tools' output (%v): "+
+				"split the task, or choose a model with more room; the edits are kept", cause)
 		return errors.Join(full, t.Add(transcript.Step{Kind: transcript.Ended}))
 	}
 	upTo := t.Shortened

@@ -53,9 +53,11 @@ func (w *Worker) withinLimits() error {
 	case limit.Turns > 0 && t.Turns >= limit.Turns:
 		return end(event.TurnLimit, "the conversation met its limit of %d turns: raise --max-turns to go on", limit.Turns)
 	case limit.CostUSD > 0 && t.CostUSD >= limit.CostUSD:
-		return end(event.CostLimit, "the conversation has cost $%.4g, and the limit is $%g: raise --max-cost to go on", t.CostUSD, limit.CostUSD)
+		return end(event.CostLimit, "the conversation has cost $%.4g, and the limit is $%g: raise --max-cost to go on",
+			t.CostUSD, limit.CostUSD)
 	case limit.BudgetUSD > 0 && w.spent >= limit.BudgetUSD:
-		return end(event.CostLimit, "the worker has spent $%.4g, and $%.4g was left of the budget: raise --budget to go on", w.spent, limit.BudgetUSD)
+		return end(event.CostLimit, "the worker has spent $%.4g, and $%.4g was left of the budget: raise --budget to go on",
+			w.spent, limit.BudgetUSD)
 	}
 	return nil
 }
@@ -67,14 +69,17 @@ func (w *Worker) request(ctx context.Context) (model.Reply, error) {
 		return model.Reply{}, err
 	}
 	w.enter(event.Thinking)
-	reply, err := w.Model.Reply(ctx, model.Request{System: fmt.Sprintf(system, w.Dir), Messages: messages, Tools: w.Tools.Described()}, func(piece string) {
+	req := model.Request{System: fmt.Sprintf(system, w.Dir), Messages: messages, Tools: w.Tools.Described()}
+	reply, err := w.Model.Reply(ctx, req, func(piece string) {
 		w.Events.Emit(event.Event{Type: event.TextDelta, Text: piece})
 	})
 	u, cost := reply.Usage, w.Price.Of(reply.Usage)
 	if u != (model.Usage{}) {
-		w.Events.Emit(event.Event{Type: event.Spent, Usage: event.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output, CostUSD: cost}})
+		usage := event.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output, CostUSD: cost}
+		w.Events.Emit(event.Event{Type: event.Spent, Usage: usage})
 	} else if err == nil && w.Limits.CostUSD+w.Limits.BudgetUSD > 0 {
-		err = end(event.Unusable, "the server does not say how many tokens it used, so a limit on cost cannot be kept: leave the limit out")
+		err = end(event.Unusable, "the server does not say how many tokens it used, "+
+			"so a limit on cost cannot be kept: leave the limit out")
 	}
 	w.spent += cost
 	if cost > 0 {
@@ -110,13 +115,15 @@ func (w *Worker) backOff(ctx context.Context, failure *model.Error, retries int)
 func (w *Worker) record(reply model.Reply) error {
 	if reply.Stop == model.Refused {
 		// The same conversation would be refused again.
-		return errors.Join(end(event.Failed, "the model refused to go on: %q", reply.Text), w.Transcript.Add(transcript.Step{Kind: transcript.Ended}))
+		refused := end(event.Failed, "the model refused to go on: %q", reply.Text)
+		return errors.Join(refused, w.Transcript.Add(transcript.Step{Kind: transcript.Ended}))
 	}
 	reply.Role = model.Assistant
 	for i, call := range reply.Calls {
 		// Calls in text have no ids, and some servers repeat one.
 		same := func(c model.Call) bool { return c.ID == call.ID }
-		earlier := slices.ContainsFunc(w.Transcript.Messages, func(m model.Message) bool { return slices.ContainsFunc(m.Calls, same) })
+		hasSame := func(m model.Message) bool { return slices.ContainsFunc(m.Calls, same) }
+		earlier := slices.ContainsFunc(w.Transcript.Messages, hasSame)
 		if reply.Signed == nil && (call.ID == "" || earlier || slices.ContainsFunc(reply.Calls[:i], same)) {
 			reply.Calls[i].ID = randid.New(9)
 		}

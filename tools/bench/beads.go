@@ -46,7 +46,8 @@ func benchBeads(b *bench) {
 			times[i].add(timed(bd(strings.Fields(strings.Replace(name, "ID", fmt.Sprint("step-", round+1), 1) + " --json")...)))
 		}
 	}
-	table(fmt.Sprintf("%s with %s issues", output(bd("--version")), thousands(b.baseTasks())), "Command", "Median", "To the floor")
+	table(fmt.Sprintf("%s with %s issues", output(bd("--version")), thousands(b.baseTasks())),
+		"Command", "Median", "To the floor")
 	for i, name := range names {
 		row(code("bd "+name), millis(times[i].median()), ratio(times[i].median(), f.median(), math.Inf(1)))
 	}

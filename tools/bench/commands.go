@@ -58,7 +58,8 @@ func (b *bench) timeRounds(between func(), repos ...*planRepo) []map[string]samp
 func benchCommands(b *bench) {
 	r, f := b.newPlanRepo("commands", b.baseTasks()), b.newFloor()
 	times := b.timeRounds(func() { f.sample(1) }, r)[0]
-	table(fmt.Sprintf("Commands in a plan of %s tasks", thousands(b.baseTasks())), "Command", "Median", "To the floor", "Aim", "Memory (aim 40 MB)")
+	table(fmt.Sprintf("Commands in a plan of %s tasks", thousands(b.baseTasks())),
+		"Command", "Median", "To the floor", "Aim", "Memory (aim 40 MB)")
 	row("The floor", millis(f.median()), "", "", "")
 	for _, c := range b.round(r) {
 		median, memory := times[c.name].median(), float64(peak(c.cmd))

@@ -27,8 +27,10 @@ func benchDrain(b *bench) {
 		f.sample(25)
 	}
 	perWrite := times.median() / time.Duration(2*tasks)
-	table(fmt.Sprintf("%d processes drain %d tasks", agents, tasks), "Tasks a second", "Per write", "The floor", "To the floor", "Aim")
-	row(fmt.Sprintf("%.0f", float64(tasks)/times.median().Seconds()), millis(perWrite), millis(f.median()), ratio(perWrite, f.median(), aim), factor(aim))
+	table(fmt.Sprintf("%d processes drain %d tasks", agents, tasks),
+		"Tasks a second", "Per write", "The floor", "To the floor", "Aim")
+	perSecond := fmt.Sprintf("%.0f", float64(tasks)/times.median().Seconds())
+	row(perSecond, millis(perWrite), millis(f.median()), ratio(perWrite, f.median(), aim), factor(aim))
 }
 
 // drainAll has one agent in each of the directories finish tasks at once, and returns how long all of them took.

@@ -89,7 +89,8 @@ func run() (err error) {
 	userCache, _ := os.UserCacheDir() // without one, the default is below the current directory
 	b := &bench{}
 	flag.StringVar(&b.program, "program", "bin/lodestar", "the program to time")
-	flag.StringVar(&b.cache, "dir", filepath.Join(userCache, "lodestar-bench"), "a directory, on the disk to measure, for repositories and cached fixtures")
+	flag.StringVar(&b.cache, "dir", filepath.Join(userCache, "lodestar-bench"),
+		"a directory, on the disk to measure, for repositories and cached fixtures")
 	flag.BoolVar(&b.quick, "quick", false, "use small fixtures and few rounds")
 	picked := flag.String("groups", strings.Join(names, ","), "the groups to run")
 	keep := flag.Bool("keep", false, "keep the repositories, for profiling")
@@ -134,8 +135,10 @@ func (b *bench) isolate() {
 		}
 	}
 	writeFile(filepath.Join(b.work, ".gitconfig"), "[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
-	check(errors.Join(os.Setenv("HOME", b.work), os.Setenv("XDG_CONFIG_HOME", b.work), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
-		os.Setenv("GIT_CEILING_DIRECTORIES", b.cache)))
+	check(os.Setenv("HOME", b.work))
+	check(os.Setenv("XDG_CONFIG_HOME", b.work))
+	check(os.Setenv("GIT_CONFIG_NOSYSTEM", "1"))
+	check(os.Setenv("GIT_CEILING_DIRECTORIES", b.cache))
 }
 
 func isSetting(variable string) bool {

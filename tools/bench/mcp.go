@@ -70,8 +70,10 @@ func benchMCP(b *bench) {
 			byTool[i] = append(byTool[i], client.request("tools/call", call))
 		}
 	}
-	table(fmt.Sprintf("MCP tool calls in a plan of %s tasks", thousands(b.baseTasks())), "Command", "As a command", "As a tool", "Ratio (aim under 1×)")
+	table(fmt.Sprintf("MCP tool calls in a plan of %s tasks", thousands(b.baseTasks())),
+		"Command", "As a command", "As a tool", "Ratio (aim under 1×)")
 	for i, c := range commands {
-		row(code(c.name), millis(byCommand[i].median()), millis(byTool[i].median()), ratio(byTool[i].median(), byCommand[i].median(), 1))
+		asCommand, asTool := byCommand[i].median(), byTool[i].median()
+		row(code(c.name), millis(asCommand), millis(asTool), ratio(asTool, asCommand, 1))
 	}
 }

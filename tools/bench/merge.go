@@ -27,8 +27,10 @@ func benchMerge(b *bench) {
 
 		id = fmt.Sprint("plain-", i)
 		worktree := prepare(id)
-		plain.add(timed(command(dir, "git", "merge", "--squash", "lodestar/impl/"+id), command(dir, "git", "commit", "-m", id),
-			command(dir, "git", "worktree", "remove", worktree)))
+		squash := command(dir, "git", "merge", "--squash", "lodestar/impl/"+id)
+		commit := command(dir, "git", "commit", "-m", id)
+		remove := command(dir, "git", "worktree", "remove", worktree)
+		plain.add(timed(squash, commit, remove))
 	}
 	table(fmt.Sprintf("Merging %d changed files of %s", changed, thousands(files)),
 		"`lodestar merge`", "`git merge --squash`, `commit`, `worktree remove`", "Ratio", "Aim")

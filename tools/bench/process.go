@@ -49,7 +49,9 @@ const peakFlag = "peak"
 // peak runs a command and returns its peak resident memory in bytes. Linux counts the memory of a process's parent
 // towards that, so the command is started by a fresh, small copy of this program.
 func peak(cmd *exec.Cmd) int {
-	return must(strconv.Atoi(output(command(cmd.Dir, must(os.Executable()), append([]string{"-" + peakFlag}, cmd.Args...)...))))
+	args := append([]string{"-" + peakFlag}, cmd.Args...)
+	printed := output(command(cmd.Dir, must(os.Executable()), args...))
+	return must(strconv.Atoi(printed))
 }
 
 func printPeak(args []string) {

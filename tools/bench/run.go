@@ -17,6 +17,7 @@ func benchRun(b *bench) {
 		times.add(timed(command(dir, b.program, "run", planID, "--jobs", fmt.Sprint(jobs), "--", "sh", "-c", `sleep 1; echo done >"${LODESTAR_TASK#*/}"`)))
 	}
 	ideal := time.Duration(tasks/jobs) * time.Second
-	table(fmt.Sprintf("%d workers finish %d tasks of one second", jobs, tasks), "Time", "The ideal schedule", "To the ideal", "Aim")
+	table(fmt.Sprintf("%d workers finish %d tasks of one second", jobs, tasks),
+		"Time", "The ideal schedule", "To the ideal", "Aim")
 	row(millis(times.median()), millis(ideal), ratio(times.median(), ideal, aim), factor(aim))
 }

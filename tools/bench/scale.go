@@ -24,7 +24,9 @@ func benchScale(b *bench) {
 	repos := []*planRepo{b.newPlanRepo("plain", b.baseTasks())}
 	columns, aims := []string{"Command"}, []string{"Aim"}
 	for _, c := range cases {
-		repos, columns, aims = append(repos, c.repo), append(columns, c.name), append(aims, factor(c.aim))
+		repos = append(repos, c.repo)
+		columns = append(columns, c.name)
+		aims = append(aims, factor(c.aim))
 	}
 	times := b.timeRounds(func() {}, repos...)
 	table("Large repositories, as a ratio to a plain one", columns...)
@@ -65,10 +67,13 @@ func (b *bench) withHistory(count int) *planRepo {
 		for i := range count {
 			task := i % 10_000
 			importCommit(w, ref, fmt.Sprintf("renew step-%d (ada)", task))
-			importFile(w, fmt.Sprintf("tasks/%02x/step-%d.yaml", task%256, task), fmt.Sprintf("id: step-%d\nrenewed: %d\n", task, i))
+			path := fmt.Sprintf("tasks/%02x/step-%d.yaml", task%256, task)
+			importFile(w, path, fmt.Sprintf("id: step-%d\nrenewed: %d\n", task, i))
 		}
 	})
-	git(r.dir, "update-ref", ref, git(r.dir, "commit-tree", "-m", "restore the plan", "-p", git(cached, "rev-parse", ref), ref+"^{tree}"))
+	history := git(cached, "rev-parse", ref)
+	tip := git(r.dir, "commit-tree", "-m", "restore the plan", "-p", history, ref+"^{tree}")
+	git(r.dir, "update-ref", ref, tip)
 	return r
 }
 

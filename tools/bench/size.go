@@ -45,8 +45,9 @@ func benchSize(b *bench) {
 		fmt.Sprintf("%s, %s the floor", millis(adds.median()), ratio(adds.median(), f.median(), addAim)), factor(addAim))
 	row(fmt.Sprintf("Growth of packs and indexes per write, after %d writes and `gc`", writes),
 		judged(thousands(perWrite)+" bytes", perWrite < bytesAim), "1 KB")
+	readRatio := ratio(reads.median(), afterPacking.median(), readAim)
 	row("`task next` right after `gc`",
-		fmt.Sprintf("%s, %s the floor", millis(reads.median()), ratio(reads.median(), afterPacking.median(), readAim)), factor(readAim))
+		fmt.Sprintf("%s, %s the floor", millis(reads.median()), readRatio), factor(readAim))
 }
 
 // packedBytes packs a repository's state, and returns the size of all its packs with their indexes.

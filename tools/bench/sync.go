@@ -48,7 +48,9 @@ func (b *bench) sharedClaim() {
 			importFile(w, sourcePath(0), fmt.Sprintln("change", i))
 		})
 		tip = git(dir, "rev-parse", ref)
-		bare.add(timed(command(dir, "git", "fetch", "-q", "origin", "+"+ref+":refs/bare/seen"), command(dir, "git", "push", "-q", "origin", ref)))
+		fetch := command(dir, "git", "fetch", "-q", "origin", "+"+ref+":refs/bare/seen")
+		push := command(dir, "git", "push", "-q", "origin", ref)
+		bare.add(timed(fetch, push))
 		claims.add(timed(b.lodestar(worktree, "task", "claim", "--next", "--agent", "ada")))
 	}
 	table("A claim in shared mode", "Claim", "`git fetch` and `git push` of one ref", "Ratio", "Aim")
@@ -70,7 +72,8 @@ func (b *bench) clonesDrain() {
 	took := b.drainAll(dirs, tasks)
 	fetches, pushes := rounds()
 	perWrite := func(n int) string { return fmt.Sprintf("%.1f", float64(n)/float64(2*tasks)) }
-	table(fmt.Sprintf("%d clones drain %d tasks in shared mode", clones, tasks), "Tasks a second", "Fetches per write", "Pushes per write")
+	table(fmt.Sprintf("%d clones drain %d tasks in shared mode", clones, tasks),
+		"Tasks a second", "Fetches per write", "Pushes per write")
 	row(fmt.Sprintf("%.1f", float64(tasks)/took.Seconds()), perWrite(fetches), perWrite(pushes))
 }
 
@@ -106,6 +109,7 @@ func (b *bench) idleSync() {
 	rounds := countRounds(b, dir)
 	output(b.lodestar(dir, "sync"))
 	fetches, pushes := rounds()
-	table(fmt.Sprintf("A sync with nothing to do among %s plans", thousands(plans)), "Sync", "`git fetch` of the same refs", "Connections", "Aim")
+	table(fmt.Sprintf("A sync with nothing to do among %s plans", thousands(plans)),
+		"Sync", "`git fetch` of the same refs", "Connections", "Aim")
 	row(millis(syncs.median()), millis(bare.median()), judged(fmt.Sprint(fetches+pushes), fetches+pushes == 1), "1")
 }

@@ -24,7 +24,9 @@ func main() {
 	case *referenceFile != "":
 		err = write(*referenceFile, []byte(reference(root)))
 	case *shareDir != "":
-		err = errors.Join(writeManPages(filepath.Join(*shareDir, "man"), root), writeCompletions(filepath.Join(*shareDir, "completions")))
+		manErr := writeManPages(filepath.Join(*shareDir, "man"), root)
+		completionsErr := writeCompletions(filepath.Join(*shareDir, "completions"))
+		err = errors.Join(manErr, completionsErr)
 	default:
 		err = errors.New("give -reference or -share")
 	}
@@ -48,7 +50,10 @@ func writeManPages(dir string, root cli.Description) error {
 }
 
 func writeCompletions(dir string) error {
-	for shell, name := range map[string]string{"bash": "lodestar.bash", "zsh": "_lodestar", "fish": "lodestar.fish", "powershell": "lodestar.ps1"} {
+	fileNames := map[string]string{
+		"bash": "lodestar.bash", "zsh": "_lodestar", "fish": "lodestar.fish", "powershell": "lodestar.ps1",
+	}
+	for shell, name := range fileNames {
 		var script bytes.Buffer
 		if exit := cli.Run(context.Background(), []string{"completion", shell}, nil, &script, os.Stderr); exit != 0 {
 			return fmt.Errorf("lodestar completion %s exited with %d", shell, exit)

@@ -8,7 +8,8 @@ import (
 )
 
 const preface = "# Commands\n\n" +
-	"`make docs` writes this page from the program's own types. `lodestar COMMAND --explain` says more about a command,\n" +
+	"`make docs` writes this page from the program's own types. " +
+	"`lodestar COMMAND --explain` says more about a command,\n" +
 	"`--schema` describes its JSON, and `lodestar completion SHELL` prints [completions](install.md#completions).\n" +
 	"Free text can also be read from a `FILE`, where `-` is standard input.\n"
 
@@ -31,7 +32,8 @@ func reference(root cli.Description) string {
 			parameters(&page, command)
 		}
 	}
-	page.WriteString("\n## Exit statuses\n\nWith `--json`, a failure's `error.code` is one of those listed for its status.\n\n")
+	page.WriteString("\n## Exit statuses\n\n" +
+		"With `--json`, a failure's `error.code` is one of those listed for its status.\n\n")
 	meanings, codes := exitMeanings()
 	for status, meaning := range meanings {
 		line, separator := fmt.Sprintf("- **%d** %s", status, meaning), ":"

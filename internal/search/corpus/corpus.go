@@ -58,8 +58,8 @@ func OfCommit(ctx context.Context, dir, commit string) (*Corpus, error) {
 	return c.sorted(), err
 }
 
-// OfWorktree lists the worktree whose top is dir as it is now, with edits and with untracked files that are not ignored.
-// It writes nothing.
+// OfWorktree lists the worktree whose top is dir as it is now, with edits and with untracked files that are not
+// ignored. It writes nothing.
 func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 	c := newCorpus(dir)
 	var edited, untracked []string
@@ -79,11 +79,11 @@ func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 	for _, name := range slices.Concat(edited, untracked) {
 		onDisk[name] = true
 	}
-	wide := false
+	useSHA256 := false
 	for _, entry := range staged {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // tag, mode, id, stage
-		wide = len(fields[2]) == 2*sha256.Size
+		useSHA256 = len(fields[2]) == 2*sha256.Size
 		switch {
 		case fields[0] != "H": // in conflict, or git was told not to look at it
 			onDisk[name] = true
@@ -98,11 +98,12 @@ func OfWorktree(ctx context.Context, dir string) (*Corpus, error) {
 	defer func() { _ = root.Close() }()
 	for name := range maps.Keys(onDisk) {
 		if data, ok := readRegular(root, name); ok {
-			blob := blobID(data, wide)
-			c.Files, c.unsaved[blob] = append(c.Files, File{name, blob}), data
+			blob := blobID(data, useSHA256)
+			c.Files = append(c.Files, File{name, blob})
+			c.unsaved[blob] = data
 		} else if target, err := root.Readlink(filepath.FromSlash(name)); err == nil {
 			data := []byte(filepath.ToSlash(target))
-			blob := blobID(data, wide)
+			blob := blobID(data, useSHA256)
 			c.links[name], c.unsaved[blob] = blob, data
 		}
 	}
@@ -120,9 +121,9 @@ func readRegular(root *os.Root, name string) ([]byte, bool) {
 }
 
 // blobID hashes as git does, so that a file need not be indexed again once it is committed.
-func blobID(data []byte, wide bool) string {
+func blobID(data []byte, useSHA256 bool) string {
 	hash := sha1.New()
-	if wide {
+	if useSHA256 {
 		hash = sha256.New()
 	}
 	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(data))

@@ -36,7 +36,8 @@ func textOf(name string, data []byte) string {
 	const longestMeanLine = 400
 	text, err := textfile.Decode(data)
 	minified := len(text) > 4*longestMeanLine && len(text) > longestMeanLine*(1+strings.Count(text, "\n"))
-	if err != nil || minified && symbol.SyntaxOf(name) != symbol.Markdown || strings.HasPrefix(text, "version https://git-lfs.") {
+	isPointer := strings.HasPrefix(text, "version https://git-lfs.")
+	if err != nil || isPointer || minified && symbol.SyntaxOf(name) != symbol.Markdown {
 		return ""
 	}
 	return withoutKeys(text)
@@ -53,7 +54,8 @@ func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portion
 	}
 	var answers string
 	if request.Len() > 0 {
-		answers, err = c.git.WithInput(request.String()).Line(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+		git := c.git.WithInput(request.String())
+		answers, err = git.Line(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +73,8 @@ func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portion
 	for i, file := range files {
 		total += sizes[file.Blob] + len(c.unsaved[file.Blob])
 		if total >= bytes || i == len(files)-1 {
-			portions, start, total = append(portions, files[start:i+1]), i+1, 0
+			portions = append(portions, files[start:i+1])
+			start, total = i+1, 0
 		}
 	}
 	return portions, nil

@@ -26,7 +26,8 @@ func holdsSecrets(base string) bool {
 		}
 	}
 	starts := func(start string) bool { return strings.HasPrefix(base, start) }
-	return slices.ContainsFunc([]string{".env.", ".env-", ".env_", ".envrc"}, starts) || strings.Contains(base, ".tfstate.") || strings.Contains(base, ".tfvars.")
+	return slices.ContainsFunc([]string{".env.", ".env-", ".env_", ".envrc"}, starts) ||
+		strings.Contains(base, ".tfstate.") || strings.Contains(base, ".tfvars.")
 }
 
 // privateKey matches a key's first line and its body, also as a JSON string has them. It leaves out code that only

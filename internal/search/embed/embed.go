@@ -53,7 +53,9 @@ func (v Vector) Cosine(other Vector) float64 {
 	var dot, own, others int
 	for i, b := range other[:len(v)] {
 		x, y := int(int8(v[i])), int(int8(b))
-		dot, own, others = dot+x*y, own+x*x, others+y*y
+		dot += x * y
+		own += x * x
+		others += y * y
 	}
 	return float64(dot) / max(math.Sqrt(float64(own)*float64(others)), 1)
 }
@@ -91,11 +93,17 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.text }
 
-// blamesInput reports whether less input might be accepted. Some local servers call too much input a fault of their own.
+// blamesInput reports whether less input might be accepted. Some local servers call too much input a fault of their
+// own.
 func (r *refusal) blamesInput() bool {
-	says := func(words string) bool { return strings.Contains(r.text, words) }
-	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusUnprocessableEntity ||
-		r.status == http.StatusInternalServerError && slices.ContainsFunc([]string{"too large", "too long", "context length"}, says)
+	switch r.status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	case http.StatusInternalServerError:
+		says := func(words string) bool { return strings.Contains(r.text, words) }
+		return slices.ContainsFunc([]string{"too large", "too long", "context length"}, says)
+	}
+	return false
 }
 
 // Embed returns a vector for each text, all of one length. Endpoints do not publish how many texts they take, or how
@@ -163,7 +171,8 @@ func (e Endpoint) ask(ctx context.Context, texts []string) ([]Vector, error) {
 func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
 	const tries, longestAnswer, longestWait = 3, 256 << 20, 30 * time.Second
 	// A redirect would send the code to an address that nobody set.
-	client := http.Client{Timeout: 2 * time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: 2 * time.Minute, CheckRedirect: noRedirect}
 	key := strings.TrimSpace(os.Getenv(KeyVariable))
 	for try := 1; ; try++ {
 		req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
@@ -194,8 +203,9 @@ func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
 		if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
 			wait = time.Duration(seconds) * time.Second
 		}
-		passing := res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError && !refused.blamesInput()
-		if try < tries && wait <= longestWait && passing {
+		serverFault := res.StatusCode >= http.StatusInternalServerError && !refused.blamesInput()
+		temporary := res.StatusCode == http.StatusTooManyRequests || serverFault
+		if try < tries && wait <= longestWait && temporary {
 			select {
 			case <-time.After(wait):
 				continue

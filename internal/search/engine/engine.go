@@ -1,4 +1,5 @@
-// Package engine answers a request for context: it runs the retrievers on an up-to-date index, and fuses what they find.
+// Package engine answers a request for context: it runs the retrievers on an up-to-date index, and fuses what they
+// find.
 package engine
 
 import (
@@ -150,7 +151,8 @@ func (r *run) load(ctx context.Context, paths ...string) (map[string]*source, er
 	var docs []index.Doc
 	for _, path := range paths {
 		if i, ok := r.Find(path); ok && r.loaded[path] == nil && r.docs[i].Length > 0 {
-			files, docs = append(files, r.Files[i]), append(docs, r.docs[i])
+			files = append(files, r.Files[i])
+			docs = append(docs, r.docs[i])
 		}
 	}
 	texts, err := r.Read(ctx, files)

@@ -50,7 +50,9 @@ func fuse(rankings []Ranking) (fused []Fused) {
 		for rank, hit := range ranking.Hits {
 			f := cmp.Or(files[hit.Path], &Fused{Path: hit.Path, Shares: map[search.Retriever]float64{}})
 			worth := reciprocal(ranking.Name, rank)
-			files[hit.Path], f.Score, f.Shares[ranking.Name] = f, f.Score+worth, worth
+			f.Score += worth
+			f.Shares[ranking.Name] = worth
+			files[hit.Path] = f
 			for i, line := range hit.Lines {
 				f.votes = append(f.votes, vote{ranking.Name, line, worth / float64(i+1)})
 			}
@@ -88,11 +90,15 @@ func (r *run) chunks(ctx context.Context, fused []Fused, rules []corpus.File) (c
 		scores, voters := map[int]float64{}, map[int][]search.Retriever{}
 		for _, v := range f.votes {
 			start := s.at(v.line).Start
-			scores[start], voters[start] = scores[start]+v.score, append(voters[start], v.by)
+			scores[start] += v.score
+			voters[start] = append(voters[start], v.by)
 		}
-		for i, start := range slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) }) {
+		for i, start := range linesByScore(scores) {
 			sym := s.at(start)
-			chunk := search.Chunk{Path: f.Path, StartLine: sym.Start, EndLine: sym.End, Symbol: sym.Name, Text: sym.Text(s.lines), FoundBy: slices.Compact(voters[start])}
+			chunk := search.Chunk{
+				Path: f.Path, StartLine: sym.Start, EndLine: sym.End,
+				Symbol: sym.Name, Text: sym.Text(s.lines), FoundBy: slices.Compact(voters[start]),
+			}
 			all = append(all, scored{chunk, f.Score / (1 + float64(i)/3)})
 		}
 	}

@@ -14,7 +14,9 @@ import (
 
 // rulesFiles lists where agent programs look for a directory's rules.
 func rulesFiles() []string {
-	return []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules"}
+	return []string{
+		"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules",
+	}
 }
 
 // rules returns the files of the project's rules, with those of the directories of the best files.
@@ -88,7 +90,8 @@ func (r *run) layout() string {
 			counts[dir]++
 		}
 	}
-	dirs := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return byScore(float64(counts[a]), float64(counts[b]), a, b) })
+	largestFirst := func(a, b string) int { return byScore(float64(counts[a]), float64(counts[b]), a, b) }
+	dirs := slices.SortedFunc(maps.Keys(counts), largestFirst)
 	dirs = dirs[:min(len(dirs), most)]
 	if len(dirs) == 0 {
 		return ""

@@ -36,8 +36,9 @@ type meaning struct {
 // byMeaning ranks files by their symbol that is nearest to the query. It first embeds the blobs that are new.
 func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Ranking, error) {
 	const mostSymbols = 3
-	ranking := Ranking{Report: search.Report{Name: search.Meaning, Status: search.Off, Detail: "this clone has no lodestar.embeddings.url"}}
+	ranking := Ranking{Report: search.Report{Name: search.Meaning}}
 	if endpoint.URL == "" {
+		ranking.Status, ranking.Detail = search.Off, "this clone has no lodestar.embeddings.url"
 		return ranking, nil
 	}
 	query, err := endpoint.Embed(patience, []string{clipped(r.Query.Title + "\n" + r.Query.Body)})
@@ -60,7 +61,7 @@ func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Rank
 			waiting++
 		}
 	}
-	ranking.Status, ranking.Detail = search.Ran, ""
+	ranking.Status = search.Ran
 	if waiting > 0 {
 		ranking.Status, ranking.Detail = search.Partial, fmt.Sprintf("%d files are not embedded yet: %s", waiting, indexHint)
 		if m.failure != nil && patience.Err() == nil {
@@ -87,7 +88,8 @@ func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Rank
 
 // model names the space of the vectors. It is a digest, since an address may hold a secret.
 func (m *meaning) model() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d", m.endpoint.URL, m.endpoint.Model, len(m.query))))[:16]
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", m.endpoint.URL, m.endpoint.Model, len(m.query)))
+	return fmt.Sprintf("%x", digest[:8])
 }
 
 func (m *meaning) score(v index.Vectors) {
@@ -105,7 +107,8 @@ func (m *meaning) missing() (places []int) {
 	seen := map[int64]bool{}
 	for i, doc := range m.docs {
 		if doc.Length > 0 && m.scores[doc.ID] == nil && !seen[doc.ID] {
-			places, seen[doc.ID] = append(places, i), true
+			places = append(places, i)
+			seen[doc.ID] = true
 		}
 	}
 	return places

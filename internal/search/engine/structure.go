@@ -66,7 +66,8 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 	all, failed := votes{}, 0
 	for _, s := range asked {
 		if s.failure != "" {
-			problems, failed = append(problems, s.failure), failed+1
+			problems = append(problems, s.failure)
+			failed++
 		}
 		for path, lines := range s.votes {
 			for line, score := range lines {
@@ -74,7 +75,8 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 			}
 		}
 	}
-	ranking := Ranking{Report: search.Report{Name: search.Structure, Status: search.Ran, Detail: strings.Join(problems, "; ")}}
+	detail := strings.Join(problems, "; ")
+	ranking := Ranking{Report: search.Report{Name: search.Structure, Status: search.Ran, Detail: detail}}
 	for path, lines := range all {
 		hit := Hit{Path: path, Lines: bestLines(lines, mostSymbols)}
 		for _, line := range slices.Sorted(maps.Keys(lines)) {
@@ -194,13 +196,15 @@ func (s *structure) followName(ctx context.Context, name string) error {
 		}
 	}
 	s.vote(2, declared...)
-	err = s.tolerate(err)
+	if err := s.tolerate(err); err != nil {
+		return err
+	}
 	for _, place := range declared[:min(len(declared), mostFollowed)] {
-		if err == nil {
-			err = s.followUses(ctx, place, name, 1/float64(len(declared)))
+		if err := s.followUses(ctx, place, name, 1/float64(len(declared))); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // followUses votes for the uses of a name that is declared on a line.

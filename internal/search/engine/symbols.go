@@ -78,7 +78,8 @@ func (m *matcher) score(sym symbol.Symbol, lines []string) (score float64) {
 	// A name counts by itself too, and the more so the more of it the task has spelt out.
 	nameLength, matched := m.count(sym.Name), 0.0
 	for i, count := range m.counts {
-		score, matched = score+m.terms[i].Weight*min(count, 1), matched+count
+		score += m.terms[i].Weight * min(count, 1)
+		matched += count
 	}
 	score *= matched / float64(max(nameLength, 1))
 	length := nameLength + m.count(sym.Text(lines))
@@ -110,10 +111,16 @@ func (m *matcher) count(text string) (length int) {
 
 // bestLines returns a few lines by score, without those that are far behind the first.
 func bestLines(scores map[int]float64, most int) []int {
-	lines := slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+	lines := linesByScore(scores)
 	behind := slices.IndexFunc(lines, func(line int) bool { return scores[line] < scores[lines[0]]/3 })
 	if behind > 0 {
 		lines = lines[:behind]
 	}
 	return lines[:min(len(lines), most)]
+}
+
+// linesByScore returns the lines with the best first. Of two with one score, the earlier comes first.
+func linesByScore(scores map[int]float64) []int {
+	bestFirst := func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) }
+	return slices.SortedFunc(maps.Keys(scores), bestFirst)
 }

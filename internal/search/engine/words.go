@@ -41,11 +41,13 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 		if doc.ID == 0 {
 			waiting++
 		} else if doc.Length > 0 && lengths[doc.ID] == 0 {
-			lengths[doc.ID], total = float64(doc.Length), total+float64(doc.Length)
+			lengths[doc.ID] = float64(doc.Length)
+			total += float64(doc.Length)
 		}
 	}
 	if waiting > 0 {
-		ranking.Status, ranking.Detail = search.Partial, fmt.Sprintf("%d of %d files are not indexed yet: %s", waiting, len(r.docs), indexHint)
+		ranking.Status = search.Partial
+		ranking.Detail = fmt.Sprintf("%d of %d files are not indexed yet: %s", waiting, len(r.docs), indexHint)
 	}
 	terms := words.Query(r.Query.Title, r.Query.Body)
 	scores, worth := map[int64]float64{}, slices.Clone(terms)
@@ -63,7 +65,9 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 	}
 	for i, byPath := range r.pathScores(terms) {
 		if doc := r.docs[i]; doc.Length > 0 {
-			ranking.Hits = append(ranking.Hits, Hit{Path: r.Files[i].Path, score: (scores[doc.ID] + byPath) * ownness(r.Files[i].Path)})
+			name := r.Files[i].Path
+			score := (scores[doc.ID] + byPath) * directoryWeight(name)
+			ranking.Hits = append(ranking.Hits, Hit{Path: name, score: score})
 		}
 	}
 	r.favourNamed(ranking.Hits)
@@ -95,8 +99,8 @@ func (r *run) pathScores(terms []words.Term) []float64 {
 	return scores
 }
 
-// ownness marks down what a project keeps but seldom edits.
-func ownness(file string) float64 {
+// directoryWeight marks down what a project keeps but seldom edits.
+func directoryWeight(file string) float64 {
 	for dir := range strings.SplitSeq(path.Dir(file), "/") {
 		switch dir {
 		case "vendor", "_vendor", "node_modules", "third_party":
@@ -108,10 +112,12 @@ func ownness(file string) float64 {
 	return 1
 }
 
-// favourNamed lifts the files that the task names or locks. The more files a name or a glob stands for, the less it says.
+// favourNamed lifts the files that the task names or locks. The more files a name or a glob stands for, the less it
+// says.
 func (r *run) favourNamed(hits []Hit) {
 	named := map[string][]int{}
-	for _, word := range strings.FieldsFunc(r.Query.Title+" "+r.Query.Body, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'`()[]<>,;:#*", c) }) {
+	isSeparator := func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'`()[]<>,;:#*", c) }
+	for _, word := range strings.FieldsFunc(r.Query.Title+" "+r.Query.Body, isSeparator) {
 		word = strings.TrimPrefix(strings.TrimRight(word, ".?!"), "./")
 		if strings.ContainsAny(word, "./") {
 			named[word] = nil

@@ -16,8 +16,10 @@ import (
 
 // grep ranks files by git grep: by matching lines, and by how many different words they hold. To be fair it searches
 // the same files, in any case, without common words, and for a word's stem.
-func grep(ctx context.Context, git gitcmd.Git, query search.Query, files *corpus.Corpus) (byLines, byWords []string, err error) {
-	lines, held, asked := map[string]int{}, map[string]int{}, map[string]bool{}
+func grep(
+	ctx context.Context, git gitcmd.Git, query search.Query, files *corpus.Corpus,
+) (byLines, byWords []string, err error) {
+	lines, wordCounts, asked := map[string]int{}, map[string]int{}, map[string]bool{}
 	for _, token := range words.Tokens(query.Title + "\n" + query.Body) {
 		word := strings.ToLower(token)
 		if words.Common(word) || len(word) < 3 {
@@ -41,12 +43,13 @@ func grep(ctx context.Context, git gitcmd.Git, query search.Query, files *corpus
 			if _, searched := files.Find(path); searched {
 				n, _ := strconv.Atoi(count)
 				lines[path] += n
-				held[path]++
+				wordCounts[path]++
 			}
 		}
 	}
 	moreLines := func(a, b string) int { return cmp.Or(lines[b]-lines[a], strings.Compare(a, b)) }
 	byLines = slices.SortedFunc(maps.Keys(lines), moreLines)
-	byWords = slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Or(held[b]-held[a], moreLines(a, b)) })
+	moreWords := func(a, b string) int { return cmp.Or(wordCounts[b]-wordCounts[a], moreLines(a, b)) }
+	byWords = slices.SortedFunc(maps.Keys(lines), moreWords)
 	return byLines, byWords, nil
 }

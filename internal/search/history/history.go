@@ -4,7 +4,6 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,13 +57,17 @@ func Measure(ctx context.Context, o Options) (report Report, err error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	req := search.Request{Dir: filepath.Join(scratch, "clone"), Cache: filepath.Join(scratch, "cache"), Servers: o.Servers}
-	if err := gitcmd.In(scratch).Run(ctx, "clone", "-q", "--shared", "--no-checkout", "--template=", "--", common, req.Dir); err != nil {
+	err = gitcmd.In(scratch).Run(ctx, "clone", "-q", "--shared", "--no-checkout", "--template=", "--", common, req.Dir)
+	if err != nil {
 		return report, err
 	}
 	git := gitcmd.In(req.Dir).WithConfig("core.hooksPath=" + os.DevNull).WithEnv("GIT_LFS_SKIP_SMUDGE=1")
 	var t tally
 	for _, c := range slices.Backward(commits) {
-		if err := errors.Join(git.Run(ctx, "checkout", "-q", "--force", "--detach", c.parent), git.Run(ctx, "clean", "-qdffx")); err != nil {
+		if err := git.Run(ctx, "checkout", "-q", "--force", "--detach", c.parent); err != nil {
+			return report, err
+		}
+		if err := git.Run(ctx, "clean", "-qdffx"); err != nil {
 			return report, err
 		}
 		req.Query = c.query
@@ -85,25 +88,29 @@ func Measure(ctx context.Context, o Options) (report Report, err error) {
 // added is not in the parent, so nothing could find it.
 func (o Options) list(ctx context.Context) (commits []commit, err error) {
 	git := gitcmd.In(o.Dir)
-	pairs, err := git.Line(ctx, "rev-list", "--topo-order", "--parents", "--min-parents=1", "--max-parents=1", "--end-of-options", o.Revision, "--")
+	pairs, err := git.Line(ctx, "rev-list", "--topo-order", "--parents", "--min-parents=1", "--max-parents=1",
+		"--end-of-options", o.Revision, "--")
 	if err != nil {
 		return nil, err
 	}
 	for pair := range strings.Lines(pairs) {
 		var c commit
 		c.id, c.parent, _ = strings.Cut(strings.TrimSpace(pair), " ")
-		c.changed, err = git.Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=MD", c.parent, c.id)
+		c.changed, err = git.Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-relative",
+			"--diff-filter=MD", c.parent, c.id)
 		if err != nil {
 			return nil, err
 		} else if len(c.changed) == 0 || len(c.changed) > mostChanged {
 			continue
 		}
-		message, err := git.Fields(ctx, "rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%s%x00%b%x00%(trailers:only)", c.id, "--")
+		message, err := git.Fields(ctx, "rev-list", "-1", "--no-commit-header", "--encoding=UTF-8",
+			"--format=%s%x00%b%x00%(trailers:only)", c.id, "--")
 		if err != nil {
 			return nil, err
 		}
 		message = append(message, "", "")
-		c.query = search.Query{Title: message[0], Body: strings.TrimSuffix(strings.TrimSpace(message[1]), strings.TrimSpace(message[2]))}
+		subject, body, trailers := message[0], strings.TrimSpace(message[1]), strings.TrimSpace(message[2])
+		c.query = search.Query{Title: subject, Body: strings.TrimSuffix(body, trailers)}
 		commits = append(commits, c)
 		if len(commits) == o.Commits {
 			break

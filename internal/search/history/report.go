@@ -52,7 +52,8 @@ func (t *tally) row(name string) *Row {
 
 // count credits a ranking, and returns the changed files in its top.
 func (t *tally) count(name string, ranked, changed []string) []string {
-	found := slices.DeleteFunc(ranked[:min(len(ranked), Top)], func(path string) bool { return !slices.Contains(changed, path) })
+	unchanged := func(path string) bool { return !slices.Contains(changed, path) }
+	found := slices.DeleteFunc(ranked[:min(len(ranked), Top)], unchanged)
 	row := t.row(name)
 	row.Found += len(found)
 	row.Recall += float64(len(found)) / float64(len(changed))
@@ -72,7 +73,8 @@ func (t *tally) add(changed []string, found *engine.Found, byLines, byWords []st
 		if ranking.Status == search.Off {
 			continue
 		}
-		if problem := string(ranking.Name) + ": " + ranking.Detail; ranking.Status != search.Ran && !slices.Contains(t.sums.Problems, problem) {
+		problem := string(ranking.Name) + ": " + ranking.Detail
+		if ranking.Status != search.Ran && !slices.Contains(t.sums.Problems, problem) {
 			t.sums.Problems = append(t.sums.Problems, problem)
 		}
 		var paths []string

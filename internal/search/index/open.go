@@ -57,7 +57,7 @@ type Index struct {
 // With calls use with the index in dir. A damaged index is made anew, and one that cannot be written is replaced by a
 // private copy, so use must be safe to repeat.
 func With(ctx context.Context, dir string, use func(*Index) error) error {
-	err := mended(ctx, Index{dir: dir}, use)
+	err := useOrRebuild(ctx, Index{dir: dir}, use)
 	if _, ours := errors.AsType[*sqlite.Error](err); !ours && !errors.Is(err, errUnwritable) || ctx.Err() != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func With(ctx context.Context, dir string, use func(*Index) error) error {
 	for _, name := range []string{fileName, fileName + "-journal"} {
 		_ = copyFile(filepath.Join(dir, name), filepath.Join(private, name))
 	}
-	return mended(ctx, Index{dir: private, Private: true}, use)
+	return useOrRebuild(ctx, Index{dir: private, Private: true}, use)
 }
 
 func copyFile(from, to string) error {
@@ -87,10 +87,10 @@ func copyFile(from, to string) error {
 	return errors.Join(err, out.Close())
 }
 
-func mended(ctx context.Context, x Index, use func(*Index) error) error {
+func useOrRebuild(ctx context.Context, x Index, use func(*Index) error) error {
 	path := filepath.Join(x.dir, fileName)
 	before, _ := os.Stat(path)
-	if err := x.opened(ctx, use); !damaged(err) {
+	if err := x.openAndUse(ctx, use); !damaged(err) {
 		return err
 	}
 	unlock, err := x.lock(ctx, writeLock)
@@ -104,7 +104,7 @@ func mended(ctx context.Context, x Index, use func(*Index) error) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnwritable, err)
 	}
-	return x.opened(ctx, use)
+	return x.openAndUse(ctx, use)
 }
 
 func damaged(err error) bool {
@@ -115,7 +115,7 @@ func damaged(err error) bool {
 	return errors.Is(err, errDamaged)
 }
 
-func (x *Index) opened(ctx context.Context, use func(*Index) error) error {
+func (x *Index) openAndUse(ctx context.Context, use func(*Index) error) error {
 	path, err := filepath.Abs(filepath.Join(x.dir, fileName))
 	err = errors.Join(err, gitfile.MkdirAll(x.dir, 0o777))
 	if err != nil {

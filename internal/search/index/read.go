@@ -86,7 +86,8 @@ func (x *Index) TurnToEmbed(ctx context.Context) (done func(), err error) {
 func (x *Index) PutVectors(ctx context.Context, model string, all []Vectors) error {
 	return x.write(ctx, func(tx *sql.Tx) error {
 		for _, v := range all {
-			if _, err := tx.Exec("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", v.Doc, model, v.Count, v.Data); err != nil {
+			_, err := tx.Exec("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", v.Doc, model, v.Count, v.Data)
+			if err != nil {
 				return err
 			}
 		}

@@ -96,7 +96,8 @@ func add(ctx context.Context, tx *sql.Tx, c *corpus.Corpus, batch []corpus.File)
 		if err := tx.QueryRow("SELECT count(*) FROM blobs WHERE key = ?", key(file)).Scan(&found); err != nil {
 			return 0, err
 		}
-		if found == 0 && !slices.ContainsFunc(files, func(twin corpus.File) bool { return twin.Blob == file.Blob && key(twin) == key(file) }) {
+		isTwin := func(other corpus.File) bool { return other.Blob == file.Blob && key(other) == key(file) }
+		if found == 0 && !slices.ContainsFunc(files, isTwin) {
 			files = append(files, file)
 		}
 	}
@@ -118,7 +119,8 @@ func add(ctx context.Context, tx *sql.Tx, c *corpus.Corpus, batch []corpus.File)
 	workers.Wait()
 	for i, e := range entries {
 		var id int64
-		if err := tx.QueryRow("INSERT INTO blobs (key, length) VALUES (?, ?) RETURNING id", key(files[i]), e.length).Scan(&id); err != nil {
+		row := tx.QueryRow("INSERT INTO blobs (key, length) VALUES (?, ?) RETURNING id", key(files[i]), e.length)
+		if err := row.Scan(&id); err != nil {
 			return 0, err
 		}
 		if _, err := tx.Exec("INSERT INTO symbols VALUES (?, ?)", id, e.symbols); err != nil {
@@ -157,7 +159,9 @@ func analyse(splitter words.Splitter, path, text string) (e entry) {
 	named := splitter.Count(names.String())
 	for term, count := range splitter.Count(text) {
 		e.length += count
-		terms.WriteString(term + "_" + strconv.Itoa(min(count, mostCounted)) + "_" + strconv.Itoa(min(named[term], mostNames)) + " ")
+		inText := strconv.Itoa(min(count, mostCounted))
+		inNames := strconv.Itoa(min(named[term], mostNames))
+		terms.WriteString(term + "_" + inText + "_" + inNames + " ")
 	}
 	list, _ := json.Marshal(symbols) // strings and numbers always encode
 	e.symbols, e.terms = string(list), terms.String()

@@ -124,13 +124,15 @@ func (r indexed) String() string {
 func (p *program) indexCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "index", Short: "Index this worktree now, however long that takes", Args: cobra.NoArgs,
-		Long: "Indexes this worktree, and embeds it if this clone has an endpoint. Every search does the same, but only for a limited time.",
+		Long: "Indexes this worktree, and embeds it if this clone has an endpoint. " +
+			"Every search does the same, but only for a limited time.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			repo, err := gitstore.Open(p.dir)
 			if err != nil {
 				return err
 			}
-			req := search.Request{Dir: repo.WorkTree(), Cache: filepath.Join(repo.LocalDir(), search.CacheName), Query: search.Query{Title: "index"}}
+			cache := filepath.Join(repo.LocalDir(), search.CacheName)
+			req := search.Request{Dir: repo.WorkTree(), Cache: cache, Query: search.Query{Title: "index"}}
 			if req.Dir == "" {
 				req.Dir, req.Commit = repo.CommonDir(), "HEAD"
 			}

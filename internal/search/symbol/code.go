@@ -15,7 +15,7 @@ func codeStarts(lines []string) (starts []Symbol) {
 	for i, line := range lines {
 		text := strings.TrimLeft(line, " \t")
 		indent := len(line) - len(text) + 3*strings.Count(line[:len(line)-len(text)], "\t")
-		if indent > deepest || text == "" || leadsIn(text) {
+		if indent > deepest || text == "" || isCommentOrAnnotation(text) {
 			continue
 		}
 		if i+1 < len(lines) && strings.TrimSpace(lines[i+1]) == "{" {
@@ -30,17 +30,19 @@ func codeStarts(lines []string) (starts []Symbol) {
 			continue
 		}
 		start := i
-		for start > floor && leadsIn(strings.TrimSpace(lines[start-1])) {
+		for start > floor && isCommentOrAnnotation(strings.TrimSpace(lines[start-1])) {
 			start--
 		}
-		starts, floor = append(starts, Symbol{Name: name, Start: start + 1, Line: i + 1}), i+1
+		starts = append(starts, Symbol{Name: name, Start: start + 1, Line: i + 1})
+		floor = i + 1
 	}
 	return starts
 }
 
-// leadsIn reports whether a line is a comment or an annotation.
-func leadsIn(text string) bool {
-	return slices.ContainsFunc([]string{"//", "/*", "*", "#", "--", "@", "["}, func(mark string) bool { return strings.HasPrefix(text, mark) })
+// isCommentOrAnnotation reports whether a line is a comment or an annotation.
+func isCommentOrAnnotation(text string) bool {
+	marks := []string{"//", "/*", "*", "#", "--", "@", "["}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(text, mark) })
 }
 
 // byKeyword returns the name in a line such as "pub async fn serve(" or "export const limit =".
@@ -52,13 +54,15 @@ func byKeyword(text string, outermost bool) string {
 		}
 		end = at + len(token)
 		switch token {
-		case "export", "default", "pub", "crate", "public", "private", "protected", "internal", "static", "final", "abstract", "async",
-			"unsafe", "extern", "override", "open", "sealed", "data", "partial", "declare", "suspend", "inline", "self", "local", "mut":
-		case "def", "defp", "defmodule", "class", "function", "fn", "func", "fun", "sub", "interface", "trait", "impl", "module", "mod",
-			"namespace", "object", "record", "protocol", "extension", "macro_rules":
+		case "export", "default", "pub", "crate", "public", "private", "protected", "internal", "static", "final",
+			"abstract", "async", "unsafe", "extern", "override", "open", "sealed", "data", "partial", "declare",
+			"suspend", "inline", "self", "local", "mut":
+		case "def", "defp", "defmodule", "class", "function", "fn", "func", "fun", "sub", "interface", "trait",
+			"impl", "module", "mod", "namespace", "object", "record", "protocol", "extension", "macro_rules":
 			declares = true
 		case "struct", "enum", "union":
-			declares = !strings.HasSuffix(text, ";") && !strings.Contains(text[end:], "(") // in C these also begin a variable or a function
+			// In C these also begin a variable or a function.
+			declares = !strings.HasSuffix(text, ";") && !strings.Contains(text[end:], "(")
 		case "const", "let", "var", "val", "type":
 			declares = outermost && (strings.Contains(text, "=") || token == "type")
 		default:
@@ -80,8 +84,9 @@ func bySignature(text string, outermost bool) (name string) {
 	count := 0
 	for _, token := range words.Tokens(head) {
 		switch token {
-		case "if", "elif", "else", "for", "foreach", "while", "switch", "match", "when", "catch", "return", "new", "await", "throw",
-			"with", "using", "try", "func", "function", "assert", "import", "synchronized", "lock", "go", "defer", "case":
+		case "if", "elif", "else", "for", "foreach", "while", "switch", "match", "when", "catch", "return", "new",
+			"await", "throw", "with", "using", "try", "func", "function", "assert", "import", "synchronized", "lock",
+			"go", "defer", "case":
 			return ""
 		}
 		name, count = token, count+1

@@ -74,7 +74,8 @@ func Split(syntax Syntax, text string) (symbols []Symbol) {
 	return symbols
 }
 
-// appendPieces adds s without its outer blank lines, in pieces small enough to quote. They end at blank lines if they can.
+// appendPieces adds s without its outer blank lines, in pieces small enough to quote. They end at blank lines if they
+// can.
 func appendPieces(symbols []Symbol, s Symbol, lines []string) []Symbol {
 	const mostLines, mostBytes = 60, 3000
 	blank := func(line int) bool { return strings.TrimSpace(lines[line-1]) == "" }
@@ -84,8 +85,10 @@ func appendPieces(symbols []Symbol, s Symbol, lines []string) []Symbol {
 			continue
 		}
 		s.End = s.Start
-		for size := len(lines[s.Start-1]); s.End < last && s.End-s.Start+1 < mostLines && size+len(lines[s.End]) < mostBytes; s.End++ {
+		size := len(lines[s.Start-1])
+		for s.End < last && s.End-s.Start+1 < mostLines && size+len(lines[s.End]) < mostBytes {
 			size += len(lines[s.End]) + 1
+			s.End++
 		}
 		for line := s.End; s.End < last && line > (s.Start+s.End)/2; line-- {
 			if blank(line) {

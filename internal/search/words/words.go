@@ -45,7 +45,8 @@ func Parts(token string) (parts []string) {
 				rest := piece[i+utf8.RuneLen(r):]
 				next, _ := utf8.DecodeRuneInString(rest)
 				if !unicode.IsUpper(before) || unicode.IsLower(next) && rest != "s" { // URLs is one word
-					parts, start = append(parts, strings.ToLower(piece[start:i])), i
+					parts = append(parts, strings.ToLower(piece[start:i]))
+					start = i
 				}
 			}
 			before = r
@@ -138,10 +139,11 @@ func Stem(word string) string {
 // Common reports whether a word in lower case is too ordinary to tell files apart.
 func Common(word string) bool {
 	switch word {
-	case "a", "about", "also", "an", "and", "any", "are", "as", "at", "be", "because", "been", "but", "by", "can", "could", "did", "do",
-		"does", "each", "for", "from", "had", "has", "have", "if", "in", "instead", "into", "is", "it", "its", "may", "more", "must",
-		"no", "not", "now", "of", "on", "only", "or", "our", "should", "so", "some", "such", "than", "that", "the", "their", "them",
-		"then", "there", "these", "they", "this", "those", "to", "was", "we", "were", "what", "when", "where", "which", "while", "who",
+	case "a", "about", "also", "an", "and", "any", "are", "as", "at", "be", "because", "been", "but", "by", "can",
+		"could", "did", "do", "does", "each", "for", "from", "had", "has", "have", "if", "in", "instead", "into",
+		"is", "it", "its", "may", "more", "must", "no", "not", "now", "of", "on", "only", "or", "our", "should",
+		"so", "some", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this",
+		"those", "to", "was", "we", "were", "what", "when", "where", "which", "while", "who",
 		"why", "will", "with", "would", "you", "your":
 		return true
 	}
@@ -162,7 +164,8 @@ func Query(title, body string) []Term {
 	place := map[string]int{}
 	add := func(text string, weight float64) {
 		if _, seen := place[text]; !seen {
-			place[text], terms = len(terms), append(terms, Term{Text: text})
+			place[text] = len(terms)
+			terms = append(terms, Term{Text: text})
 		}
 		terms[place[text]].Weight += weight
 	}

@@ -2,7 +2,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,21 +79,42 @@ func Main(open func(model.Endpoint) model.Model) int {
 	} else {
 		s.events.Add((&printer{out: os.Stdout, progress: os.Stderr}).print)
 	}
-	last := event.Event{Type: event.Ended, Outcome: event.Unusable}
-	if err != nil {
-		last.Text = err.Error() + "; see: lodestar worker --help"
-	} else if w, prompt, err := s.assemble(ctx, o); ctx.Err() != nil {
-		last.Outcome, last.Text = event.Interrupted, "the worker was interrupted"
-	} else if err != nil {
-		last.Text = s.redact(err.Error())
-	} else {
-		last = w.Run(ctx, prompt)
-	}
+	last := s.run(ctx, o, err)
 	s.events.Emit(last)
-	if last.Outcome == event.Finished {
-		return 0
+	return exitStatus(last.Outcome)
+}
+
+// run sets a worker up and runs it, unless the command line was wrong. It returns the last event.
+func (s *setup) run(ctx context.Context, o options, usageErr error) event.Event {
+	ended := func(outcome event.Outcome, text string) event.Event {
+		return event.Event{Type: event.Ended, Outcome: outcome, Text: text}
 	}
-	return cmp.Or(map[event.Outcome]int{
-		event.Unusable: 2, event.TurnLimit: 4, event.CostLimit: 4, event.ContextFull: 4, event.Interrupted: 6, event.Limited: agentcmd.ExitLimited,
-	}[last.Outcome], 1)
+	if usageErr != nil {
+		return ended(event.Unusable, usageErr.Error()+"; see: lodestar worker --help")
+	}
+	w, prompt, err := s.assemble(ctx, o)
+	if ctx.Err() != nil {
+		return ended(event.Interrupted, "the worker was interrupted")
+	}
+	if err != nil {
+		return ended(event.Unusable, s.redact(err.Error()))
+	}
+	return w.Run(ctx, prompt)
+}
+
+func exitStatus(outcome event.Outcome) int {
+	switch outcome {
+	case event.Finished:
+		return 0
+	case event.Unusable:
+		return 2
+	case event.TurnLimit, event.CostLimit, event.ContextFull:
+		return 4
+	case event.Interrupted:
+		return 6
+	case event.Limited:
+		return agentcmd.ExitLimited
+	default:
+		return 1
+	}
 }

@@ -64,19 +64,23 @@ type options struct {
 func (o *options) flags() *pflag.FlagSet {
 	f := pflag.NewFlagSet("lodestar-worker", pflag.ContinueOnError)
 	f.SortFlags, f.Usage = false, func() {}
-	f.StringVar(&o.Provider, "provider", o.Provider, "the `PROTOCOL`, anthropic or openai; by default the one whose key is set")
+	f.StringVar(&o.Provider, "provider", o.Provider,
+		"the `PROTOCOL`, anthropic or openai; by default the one whose key is set")
 	f.StringVar(&o.Model, "model", o.Model, "the model's `NAME`")
 	f.StringVar(&o.BaseURL, "base-url", o.BaseURL, "the server's `URL`, instead of the provider's own")
 	f.StringVar(&o.KeyEnv, "key-env", o.KeyEnv, "the `VARIABLE` that holds the key, instead of the provider's usual one")
-	f.StringVar(&o.ToolCalls, "tool-calls", o.ToolCalls, "the `WAY` to call tools: native, text, or auto for text if the server refuses tools")
+	f.StringVar(&o.ToolCalls, "tool-calls", o.ToolCalls,
+		"the `WAY` to call tools: native, text, or auto for text if the server refuses tools")
 	f.IntVar(&o.MaxTurns, "max-turns", o.MaxTurns, "stop once the conversation has `N` replies; 0 for no limit")
 	f.StringVar(&o.MaxCost, "max-cost", o.MaxCost, "stop once the conversation has cost this many `USD`")
 	f.StringVar(&o.budget, "budget", "", "stop once this process has spent this many `USD`")
-	f.StringVar(&o.price, "price", "", "`IN,OUT`[,CACHE_READ[,CACHE_WRITE]] in USD per million tokens, which a limit on cost needs")
+	f.StringVar(&o.price, "price", "",
+		"`IN,OUT`[,CACHE_READ[,CACHE_WRITE]] in USD per million tokens, which a limit on cost needs")
 	f.IntVar(&o.MaxTokens, "max-tokens", o.MaxTokens, "cut a reply off at `N` tokens")
 	f.IntVar(&o.Retries, "retries", o.Retries, "repeat a request up to `N` times after a rate limit or a passing failure")
 	f.DurationVar(&o.Stall, "stall", o.Stall, "give a request up after this `TIME` without a byte")
-	f.DurationVar(&o.ToolTimeout, "tool-timeout", o.ToolTimeout, "the `TIME` that a command or an MCP server's tool may take")
+	f.DurationVar(&o.ToolTimeout, "tool-timeout", o.ToolTimeout,
+		"the `TIME` that a command or an MCP server's tool may take")
 	add := func(rules *[]string) func(string) error {
 		return func(rule string) error { *rules = append(*rules, rule); return nil }
 	}
@@ -123,26 +127,42 @@ func readConfig(path string) (config, error) {
 }
 
 // limits returns the limits, and the price of a model, which is zero if it is not known.
-func (o options) limits(name string) (limits worker.Limits, price model.Price, err error) {
+func (o options) limits(name string) (worker.Limits, model.Price, error) {
 	if min(o.MaxTurns, o.MaxTokens, o.Retries) < 0 || min(o.Stall, o.ToolTimeout) <= 0 {
-		return limits, price, errors.New("--max-turns, --max-tokens and --retries cannot be negative, and --stall and --tool-timeout have to be more than 0")
+		return worker.Limits{}, model.Price{}, errors.New("--max-turns, --max-tokens and --retries cannot be negative, " +
+			"and --stall and --tool-timeout have to be more than 0")
 	}
-	dollars := func(flag, text string) float64 {
-		amount, ok := model.ParseDollars(text)
-		if text != "" && (!ok || amount == 0) {
-			err = fmt.Errorf("--%s %q is not an amount of US dollars such as 5 or 0.50", flag, text)
-		}
-		return amount
+	budget, err := parseDollarsFlag("budget", o.budget)
+	if err != nil {
+		return worker.Limits{}, model.Price{}, err
 	}
-	limits = worker.Limits{Turns: o.MaxTurns, Retries: o.Retries, CostUSD: dollars("max-cost", o.MaxCost), BudgetUSD: dollars("budget", o.budget)}
-	switch given := cmp.Or(o.price, o.Prices[name]); {
-	case err != nil:
-	case given != "":
-		price, err = model.ParsePrice(given)
-	case o.MaxCost+o.budget != "":
-		err = fmt.Errorf("a limit on cost needs the price of %s: give --price IN,OUT in US dollars per million tokens, or add it to prices in .git/lodestar/%s", name, configFile)
+	maxCost, err := parseDollarsFlag("max-cost", o.MaxCost)
+	if err != nil {
+		return worker.Limits{}, model.Price{}, err
 	}
-	return limits, price, err
+	price, err := o.priceOf(name)
+	return worker.Limits{Turns: o.MaxTurns, Retries: o.Retries, CostUSD: maxCost, BudgetUSD: budget}, price, err
+}
+
+// parseDollarsFlag reads a flag's amount, which is 0 if the flag was not given.
+func parseDollarsFlag(flag, text string) (float64, error) {
+	amount, ok := model.ParseDollars(text)
+	if text != "" && (!ok || amount == 0) {
+		return 0, fmt.Errorf("--%s %q is not an amount of US dollars such as 5 or 0.50", flag, text)
+	}
+	return amount, nil
+}
+
+// priceOf returns a model's price. It may be unknown only if there is no limit on cost.
+func (o options) priceOf(name string) (model.Price, error) {
+	if given := cmp.Or(o.price, o.Prices[name]); given != "" {
+		return model.ParsePrice(given)
+	}
+	if o.MaxCost != "" || o.budget != "" {
+		return model.Price{}, fmt.Errorf("a limit on cost needs the price of %s: give --price IN,OUT "+
+			"in US dollars per million tokens, or add it to prices in .git/lodestar/%s", name, configFile)
+	}
+	return model.Price{}, nil
 }
 
 func (c config) rules() (rules permit.Rules, err error) {

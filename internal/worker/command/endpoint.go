@@ -27,7 +27,8 @@ func protocols() map[model.Provider]protocol {
 func (c config) provider() (model.Provider, error) {
 	if c.Provider != "" {
 		if _, known := protocols()[model.Provider(strings.ToLower(c.Provider))]; !known {
-			return "", fmt.Errorf("provider %q is neither anthropic nor openai, which stands for any compatible server", c.Provider)
+			return "", fmt.Errorf("provider %q is neither anthropic nor openai, "+
+				"which stands for any compatible server", c.Provider)
 		}
 		return model.Provider(strings.ToLower(c.Provider)), nil
 	}
@@ -42,7 +43,8 @@ func (c config) provider() (model.Provider, error) {
 		// A guess could send one provider's key to another's server.
 		return "", errors.New("say which protocol the server speaks: --provider openai or --provider anthropic")
 	case len(set) == 0:
-		return "", errors.New("there is no key: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or give --provider and --base-url for a server that needs none")
+		return "", errors.New("there is no key: set ANTHROPIC_API_KEY or OPENAI_API_KEY, " +
+			"or give --provider and --base-url for a server that needs none")
 	case len(set) == 1:
 		return set[0], nil
 	case c.Model == "" || strings.HasPrefix(c.Model, "claude"):
@@ -58,8 +60,11 @@ func (c config) endpoint() (e model.Endpoint, err error) {
 	}
 	p := protocols()[e.Provider]
 	keyEnv := cmp.Or(c.KeyEnv, p.keyEnv)
-	e.Key, e.BaseURL, e.Model = strings.TrimSpace(os.Getenv(keyEnv)), cmp.Or(c.BaseURL, os.Getenv(p.urlEnv)), cmp.Or(c.Model, p.model)
-	e.MaxTokens, e.Stall = c.MaxTokens, c.Stall
+	e.Key = strings.TrimSpace(os.Getenv(keyEnv))
+	e.BaseURL = cmp.Or(c.BaseURL, os.Getenv(p.urlEnv))
+	e.Model = cmp.Or(c.Model, p.model)
+	e.MaxTokens = c.MaxTokens
+	e.Stall = c.Stall
 	switch address, err := url.Parse(e.BaseURL); {
 	case e.BaseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return e, fmt.Errorf("the base URL %q is not an address such as http://127.0.0.1:11434/v1", e.BaseURL)

@@ -46,9 +46,9 @@ func (p *printer) print(e event.Event) {
 	case event.Retry, event.Warning:
 		p.line("warning: %s", e.Text)
 	case event.Spent:
-		p.total = event.Usage{
-			InputTokens: p.total.InputTokens + e.Usage.InputTokens, OutputTokens: p.total.OutputTokens + e.Usage.OutputTokens, CostUSD: p.total.CostUSD + e.Usage.CostUSD,
-		}
+		p.total.InputTokens += e.Usage.InputTokens
+		p.total.OutputTokens += e.Usage.OutputTokens
+		p.total.CostUSD += e.Usage.CostUSD
 	case event.Ended:
 		p.end(e)
 	}
@@ -76,7 +76,8 @@ func (p *printer) end(e event.Event) {
 
 func (p *printer) line(format string, args ...any) {
 	if p.midLine {
-		format, p.midLine = "\n"+format, false
+		format = "\n" + format
+		p.midLine = false
 	}
 	_, _ = fmt.Fprintln(p.progress, term.Clean(fmt.Sprintf(format, args...)))
 }

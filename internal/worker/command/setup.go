@@ -47,7 +47,8 @@ func (s *setup) close() {
 	}
 }
 
-// assemble returns a worker and its prompt. Everything that can be wrong with the settings is found before a request is paid for.
+// assemble returns a worker and its prompt. Everything that can be wrong with the settings is found before a request
+// is paid for.
 func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prompt string, err error) {
 	if err := os.Chdir(cmp.Or(o.dir, ".")); err != nil {
 		return nil, "", err
@@ -142,15 +143,17 @@ func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error)
 }
 
 // openSession opens the transcript, and returns the prompt, which only an unfinished conversation can do without.
-func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, local string) (prompt string, err error) {
-	prompt, err = readPrompt(ctx, o.words)
+func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, local string) (string, error) {
+	prompt, err := readPrompt(ctx, o.words)
 	if err != nil {
 		return "", err
 	}
 	if o.session == "" {
 		sessions := filepath.Join(local, "workers", fmt.Sprintf("%.6x", sha256.Sum256([]byte(w.Dir))))
 		earlier, _ := os.ReadDir(sessions) // their names sort by time
-		earlier = slices.DeleteFunc(earlier, func(e os.DirEntry) bool { return transcript.Empty(filepath.Join(sessions, e.Name())) })
+		earlier = slices.DeleteFunc(earlier, func(e os.DirEntry) bool {
+			return transcript.Empty(filepath.Join(sessions, e.Name()))
+		})
 		switch {
 		case o.resume && len(earlier) > 0:
 			o.session = filepath.Join(sessions, earlier[len(earlier)-1].Name())
@@ -181,7 +184,8 @@ func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, l
 		return "", err
 	}
 	s.closers = append(s.closers, w.Transcript.Close)
-	w.Attachments.Dir, w.Memory = filepath.Join(o.session, "attachments"), permit.Memory{Dir: answers}
+	w.Attachments.Dir = filepath.Join(o.session, "attachments")
+	w.Memory = permit.Memory{Dir: answers}
 	if prompt == "" && len(w.Transcript.Messages) == 0 {
 		return "", errors.New("there is no prompt, and no unfinished conversation to resume")
 	}
@@ -260,26 +264,33 @@ func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err e
 	}
 	s.closers = append(s.closers, func() { _ = files.Close() })
 	own, stop, err := tool.Lodestar(ctx, ops.Env{
-		Dir: w.Dir, Agent: os.Getenv("LODESTAR_AGENT"), Lease: os.Getenv("LODESTAR_LEASE"), Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
-		Redact: s.redact,
+		Dir:        w.Dir,
+		Agent:      os.Getenv("LODESTAR_AGENT"),
+		Lease:      os.Getenv("LODESTAR_LEASE"),
+		Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
+		Redact:     s.redact,
 	})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, stop)
-	tools := slices.Concat(files.Files(s.redact), files.Search(w.Rules), []tool.Tool{tool.Shell(w.Dir, c.ToolTimeout), w.Attachments.Tool()}, own)
+	shell := tool.Shell(w.Dir, c.ToolTimeout)
+	tools := slices.Concat(files.Files(s.redact), files.Search(w.Rules), []tool.Tool{shell, w.Attachments.Tool()}, own)
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		offered, stop, err := c.Servers[name].Connect(ctx, name, w.Dir, c.ToolTimeout)
 		if err != nil {
 			return err
 		}
-		tools, s.closers = append(tools, offered...), append(s.closers, stop)
+		tools = append(tools, offered...)
+		s.closers = append(s.closers, stop)
 	}
 	if leftOut := w.Tools.Add(tools...); leftOut != nil {
 		s.events.Emit(event.Event{Type: event.Warning, Text: leftOut.Error()})
 	}
 	for _, rule := range w.Rules {
-		err = cmp.Or(err, w.Tools.Check(rule))
+		if err := w.Tools.Check(rule); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -14,7 +14,8 @@ type Type string
 const (
 	Started      Type = "started"
 	PhaseChanged Type = "phase"
-	// TextDelta is a piece of the model's words, and TextFinal all of them in one turn. After a Retry the pieces start anew.
+	// TextDelta is a piece of the model's words, and TextFinal all of them in one turn. After a Retry the pieces start
+	// anew.
 	TextDelta Type = "text.delta"
 	TextFinal Type = "text.final"
 	// ToolStart and ToolResult frame each call, also one that is refused. ToolUpdate is output on the way.

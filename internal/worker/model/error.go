@@ -77,21 +77,26 @@ func readFailure(body []byte) (f failure) {
 func Classify(status int, header http.Header, body []byte) *Error {
 	f := readFailure(body)
 	code := strings.Trim(string(f.Code), `"`)
-	e := &Error{Message: fmt.Sprintf("the provider answered %d: %s", status, cmp.Or(f.Message, http.StatusText(status))), RetryAfter: retryAfter(header)}
+	message := fmt.Sprintf("the provider answered %d: %s", status, cmp.Or(f.Message, http.StatusText(status)))
+	e := &Error{Message: message, RetryAfter: retryAfter(header)}
 	if status == http.StatusOK {
-		e.Message, status = "the provider broke off its reply: "+f.Message, statusOf(f.Type, code)
+		e.Message = "the provider broke off its reply: " + f.Message
+		status = statusOf(f.Type, code)
 	}
 	words := strings.ToLower(strings.Join([]string{f.Type, code, f.Details.Code, f.Message}, " "))
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
 	}
 	switch retry := header.Get("X-Should-Retry"); {
-	case says("insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded", "credit balance is too low", "api usage limits"):
+	case says("insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded",
+		"credit balance is too low", "api usage limits"):
 		e.Fault = Unusable // often a 429, but no wait helps
 	case status == http.StatusRequestEntityTooLarge,
-		says("context_length_exceeded", "prompt is too long", "context length", "context window", "context size", "context limit", "request too large"):
+		says("context_length_exceeded", "prompt is too long", "context length", "context window",
+			"context size", "context limit", "request too large"):
 		e.Fault = TooLong
-	case says("support tool", "support function calling", "tools is not supported", "tools are not supported", "tool choice requires", "tools param requires"):
+	case says("support tool", "support function calling", "tools is not supported", "tools are not supported",
+		"tool choice requires", "tools param requires"):
 		e.Fault = NoTools
 	case status >= http.StatusUnauthorized && status <= http.StatusMethodNotAllowed, status/100 == 3:
 		e.Fault = Unusable
@@ -113,8 +118,16 @@ func statusOf(kind, code string) int {
 		return status
 	}
 	statuses := map[string]int{
-		"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402, "permission_error": 403, "not_found_error": 404,
-		"request_too_large": 413, "rate_limit_error": 429, "rate_limit_exceeded": 429, "server_is_overloaded": 503, "overloaded_error": statusOverloaded,
+		"invalid_request_error": 400,
+		"authentication_error":  401,
+		"billing_error":         402,
+		"permission_error":      403,
+		"not_found_error":       404,
+		"request_too_large":     413,
+		"rate_limit_error":      429,
+		"rate_limit_exceeded":   429,
+		"server_is_overloaded":  503,
+		"overloaded_error":      statusOverloaded,
 	}
 	return cmp.Or(statuses[code], statuses[kind], http.StatusInternalServerError)
 }

@@ -13,7 +13,8 @@ type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 // ParsePrice reads INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. The defaults err on the dear side: reading the cache costs
 // as much as input, and writing it a quarter more.
 func ParsePrice(text string) (Price, error) {
-	wrong := fmt.Errorf("price %q is not INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in US dollars per million tokens, such as 3,15", text)
+	wrong := fmt.Errorf("price %q is not INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] "+
+		"in US dollars per million tokens, such as 3,15", text)
 	var amounts []float64
 	for part := range strings.SplitSeq(text, ",") {
 		amount, ok := ParseDollars(part)
@@ -38,5 +39,7 @@ func ParseDollars(text string) (amount float64, ok bool) {
 
 // Of returns what tokens cost.
 func (p Price) Of(u Usage) float64 {
-	return (p.Input*float64(u.Input) + p.Output*float64(u.Output) + p.CacheRead*float64(u.CacheRead) + p.CacheWrite*float64(u.CacheWrite)) / 1e6
+	perMillion := p.Input*float64(u.Input) + p.Output*float64(u.Output) +
+		p.CacheRead*float64(u.CacheRead) + p.CacheWrite*float64(u.CacheWrite)
+	return perMillion / 1e6
 }

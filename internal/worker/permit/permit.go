@@ -55,7 +55,9 @@ func Parse(verdict Verdict, text string) (Rule, error) {
 	tool, rest, bracket := strings.Cut(strings.TrimSpace(text), "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
 	r := Rule{verdict, strings.TrimSpace(tool), strings.TrimSpace(pattern)}
-	if r.Tool == "" || bracket && (!closed || r.Pattern == "") || strings.ContainsAny(r.Tool, " )") || !doublestar.ValidatePattern(r.Tool) {
+	badTool := r.Tool == "" || strings.ContainsAny(r.Tool, " )") || !doublestar.ValidatePattern(r.Tool)
+	badPattern := bracket && (!closed || r.Pattern == "")
+	if badTool || badPattern {
 		return r, fmt.Errorf("rule %q is not TOOL or TOOL(PATTERN), such as shell(go test *)", text)
 	}
 	return r, nil
@@ -86,7 +88,9 @@ type Rules []Rule
 func (rules Rules) Decide(req Request) (Verdict, Rule) {
 	rules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !r.Covers(req.Tool) })
 	// Any spelling is enough to refuse. To allow, each part has to match, and there has to be one.
-	spellings, parts, unsure := []string{req.Subject}, [][]string{{req.Subject}}, false
+	spellings := []string{req.Subject}
+	parts := [][]string{{req.Subject}}
+	unsure := false
 	if req.Alias != "" {
 		spellings = append(spellings, req.Alias)
 	}
@@ -94,40 +98,70 @@ func (rules Rules) Decide(req Request) (Verdict, Rule) {
 		line := readLine(req.Subject)
 		spellings, parts, unsure = line.spellings, line.parts, line.unsure
 	}
-	matching := func(verdict Verdict, subjects []string) int {
-		return slices.IndexFunc(rules, func(r Rule) bool {
-			return r.Verdict == verdict && (r.Pattern == "" || slices.ContainsFunc(subjects, func(s string) bool { return r.matches(req.Kind, s) }))
-		})
-	}
 	for _, verdict := range []Verdict{Deny, Ask} {
-		if at := matching(verdict, spellings); at >= 0 {
-			return verdict, rules[at]
+		if rule, found := rules.find(verdict, req.Kind, spellings); found {
+			return verdict, rule
 		}
 	}
-	whole := slices.ContainsFunc(rules, func(r Rule) bool {
-		return r.Verdict == Allow && (r.Pattern == "" || req.Kind == Command && (r.Pattern == "*" || r.Pattern == req.Subject && !strings.Contains(r.Pattern, "*")))
-	})
-	switch {
-	case unsure && slices.ContainsFunc(rules, func(r Rule) bool { return r.Verdict == Deny }):
+	if unsure && slices.ContainsFunc(rules, func(r Rule) bool { return r.Verdict == Deny }) {
 		return Ask, Rule{} // it may hide what a rule refuses
-	case whole, len(parts) > 0 && !slices.ContainsFunc(parts, func(part []string) bool { return matching(Allow, part) < 0 }):
+	}
+	allowsWhole := slices.ContainsFunc(rules, func(r Rule) bool { return r.allowsWhole(req) })
+	if allowsWhole || rules.allowEach(req.Kind, parts) {
 		return Allow, Rule{}
 	}
 	return cmp.Or(req.Default, Ask), Rule{}
 }
 
+// find returns the first rule with this verdict that matches any of the subjects.
+func (rules Rules) find(verdict Verdict, kind Kind, subjects []string) (Rule, bool) {
+	for _, r := range rules {
+		matches := func(subject string) bool { return r.matches(kind, subject) }
+		if r.Verdict == verdict && (r.Pattern == "" || slices.ContainsFunc(subjects, matches)) {
+			return r, true
+		}
+	}
+	return Rule{}, false
+}
+
+// allowEach reports whether there are parts, and each is allowed in one of its spellings.
+func (rules Rules) allowEach(kind Kind, parts [][]string) bool {
+	for _, spellings := range parts {
+		if _, allowed := rules.find(Allow, kind, spellings); !allowed {
+			return false
+		}
+	}
+	return len(parts) > 0
+}
+
+// allowsWhole reports whether the rule allows a request whatever its parts are.
+func (r Rule) allowsWhole(req Request) bool {
+	if r.Verdict != Allow {
+		return false
+	}
+	if r.Pattern == "" {
+		return true
+	}
+	exact := r.Pattern == req.Subject && !strings.Contains(r.Pattern, "*")
+	return req.Kind == Command && (r.Pattern == "*" || exact)
+}
+
 func (r Rule) matches(kind Kind, subject string) bool {
 	if kind != Path {
 		// "go test *" is also "go test" alone, but not "go tester".
-		return wildcard(r.Pattern, subject) || strings.HasSuffix(r.Pattern, " *") && wildcard(strings.TrimSuffix(r.Pattern, " *"), subject)
+		command, anyArguments := strings.CutSuffix(r.Pattern, " *")
+		return wildcard(r.Pattern, subject) || anyArguments && wildcard(command, subject)
 	}
 	pattern := strings.TrimSuffix(strings.TrimPrefix(r.Pattern, "./"), "/")
 	if r.Verdict != Allow {
 		// On some systems another case is the same file.
 		pattern, subject = strings.ToLower(pattern), strings.ToLower(subject)
 	}
+	if doublestar.MatchUnvalidated(pattern, subject) {
+		return true
+	}
 	// A directory stands for all that is in it.
-	return doublestar.MatchUnvalidated(pattern, subject) || !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(pattern+"/**", subject)
+	return !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(pattern+"/**", subject)
 }
 
 // wildcard matches text against a pattern in which a star stands for anything.

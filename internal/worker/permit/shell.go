@@ -22,9 +22,11 @@ type line struct {
 
 func readLine(text string) line {
 	l := line{spellings: []string{text}}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	parser := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true))
+	file, err := parser.Parse(strings.NewReader(text), "")
 	// The parser skips carriage returns and zero bytes where a shell does not.
-	if err != nil || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+	isUnusualControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	if err != nil || strings.ContainsFunc(text, isUnusualControl) {
 		l.unsure = true
 		return l
 	}
@@ -34,7 +36,8 @@ func readLine(text string) line {
 		case nil, *syntax.File, *syntax.BinaryCmd, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.Lit:
 		case *syntax.Word:
 			// Shells differ on $'…' and $[…], and so on where they end.
-			if slices.ContainsFunc(n.Parts[:len(n.Parts)-1], hasDollar) || strings.Contains(text[n.Pos().Offset():n.End().Offset()], "$[") {
+			source := text[n.Pos().Offset():n.End().Offset()]
+			if slices.ContainsFunc(n.Parts[:len(n.Parts)-1], hasDollar) || strings.Contains(source, "$[") {
 				plain, l.unsure = false, true
 			}
 		case *syntax.Stmt:
@@ -77,17 +80,26 @@ func (l *line) addCommand(call *syntax.CallExpr, text string) {
 		if !fixed || word == "" || strings.ContainsFunc(word, unicode.IsSpace) {
 			word = source
 		}
-		l.unsure = l.unsure || i == 0 && (!fixed || word != "[" && strings.ContainsAny(word, "*?[{"))
-		written, words = append(written, source), append(words, word)
+		mayExpand := !fixed || word != "[" && strings.ContainsAny(word, "*?[{")
+		if i == 0 && mayExpand {
+			l.unsure = true
+		}
+		written = append(written, source)
+		words = append(words, word)
 	}
 	forms := []string{strings.Join(written, " "), strings.Join(words, " ")}
-	l.parts, l.spellings = append(l.parts, forms), append(l.spellings, forms...)
+	l.parts = append(l.parts, forms)
+	l.spellings = append(l.spellings, forms...)
 	// A program can be named by its path, and some run the command that their arguments give.
-	wraps := slices.Contains([]string{"env", "command", "exec", "sudo", "doas", "nohup", "nice", "time", "timeout", "xargs", "find"}, path.Base(words[0]))
+	wrappers := []string{"env", "command", "exec", "sudo", "doas", "nohup", "nice", "time", "timeout", "xargs", "find"}
+	wraps := slices.Contains(wrappers, path.Base(words[0]))
 	for i := 0; i < len(words) && (i == 0 || wraps); i++ {
 		name := path.Base(words[i])
 		l.spellings = append(l.spellings, strings.Join(append([]string{name}, words[i+1:]...), " "))
-		l.unsure = l.unsure || name == "eval" || slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh"}, name) && !runsFile(words[i+1:])
+		isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh"}, name)
+		if name == "eval" || isShell && !runsFile(words[i+1:]) {
+			l.unsure = true
+		}
 	}
 }
 

@@ -39,7 +39,8 @@ type block struct {
 	text, signature strings.Builder
 }
 
-func (m *anthropicModel) Reply(ctx context.Context, req model.Request, delta func(string)) (reply model.Reply, err error) {
+func (m *anthropicModel) Reply(ctx context.Context, req model.Request, delta func(string)) (model.Reply, error) {
+	var reply model.Reply
 	x := &exchange{stall: m.Stall}
 	stream := m.messages.NewStreaming(ctx, m.params(req), option.WithHTTPClient(x))
 	defer func() { _ = stream.Close() }()
@@ -48,7 +49,10 @@ func (m *anthropicModel) Reply(ctx context.Context, req model.Request, delta fun
 		switch e := stream.Current(); e.Type {
 		case "message_start":
 			u := e.Message.Usage
-			reply.Usage = model.Usage{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens}
+			reply.Usage = model.Usage{
+				Input: u.InputTokens, Output: u.OutputTokens,
+				CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens,
+			}
 		case "content_block_start":
 			blocks = append(blocks, &block{start: e.ContentBlock})
 		case "content_block_delta":
@@ -76,6 +80,7 @@ func (m *anthropicModel) Reply(ctx context.Context, req model.Request, delta fun
 				return reply, &model.Error{Fault: model.TooLong, Message: "the reply met the end of the context window"}
 			}
 		case "message_stop":
+			var err error
 			reply.Message, err = assemble(blocks)
 			return reply, err
 		}
@@ -95,15 +100,20 @@ func assemble(blocks []*block) (m model.Message, err error) {
 		case "text":
 			text = b.start.Text + text
 			if strings.TrimSpace(text) != "" {
-				m.Text, content = m.Text+text, append(content, anthropic.NewTextBlock(text))
+				m.Text += text
+				content = append(content, anthropic.NewTextBlock(text))
 			}
 		case "tool_use":
 			call := model.Call{ID: b.start.ID, Name: b.start.Name, Arguments: cmp.Or(text, b.start.JSON.Input.Raw())}
-			m.Calls, content = append(m.Calls, call), append(content, anthropic.NewToolUseBlock(call.ID, call.Object(), call.Name))
+			m.Calls = append(m.Calls, call)
+			content = append(content, anthropic.NewToolUseBlock(call.ID, call.Object(), call.Name))
 		case "thinking":
-			signed, content = true, append(content, anthropic.NewThinkingBlock(b.start.Signature+b.signature.String(), b.start.Thinking+text))
+			signed = true
+			signature := b.start.Signature + b.signature.String()
+			content = append(content, anthropic.NewThinkingBlock(signature, b.start.Thinking+text))
 		case "redacted_thinking":
-			signed, content = true, append(content, anthropic.NewRedactedThinkingBlock(b.start.Data))
+			signed = true
+			content = append(content, anthropic.NewRedactedThinkingBlock(b.start.Data))
 		}
 	}
 	if signed {
@@ -114,11 +124,15 @@ func assemble(blocks []*block) (m model.Message, err error) {
 
 func (m *anthropicModel) params(req model.Request) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{
-		Model: m.Model, MaxTokens: int64(cmp.Or(m.MaxTokens, anthropicMaxTokens)), System: []anthropic.TextBlockParam{{Text: req.System}},
+		Model:     m.Model,
+		MaxTokens: int64(cmp.Or(m.MaxTokens, anthropicMaxTokens)),
+		System:    []anthropic.TextBlockParam{{Text: req.System}},
 	}
 	for _, tool := range req.Tools {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Schema),
+			Name:        tool.Name,
+			Description: anthropic.String(tool.Description),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Schema),
 		}})
 	}
 	for i, message := range req.Messages {
@@ -141,7 +155,8 @@ func (m *anthropicModel) params(req model.Request) anthropic.MessageNewParams {
 				// The next turn then reads all of this from the provider's cache.
 				*content[len(content)-1].GetCacheControl() = anthropic.NewCacheControlEphemeralParam()
 			}
-			params.Messages = append(params.Messages, anthropic.MessageParam{Role: anthropic.MessageParamRole(message.Role), Content: content})
+			role := anthropic.MessageParamRole(message.Role)
+			params.Messages = append(params.Messages, anthropic.MessageParam{Role: role, Content: content})
 		}
 	}
 	return params

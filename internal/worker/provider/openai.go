@@ -21,7 +21,9 @@ type openAIModel struct {
 }
 
 func newOpenAI(e model.Endpoint) model.Model {
-	options := []option.RequestOption{option.WithEnvironmentProduction(), option.WithMaxRetries(0), option.WithAPIKey(e.Key)}
+	options := []option.RequestOption{
+		option.WithEnvironmentProduction(), option.WithMaxRetries(0), option.WithAPIKey(e.Key),
+	}
 	if e.BaseURL != "" {
 		options = append(options, option.WithBaseURL(e.BaseURL))
 	}
@@ -45,7 +47,8 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 		if u := chunk.Usage; u.PromptTokens+u.CompletionTokens > 0 {
 			cached := min(u.PromptTokensDetails.CachedTokens, u.PromptTokens)
 			written := min(u.PromptTokensDetails.CacheWriteTokens, u.PromptTokens-cached)
-			reply.Usage = model.Usage{Input: u.PromptTokens - cached - written, CacheRead: cached, CacheWrite: written, Output: u.CompletionTokens}
+			uncached := u.PromptTokens - cached - written
+			reply.Usage = model.Usage{Input: uncached, CacheRead: cached, CacheWrite: written, Output: u.CompletionTokens}
 		}
 		for _, choice := range chunk.Choices {
 			if piece := choice.Delta.Content + choice.Delta.Refusal; piece != "" {
@@ -53,18 +56,22 @@ func (m *openAIModel) Reply(ctx context.Context, req model.Request, delta func(s
 				delta(piece)
 			}
 			var thought string
-			_ = json.Unmarshal([]byte(choice.Delta.JSON.ExtraFields["reasoning_content"].Raw()), &thought) // most servers have none
+			rawThought := choice.Delta.JSON.ExtraFields["reasoning_content"].Raw()
+			_ = json.Unmarshal([]byte(rawThought), &thought) // most servers have none
 			reasoning.WriteString(thought)
 			if choice.Delta.Refusal != "" {
 				reply.Stop = model.Refused
 			}
 			for _, part := range choice.Delta.ToolCalls {
 				// Some compatible servers give every call the index 0, and only a new id tells them apart.
-				if at, known := positions[part.Index]; !known || part.Function.Name != "" && part.ID != "" && part.ID != reply.Calls[at].ID {
-					positions[part.Index], reply.Calls = len(reply.Calls), append(reply.Calls, model.Call{ID: part.ID})
+				at, known := positions[part.Index]
+				if !known || part.Function.Name != "" && part.ID != "" && part.ID != reply.Calls[at].ID {
+					positions[part.Index] = len(reply.Calls)
+					reply.Calls = append(reply.Calls, model.Call{ID: part.ID})
 				}
 				call := &reply.Calls[positions[part.Index]]
-				call.Name, call.Arguments = cmp.Or(call.Name, part.Function.Name), call.Arguments+part.Function.Arguments
+				call.Name = cmp.Or(call.Name, part.Function.Name)
+				call.Arguments += part.Function.Arguments
 				if extra := part.JSON.ExtraFields["extra_content"].Raw(); strings.HasPrefix(extra, "{") {
 					call.Extra = extra
 				}
@@ -131,9 +138,9 @@ func assistantMessage(message model.Message) openai.ChatCompletionMessageParamUn
 		said.SetExtraFields(map[string]any{"reasoning_content": message.Reasoning})
 	}
 	for _, call := range message.Calls {
-		made := openai.ChatCompletionMessageFunctionToolCallParam{
-			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Object())},
-		}
+		made := openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		made.Function.Name = call.Name
+		made.Function.Arguments = string(call.Object())
 		if call.Extra != "" {
 			made.SetExtraFields(map[string]any{"extra_content": json.RawMessage(call.Extra)})
 		}

@@ -1,8 +1,9 @@
 // Package provider reaches models through their makers' SDKs. It only translates: what is done about a failure is
-// decided elsewhere, so the SDKs' own retries are off. They would repeat a request for an exhausted quota, and would not
-// repeat one whose stream broke.
+// decided elsewhere, so the SDKs' own retries are off. They would repeat a request for an exhausted quota, and would
+// not repeat one whose stream broke.
 //
-// The SDKs are slow to compile. Only lodestar-worker's main imports this package, and it is tested through that program.
+// The SDKs are slow to compile. Only lodestar-worker's main imports this package, and it is tested through that
+// program.
 package provider
 
 import (
@@ -42,7 +43,8 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		release()
 		return nil, fmt.Errorf("cannot reach %s: %w", req.URL.Host, err)
 	}
-	x.response, res.Body = res, watched{res.Body, func() { watchdog.Reset(x.stall) }, release}
+	x.response = res
+	res.Body = watched{ReadCloser: res.Body, alive: func() { watchdog.Reset(x.stall) }, release: release}
 	if res.StatusCode != http.StatusOK {
 		defer func() { _ = res.Body.Close() }()
 		x.refusal, _ = io.ReadAll(io.LimitReader(res.Body, longestRefusal)) // the status says enough
@@ -51,7 +53,8 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	return res, nil
 }
 
-// failure describes a stream that ended with err, or with nil before its last event. event is the provider's error event.
+// failure describes a stream that ended with err, or with nil before its last event. event is the provider's error
+// event.
 func (x *exchange) failure(err error, event []byte) error {
 	switch {
 	case event != nil:

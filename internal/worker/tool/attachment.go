@@ -43,7 +43,8 @@ func (a Attachments) Cut(text string) string {
 	}
 	head, tail := boundary(text, 2*longestResult/3), boundary(text, len(text)-longestResult/4)
 	id, err := a.Keep(text)
-	note := fmt.Sprintf("All %d bytes are in attachment %s; go on with the attachment tool at offset %d.", len(text), id, head)
+	note := fmt.Sprintf("All %d bytes are in attachment %s; go on with the attachment tool at offset %d.",
+		len(text), id, head)
 	if err != nil {
 		note = "They could not be kept: " + err.Error()
 	}
@@ -65,9 +66,11 @@ type attachmentArgs struct {
 
 // Tool returns the tool that pages through attachments.
 func (a Attachments) Tool() Tool {
-	return define("attachment", "Read a page of output that was cut.", permit.Arguments, permit.Allow, func(args attachmentArgs) (Action, error) {
-		return Action{permit.Request{Subject: args.ID}, func(context.Context, func(string)) (string, error) { return a.page(args) }}, nil
-	})
+	prepare := func(args attachmentArgs) (Action, error) {
+		run := func(context.Context, func(string)) (string, error) { return a.page(args) }
+		return Action{Request: permit.Request{Subject: args.ID}, Run: run}, nil
+	}
+	return define("attachment", "Read a page of output that was cut.", permit.Arguments, permit.Allow, prepare)
 }
 
 func (a Attachments) page(args attachmentArgs) (string, error) {

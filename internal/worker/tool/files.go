@@ -32,27 +32,33 @@ type editArgs struct {
 
 // Files returns the tools read, write and edit. redact is what hides keys from the model.
 func (w *Worktree) Files(redact func(string) string) []Tool {
+	read := func(a readArgs) (Action, error) {
+		return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.show(name, a) })
+	}
+	write := func(a writeArgs) (Action, error) {
+		if strings.HasSuffix(a.Path, "/") {
+			return Action{}, fmt.Errorf("%s names a directory: write a file in it, and it is made", a.Path)
+		}
+		return w.onPath(a.Path, func(_ context.Context, name string) (string, error) {
+			return w.replace(name, a.Content, redact)
+		})
+	}
+	edit := func(a editArgs) (Action, error) {
+		return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.edit(name, a) })
+	}
 	return []Tool{
-		define("read", "Read a text file, with line numbers.", permit.Path, permit.Allow, func(a readArgs) (Action, error) {
-			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.show(name, a) })
-		}),
-		define("write", "Create a file and its directories, or replace all of one.", permit.Path, permit.Allow, func(a writeArgs) (Action, error) {
-			if strings.HasSuffix(a.Path, "/") {
-				return Action{}, fmt.Errorf("%s names a directory: write a file in it, and it is made", a.Path)
-			}
-			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.replace(name, a.Content, redact) })
-		}),
-		define("edit", "Replace a piece of text in a file.", permit.Path, permit.Allow, func(a editArgs) (Action, error) {
-			return w.onPath(a.Path, func(_ context.Context, name string) (string, error) { return w.edit(name, a) })
-		}),
+		define("read", "Read a text file, with line numbers.", permit.Path, permit.Allow, read),
+		define("write", "Create a file and its directories, or replace all of one.", permit.Path, permit.Allow, write),
+		define("edit", "Replace a piece of text in a file.", permit.Path, permit.Allow, edit),
 	}
 }
 
 func (w *Worktree) onPath(given string, run func(ctx context.Context, name string) (string, error)) (Action, error) {
 	name, alias, err := w.resolve(given)
-	return Action{permit.Request{Subject: cmp.Or(name, given), Alias: alias}, func(ctx context.Context, _ func(string)) (string, error) {
-		return run(ctx, name)
-	}}, err
+	return Action{
+		Request: permit.Request{Subject: cmp.Or(name, given), Alias: alias},
+		Run:     func(ctx context.Context, _ func(string)) (string, error) { return run(ctx, name) },
+	}, err
 }
 
 func (w *Worktree) lines(name string) ([]string, error) {
@@ -100,7 +106,8 @@ func (w *Worktree) replace(name, content string, redact func(string) string) (st
 		if text, encode, err := textfile.Verbatim(before); err == nil {
 			// The file may be the only place where its owner keeps the key.
 			if strings.Contains(content, apikey.Withheld) && redact(text) != text {
-				return "", fmt.Errorf("%s holds a key where you read %s, and this would destroy it: use edit on the text around it", name, apikey.Withheld)
+				return "", fmt.Errorf("%s holds a key where you read %s, and this would destroy it: "+
+					"use edit on the text around it", name, apikey.Withheld)
 			}
 			content = textfile.WithLineEnds(content, text)
 			data, err = encode(content)

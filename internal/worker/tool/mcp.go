@@ -38,7 +38,9 @@ func (s *Server) Validate() error {
 
 // Connect starts the server in dir, and returns its tools as mcp__NAME__TOOL. They ask by default, and each call may
 // take as long as limit.
-func (s Server) Connect(ctx context.Context, name, dir string, limit time.Duration) (tools []Tool, stop func(), err error) {
+func (s Server) Connect(
+	ctx context.Context, name, dir string, limit time.Duration,
+) (tools []Tool, stop func(), err error) {
 	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: s.URL, DisableStandaloneSSE: true}
 	end := func() string { return "" }
 	if s.Command != "" {
@@ -57,12 +59,15 @@ func (s Server) Connect(ctx context.Context, name, dir string, limit time.Durati
 	return tools, func() { end(); _ = session.Close() }, nil
 }
 
-// start runs the server's program. end ends it with all that it started, and returns its last words.
+// start runs the server's program. end ends it with all that it started, and returns the end of its standard error.
 func (s Server) start(dir string) (_ sdk.Transport, end func() string, err error) {
 	const grace = time.Second
 	var diagnostics shell.Tail
 	cmd := exec.Command(s.Command, s.Args...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, gitcmd.Environ(), &diagnostics, grace
+	cmd.Dir = dir
+	cmd.Env = gitcmd.Environ()
+	cmd.Stderr = &diagnostics
+	cmd.WaitDelay = grace
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
@@ -82,10 +87,11 @@ func (s Server) start(dir string) (_ sdk.Transport, end func() string, err error
 }
 
 func connect(ctx context.Context, transport sdk.Transport) (session *sdk.ClientSession, tools []*sdk.Tool, err error) {
-	const patience = 2 * time.Minute // a package runner may have to download the server first
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 2 * time.Minute // a package runner may have to download the server first
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	session, err = sdk.NewClient(&sdk.Implementation{Name: "lodestar-worker", Version: "1"}, nil).Connect(ctx, transport, nil)
+	client := sdk.NewClient(&sdk.Implementation{Name: "lodestar-worker", Version: "1"}, nil)
+	session, err = client.Connect(ctx, transport, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -117,7 +123,8 @@ func remote(session *sdk.ClientSession, t *sdk.Tool, name string, verdict permit
 		schema["properties"] = map[string]any{} // OpenAI refuses an object's schema without them
 	}
 	schema, _ := json.Marshal(t.InputSchema) // it came as JSON
-	return Tool{model.Tool{Name: name, Description: t.Description, Schema: schema}, permit.Arguments, verdict, func(given []byte) (Action, error) {
+	described := model.Tool{Name: name, Description: t.Description, Schema: schema}
+	prepare := func(given []byte) (Action, error) {
 		arguments, err := canonical(given)
 		return Action{permit.Request{Subject: string(arguments)}, func(ctx context.Context, _ func(string)) (string, error) {
 			if limit > 0 {
@@ -133,18 +140,22 @@ func remote(session *sdk.ClientSession, t *sdk.Tool, name string, verdict permit
 			}
 			return resultText(res), nil
 		}}, err
-	}}
+	}
+	return Tool{Tool: described, Kind: permit.Arguments, Default: verdict, prepare: prepare}
 }
 
 // canonical writes JSON with sorted keys, no spaces and no needless escapes, so that a rule sees what the server gets.
 func canonical(given []byte) (json.RawMessage, error) {
-	var value any
-	var text bytes.Buffer
-	decoder, encoder := json.NewDecoder(bytes.NewReader(given)), json.NewEncoder(&text)
+	decoder := json.NewDecoder(bytes.NewReader(given))
 	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	err := decoder.Decode(&value)
-	err = cmp.Or(err, encoder.Encode(value))
+	err := encoder.Encode(value)
 	return bytes.TrimSpace(text.Bytes()), err
 }
 

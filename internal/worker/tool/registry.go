@@ -34,19 +34,23 @@ type Action struct {
 }
 
 // define makes a tool whose schema is that of Args.
-func define[Args any](name, description string, kind permit.Kind, verdict permit.Verdict, prepare func(Args) (Action, error)) Tool {
+func define[Args any](
+	name, description string, kind permit.Kind, verdict permit.Verdict, prepare func(Args) (Action, error),
+) Tool {
 	schema, err := jsonschema.For[Args](nil)
 	encoded, encodeErr := json.Marshal(schema)
 	if err := cmp.Or(err, encodeErr); err != nil {
 		panic(err) // arguments are strings, numbers and booleans
 	}
-	return Tool{model.Tool{Name: name, Description: description, Schema: encoded}, kind, verdict, func(arguments []byte) (Action, error) {
+	described := model.Tool{Name: name, Description: description, Schema: encoded}
+	decodeAndPrepare := func(arguments []byte) (Action, error) {
 		var args Args
 		if err := json.Unmarshal(arguments, &args); err != nil {
 			return Action{}, err
 		}
 		return prepare(args)
-	}}
+	}
+	return Tool{Tool: described, Kind: kind, Default: verdict, prepare: decodeAndPrepare}
 }
 
 // Registry is the tools of one worker.
@@ -62,30 +66,37 @@ func (r *Registry) index(name string) int {
 // Add offers tools. It leaves out, and reports, any whose name is taken or whose arguments could not be validated.
 func (r *Registry) Add(tools ...Tool) (leftOut error) {
 	for _, t := range tools {
-		var schema jsonschema.Schema
-		var resolved *jsonschema.Resolved
-		err := json.Unmarshal(t.Schema, &schema)
-		if err == nil {
-			schema.Schema = nearestDraft(schema.Schema)
-			resolved, err = schema.Resolve(nil)
+		if err := r.add(t); err != nil {
+			leftOut = errors.Join(leftOut, fmt.Errorf("tool %s is left out: %w", t.Name, err))
 		}
-		switch {
-		case r.index(t.Name) >= 0:
-			err = errors.New("another has its name")
-		case err == nil && schema.Type != "object":
-			err = errors.New("its schema is not that of an object")
-		case err == nil:
-			t.Tool = flattened(t.Tool)
-			r.tools, r.schemas = append(r.tools, t), append(r.schemas, resolved)
-			continue
-		}
-		leftOut = errors.Join(leftOut, fmt.Errorf("tool %s is left out: %w", t.Name, err))
 	}
 	return leftOut
 }
 
-// flattened moves to a tool's description the keywords that providers refuse at the top of a schema. One such tool would
-// fail every request. Arguments are still validated against the whole schema.
+func (r *Registry) add(t Tool) error {
+	if r.index(t.Name) >= 0 {
+		return errors.New("another has its name")
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(t.Schema, &schema); err != nil {
+		return err
+	}
+	schema.Schema = nearestDraft(schema.Schema)
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	if schema.Type != "object" {
+		return errors.New("its schema is not that of an object")
+	}
+	t.Tool = flattened(t.Tool)
+	r.tools = append(r.tools, t)
+	r.schemas = append(r.schemas, resolved)
+	return nil
+}
+
+// flattened moves to a tool's description the keywords that providers refuse at the top of a schema. One such tool
+// would fail every request. Arguments are still validated against the whole schema.
 func flattened(t model.Tool) model.Tool {
 	var top map[string]json.RawMessage
 	_ = json.Unmarshal(t.Schema, &top) // it has been read as an object's schema

@@ -6,8 +6,8 @@ import (
 	"lodestar/internal/textfile"
 )
 
-// replaceAll replaces old in text, and counts how often. The model reads every line end as LF, so one matches any other.
-// What is put in gets the line ends of what it replaces, or else the file's.
+// replaceAll replaces old in text, and counts how often. The model reads every line end as LF, so one matches any
+// other. What is put in gets the line ends of what it replaces, or else the file's.
 func replaceAll(text, old, replacement string) (edited string, found int) {
 	unix := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 	old, replacement = unix.Replace(old), textfile.WithLineEnds(replacement, text)

@@ -28,21 +28,28 @@ type grepArgs struct {
 
 // Search returns the tools glob and grep. grep shows nothing of a file that the rules would not let read show.
 func (w *Worktree) Search(rules permit.Rules) []Tool {
-	return []Tool{
-		define("glob", "List the files that match a pattern, except those that git ignores.", permit.Path, permit.Allow, func(a globArgs) (Action, error) {
-			return w.onPath(a.Path, func(ctx context.Context, dir string) (string, error) {
-				pattern, inside := w.local(cmp.Or(a.Pattern, "**"))
-				if !inside {
-					return "", fmt.Errorf("%s leads outside the worktree %s", a.Pattern, w.Dir)
-				}
-				names, err := w.list(ctx, dir, pattern)
-				return cmp.Or(strings.Join(names, "\n"), "No file matches."), err
-			})
-		}),
-		define("grep", "Find lines in the text files that git does not ignore.", permit.Path, permit.Allow, func(a grepArgs) (Action, error) {
-			return w.onPath(a.Path, func(ctx context.Context, name string) (string, error) { return w.grep(ctx, name, a, rules) })
-		}),
+	glob := func(a globArgs) (Action, error) {
+		return w.onPath(a.Path, func(ctx context.Context, dir string) (string, error) { return w.glob(ctx, dir, a) })
 	}
+	grep := func(a grepArgs) (Action, error) {
+		return w.onPath(a.Path, func(ctx context.Context, name string) (string, error) {
+			return w.grep(ctx, name, a, rules)
+		})
+	}
+	return []Tool{
+		define("glob", "List the files that match a pattern, except those that git ignores.",
+			permit.Path, permit.Allow, glob),
+		define("grep", "Find lines in the text files that git does not ignore.", permit.Path, permit.Allow, grep),
+	}
+}
+
+func (w *Worktree) glob(ctx context.Context, dir string, a globArgs) (string, error) {
+	pattern, inside := w.local(cmp.Or(a.Pattern, "**"))
+	if !inside {
+		return "", fmt.Errorf("%s leads outside the worktree %s", a.Pattern, w.Dir)
+	}
+	names, err := w.list(ctx, dir, pattern)
+	return cmp.Or(strings.Join(names, "\n"), "No file matches."), err
 }
 
 // list returns the files below dir whose paths from there match a pattern.
@@ -53,7 +60,8 @@ func (w *Worktree) list(ctx context.Context, dir, pattern string) ([]string, err
 	if _, err := w.root.Stat(dir); err != nil {
 		return nil, err
 	}
-	names, err := gitcmd.In(w.Dir).Fields(ctx, "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir)
+	names, err := gitcmd.In(w.Dir).Fields(ctx,
+		"--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir)
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		if !doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, dir+"/")) {
@@ -88,7 +96,9 @@ func (w *Worktree) grep(ctx context.Context, where string, a grepArgs, rules per
 			return found.String() + "[The search was stopped here: narrow it.]", ctx.Err()
 		}
 		resolved, _, err := w.resolve(name)
-		if verdict, _ := rules.Decide(permit.Request{Tool: "read", Kind: permit.Path, Subject: resolved, Alias: name, Default: permit.Allow}); err != nil || verdict != permit.Allow {
+		read := permit.Request{Tool: "read", Kind: permit.Path, Subject: resolved, Alias: name, Default: permit.Allow}
+		verdict, _ := rules.Decide(read)
+		if err != nil || verdict != permit.Allow {
 			withheld++
 			continue
 		}

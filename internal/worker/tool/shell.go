@@ -16,8 +16,10 @@ type shellArgs struct {
 
 // Shell returns the tool that runs commands in dir, each for a limited time.
 func Shell(dir string, limit time.Duration) Tool {
-	description := fmt.Sprintf("Run a command with sh in the worktree, without input, for at most %s. What it leaves running is killed. "+
-		"A person may have to allow it first, so prefer the other tools, and plain commands without redirections or substitutions.", limit)
+	description := fmt.Sprintf("Run a command with sh in the worktree, without input, for at most %s. "+
+		"What it leaves running is killed. "+
+		"A person may have to allow it first, so prefer the other tools, "+
+		"and plain commands without redirections or substitutions.", limit)
 	return define("shell", description, permit.Command, permit.Ask, func(a shellArgs) (Action, error) {
 		return Action{permit.Request{Subject: a.Command}, func(ctx context.Context, update func(string)) (string, error) {
 			out := &capture{update: update}
@@ -50,7 +52,8 @@ type capture struct {
 func (c *capture) Write(p []byte) (int, error) {
 	const mostKept, flood, sample = 16 << 20, 64 << 10, 1 << 10
 	room := min(len(p), mostKept-len(c.kept))
-	c.kept, c.dropped = append(c.kept, p[:room]...), c.dropped+len(p)-room
+	c.kept = append(c.kept, p[:room]...)
+	c.dropped += len(p) - room
 	if len(c.kept) > flood && time.Since(c.last) < time.Second {
 		return len(p), nil
 	}

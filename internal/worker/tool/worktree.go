@@ -99,7 +99,8 @@ func (w *Worktree) read(name string) ([]byte, error) {
 	return w.root.ReadFile(name)
 }
 
-// write replaces a file whole or not at all, and keeps its mode. It is synced, since the transcript will say that it is there.
+// write replaces a file whole or not at all, and keeps its mode. It is synced, since the transcript will say that it
+// is there.
 func (w *Worktree) write(name string, data []byte) error {
 	old, err := w.root.Stat(name)
 	switch {
@@ -122,12 +123,23 @@ func (w *Worktree) write(name string, data []byte) error {
 		return err
 	}
 	defer func() { _ = w.root.Remove(draft) }()
-	if old != nil {
-		err = file.Chmod(old.Mode())
-	}
-	_, writeErr := file.Write(data)
-	if err := cmp.Or(err, writeErr, file.Sync(), file.Close()); err != nil {
+	writeErr := writeDraft(file, data, old)
+	closeErr := file.Close()
+	if err := cmp.Or(writeErr, closeErr); err != nil {
 		return err
 	}
 	return w.root.Rename(draft, name)
+}
+
+// writeDraft fills and syncs a file, and gives it the mode of the old one, if there is one.
+func writeDraft(file *os.File, data []byte, old fs.FileInfo) error {
+	if old != nil {
+		if err := file.Chmod(old.Mode()); err != nil {
+			return err
+		}
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return file.Sync()
 }

@@ -4,7 +4,6 @@ package transcript
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,7 +78,9 @@ func (c *Conversation) apply(s Step) error {
 		}
 		m.Text += s.Text
 	case Reply:
-		c.Messages, c.Pending, c.Stop = append(c.Messages, s.Message), s.Message.Calls, s.Stop
+		c.Messages = append(c.Messages, s.Message)
+		c.Pending = s.Message.Calls
+		c.Stop = s.Stop
 		c.Turns++
 	case Begun:
 		c.Begun = true
@@ -88,7 +89,9 @@ func (c *Conversation) apply(s Step) error {
 			return errors.New("a result has no call")
 		}
 		m := c.usersTurn()
-		m.Results, c.Pending, c.Begun = append(m.Results, s.Result), c.Pending[1:], false
+		m.Results = append(m.Results, s.Result)
+		c.Pending = c.Pending[1:]
+		c.Begun = false
 	case Spent:
 		c.CostUSD += s.CostUSD
 	case Shortened:
@@ -123,14 +126,19 @@ func Empty(dir string) bool {
 	return err != nil || info.Size() == 0
 }
 
-// Open reads the transcript in a directory, which it makes if need be. A last line that was not written whole is dropped.
+// Open reads the transcript in a directory, which it makes if need be. A last line that was not written whole is
+// dropped.
 func Open(dir string) (_ *Transcript, err error) {
 	if err := gitfile.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	t := &Transcript{lock: gitfile.NewLock(filepath.Join(dir, "lock"))}
-	if free, err := t.lock.TryLock(); !free {
-		return nil, cmp.Or(err, fmt.Errorf("another worker is using the session %s", dir))
+	locked, err := t.lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !locked {
+		return nil, fmt.Errorf("another worker is using the session %s", dir)
 	}
 	t.file, err = gitfile.OpenFile(filepath.Join(dir, fileName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err == nil {
@@ -162,12 +170,15 @@ func (t *Transcript) replay() error {
 			err = t.apply(s)
 		}
 		if err != nil {
-			return fmt.Errorf("line %d of %s is damaged: %w; delete the file to start the conversation anew", number, t.Path(), err)
+			return fmt.Errorf("line %d of %s is damaged: %w; delete the file to start the conversation anew",
+				number, t.Path(), err)
 		}
 		whole += len(line)
 	}
-	_, err = t.file.Seek(int64(whole), io.SeekStart)
-	return cmp.Or(err, t.file.Truncate(int64(whole)))
+	if _, err := t.file.Seek(int64(whole), io.SeekStart); err != nil {
+		return err
+	}
+	return t.file.Truncate(int64(whole))
 }
 
 // Add records a step durably, and applies it to the conversation.
@@ -175,7 +186,10 @@ func (t *Transcript) Add(s Step) error {
 	s.At = time.Now().UTC().Truncate(time.Millisecond)
 	encoder := json.NewEncoder(t.file)
 	encoder.SetEscapeHTML(false)
-	if err := cmp.Or(encoder.Encode(s), t.file.Sync()); err != nil {
+	if err := encoder.Encode(s); err != nil {
+		return fmt.Errorf("save the transcript: %w", err)
+	}
+	if err := t.file.Sync(); err != nil {
 		return fmt.Errorf("save the transcript: %w", err)
 	}
 	return t.apply(s)
