@@ -128,11 +128,11 @@ func (b Box) Post(a Ask) (*Posted, error) {
 	}
 	a.ID, a.At = randid.New(6), time.Now().UTC().Truncate(time.Millisecond)
 	p := &Posted{a, b, gitfile.NewLock(b.path(a.ID, lockFile))}
-	err := p.lock.Lock()
-	if err == nil {
-		err = publish(b.path(a.ID, askFile), a)
+	if err := p.lock.Lock(); err != nil {
+		p.Withdraw()
+		return nil, err
 	}
-	if err != nil {
+	if err := publish(b.path(a.ID, askFile), a); err != nil {
 		p.Withdraw()
 		return nil, err
 	}
@@ -169,7 +169,9 @@ func publish(path string, v any) error {
 		return err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := cmp.Or(json.NewEncoder(draft).Encode(v), draft.Close()); err != nil {
+	writeErr := json.NewEncoder(draft).Encode(v)
+	closeErr := draft.Close()
+	if err := cmp.Or(writeErr, closeErr); err != nil {
 		return err
 	}
 	return os.Link(draft.Name(), path)

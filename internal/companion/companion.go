@@ -55,9 +55,10 @@ func isCommand(word string) bool {
 // ownDir returns the directory that the running program was installed in, or "".
 func ownDir() string {
 	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
+	if err != nil {
+		return ""
 	}
+	self, err = filepath.EvalSymlinks(self)
 	if err != nil {
 		return ""
 	}

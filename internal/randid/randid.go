@@ -22,8 +22,10 @@ func New(n int) string {
 // Timed returns an id that sorts by the microsecond of t.
 func Timed(t time.Time) string {
 	var id [11]byte
-	for i, n := len(id)-1, uint64(t.UnixMicro()); i >= 0; i, n = i-1, n>>5 {
-		id[i] = alphabet[n&31]
+	micros := uint64(t.UnixMicro())
+	for i := len(id) - 1; i >= 0; i-- {
+		id[i] = alphabet[micros&31]
+		micros >>= 5
 	}
 	return string(id[:]) + New(4)
 }

@@ -13,38 +13,41 @@ const (
 	cutMark     = "\n[…]\n"
 )
 
-// shape is a layer's place, its heading, and its claim on a budget that cannot hold every layer.
-type shape struct {
+// layerFormat is a layer's place, its heading, and its weight when a budget cannot hold every layer.
+type layerFormat struct {
 	place   int
 	heading string
 	weight  int
 }
 
-func shapeOf(name LayerName) shape {
+func formatOf(name LayerName) layerFormat {
 	switch name {
 	case Rules:
-		return shape{0, "Project rules", 3}
+		return layerFormat{0, "Project rules", 3}
 	case Project:
-		return shape{1, "Project context", 1}
+		return layerFormat{1, "Project context", 1}
 	case Task:
-		return shape{2, "The task", 4}
+		return layerFormat{2, "The task", 4}
 	case Stage:
-		return shape{3, "The present stage", 3}
+		return layerFormat{3, "The present stage", 3}
 	}
-	return shape{4, "Errors of the last attempt", 3}
+	return layerFormat{4, "Errors of the last attempt", 3}
 }
 
 func headingCost(heading string) int { return Tokens("### " + heading + "\n\n\n\n") }
 
-func (l Layer) cost() int { return headingCost(shapeOf(l.Name).heading) + Tokens(l.Text) }
+func (l Layer) cost() int { return headingCost(formatOf(l.Name).heading) + Tokens(l.Text) }
 
 // Pack fits layers and chunks, given best first, into a budget. The code is sure of half of it. The layers share the
 // rest by weight, and what one does not need goes to the others, and then to the code.
 func Pack(budget int, layers []Layer, chunks []Chunk) Result {
 	r := Result{Budget: budget, Layers: []Layer{}, Chunks: []Chunk{}}
 	var code int
+	if len(chunks) > 0 {
+		code = headingCost(codeHeading)
+	}
 	for _, chunk := range chunks {
-		code = cmp.Or(code, headingCost(codeHeading)) + Tokens(chunk.String())
+		code += Tokens(chunk.String())
 	}
 	r.packLayers(budget-min(code, budget/2), layers)
 	r.packChunks(chunks)
@@ -56,13 +59,13 @@ func (r *Result) packLayers(room int, layers []Layer) {
 	var weights int
 	for i, layer := range layers {
 		layers[i].Text = strings.TrimSpace(layer.Text)
-		weights += shapeOf(layer.Name).weight
+		weights += formatOf(layer.Name).weight
 	}
 	slices.SortStableFunc(layers, func(a, b Layer) int {
-		return cmp.Compare(a.cost()*shapeOf(b.Name).weight, b.cost()*shapeOf(a.Name).weight)
+		return cmp.Compare(a.cost()*formatOf(b.Name).weight, b.cost()*formatOf(a.Name).weight)
 	})
 	for _, layer := range layers {
-		weight := shapeOf(layer.Name).weight
+		weight := formatOf(layer.Name).weight
 		share := (room - r.Tokens) / weights * weight
 		weights -= weight
 		if weights == 0 {
@@ -70,14 +73,15 @@ func (r *Result) packLayers(room int, layers []Layer) {
 		}
 		layer.Cut = layer.cost() > share
 		if layer.Cut {
-			layer.Text = shorten(layer.Text, share-headingCost(shapeOf(layer.Name).heading), layer.Name == Errors)
+			layer.Text = shorten(layer.Text, share-headingCost(formatOf(layer.Name).heading), layer.Name == Errors)
 		}
 		if layer.Text != "" {
 			layer.Tokens = layer.cost()
-			r.Layers, r.Tokens = append(r.Layers, layer), r.Tokens+layer.Tokens
+			r.Layers = append(r.Layers, layer)
+			r.Tokens += layer.Tokens
 		}
 	}
-	slices.SortStableFunc(r.Layers, func(a, b Layer) int { return shapeOf(a.Name).place - shapeOf(b.Name).place })
+	slices.SortStableFunc(r.Layers, func(a, b Layer) int { return formatOf(a.Name).place - formatOf(b.Name).place })
 }
 
 // shorten keeps the start of a text, or with keepEnd both ends, since a failed command gives its cause last.
@@ -118,12 +122,15 @@ func (r *Result) packChunks(chunks []Chunk) {
 	for _, chunk := range chunks {
 		room := r.Budget - r.Tokens - heading
 		if over := Tokens(chunk.String()) - room; over > 0 && len(r.Chunks) == 0 {
-			chunk.Text, chunk.Cut = head(chunk.Text, Tokens(chunk.Text)-over-1), true
+			chunk.Text = head(chunk.Text, Tokens(chunk.Text)-over-1)
+			chunk.Cut = true
 			chunk.EndLine = chunk.StartLine + strings.Count(chunk.Text, "\n")
 		}
 		chunk.Tokens = Tokens(chunk.String())
 		if chunk.Tokens <= room && chunk.Text != "" {
-			r.Chunks, r.Tokens, heading = append(r.Chunks, chunk), r.Tokens+heading+chunk.Tokens, 0
+			r.Chunks = append(r.Chunks, chunk)
+			r.Tokens += heading + chunk.Tokens
+			heading = 0 // only the first chunk pays for it
 		}
 	}
 }

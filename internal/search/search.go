@@ -133,7 +133,7 @@ type Report struct {
 // Sections returns the layers and then the code, as parts of a brief.
 func (r *Result) Sections() (sections []brief.Section) {
 	for _, layer := range r.Layers {
-		sections = append(sections, brief.Section{Heading: shapeOf(layer.Name).heading, Body: layer.Text})
+		sections = append(sections, brief.Section{Heading: formatOf(layer.Name).heading, Body: layer.Text})
 	}
 	var code strings.Builder
 	for _, chunk := range r.Chunks {

@@ -10,7 +10,9 @@ import (
 // and tabs stay.
 func Clean(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) || 0x202a <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069 {
+		isControl := r != '\n' && r != '\t' && unicode.IsControl(r)
+		reorders := 0x202a <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069
+		if isControl || reorders {
 			return -1
 		}
 		return r

@@ -153,7 +153,7 @@ func planEntries(o *overview, width, each int) func(int) []line {
 		}
 		return []line{
 			spread(width, columns(id(p).fit(idWidth), title), progress),
-			columns(state(p).fit(idWidth), dotted(tally(p.Counts), faint.of(cost(p.Usage)))),
+			columns(state(p).fit(idWidth), dotted(statusCounts(p.Counts), faint.of(cost(p.Usage)))),
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"lodestar/internal/ops"
 )
 
-func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+func (m *model) handleKey(msg tea.KeyPressMsg) tea.Cmd {
 	key := msg.String()
 	switch {
 	case key == "ctrl+c":
@@ -20,7 +20,13 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case key == "ctrl+l":
 		return tea.ClearScreen
-	case m.tasks.typing && m.edit(msg):
+	}
+	if m.tasks.typing {
+		if taken := m.edit(msg); taken {
+			return nil
+		}
+	}
+	switch {
 	case key == "q":
 		return tea.Quit
 	case m.helping || key == "?":
@@ -59,12 +65,16 @@ func (m *model) edit(msg tea.KeyPressMsg) bool {
 
 func (m *model) setText(text string) {
 	m.tasks.text = text
+	m.refilter()
+}
+
+func (m *model) refilter() {
 	m.tasks.refilter(m.planData(m.tasks.plan))
 }
 
 func (m *model) navigate(key string) {
 	const farthest = math.MaxInt32 / 2
-	visible := [...]int{m.home.cursors[m.home.focus].visible, m.tasks.visible, m.page.visible - 1}[m.screen]
+	visible := m.pageLength()
 	switch key {
 	case "up", "k":
 		m.move(-1)
@@ -79,9 +89,9 @@ func (m *model) navigate(key string) {
 	case "end", "G":
 		m.move(farthest)
 	case "tab":
-		m.turn(1)
+		m.cycle(1)
 	case "shift+tab":
-		m.turn(-1)
+		m.cycle(-1)
 	case "enter", "right", "l":
 		m.open()
 	case "esc", "left", "h", "backspace":
@@ -96,12 +106,29 @@ func (m *model) navigate(key string) {
 			m.tasks.filter, m.tasks.key = filter{}, s.task
 			m.setText("")
 		}
-	case "/", "c":
-		if l := &m.tasks; m.screen == tasksScreen {
-			l.typing, l.critical = key == "/", l.critical != (key == "c")
-			m.setText(l.text)
+	case "/":
+		if m.screen == tasksScreen {
+			m.tasks.typing = true
+			m.refilter()
+		}
+	case "c":
+		if m.screen == tasksScreen {
+			m.tasks.typing = false
+			m.tasks.critical = !m.tasks.critical
+			m.refilter()
 		}
 	}
+}
+
+// pageLength returns how far a page key moves on the present screen.
+func (m *model) pageLength() int {
+	switch m.screen {
+	case overviewScreen:
+		return m.home.cursors[m.home.focus].visible
+	case tasksScreen:
+		return m.tasks.visible
+	}
+	return m.page.visible - 1
 }
 
 func (m *model) move(by int) {
@@ -115,14 +142,14 @@ func (m *model) move(by int) {
 	}
 }
 
-// turn goes to the next pane, status or section.
-func (m *model) turn(by int) {
+// cycle goes to the next pane, status or section.
+func (m *model) cycle(by int) {
 	switch m.screen {
 	case overviewScreen:
 		m.home.focus = (m.home.focus + by + panes) % panes
 	case tasksScreen:
-		m.tasks.turnStatus(m.planData(m.tasks.plan), by)
-		m.setText(m.tasks.text)
+		m.tasks.cycleStatus(m.planData(m.tasks.plan), by)
+		m.refilter()
 	case pageScreen:
 		m.page.section(by)
 	}

@@ -87,12 +87,12 @@ func (m *model) head(s subject, d *report.Dossier, width int) []line {
 		}
 		rows = append(rows, columns(status...))
 	case list != nil:
-		rows = append(rows, list.progress(width), tally(list.Counts))
+		rows = append(rows, list.progress(width), statusCounts(list.Counts))
 		rows = append(rows, fact(width, "Merges into", list.Target)...)
 	}
-	for _, agentRow := range m.overview.value.agentRows {
-		if (subject{agentRow.claim.Plan, agentRow.claim.TaskID}) == s {
-			rows = append(rows, fact(width, "Doing", agentRow.agent.Doing)...)
+	for _, row := range m.overview.value.agentRows {
+		if (subject{row.claim.Plan, row.claim.TaskID}) == s {
+			rows = append(rows, fact(width, "Doing", row.agent.Doing)...)
 		}
 	}
 	for _, n := range m.overview.value.Needs {

@@ -106,7 +106,7 @@ func (c *cursor) list(width, height, each int, focused bool, entry func(i int) [
 				row = join(gap(markWidth), row)
 			}
 			for s := range row {
-				row[s].lit = selected
+				row[s].selected = selected
 			}
 			rows = append(rows, row)
 		}

@@ -60,7 +60,7 @@ func (l *taskList) statuses(c ops.Counts) []plan.Status {
 	return append([]plan.Status{""}, slices.DeleteFunc(ops.ShownStatuses(), unused)...)
 }
 
-func (l *taskList) turnStatus(p *planData, by int) {
+func (l *taskList) cycleStatus(p *planData, by int) {
 	if p != nil {
 		all := l.statuses(p.Counts)
 		l.status = all[(slices.Index(all, l.status)+by+len(all))%len(all)]

@@ -67,7 +67,7 @@ func (t *theme) adaptTo(background color.Color, dark bool) {
 func (t *theme) render(out *strings.Builder, l line) {
 	for _, s := range l {
 		switch {
-		case s.lit && t.highlight != nil:
+		case s.selected && t.highlight != nil:
 			out.WriteString(t.styles[s.tone].Background(t.highlight).Render(s.text))
 		case s.tone == plain || !t.colour:
 			out.WriteString(s.text)
@@ -78,9 +78,9 @@ func (t *theme) render(out *strings.Builder, l line) {
 }
 
 type span struct {
-	text string
-	tone tone
-	lit  bool
+	text     string
+	tone     tone
+	selected bool
 }
 
 // line is one row of the screen. All text enters a line through of, so none of it can steer the terminal.
@@ -143,7 +143,8 @@ func (l line) cut(width int) (kept line) {
 			s.text = term.Truncate(s.text+" ", width)
 			return append(kept, s)
 		}
-		kept, width = append(kept, s), width-term.Width(s.text)
+		kept = append(kept, s)
+		width -= term.Width(s.text)
 	}
 	return kept
 }

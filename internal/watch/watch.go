@@ -128,7 +128,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.theme.adaptTo(msg.Color, msg.IsDark())
 	case tea.KeyPressMsg:
 		m.notice = ""
-		cmd = m.press(msg)
+		cmd = m.handleKey(msg)
 	case tea.PasteMsg:
 		if m.tasks.typing {
 			m.setText(m.tasks.text + tidy(msg.Content))

@@ -22,7 +22,7 @@ func (w *Worker) shorten(cause error) error {
 		left += bulk(m)
 	}
 	if left == 0 {
-		full := end(event.ContextFull,
+		full := stopWith(event.ContextFull,
 			"the conversation does not fit the model's context, even without its tools' output (%v): "+
 				"split the task, or choose a model with more room; the edits are kept", cause)
 		return errors.Join(full, t.Add(transcript.Step{Kind: transcript.Ended}))
@@ -51,24 +51,38 @@ func bulk(m model.Message) (size int) {
 }
 
 // messages returns the conversation as the model gets it.
-func (w *Worker) messages() (messages []model.Message, err error) {
-	messages = slices.Clone(w.Transcript.Messages)
-	move := func(text *string, note string) {
-		if len(*text) >= bulky && err == nil {
-			var id string
-			id, err = w.Attachments.Keep(*text)
-			*text = fmt.Sprintf(note, id)
-		}
-	}
+func (w *Worker) messages() ([]model.Message, error) {
+	messages := slices.Clone(w.Transcript.Messages)
 	for i := range messages[:w.Transcript.Shortened] {
 		m := &messages[i]
-		m.Calls, m.Results, m.Signed = slices.Clone(m.Calls), slices.Clone(m.Results), nil
+		m.Calls = slices.Clone(m.Calls)
+		m.Results = slices.Clone(m.Results)
+		m.Signed = nil
 		for j := range m.Calls {
-			move(&m.Calls[j].Arguments, `{"arguments_moved_to_attachment":%q}`)
+			err := w.moveToAttachment(&m.Calls[j].Arguments, `{"arguments_moved_to_attachment":%q}`)
+			if err != nil {
+				return nil, err
+			}
 		}
 		for j := range m.Results {
-			move(&m.Results[j].Text, "[To make room, this result was moved to attachment %s.]")
+			err := w.moveToAttachment(&m.Results[j].Text, "[To make room, this result was moved to attachment %s.]")
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
-	return messages, err
+	return messages, nil
+}
+
+// moveToAttachment replaces bulky text by a note, which is a format for the id of the attachment that now has it.
+func (w *Worker) moveToAttachment(text *string, note string) error {
+	if len(*text) < bulky {
+		return nil
+	}
+	id, err := w.Attachments.Keep(*text)
+	if err != nil {
+		return err
+	}
+	*text = fmt.Sprintf(note, id)
+	return nil
 }

@@ -65,24 +65,24 @@ const (
 	silent = "Your reply was empty. Go on with the work, or give your answer if it is done."
 )
 
-// ending is an error that ends the work with an outcome of its own.
-type ending struct {
+// stopError is an error that ends the work with an outcome of its own.
+type stopError struct {
 	outcome event.Outcome
 	message string
 	until   time.Time
 }
 
-func (e *ending) Error() string { return e.message }
+func (e *stopError) Error() string { return e.message }
 
-func end(outcome event.Outcome, format string, args ...any) *ending {
-	return &ending{outcome: outcome, message: fmt.Sprintf(format, args...)}
+func stopWith(outcome event.Outcome, format string, args ...any) *stopError {
+	return &stopError{outcome: outcome, message: fmt.Sprintf(format, args...)}
 }
 
 // Run works until there is an outcome, and returns the event that says which. With no prompt it only resumes.
 func (w *Worker) Run(ctx context.Context, prompt string) event.Event {
 	answer, err := w.converse(ctx, w.Redact(prompt))
 	last := event.Event{Type: event.Ended, Outcome: event.Finished, Text: answer}
-	switch e, known := errors.AsType[*ending](err); {
+	switch e, known := errors.AsType[*stopError](err); {
 	case err == nil:
 	case ctx.Err() != nil:
 		last.Outcome, last.Text = event.Interrupted, "the worker was interrupted"
@@ -97,7 +97,7 @@ func (w *Worker) Run(ctx context.Context, prompt string) event.Event {
 func (w *Worker) converse(ctx context.Context, prompt string) (answer string, err error) {
 	t := w.Transcript
 	// The calls that an earlier process left come first: their results have to follow them at once.
-	if err := w.act(ctx); err != nil {
+	if err := w.runPendingCalls(ctx); err != nil {
 		return "", err
 	}
 	if err := w.addPrompt(prompt); err != nil {
@@ -106,9 +106,9 @@ func (w *Worker) converse(ctx context.Context, prompt string) (answer string, er
 	for err == nil {
 		switch last := t.Messages[len(t.Messages)-1]; {
 		case len(t.Pending) > 0:
-			err = w.act(ctx)
+			err = w.runPendingCalls(ctx)
 		case last.Role == model.User:
-			err = w.think(ctx)
+			err = w.nextReply(ctx)
 		case t.Stop == model.Cut:
 			err = t.Add(transcript.Step{Kind: transcript.Note, Text: cutShort})
 		case strings.TrimSpace(last.Text) == "" && !strings.HasSuffix(t.Messages[max(0, len(t.Messages)-2)].Text, silent):

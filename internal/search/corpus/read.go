@@ -98,10 +98,10 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 	}
 	cmd := c.git.WithInput(request.String()).Command(ctx, "cat-file", "--buffer", "--batch=%(objectsize)")
 	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	answers := bufio.NewReaderSize(out, 64<<10)
@@ -115,7 +115,8 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 		}
 		texts[i] = textOf(files[i].Path, data)
 	}
-	return texts, cmp.Or(ctx.Err(), err, cmd.Wait())
+	waitErr := cmd.Wait()
+	return texts, cmp.Or(ctx.Err(), err, waitErr)
 }
 
 func nextBlob(answers *bufio.Reader) ([]byte, error) {

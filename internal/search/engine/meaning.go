@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -50,7 +49,7 @@ func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Rank
 	if err := m.scoreStored(); err != nil {
 		return ranking, err
 	}
-	if err := m.catchUp(patience); err != nil && patience.Err() == nil {
+	if err := m.embedMissing(patience); err != nil && patience.Err() == nil {
 		return ranking, err
 	}
 	var waiting int
@@ -123,9 +122,9 @@ func (m *meaning) scoreStored() error {
 	return m.index.EachVectors(m.model(), docs, m.score)
 }
 
-// catchUp embeds the blobs that have no vectors, and stores them a few at a time, so that the next search goes on
+// embedMissing embeds the blobs that have no vectors, and stores them a few at a time, so that the next search goes on
 // where this one stopped.
-func (m *meaning) catchUp(ctx context.Context) error {
+func (m *meaning) embedMissing(ctx context.Context) error {
 	const filesAtOnce = 16
 	if len(m.missing()) == 0 {
 		return nil
@@ -134,8 +133,12 @@ func (m *meaning) catchUp(ctx context.Context) error {
 	if waitErr == nil {
 		defer done()
 	}
-	if err := cmp.Or(m.scoreStored(), waitErr); err != nil {
+	// What another process stored meanwhile counts, also if the wait failed.
+	if err := m.scoreStored(); err != nil {
 		return err
+	}
+	if waitErr != nil {
+		return waitErr
 	}
 	// Only whole files are stored, so one that takes longer than a search has must not stand before the others.
 	missing := m.missing()

@@ -23,8 +23,8 @@ const (
 	pathWeight   = 1.5
 )
 
-func rarity(holders, all int) float64 {
-	return math.Log(1 + (float64(all-holders)+0.5)/(float64(holders)+0.5))
+func rarity(containing, all int) float64 {
+	return math.Log(1 + (float64(all-containing)+0.5)/(float64(containing)+0.5))
 }
 
 func saturated(count, relativeLength float64) float64 {
@@ -50,7 +50,7 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 		ranking.Detail = fmt.Sprintf("%d of %d files are not indexed yet: %s", waiting, len(r.docs), indexHint)
 	}
 	terms := words.Query(r.Query.Title, r.Query.Body)
-	scores, worth := map[int64]float64{}, slices.Clone(terms)
+	scores, weighted := map[int64]float64{}, slices.Clone(terms)
 	for i, term := range terms {
 		postings, err := r.index.Postings(term.Text)
 		if err != nil {
@@ -58,7 +58,7 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 		}
 		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return lengths[p.Doc] == 0 })
 		weight := term.Weight * rarity(len(postings), len(lengths))
-		worth[i].Weight = weight
+		weighted[i].Weight = weight
 		for _, p := range postings {
 			scores[p.Doc] += weight * saturated(float64(p.Count+nameWeight*p.Names), lengths[p.Doc]*float64(len(lengths))/total)
 		}
@@ -72,27 +72,27 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 	}
 	r.favourNamed(ranking.Hits)
 	ranking.Hits = best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score == 0 }))
-	return ranking, r.pointAtSymbols(ctx, ranking.Hits, worth)
+	return ranking, r.pointAtSymbols(ctx, ranking.Hits, weighted)
 }
 
 // pathScores scores each file by its name and its directories. The index cannot, since one blob may have many paths.
 func (r *run) pathScores(terms []words.Term) []float64 {
-	holders := map[string][]int{}
+	containing := map[string][]int{}
 	for _, term := range terms {
-		holders[term.Text] = nil
+		containing[term.Text] = nil
 	}
 	splitter := words.Splitter{}
 	for i, file := range r.Files {
 		for term := range splitter.All(strings.TrimSuffix(file.Path, path.Ext(file.Path))) {
-			if list, asked := holders[term]; asked && (len(list) == 0 || list[len(list)-1] != i) {
-				holders[term] = append(list, i)
+			if list, asked := containing[term]; asked && (len(list) == 0 || list[len(list)-1] != i) {
+				containing[term] = append(list, i)
 			}
 		}
 	}
 	scores := make([]float64, len(r.Files))
 	for _, term := range terms {
-		weight := pathWeight * term.Weight * rarity(len(holders[term.Text]), len(r.Files))
-		for _, i := range holders[term.Text] {
+		weight := pathWeight * term.Weight * rarity(len(containing[term.Text]), len(r.Files))
+		for _, i := range containing[term.Text] {
 			scores[i] += weight
 		}
 	}

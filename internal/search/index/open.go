@@ -58,7 +58,9 @@ type Index struct {
 // private copy, so use must be safe to repeat.
 func With(ctx context.Context, dir string, use func(*Index) error) error {
 	err := useOrRebuild(ctx, Index{dir: dir}, use)
-	if _, ours := errors.AsType[*sqlite.Error](err); !ours && !errors.Is(err, errUnwritable) || ctx.Err() != nil {
+	_, fromSQLite := errors.AsType[*sqlite.Error](err)
+	copyMayHelp := fromSQLite || errors.Is(err, errUnwritable)
+	if !copyMayHelp || ctx.Err() != nil {
 		return err
 	}
 	private, err := os.MkdirTemp("", "lodestar-context")
@@ -87,6 +89,7 @@ func copyFile(from, to string) error {
 	return errors.Join(err, out.Close())
 }
 
+// useOrRebuild calls use with the index. If that turns out to be damaged, it is deleted and use is called again.
 func useOrRebuild(ctx context.Context, x Index, use func(*Index) error) error {
 	path := filepath.Join(x.dir, fileName)
 	before, _ := os.Stat(path)
@@ -130,10 +133,21 @@ func (x *Index) openAndUse(ctx context.Context, use func(*Index) error) error {
 	}
 	defer func() { _ = x.db.Close() }()
 	x.db.SetMaxOpenConns(1)
+	if err := x.ensureSchema(ctx); err != nil {
+		return err
+	}
+	return use(x)
+}
+
+// ensureSchema makes the tables of a new index, and refuses an index of another version.
+func (x *Index) ensureSchema(ctx context.Context) error {
 	var found int
-	err = x.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found)
-	if err == nil && found == 0 {
-		err = x.write(ctx, func(tx *sql.Tx) error {
+	if err := x.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err != nil {
+		return err
+	}
+	if found == 0 {
+		err := x.write(ctx, func(tx *sql.Tx) error {
+			// Another process may have made the tables while this one waited for the lock.
 			if err := tx.QueryRow("PRAGMA user_version").Scan(&found); err != nil || found != 0 {
 				return err
 			}
@@ -141,13 +155,14 @@ func (x *Index) openAndUse(ctx context.Context, use func(*Index) error) error {
 			_, err := tx.Exec(fmt.Sprintf("%s PRAGMA user_version = %d", schema, version))
 			return err
 		})
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	} else if found != version {
+	if found != version {
 		return errDamaged
 	}
-	return use(x)
+	return nil
 }
 
 // lock queues processes on a lock that the kernel frees when its holder dies.

@@ -35,12 +35,12 @@ func Main() int {
 	defer stop()
 	debug.SetGCPercent(300) // a search is short, and its heap small
 	var p program
-	status := 2
+	status, code := 2, "usage" // until the command line has been accepted
 	root := &cobra.Command{
 		Use: "lodestar-context", Short: "Find the code that a task is about",
 		Long:          "Finds the code that a task is about, for lodestar task context, briefs and flow prompts.",
 		SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-		PersistentPreRun: func(*cobra.Command, []string) { status = 1 },
+		PersistentPreRun: func(*cobra.Command, []string) { status, code = 1, "internal" },
 	}
 	root.PersistentFlags().StringVarP(&p.dir, "directory", "C", ".", "act in this directory")
 	root.PersistentFlags().BoolVar(&p.json, "json", false, "print one JSON document")
@@ -52,7 +52,7 @@ func Main() int {
 	case err == nil:
 		return 0
 	case slices.Contains(os.Args, "--json"): // wrong usage may have kept the flag from being read
-		_ = reply{Error: &failure{Code: []string{1: "internal", 2: "usage"}[status], Message: err.Error()}}.write(os.Stdout)
+		_ = reply{Error: &failure{Code: code, Message: err.Error()}}.write(os.Stdout)
 	default:
 		fmt.Fprintln(os.Stderr, "error:", term.Clean(err.Error()))
 	}

@@ -117,10 +117,13 @@ func parse(base config, args []string) (options, error) {
 func readConfig(path string) (config, error) {
 	c := defaults()
 	data, err := os.ReadFile(path)
-	if err == nil {
-		err = strictyaml.Merge(data, &c)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := strictyaml.Merge(data, &c); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil

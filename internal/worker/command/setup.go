@@ -4,33 +4,24 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/term"
 
 	"lodestar/internal/ask"
-	"lodestar/internal/gitcmd/gitfile"
-	"lodestar/internal/loopback"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
-	"lodestar/internal/randid"
-	"lodestar/internal/textfile"
 	"lodestar/internal/worker"
 	"lodestar/internal/worker/event"
 	"lodestar/internal/worker/model"
-	"lodestar/internal/worker/permit"
 	"lodestar/internal/worker/tool"
-	"lodestar/internal/worker/transcript"
 )
 
 // setup puts a worker together, and takes it apart again.
@@ -140,117 +131,6 @@ func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error)
 	}
 	w.Limits, w.Price, err = o.limits(endpoint.Model)
 	return endpoint, err
-}
-
-// openSession opens the transcript, and returns the prompt, which only an unfinished conversation can do without.
-func (s *setup) openSession(ctx context.Context, w *worker.Worker, o *options, local string) (string, error) {
-	prompt, err := readPrompt(ctx, o.words)
-	if err != nil {
-		return "", err
-	}
-	if o.session == "" {
-		sessions := filepath.Join(local, "workers", fmt.Sprintf("%.6x", sha256.Sum256([]byte(w.Dir))))
-		earlier, _ := os.ReadDir(sessions) // their names sort by time
-		earlier = slices.DeleteFunc(earlier, func(e os.DirEntry) bool {
-			return transcript.Empty(filepath.Join(sessions, e.Name()))
-		})
-		switch {
-		case o.resume && len(earlier) > 0:
-			o.session = filepath.Join(sessions, earlier[len(earlier)-1].Name())
-		case o.resume:
-			return "", errors.New("no conversation began in this worktree, so there is none to resume")
-		case prompt == "":
-			return "", errors.New("there is no prompt: give it as arguments or on standard input; see: lodestar worker --help")
-		default:
-			o.session = filepath.Join(sessions, time.Now().UTC().Format("20060102-150405.000-")+randid.New(4))
-		}
-	}
-	o.session, err = filepath.Abs(o.session)
-	if err != nil {
-		return "", err
-	}
-	answers, err := filepath.Abs(cmp.Or(o.answers, filepath.Join(o.session, "answers")))
-	for _, dir := range []string{o.session, answers} {
-		// There the model could write its own permissions, and a commit would publish the transcript.
-		if within(w.Dir, dir) && !within(filepath.Dir(local), dir) {
-			err = fmt.Errorf("%s is among the worktree's files: keep a session and its answers outside them", dir)
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	w.Transcript, err = transcript.Open(o.session)
-	if err != nil {
-		return "", err
-	}
-	s.closers = append(s.closers, w.Transcript.Close)
-	w.Attachments.Dir = filepath.Join(o.session, "attachments")
-	w.Memory = permit.Memory{Dir: answers}
-	if prompt == "" && len(w.Transcript.Messages) == 0 {
-		return "", errors.New("there is no prompt, and no unfinished conversation to resume")
-	}
-	return prompt, nil
-}
-
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func readPrompt(ctx context.Context, words []string) (string, error) {
-	if len(words) > 0 && !slices.Equal(words, []string{"-"}) || len(words) == 0 && isTerminal(os.Stdin) {
-		return strings.TrimSpace(strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD")), nil
-	}
-	const longest = 8 << 20
-	var data []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = ops.Env{Stdin: os.Stdin}.ReadInput("-", longest)
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-read:
-		text, decodeErr := textfile.Decode(data)
-		err = cmp.Or(err, decodeErr)
-		if err != nil {
-			return "", fmt.Errorf("read the prompt: %w", err)
-		}
-		return strings.TrimSpace(text), nil
-	}
-}
-
-// publish sends events to a file and to a server, if they are asked for, and returns the latter's address.
-func (s *setup) publish(o options) (url string, err error) {
-	if o.events != "" {
-		file, err := gitfile.OpenFile(o.events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-		if err != nil {
-			return "", err
-		}
-		s.closers = append(s.closers, func() { _ = file.Close() })
-		s.events.Add(event.Lines(file))
-	}
-	if o.listen == "" {
-		return "", nil
-	}
-	listener, err := loopback.Listen(o.listen)
-	if err != nil {
-		return "", err
-	}
-	feed, routes := event.NewFeed(), http.NewServeMux()
-	s.events.Add(feed.Add)
-	routes.Handle("GET /events", feed)
-	server := &http.Server{Handler: loopback.Guard(routes), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	s.closers = append(s.closers, func() {
-		// Clients get a moment to read the last event.
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = server.Shutdown(ctx)
-	})
-	return "http://" + listener.Addr().String() + "/events", nil
 }
 
 func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err error) {

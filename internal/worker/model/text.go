@@ -36,7 +36,7 @@ func (t Textual) Reply(ctx context.Context, req Request, delta func(string)) (Re
 		plain.System += fmt.Sprintf("\n%s: %s\n%s\n", tool.Name, tool.Description, tool.Schema)
 	}
 	for _, m := range req.Messages {
-		plain.Messages = append(plain.Messages, Message{Role: m.Role, Text: spellOut(m)})
+		plain.Messages = append(plain.Messages, Message{Role: m.Role, Text: asText(m)})
 	}
 	// The words before the first call are passed on. What may be the start of a call is held back.
 	var held string
@@ -56,14 +56,16 @@ func (t Textual) Reply(ctx context.Context, req Request, delta func(string)) (Re
 	})
 	// Some servers read the tags themselves.
 	words, calls := readCalls(reply.Text)
-	reply.Text, reply.Calls, reply.Signed = words, append(reply.Calls, calls...), nil
+	reply.Text = words
+	reply.Calls = append(reply.Calls, calls...)
+	reply.Signed = nil
 	if err == nil && len(calls) == 0 && held != "" {
 		delta(held)
 	}
 	return reply, err
 }
 
-func spellOut(m Message) string {
+func asText(m Message) string {
 	var text strings.Builder
 	for _, result := range m.Results {
 		fmt.Fprintf(&text, "%s error=\"%t\">\n%s\n</tool_result>\n", resultOpen, result.IsError, result.Text)

@@ -52,9 +52,18 @@ func (m Memory) Keep(req Request, answer ask.Answer) error {
 		return err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := cmp.Or(json.NewEncoder(draft).Encode(entry), draft.Sync(), draft.Close()); err != nil {
+	writeErr := writeSynced(draft, entry)
+	closeErr := draft.Close()
+	if err := cmp.Or(writeErr, closeErr); err != nil {
 		return err
 	}
 	defer transcript.SyncDir(m.Dir)
 	return os.Rename(draft.Name(), path)
+}
+
+func writeSynced(file *os.File, entry remembered) error {
+	if err := json.NewEncoder(file).Encode(entry); err != nil {
+		return err
+	}
+	return file.Sync()
 }

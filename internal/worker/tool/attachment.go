@@ -74,11 +74,11 @@ func (a Attachments) Tool() Tool {
 }
 
 func (a Attachments) page(args attachmentArgs) (string, error) {
-	var data []byte
-	_, err := hex.DecodeString(args.ID) // an id cannot be a path
-	if err == nil {
-		data, err = os.ReadFile(filepath.Join(a.Dir, args.ID))
+	// An id is hexadecimal, so it cannot be a path.
+	if _, err := hex.DecodeString(args.ID); err != nil {
+		return "", fmt.Errorf("there is no attachment %q", args.ID)
 	}
+	data, err := os.ReadFile(filepath.Join(a.Dir, args.ID))
 	if err != nil {
 		return "", fmt.Errorf("there is no attachment %q", args.ID)
 	}

@@ -62,7 +62,8 @@ func (w *Worktree) resolve(given string) (resolved, alias string, err error) {
 			target = filepath.Join(path.Join(parts[:i]...), target)
 		}
 		target, inside = w.local(target)
-		parts, i = slices.Concat(strings.Split(target, "/"), parts[i+1:]), -1
+		parts = slices.Concat(strings.Split(target, "/"), parts[i+1:])
+		i = -1 // start again, since the target may lead through links too
 	}
 	if !inside {
 		return "", "", fmt.Errorf("%s leads outside the worktree %s", given, w.Dir)

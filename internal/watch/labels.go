@@ -79,8 +79,8 @@ func fraction(part, whole int) line { return plain.of(fmt.Sprintf("%d/%d", part,
 
 func closed(c ops.Counts) int { return c.Total - c.Unfinished() }
 
-// tally lists how many tasks have each status.
-func tally(c ops.Counts) line {
+// statusCounts lists how many tasks have each status.
+func statusCounts(c ops.Counts) line {
 	var parts []line
 	for _, s := range ops.ShownStatuses() {
 		if _, t := statusLook(s); ops.ShownCount(c, s) > 0 {

@@ -16,8 +16,8 @@ import (
 // longestWait is the most that the worker waits by itself. A longer limit is its supervisor's to wait out.
 const longestWait = time.Minute
 
-// think gets the model's next reply, and records it.
-func (w *Worker) think(ctx context.Context) error {
+// nextReply gets the model's next reply, and records it.
+func (w *Worker) nextReply(ctx context.Context) error {
 	for retries := 0; ; {
 		if err := w.withinLimits(); err != nil {
 			return err
@@ -26,15 +26,16 @@ func (w *Worker) think(ctx context.Context) error {
 		failure, known := errors.AsType[*model.Error](err)
 		switch {
 		case err == nil:
-			return w.record(reply)
+			return w.recordReply(reply)
 		case !known || ctx.Err() != nil:
 		case failure.Fault == model.Unusable:
-			err = end(event.Unusable, "%v", err)
+			err = stopWith(event.Unusable, "%v", err)
 		case failure.Fault == model.TooLong:
 			err = w.shorten(failure)
 		case failure.Fault == model.NoTools && w.Fallback != nil:
 			w.warn("%v; tools are called in text from here on", err)
-			w.Model, w.Fallback, err = w.Fallback, nil, nil
+			w.Model, w.Fallback = w.Fallback, nil
+			continue
 		case failure.Fault == model.Busy || failure.Fault == model.Broken:
 			err = w.backOff(ctx, failure, retries)
 			retries++
@@ -51,12 +52,14 @@ func (w *Worker) think(ctx context.Context) error {
 func (w *Worker) withinLimits() error {
 	switch t, limit := w.Transcript, w.Limits; {
 	case limit.Turns > 0 && t.Turns >= limit.Turns:
-		return end(event.TurnLimit, "the conversation met its limit of %d turns: raise --max-turns to go on", limit.Turns)
+		return stopWith(event.TurnLimit, "the conversation met its limit of %d turns: raise --max-turns to go on",
+			limit.Turns)
 	case limit.CostUSD > 0 && t.CostUSD >= limit.CostUSD:
-		return end(event.CostLimit, "the conversation has cost $%.4g, and the limit is $%g: raise --max-cost to go on",
+		return stopWith(event.CostLimit, "the conversation has cost $%.4g, and the limit is $%g: raise --max-cost to go on",
 			t.CostUSD, limit.CostUSD)
 	case limit.BudgetUSD > 0 && w.spent >= limit.BudgetUSD:
-		return end(event.CostLimit, "the worker has spent $%.4g, and $%.4g was left of the budget: raise --budget to go on",
+		return stopWith(event.CostLimit, "the worker has spent $%.4g, and $%.4g was left of the budget: "+
+			"raise --budget to go on",
 			w.spent, limit.BudgetUSD)
 	}
 	return nil
@@ -78,7 +81,7 @@ func (w *Worker) request(ctx context.Context) (model.Reply, error) {
 		usage := event.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output, CostUSD: cost}
 		w.Events.Emit(event.Event{Type: event.Spent, Usage: usage})
 	} else if err == nil && w.Limits.CostUSD+w.Limits.BudgetUSD > 0 {
-		err = end(event.Unusable, "the server does not say how many tokens it used, "+
+		err = stopWith(event.Unusable, "the server does not say how many tokens it used, "+
 			"so a limit on cost cannot be kept: leave the limit out")
 	}
 	w.spent += cost
@@ -95,11 +98,11 @@ func (w *Worker) backOff(ctx context.Context, failure *model.Error, retries int)
 	until := time.Now().Add(wait).UTC().Truncate(time.Millisecond)
 	switch {
 	case wait > longestWait:
-		return &ending{event.Limited, fmt.Sprintf("%v; it asks to wait for %s", failure, wait.Round(time.Second)), until}
+		return &stopError{event.Limited, fmt.Sprintf("%v; it asks to wait for %s", failure, wait.Round(time.Second)), until}
 	case retries >= w.Limits.Retries && failure.Fault == model.Busy:
-		return end(event.Limited, "%v (retries: %d)", failure, retries)
+		return stopWith(event.Limited, "%v (retries: %d)", failure, retries)
 	case retries >= w.Limits.Retries:
-		return end(event.Failed, "%v (retries: %d)", failure, retries)
+		return stopWith(event.Failed, "%v (retries: %d)", failure, retries)
 	}
 	w.enter(event.Waiting)
 	text := fmt.Sprintf("%v; retry %d of %d in %s", failure, retries+1, w.Limits.Retries, wait.Round(time.Millisecond))
@@ -112,10 +115,10 @@ func (w *Worker) backOff(ctx context.Context, failure *model.Error, retries int)
 	}
 }
 
-func (w *Worker) record(reply model.Reply) error {
+func (w *Worker) recordReply(reply model.Reply) error {
 	if reply.Stop == model.Refused {
 		// The same conversation would be refused again.
-		refused := end(event.Failed, "the model refused to go on: %q", reply.Text)
+		refused := stopWith(event.Failed, "the model refused to go on: %q", reply.Text)
 		return errors.Join(refused, w.Transcript.Add(transcript.Step{Kind: transcript.Ended}))
 	}
 	reply.Role = model.Assistant
@@ -128,9 +131,12 @@ func (w *Worker) record(reply model.Reply) error {
 			reply.Calls[i].ID = randid.New(9)
 		}
 	}
-	err := w.Transcript.Add(transcript.Step{Kind: transcript.Reply, Message: reply.Message, Stop: reply.Stop})
-	if err == nil && reply.Text != "" {
+	step := transcript.Step{Kind: transcript.Reply, Message: reply.Message, Stop: reply.Stop}
+	if err := w.Transcript.Add(step); err != nil {
+		return err
+	}
+	if reply.Text != "" {
 		w.Events.Emit(event.Event{Type: event.TextFinal, Text: reply.Text})
 	}
-	return err
+	return nil
 }
