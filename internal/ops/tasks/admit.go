@@ -5,14 +5,16 @@ import (
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/internal/workspace/admission"
+	"lodestar/merge"
 	"lodestar/plan"
 )
 
 // admitWork judges what a task's holder has made of its branch: the tip, or a tree that is staged on top of it.
 func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) error {
 	candidate := admission.Candidate{Tree: tree, Source: tip, Checkout: dir, Allow: w.allowed()}
-	measuredFrom, others := start.Tip, []string(nil)
-	if w.task.Progress.Branch != "" {
+	measuredFrom := start.Tip
+	var others []string
+	if w.hasOwnBranch() {
 		others = []string{w.plan.Branch()}
 		planTip, err := c.Workspace().Tip(w.plan.Branch())
 		if err != nil {
@@ -30,7 +32,7 @@ func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) e
 	if err != nil {
 		return err
 	}
-	rewritten := w.task.Progress.Branch == "" && !w.plan.IsBacklog() && candidate.Old != start.Tip
+	rewritten := w.inPlansWorktree() && candidate.Old != start.Tip
 	if rewritten {
 		err = c.State.ViewPlan(w.plan.ID, func(p *state.Plan) error {
 			tasks, err := p.Tasks()
@@ -40,12 +42,12 @@ func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) e
 		if err != nil {
 			return err
 		}
-		// Work that the holder has only unstaged again, as git reset does, is in the tree that is about to be committed.
+		// Work that the holder has only unstaged again, as git reset does, is in the tree to be committed.
 		if tree != tip {
-			candidate.Source, err = c.Workspace().Git().TrialCommit(c.Ctx, tree, tip)
-		}
-		if err != nil {
-			return err
+			candidate.Source, err = c.Workspace().TrialCommitOn(c.Ctx, tree, tip)
+			if err != nil {
+				return err
+			}
 		}
 	}
 	if candidate.Old == "" {
@@ -62,8 +64,8 @@ func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) e
 }
 
 // admitLanding judges the commit that would put a task's branch on its plan's.
-func admitLanding(c *ops.Call, w *Work, old, source, commit string) error {
-	candidate := admission.Candidate{Old: old, Tree: commit, Source: source, Allow: w.allowed()}
+func admitLanding(c *ops.Call, w *Work, squash merge.Candidate) error {
+	candidate := admission.Candidate{Old: squash.Old, Tree: squash.Commit, Source: squash.Source, Allow: w.allowed()}
 	var err error
 	candidate.Checkout, err = c.Workspace().CheckoutOf(c.Ctx, w.task.Progress.Branch)
 	if err != nil {
@@ -74,10 +76,10 @@ func admitLanding(c *ops.Call, w *Work, old, source, commit string) error {
 		return err
 	}
 	if start := w.task.Progress.Start; start != nil {
-		candidate.Began, err = c.Workspace().SharedAncestor(c.Ctx, start.Tip, old)
-	}
-	if err != nil {
-		return err
+		candidate.Began, err = c.Workspace().SharedAncestor(c.Ctx, start.Tip, squash.Old)
+		if err != nil {
+			return err
+		}
 	}
 	return c.Admit("cannot land "+w.task.ID, candidate)
 }

@@ -94,7 +94,7 @@ func (k *claim) begin() (res TaskClaimResult, err error) {
 		res.Worktree, err = k.Workspace().CheckoutOf(k.Ctx, start.Branch)
 		if res.Worktree == "" || err != nil {
 			k.Warn("plan %s has no worktree here; to make it: %s", ref.Plan, k.Command("plan.start", ref.Plan).Cmd)
-		} else if err := beginVisit(k.Call, res.Worktree, t.ID, k.sharers); err != nil {
+		} else if err := recordEarlierEdits(k.Call, res.Worktree, t.ID, k.sharers); err != nil {
 			k.Warn("cannot tell which edits in %s are other tasks': %v", res.Worktree, err)
 		}
 	}

@@ -3,177 +3,113 @@ package tasks
 import (
 	"cmp"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
-	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
 
-// settleCode commits the task's work if asked, admits it, and says what looks wrong about it. It returns the commit to
-// record.
-func settleCode(h *ops.Holder, w *Work) (string, error) {
-	if w.plan.IsBacklog() {
-		return settleBacklogCode(h, w)
+// recordedCode is what a task that is done records of its code. The fields are those of plan.Progress.
+type recordedCode struct {
+	commit     string
+	unchanged  bool
+	fromTarget string
+}
+
+// preparePlanCode is prepareCode for a task that has a branch to work on: its own, or its plan's.
+func preparePlanCode(h *ops.Holder, w *Work) (code recordedCode, err error) {
+	start := w.task.Progress.Start
+	if start == nil {
+		start = &plan.Start{Branch: cmp.Or(w.task.Progress.Branch, w.plan.Branch())}
 	}
-	start := cmp.Or(w.task.Progress.Start, &plan.Start{Branch: cmp.Or(w.task.Progress.Branch, w.plan.Branch())})
-	dir, err := h.Workspace().CheckoutOf(h.Ctx, start.Branch)
+	dir, err := findWorktree(h.Call, start.Branch)
 	if err != nil {
-		return "", err
-	}
-	if dir == "" {
-		if err := h.Workspace().RequireNoDetour(h.Ctx, start.Branch); err != nil {
-			return "", err
-		}
+		return code, err
 	}
 	if w.commit {
-		if here := h.Workspace().CurrentBranch(); here == w.plan.Life.Target {
-			return "", onTarget(h, *w, here, dir)
-		}
-		if dir == "" {
-			return "", noWorktree(h, w, start.Branch)
-		}
-		if err := commitWork(h, w, start, dir); err != nil {
-			return "", err
+		if err := commitInPlan(h, w, start, dir); err != nil {
+			return code, err
 		}
 	}
 	tip, err := h.Workspace().Tip(start.Branch)
 	if err != nil {
-		return "", err
+		return code, err
 	}
-	if tip == "" && w.task.Progress.Branch != "" {
-		return "", ops.Refuse(ops.CodeMissing, "this clone lacks %s, the branch of %s", start.Branch, w.task.ID)
+	if tip == "" && w.hasOwnBranch() {
+		return code, ops.Refuse(ops.CodeMissing, "this clone lacks %s, the branch of %s", start.Branch, w.task.ID)
 	}
-	if dir != "" && !w.commit {
-		if err := noteUncommitted(h, *w, dir, tip != start.Tip); err != nil {
-			return "", err
+	// A commit was admitted as it was made. What its hooks add is judged by the landing or the merge.
+	if !w.commit {
+		if err := admitAsItIs(h, w, start, dir, tip); err != nil {
+			return code, err
 		}
 	}
-	// A commit was judged as it was made. What its hooks add is judged by the landing or the merge.
-	if tip != "" && !w.commit {
-		if err := admitWork(h.Call, w, start, dir, tip, tip); err != nil {
-			return "", err
+	if err := warnOfStrayCommits(h, w, start, tip, dir); err != nil {
+		return code, err
+	}
+	if tip == start.Tip {
+		return pinCode(h.Call, w, start, tip)
+	}
+	if len(w.sharers) == 0 {
+		if err := warnOutsideLocks(h, w, start, tip); err != nil {
+			return code, err
 		}
 	}
-	noteStrayCommits(h, *w, start, tip, dir)
-	if len(w.sharers) == 0 && tip != start.Tip {
-		if err := noteOutsideLocks(h, *w, start, tip); err != nil {
-			return "", err
-		}
-	}
-	if tip != start.Tip {
-		w.fromTarget, err = h.Workspace().IncludedFromTarget(h.Ctx, &w.plan, tip)
-	}
+	fromTarget, err := h.Workspace().IncludedFromTarget(h.Ctx, &w.plan, tip)
 	if err != nil {
-		return "", err
+		return code, err
 	}
-	return commitToRecord(h.Call, w, start, tip)
+	code, err = pinCode(h.Call, w, start, tip)
+	code.fromTarget = fromTarget
+	return code, err
 }
 
-func settleBacklogCode(h *ops.Holder, w *Work) (string, error) {
-	branch := h.Workspace().CurrentBranch()
-	if owner := h.Workspace().CurrentPlan(); owner != "" {
-		err := h.State.ViewPlan(owner, func(p *state.Plan) error {
-			w.sharers = append(w.sharers, Sharers(p, &plan.Task{}, &plan.Start{Branch: branch})...)
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
+// findWorktree returns a branch's worktree, or "". It refuses if that was switched away and has work of its own.
+func findWorktree(c *ops.Call, branch string) (string, error) {
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
+	if err != nil || dir != "" {
+		return dir, err
 	}
-	start := w.task.Progress.Start
-	claimedHere := start != nil && start.Branch == branch
-	if !claimedHere {
-		var err error
-		start, err = startElsewhere(h, start, branch)
-		if err != nil {
-			return "", err
-		}
-	}
-	if w.commit {
-		if err := commitInBacklog(h, w, start); err != nil {
-			return "", err
-		}
-	}
-	if !w.commit && !w.verify {
-		if err := noteBacklogEdits(h.Call, &w.task); err != nil {
-			return "", err
-		}
-	}
-	tip, err := h.Workspace().Tip(branch)
-	if err != nil {
-		return "", err
-	}
-	if claimedHere {
-		if err := noteOutsideLocks(h, *w, start, tip); err != nil {
-			return "", err
-		}
-	}
-	return commitToRecord(h.Call, w, start, tip)
+	return "", c.Workspace().RequireNoDetour(c.Ctx, branch)
 }
 
-// startElsewhere returns where a backlog task's work begins on a branch other than that of its claim.
-func startElsewhere(h *ops.Holder, claimed *plan.Start, branch string) (*plan.Start, error) {
-	tip, err := h.Workspace().Tip(branch)
-	if err != nil || claimed == nil {
-		return &plan.Start{Branch: branch}, err
+func commitInPlan(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
+	if here := h.Workspace().CurrentBranch(); here == w.plan.Life.Target {
+		return refuseOnTarget(h, w, here, dir)
 	}
-	since, err := h.Workspace().SharedAncestor(h.Ctx, claimed.Tip, tip)
-	return &plan.Start{Branch: branch, Tip: since}, err
+	if dir == "" {
+		return noWorktree(h, w, start.Branch)
+	}
+	return commitWork(h, w, start, dir)
 }
 
-func commitInBacklog(h *ops.Holder, w *Work, start *plan.Start) error {
-	if h.Env.Elsewhere {
-		return ops.Refuse(ops.Usage, `a backlog task has no worktree of its own: pass the checkout to commit in as "dir"`)
-	}
-	target, err := h.Workspace().DefaultTarget(h.Ctx)
-	if err != nil {
-		return err
-	}
-	if start.Branch == "" || start.Branch == target {
-		return onTarget(h, *w, cmp.Or(start.Branch, "a detached HEAD"), "")
-	}
-	return commitWork(h, w, start, h.State.Git.WorkTree())
-}
-
-// noteBacklogEdits warns of uncommitted edits where a backlog task was worked on. No later step would commit them.
-func noteBacklogEdits(c *ops.Call, t *plan.Task) (err error) {
-	dir := c.State.Git.WorkTree()
-	if c.Env.Elsewhere {
-		dir = ""
-	}
-	if start := t.Progress.Start; start != nil && start.Branch != c.Workspace().CurrentBranch() {
-		claimedIn, err := c.Workspace().CheckoutOf(c.Ctx, start.Branch)
-		if err != nil {
+// admitAsItIs judges the commits that the holder made with git, and looks for work that they leave out.
+func admitAsItIs(h *ops.Holder, w *Work, start *plan.Start, dir, tip string) error {
+	if dir != "" {
+		if err := checkUncommitted(h, w, dir, tip != start.Tip); err != nil {
 			return err
 		}
-		dir = cmp.Or(claimedIn, dir)
 	}
-	dir = cmp.Or(dir, c.Workspace().MainDir())
-	if dir == "" {
+	if tip == "" {
 		return nil
 	}
-	changes, err := worktree.Changes(c.Ctx, dir)
-	if len(changes) > 0 {
-		c.Warn("%s has uncommitted changes, which no commit of %s holds: %s", dir, t.ID, phrase.Few(changes))
-	}
-	return err
+	return admitWork(h.Call, w, start, dir, tip, tip)
 }
 
 func noWorktree(h *ops.Holder, w *Work, branch string) error {
 	refusal := ops.Refuse(ops.NotFound, "branch %s has no worktree here to commit in", branch)
 	if dir, _ := h.Workspace().UsualCheckout(branch); dir != "" {
 		return refusal.Try(ops.GitCmd(dir, "switch", branch))
-	} else if w.task.Progress.Branch != "" {
+	}
+	if w.hasOwnBranch() {
 		return refusal.Try(reclaimHints(h.Call, w)...)
 	}
 	return refusal.Try(h.Command("plan.start", w.plan.ID))
 }
 
-func onTarget(h *ops.Holder, w Work, branch, dir string) error {
+func refuseOnTarget(h *ops.Holder, w *Work, branch, dir string) error {
 	refusal := ops.Refuse(ops.WrongBranch, "--commit does not commit on %s, which changes only by a merge: ", branch)
 	if dir == "" {
 		refusal.Message += "work on another branch, or commit with git"
@@ -183,10 +119,10 @@ func onTarget(h *ops.Holder, w Work, branch, dir string) error {
 	return refusal.With(ops.Details{Path: dir}).Try(nextForHolder(h.Call, h.Ref, &w.task, dir, len(w.sharers) > 0))
 }
 
-// noteUncommitted refuses to leave work out of a landing. In the plan's worktree it only warns, since a later commit
+// checkUncommitted refuses to leave work out of a landing. In the plan's worktree it only warns, since a later commit
 // there still reaches the merge.
-func noteUncommitted(h *ops.Holder, w Work, dir string, hasCommits bool) error {
-	if w.task.Progress.Branch != "" {
+func checkUncommitted(h *ops.Holder, w *Work, dir string, hasCommits bool) error {
+	if w.hasOwnBranch() {
 		err := h.Workspace().RequireCommitted(h.Ctx, dir, hasCommits)
 		if ops.HasCode(err, ops.DirtyWorktree) {
 			return ops.Classify(err).Try(nextForHolder(h.Call, h.Ref, &w.task, dir, false))
@@ -194,39 +130,58 @@ func noteUncommitted(h *ops.Holder, w Work, dir string, hasCommits bool) error {
 		return err
 	}
 	changes, err := worktree.Changes(h.Ctx, dir)
-	if len(changes) == 0 && err == nil {
-		forgetVisits(dir, w.task.ID)
-	}
-	if len(changes) > 0 && len(w.sharers) > 0 {
-		h.Warn("%s has uncommitted changes; commit any that belong to %s, or they will pass for another task's: %s", dir, w.task.ID, phrase.Few(changes))
-	} else if len(changes) > 0 {
+	switch {
+	case err != nil:
+		return err
+	case len(changes) == 0:
+		removeEditRecords(dir, w.task.ID)
+	case len(w.sharers) > 0:
+		h.Warn("%s has uncommitted changes; commit any that belong to %s, or they will pass for another task's: %s",
+			dir, w.task.ID, phrase.Few(changes))
+	default:
 		h.Warn("%s has uncommitted changes, which are not part of the recorded commit: %s", dir, phrase.Few(changes))
 	}
-	return err
+	return nil
 }
 
-// noteLeftUncommitted says that --commit did nothing for a task that was done already, where that may come as a surprise.
-func noteLeftUncommitted(c *ops.Call, w Work) {
-	if dir, _ := c.Workspace().CheckoutOf(c.Ctx, w.task.Progress.Branch); dir != "" {
-		if changes, _ := worktree.Changes(c.Ctx, dir); len(changes) > 0 {
-			c.Warn("%s was done already, so --commit made no commit; commit these with git: %s", w.task.ID, phrase.Few(changes))
-		}
-	}
-}
-
-// noteStrayCommits warns when the work seems to have been committed on the target instead of on its branch.
-func noteStrayCommits(h *ops.Holder, w Work, start *plan.Start, tip, dir string) {
-	target := w.plan.Life.Target
-	now, _ := h.Workspace().Tip(target) // without the target there is nothing to compare
-	if start.Target == "" || now == "" || now == start.Target || tip != start.Tip && h.Workspace().CurrentBranch() != target {
+// warnNothingCommitted says that --commit did nothing for a task that was done already, if there were changes.
+func warnNothingCommitted(c *ops.Call, w *Work) {
+	dir := c.WorktreeForHint(w.task.Progress.Branch)
+	if dir == "" {
 		return
 	}
-	h.Warn("%s has gained commits since %s was claimed; the task's work belongs on %s, and if those commits are that work, bring them over: %s",
-		target, w.task.ID, start.Branch, ops.GitCmd(cmp.Or(dir, "."), "cherry-pick", phrase.Short(start.Target)+".."+phrase.Short(now)).Cmd)
+	changes, err := worktree.Changes(c.Ctx, dir)
+	if err != nil {
+		c.Warn("cannot tell whether %s left uncommitted changes: %v", w.task.ID, err)
+	} else if len(changes) > 0 {
+		c.Warn("%s was done already, so --commit made no commit; commit these with git: %s",
+			w.task.ID, phrase.Few(changes))
+	}
 }
 
-// noteOutsideLocks warns of changed files that the task's locks do not cover.
-func noteOutsideLocks(h *ops.Holder, w Work, start *plan.Start, tip string) error {
+// warnOfStrayCommits warns when the work seems to have been committed on the target instead of on its branch.
+func warnOfStrayCommits(h *ops.Holder, w *Work, start *plan.Start, tip, dir string) error {
+	target := w.plan.Life.Target
+	now, err := h.Workspace().Tip(target)
+	if err != nil {
+		return err
+	}
+	targetMoved := start.Target != "" && now != "" && now != start.Target
+	if !targetMoved {
+		return nil
+	}
+	workedOnBranch := tip != start.Tip && h.Workspace().CurrentBranch() != target
+	if workedOnBranch {
+		return nil
+	}
+	pick := ops.GitCmd(cmp.Or(dir, "."), "cherry-pick", phrase.Short(start.Target)+".."+phrase.Short(now))
+	h.Warn("%s has gained commits since %s was claimed; the task's work belongs on %s, "+
+		"and if those commits are that work, bring them over: %s", target, w.task.ID, start.Branch, pick.Cmd)
+	return nil
+}
+
+// warnOutsideLocks warns of changed files that the task's locks do not cover.
+func warnOutsideLocks(h *ops.Holder, w *Work, start *plan.Start, tip string) error {
 	if len(w.task.Locks) == 0 || tip == "" {
 		return nil
 	}
@@ -244,9 +199,9 @@ func noteOutsideLocks(h *ops.Holder, w Work, start *plan.Start, tip string) erro
 }
 
 // changedFiles lists what the holder changed: on the task's own branch, or since the claim.
-func changedFiles(h *ops.Holder, w Work, start *plan.Start, tip string) (files []string, err error) {
+func changedFiles(h *ops.Holder, w *Work, start *plan.Start, tip string) (files []string, err error) {
 	since := start.Tip
-	if w.task.Progress.Branch != "" {
+	if w.hasOwnBranch() {
 		since = workspace.BranchRefs + w.plan.Branch()
 	}
 	if w.plan.IsBacklog() && len(w.sharers) == 0 && !h.Env.Elsewhere {
@@ -258,9 +213,6 @@ func changedFiles(h *ops.Holder, w Work, start *plan.Start, tip string) (files [
 	if since == "" || since == tip {
 		return files, nil
 	}
-	committed, err := h.Workspace().Git().Fields(h.Ctx, "diff-tree", "-r", "-z", "--name-only", "--merge-base", since, tip)
-	if gitcmd.ExitCode(err) > 0 { // the commit of the claim was rewritten and is gone
-		err = nil
-	}
+	committed, err := h.Workspace().FilesChangedSince(h.Ctx, since, tip)
 	return lists.Unique(append(committed, files...)), err
 }

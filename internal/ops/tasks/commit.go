@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
@@ -44,8 +43,9 @@ func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 			return err
 		}
 	}
+	message := workspace.TaskMessage(w.plan.ID, &w.task, w.task.Progress.Lease.Agent, w.message)
 	committed, err := worktree.CommitWork(h.Ctx, dir, worktree.Work{
-		Message: workspace.TaskMessage(w.plan.ID, &w.task, w.task.Progress.Lease.Agent, w.message) + workspace.AllowedTrailers(w.allow),
+		Message: message + workspace.AllowedTrailers(w.allow),
 		Allow:   w.allowed(),
 		Others:  earlier.toLeave(),
 		Check: func(tree string) error {
@@ -61,7 +61,7 @@ func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 			With(ops.Details{Files: slices.Concat(nested.Repositories, nested.Submodules), Path: dir})
 	}
 	if ops.MessageHook(err) != "" {
-		return taskMessageRefused(h.Call, *w, dir, err)
+		return taskMessageRefused(h.Call, w, dir, err)
 	}
 	if err != nil {
 		return fmt.Errorf("commit %s: %w", w.task.ID, err)
@@ -72,7 +72,7 @@ func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 	}
 	warnOfLeftOut(h.Call, committed.LeftOut)
 	if w.inPlansWorktree() {
-		settleLeftovers(h.Call, w, dir, earlier, committed)
+		reportLeftovers(h.Call, w, dir, earlier, committed)
 	}
 	return nil
 }
@@ -102,100 +102,4 @@ func warnOfLeftOut(c *ops.Call, all []worktree.LeftOut) {
 			c.Warn("left out %s: %s", phrase.Few(paths), e.text)
 		}
 	}
-}
-
-// commitToRecord pins and returns the task's own commit. For a task that changed nothing it returns the tip.
-func commitToRecord(c *ops.Call, w *Work, start *plan.Start, tip string) (string, error) {
-	commit, err := ownCommit(c, w, start, tip)
-	if err != nil {
-		return "", err
-	}
-	w.unchanged = commit == ""
-	if w.unchanged {
-		return tip, nil
-	}
-	return commit, c.Workspace().Pin(c.Ctx, w.plan.ID, "work/"+w.task.ID, commit)
-}
-
-// ownCommit returns the newest commit of a branch that is the task's work, or "" if the task changed nothing.
-func ownCommit(c *ops.Call, w *Work, start *plan.Start, tip string) (string, error) {
-	if tip == "" {
-		return "", nil
-	}
-	if w.task.Progress.Branch != "" {
-		return ownBranchCommit(c, w, tip)
-	}
-	since, err := c.Workspace().SharedAncestor(c.Ctx, start.Tip, tip)
-	if err != nil {
-		return "", err
-	}
-	if since != start.Tip || since == "" {
-		return c.Workspace().UnlessSameTree(c.Ctx, start.Tip, tip) // the holder rewrote the branch
-	}
-	commit, err := newestOwn(c, w, since, tip)
-	if err != nil || commit != "" {
-		return commit, err
-	}
-	// The task may have come back after it was done, with nothing more to do.
-	pinned, err := c.State.Tip(workspace.WorkPin(w.plan.ID, w.task.ID))
-	if err != nil || !c.Workspace().Contains(c.Ctx, tip, string(pinned)) {
-		return "", err
-	}
-	return string(pinned), nil
-}
-
-func ownBranchCommit(c *ops.Call, w *Work, tip string) (string, error) {
-	planTip, err := c.Workspace().Tip(w.plan.Branch())
-	if err != nil {
-		return "", err
-	}
-	fork, err := c.Workspace().SharedAncestor(c.Ctx, planTip, tip)
-	if err != nil || fork == tip {
-		return "", err
-	}
-	return c.Workspace().UnlessSameTree(c.Ctx, fork, tip)
-}
-
-// newestOwn looks through the commits that a shared branch has gained since a claim, and passes over those of the
-// target, of Lodestar and of other tasks.
-func newestOwn(c *ops.Call, w *Work, since, tip string) (string, error) {
-	if since == tip {
-		return "", nil
-	}
-	const format = "--format=%H %(trailers:key=Lodestar-Plan,valueonly,separator=%x2C)/" +
-		"%(trailers:key=Lodestar-Task,valueonly,separator=%x2C)"
-	args := []string{"rev-list", "--first-parent", "--no-commit-header", format, tip, "^" + since}
-	if start := w.task.Progress.Start; !w.plan.IsBacklog() && start != nil {
-		upstream, err := c.Workspace().UpstreamOf(&w.plan)
-		if err != nil {
-			return "", err
-		}
-		for _, target := range upstream {
-			args = append(args, "^"+target)
-		}
-	}
-	log, err := c.Workspace().Git().Line(c.Ctx, append(args, "--")...)
-	if err != nil {
-		return "", err
-	}
-	pins, err := c.State.Git.Refs(workspace.WorkPin(w.plan.ID, ""))
-	if err != nil {
-		return "", err
-	}
-	var others []string
-	for _, pin := range pins {
-		if pin.Name != workspace.WorkPin(w.plan.ID, w.task.ID) {
-			others = append(others, string(pin.Hash))
-		}
-	}
-	passedOthers := false
-	for line := range strings.Lines(log) {
-		commit, owner, _ := strings.Cut(strings.TrimSpace(line), " ")
-		// The commits without trailers that lead up to another task's recorded one are taken for that task's too.
-		passedOthers = passedOthers || owner == "/" && slices.Contains(others, commit)
-		if owner == w.Ref.String() || owner == "/" && !passedOthers {
-			return c.Workspace().UnlessSameTree(c.Ctx, since, commit)
-		}
-	}
-	return "", nil
 }

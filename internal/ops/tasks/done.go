@@ -1,13 +1,13 @@
 package tasks
 
 import (
-	"slices"
+	"errors"
 
 	"lodestar/internal/failpoint"
-	"lodestar/internal/lists"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/checks"
 	"lodestar/internal/phrase"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -44,98 +44,64 @@ var TaskDone = ops.Op[TaskDoneRequest, TaskDoneResult]{Info: ops.Info{
 Dependents start once the task is verified, by "task verify" or --verify.`,
 }, Func: RunTaskDone}
 
-// Work is a task on its way to done or verified, as it stood when the call began.
-type Work struct {
-	Ref  ops.TaskRef
-	plan plan.Plan
-	task plan.Task
-	// sharers are the other tasks being worked on in the same worktree.
-	sharers []string
-	// finish, if set, marks the task done in the same commit that verifies it or begins its landing.
-	finish func(*state.Plan, *plan.Task) error
-	// commit, verify, message and allow are what the command was asked for.
-	commit, verify bool
-	message        string
-	allow          worktree.Paths
-	// commitment is what --commit did, and the rest is for the task's progress.
-	unchanged  bool
-	commitment Commitment
-	fromTarget string
-}
-
-// allowed returns the paths that were allowed for the task, now or earlier.
-func (w *Work) allowed() worktree.Paths {
-	return lists.Unique(slices.Concat(w.task.Progress.Allowed, w.allow))
-}
-
-func (w *Work) inPlansWorktree() bool { return !w.plan.IsBacklog() && w.task.Progress.Branch == "" }
-
+// RunTaskDone finishes a task. Its steps follow in order.
 func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err error) {
 	h, err := c.AsHolder(req.HolderRequest)
 	if err != nil {
 		return res, err
 	}
-	w, repeated := Work{Ref: h.Ref, commit: req.Commit, verify: req.Verify, message: req.Message}, false
-	w.allow, err = c.AllowedPaths(req.AllowRequest)
+	w, repeated, err := loadWork(h, req)
 	if err != nil {
 		return res, err
 	}
-	err = c.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
-		w.plan, w.task = p.Plan, *t
+	if repeated {
+		return repeatDone(c, w)
+	}
+	code, err := prepareCode(h, w)
+	if err != nil {
+		return res, suggestCheck(c, w, err)
+	}
+	if err := runDoneChecks(c, w); err != nil {
+		return res, suggestCheck(c, w, err)
+	}
+	if err := failpoint.Hit("done.record"); err != nil {
+		return res, err
+	}
+	w.pendingDone = &completion{holder: h, code: code, allowed: w.allowed()}
+	if w.verify {
+		return VerifyTask(c, *w)
+	}
+	unblocked, err := c.UpdateTask(w.Ref, "done", w.pendingDone.markDone)
+	if err != nil {
+		return res, err
+	}
+	return w.result(c, unblocked, false)
+}
+
+// loadWork reads the task, and refuses if it cannot be finished. repeated says that this holder has done so already.
+func loadWork(h *ops.Holder, req TaskDoneRequest) (w *Work, repeated bool, err error) {
+	allow, err := h.AllowedPaths(req.AllowRequest)
+	if err != nil {
+		return nil, false, err
+	}
+	w = &Work{Ref: h.Ref, commit: req.Commit, verify: req.Verify, message: req.Message, allow: allow}
+	err = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
+		w.load(p, t)
 		repeated = t.Progress.Done != nil && t.Progress.GaveUp(h.AgentID, h.LeaseID)
 		if repeated {
 			return nil
 		}
 		where := t.Progress.Start
 		if p.IsBacklog() {
-			where = &plan.Start{Branch: c.Workspace().CurrentBranch()}
+			where = &plan.Start{Branch: h.Workspace().CurrentBranch()}
 		}
 		w.sharers = Sharers(p, t, where)
 		return canFinish(h, p, t)
 	})
-	if repeated && req.Commit {
-		noteLeftUncommitted(c, w)
-	}
-	switch {
-	case err != nil:
-		return res, err
-	case repeated && req.Verify:
-		return VerifyTask(c, w)
-	case repeated:
-		return finished(c, h.Ref, nil, true)
-	}
-	commit, err := settleCode(h, &w)
-	if err == nil {
-		err = gateDone(c, &w)
-	}
-	if ops.HasCode(err, ops.CheckFailed) && len(ops.Classify(err).Details.Results) > 0 {
-		err = ops.Classify(err).Try(c.Command("check", w.Ref.String(), "--at", "done"))
-	}
-	if err == nil {
-		err = failpoint.Hit("done.record")
-	}
-	if err != nil {
-		return res, err
-	}
-	w.finish = func(p *state.Plan, t *plan.Task) error {
-		if err := canFinish(h, p, t); err != nil {
-			return err
-		}
-		t.Progress.Unchanged, t.Progress.FromTarget, t.Progress.Allowed = w.unchanged, w.fromTarget, w.allowed()
-		return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, commit)
-	}
-	if req.Verify {
-		return VerifyTask(c, w)
-	}
-	unblocked, err := c.UpdateTask(h.Ref, "done", w.finish)
-	if err != nil {
-		return res, err
-	}
-	res, err = finished(c, h.Ref, unblocked, false)
-	res.Commitment = w.commitment
-	return res, err
+	return w, repeated, err
 }
 
+// canFinish refuses unless the holder may mark t done.
 func canFinish(h *ops.Holder, p *state.Plan, t *plan.Task) error {
 	if err := h.Fence(p, t); err != nil {
 		return err
@@ -143,33 +109,76 @@ func canFinish(h *ops.Holder, p *state.Plan, t *plan.Task) error {
 	if err := requireNoFlow(h.Call, p, t); err != nil {
 		return err
 	}
-	if open := slices.DeleteFunc(slices.Clone(p.Node(t.ID).Children), func(id string) bool { return p.Graph.Met(p.Node(id)) }); len(open) > 0 {
-		return ops.Refuse(ops.WrongStatus, "cannot finish %s before its children (%s): release it, and it waits for them", t.ID, phrase.Few(open)).
-			With(ops.Details{BlockedBy: open}).Try(h.Command("task.release", h.Ref.String(), "--lease", t.Progress.Lease.ID))
+	err := p.Graph.CanFinish(t)
+	if open, ok := errors.AsType[*plan.OpenChildrenError](err); ok {
+		const message = "cannot finish %s before its children (%s): release it, and it waits for them"
+		release := h.Command("task.release", h.Ref.String(), "--lease", t.Progress.Lease.ID)
+		return ops.Refuse(ops.WrongStatus, message, t.ID, phrase.Few(open.Children)).
+			With(ops.Details{BlockedBy: open.Children}).Try(release)
 	}
-	err := t.CanFinish()
-	if ops.IsError[*plan.OpenItemsError](err) {
-		open := t.Checklist.Unfinished()
-		return ops.Refuse(ops.ChecklistOpen, "cannot finish %s, which has %s: tick each, or defer it with a reason", t.ID, phrase.Count(len(open), "open checklist item")).
-			With(ops.Details{Items: ops.ItemsOf(open)}).Try(nextForHolder(h.Call, h.Ref, t, "", false))
+	if open, ok := errors.AsType[*plan.OpenItemsError](err); ok {
+		const message = "cannot finish %s, which has %s: tick each, or defer it with a reason"
+		return ops.Refuse(ops.ChecklistOpen, message, t.ID, phrase.Count(len(open.Items), "open checklist item")).
+			With(ops.Details{Items: ops.ItemsOf(open.Items)}).Try(nextForHolder(h.Call, h.Ref, t, "", false))
 	}
 	return err
 }
 
-// finished describes a task that is done or verified, and says what comes next.
-func finished(c *ops.Call, ref ops.TaskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
-	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
-		res = TaskDoneResult{
-			TaskStatus: TaskStatus{t.ID, p.ID, p.Status(p.Node(t.ID)), already},
-			Unblocked:  lists.OrEmpty(unblocked), Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(),
-			Unchanged: t.Progress.Unchanged,
-		}
-		if t.Progress.Status == plan.Done {
-			c.Suggest(c.Command("task.verify", ref.String()))
-		} else {
-			c.Suggest(plans.NextForPlan(c, ops.SummarizePlan(p))...)
-		}
-		return nil
-	})
+// repeatDone answers a holder who has finished the task already. Only verifying it may be left to do.
+func repeatDone(c *ops.Call, w *Work) (TaskDoneResult, error) {
+	if w.commit {
+		warnNothingCommitted(c, w)
+	}
+	if w.verify {
+		return VerifyTask(c, *w)
+	}
+	return w.result(c, nil, true)
+}
+
+// prepareCode commits the task's work if asked, admits it, and warns of what looks wrong about it.
+func prepareCode(h *ops.Holder, w *Work) (recordedCode, error) {
+	if w.plan.IsBacklog() {
+		return prepareBacklogCode(h, w)
+	}
+	return preparePlanCode(h, w)
+}
+
+// runDoneChecks runs the checks for a task that its holder says is done.
+func runDoneChecks(c *ops.Call, w *Work) error {
+	target := func() (*checks.Target, error) { return checks.InPlace(c, &w.plan, &w.task) }
+	return checks.Gate(c, w.Ref, settings.AtDone, w.task.Progress.Lease, target)
+}
+
+// suggestCheck adds the command that runs the checks again to an error that reports their results.
+func suggestCheck(c *ops.Call, w *Work, err error) error {
+	refusal := ops.Classify(err)
+	if refusal.Code != ops.CheckFailed || len(refusal.Details.Results) == 0 {
+		return err
+	}
+	return refusal.Try(c.Command("check", w.Ref.String(), "--at", "done"))
+}
+
+// completion is what marking a task done stores.
+type completion struct {
+	holder  *ops.Holder
+	code    recordedCode
+	allowed worktree.Paths
+}
+
+// markDone asks again whether t may be finished, since the lease may have been lost while the checks ran.
+func (d *completion) markDone(p *state.Plan, t *plan.Task) error {
+	if err := canFinish(d.holder, p, t); err != nil {
+		return err
+	}
+	t.Progress.Unchanged = d.code.unchanged
+	t.Progress.FromTarget = d.code.fromTarget
+	t.Progress.Allowed = d.allowed
+	return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, d.code.commit)
+}
+
+// result describes the task as it is now stored, with what --commit did.
+func (w *Work) result(c *ops.Call, unblocked []string, already bool) (TaskDoneResult, error) {
+	res, err := describeStatus(c, w.Ref, unblocked, already)
+	res.Commitment = w.commitment
 	return res, err
 }

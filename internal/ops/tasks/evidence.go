@@ -3,12 +3,10 @@ package tasks
 import (
 	"strings"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
-	"lodestar/internal/workspace"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -30,12 +28,18 @@ func HeldOutcome(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, error)
 		return "", nil
 	}
 	evidence.Changed, err = taskChanged(c, p, t)
-	if err == nil && !evidence.Changed {
+	if err != nil {
+		return "", err
+	}
+	if !evidence.Changed {
 		evidence.Changed, err = childrenChanged(p, t.ID)
+		if err != nil {
+			return "", err
+		}
 	}
 	outcome := t.Outcome(evidence)
-	if !outcome.NeedsPerson() || err != nil {
-		return "", err
+	if !outcome.NeedsPerson() {
+		return "", nil
 	}
 	return outcome, nil
 }
@@ -80,54 +84,18 @@ func branchChanged(c *ops.Call, branch, planBranch string) (bool, error) {
 	if tip == "" || err != nil {
 		return true, err
 	}
-	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
-	if err != nil {
-		return false, err
-	}
-	if dir == "" {
-		err = c.Workspace().RequireNoDetour(c.Ctx, branch)
-	}
+	dir, err := findWorktree(c, branch)
 	if ops.HasCode(err, ops.WrongBranch, ops.GitInProgress) {
 		return true, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	tree, err := workTree(c, dir, tip)
-	if err != nil {
-		return false, err
-	}
-	// A merge that is under way has brought in more of the plan's branch than the task's history holds.
-	parents := []string{tip}
-	if dir != "" {
-		merging, err := gitcmd.In(dir).Line(c.Ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
-		if err == nil {
-			parents = append(parents, merging)
-		} else if gitcmd.ExitCode(err) != 1 {
-			return false, err
-		}
-	}
-	base, err := c.Workspace().Git().Line(c.Ctx, append([]string{"merge-base", workspace.BranchRefs + planBranch}, parents...)...)
-	if gitcmd.ExitCode(err) == 1 { // the two have no history in common
-		return true, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	baseTree, err := c.Workspace().TreeOf(c.Ctx, base)
-	return tree != baseTree, err
-}
-
-// workTree returns the tree that a branch would have once its worktree, if it has one, is committed.
-func workTree(c *ops.Call, dir, tip string) (string, error) {
-	if dir == "" {
-		return c.Workspace().TreeOf(c.Ctx, tip)
-	}
-	return worktree.Snapshot(c.Ctx, dir)
+	return c.Workspace().DiffersFromForkPoint(c.Ctx, dir, tip, planBranch)
 }
 
 // holdReason explains an outcome that needs a person.
-func holdReason(outcome plan.Outcome, t *plan.Task, lastWords string) string {
+func holdReason(outcome plan.Outcome, t *plan.Task, lastMessage string) string {
 	if outcome == plan.OutcomeDeferred {
 		deferred := t.Checklist.Deferred()
 		reason := "the worker changed nothing, and deferred " + phrase.Count(len(deferred), "item")
@@ -146,7 +114,7 @@ func holdReason(outcome plan.Outcome, t *plan.Task, lastWords string) string {
 		reason, lead = "the worker changed nothing and ticked nothing", "; its question: "
 	}
 	const longest = 1000
-	words := phrase.PlainLine(lastWords)
+	words := phrase.PlainLine(lastMessage)
 	if words == "" {
 		return reason
 	}
@@ -157,14 +125,15 @@ func holdReason(outcome plan.Outcome, t *plan.Task, lastWords string) string {
 }
 
 // leaveToSupervisor keeps a supervisor's worker from verifying work that needs a person, and reports whether it did so.
-// A task that was on its way to done still gets there, and the supervisor holds it once the worker has had its say.
-func leaveToSupervisor(c *ops.Call, w Work) (left bool, err error) {
+// A task that was on its way to done still gets there, and the supervisor holds it once the worker has stopped.
+func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
 	if !c.ActsUnderRun() || w.Ref.Plan == plan.BacklogID {
 		return false, nil
 	}
 	var reason string
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
-		if t.Progress.Landing() || w.finish == nil && t.Progress.Status != plan.Done {
+		isDone := w.pendingDone != nil || t.Progress.Status == plan.Done
+		if !isDone || t.Progress.Landing() {
 			return nil
 		}
 		outcome, err := HeldOutcome(c, p, t)
@@ -177,18 +146,18 @@ func leaveToSupervisor(c *ops.Call, w Work) (left bool, err error) {
 		return false, err
 	}
 	const advice = "%s is not verified, and a person will decide on it, because %s. Say why in the last message."
-	if w.finish == nil {
+	if w.pendingDone == nil {
 		return true, ops.Refuse(ops.Held, advice, w.Ref.Task, reason)
 	}
 	if !c.Env.Supervised {
 		c.Warn(advice, w.Ref.Task, reason)
 	}
-	_, err = c.UpdateTask(w.Ref, "done", w.finish)
+	_, err = c.UpdateTask(w.Ref, "done", w.pendingDone.markDone)
 	return true, err
 }
 
 // HoldIfUndone holds a task whose worker has stopped without doing it, and returns the reason, or "".
-func HoldIfUndone(h *ops.Holder, lastWords string) (reason string, err error) {
+func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) {
 	var seen plan.Progress
 	err = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
 		seen = t.Progress
@@ -207,17 +176,16 @@ func HoldIfUndone(h *ops.Holder, lastWords string) (reason string, err error) {
 				return err
 			}
 		}
-		if lastWords == "" && seen.Done != nil {
-			lastWords, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
+		if lastMessage == "" && seen.Done != nil {
+			lastMessage, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
 		}
-		reason = holdReason(outcome, t, lastWords)
+		reason = holdReason(outcome, t, lastMessage)
 		return err
 	})
 	if reason == "" || err != nil {
 		return "", err
 	}
-	h.OpName = "task.update"
-	_, err = h.UpdateTask(h.Ref, "hold", func(p *state.Plan, t *plan.Task) error {
+	_, err = h.Named("task.update").UpdateTask(h.Ref, "hold", func(p *state.Plan, t *plan.Task) error {
 		if t.Progress.Epoch != seen.Epoch || !awaitsOutcome(h, p, t) {
 			return ops.Refuse(ops.Busy, "%s changed while its work was being looked at", t.ID)
 		}

@@ -39,7 +39,7 @@ func WorkID(c *ops.Call, ref ops.TaskRef) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := workTree(c, dir, tip)
+	tree, err := c.Workspace().TreeOfWork(c.Ctx, dir, tip)
 	return fmt.Sprintln(progress.Epoch, tree), err
 }
 

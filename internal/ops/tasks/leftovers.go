@@ -21,11 +21,13 @@ import (
 // a file in that worktree's git directory from its claim until its edits are committed. The file lists the edits that
 // were there at the claim.
 
-func visitsDir(dir string) string { return filepath.Join(worktree.GitDir(dir), "lodestar", "tasks") }
+func editRecordsDir(dir string) string {
+	return filepath.Join(worktree.GitDir(dir), "lodestar", "tasks")
+}
 
-// otherVisitors returns the tasks, but for the given ones, that may have edits in the worktree at dir.
-func otherVisitors(dir string, but ...string) ([]string, error) {
-	entries, err := os.ReadDir(visitsDir(dir))
+// tasksWithEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
+func tasksWithEdits(dir string, but ...string) ([]string, error) {
+	entries, err := os.ReadDir(editRecordsDir(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -38,16 +40,16 @@ func otherVisitors(dir string, but ...string) ([]string, error) {
 	return tasks, err
 }
 
-// forgetVisits notes that some tasks have no edits in the worktree at dir.
-func forgetVisits(dir string, tasks ...string) {
+// removeEditRecords notes that some tasks have no edits in the worktree at dir.
+func removeEditRecords(dir string, tasks ...string) {
 	for _, task := range tasks {
-		_ = os.Remove(filepath.Join(visitsDir(dir), task)) // one that stays costs a needless warning
+		_ = os.Remove(filepath.Join(editRecordsDir(dir), task)) // one that stays costs a needless warning
 	}
 }
 
-// beginVisit notes that a task is worked on in the worktree at dir, beside the tasks that have live leases there.
-func beginVisit(c *ops.Call, dir, task string, live []string) error {
-	earlier, err := otherVisitors(dir, append(live, task)...)
+// recordEarlierEdits notes that a task is worked on in the worktree at dir, beside the tasks that have live leases there.
+func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
+	earlier, err := tasksWithEdits(dir, append(live, task)...)
 	if err != nil {
 		return err
 	}
@@ -59,11 +61,11 @@ func beginVisit(c *ops.Call, dir, task string, live []string) error {
 		return err
 	}
 	if len(edits) == 0 {
-		forgetVisits(dir, earlier...)
+		removeEditRecords(dir, earlier...)
 	} else {
 		c.Warn("%s has edits that %s left uncommitted: %s", dir, phrase.Few(earlier), phrase.Few(slices.Sorted(maps.Keys(edits))))
 	}
-	file := filepath.Join(visitsDir(dir), task)
+	file := filepath.Join(editRecordsDir(dir), task)
 	if _, err := os.Stat(file); err == nil {
 		return nil // some of the edits are the task's own
 	}
@@ -71,7 +73,7 @@ func beginVisit(c *ops.Call, dir, task string, live []string) error {
 	if err != nil {
 		return err
 	}
-	if err := gitfile.MkdirAll(visitsDir(dir), 0o777); err != nil {
+	if err := gitfile.MkdirAll(editRecordsDir(dir), 0o777); err != nil {
 		return err
 	}
 	return gitfile.WriteFile(file, data, 0o666)
@@ -94,12 +96,12 @@ func (l leftovers) toLeave() worktree.Edits {
 }
 
 func leftoversFor(c *ops.Call, w *Work, dir string) (l leftovers, err error) {
-	l.tasks, err = otherVisitors(dir, w.task.ID)
+	l.tasks, err = tasksWithEdits(dir, w.task.ID)
 	if err != nil || len(l.tasks) == 0 {
 		return l, err
 	}
 	// Without the list, everything is committed and said to be possibly another task's.
-	data, _ := os.ReadFile(filepath.Join(visitsDir(dir), w.task.ID))
+	data, _ := os.ReadFile(filepath.Join(editRecordsDir(dir), w.task.ID))
 	_ = json.Unmarshal(data, &l.edits)
 	err = c.State.ViewPlan(w.plan.ID, func(p *state.Plan) error {
 		l.finished = !slices.ContainsFunc(l.tasks, func(id string) bool {
@@ -111,9 +113,9 @@ func leftoversFor(c *ops.Call, w *Work, dir string) (l leftovers, err error) {
 	return l, err
 }
 
-// settleLeftovers says what a commit did with other tasks' edits.
-func settleLeftovers(c *ops.Call, w *Work, dir string, l leftovers, committed worktree.Committed) {
-	forgetVisits(dir, w.task.ID)
+// reportLeftovers says what a commit did with other tasks' edits.
+func reportLeftovers(c *ops.Call, w *Work, dir string, l leftovers, committed worktree.Committed) {
+	removeEditRecords(dir, w.task.ID)
 	if len(l.tasks) == 0 {
 		return
 	}
@@ -121,7 +123,7 @@ func settleLeftovers(c *ops.Call, w *Work, dir string, l leftovers, committed wo
 	if len(left) > 0 {
 		c.Warn("left out what %s left unfinished in this worktree (--allow PATH takes it): %s", phrase.Few(l.tasks), phrase.Few(left))
 	} else {
-		forgetVisits(dir, l.tasks...)
+		removeEditRecords(dir, l.tasks...)
 	}
 	suspects := slices.Clone(committed.Paths)
 	if l.edits != nil {

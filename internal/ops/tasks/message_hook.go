@@ -17,8 +17,8 @@ func commitLineRemedy(c *ops.Call, p *plan.Plan, t *plan.Task) string {
 		t.ID, c.Command("plan.update", p.ID, file).Cmd)
 }
 
-// taskMessageRefused is messageRefused for the commit of a task's worktree.
-func taskMessageRefused(c *ops.Call, w Work, dir string, err error) *ops.Error {
+// taskMessageRefused is ops.MessageRefused for the commit of a task's worktree.
+func taskMessageRefused(c *ops.Call, w *Work, dir string, err error) *ops.Error {
 	err = fmt.Errorf("commit %s: %w", w.task.ID, err)
 	if c.ActsUnderRun() && !c.InFlow && w.message == "" {
 		RememberFinished(c, w.Ref)
@@ -37,7 +37,7 @@ func taskMessageRefused(c *ops.Call, w Work, dir string, err error) *ops.Error {
 	return ops.MessageRefused(err, remedy+"; then run the plan again, which goes on from the work that is kept in "+dir)
 }
 
-// landingMessageRefused is messageRefused for a landing. Details.Commit is the work that was to land.
+// landingMessageRefused is ops.MessageRefused for a landing. Details.Commit is the work that was to land.
 func landingMessageRefused(c *ops.Call, w *Work, err error) *ops.Error {
 	if c.ActsUnderRun() && !c.Env.Supervised && w.message == "" {
 		RememberFinished(c, w.Ref)

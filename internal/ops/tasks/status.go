@@ -6,12 +6,13 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
-func noteRevoked(c *ops.Call, t *plan.Task) {
+func warnOfRevokedLease(c *ops.Call, t *plan.Task) {
 	if held := t.Progress.Lease; held.Live(c.State.Now()) && held.Agent != c.ActorID() {
 		c.Warn("%s loses its lease on %s", c.AgentName(held.Agent), t.ID)
 	}
@@ -47,7 +48,7 @@ func changeStatus(c *ops.Call, given, verb string, change func(*state.Plan, *pla
 	if err != nil {
 		return res, err
 	}
-	return finished(c, ref, unblocked, already)
+	return describeStatus(c, ref, unblocked, already)
 }
 
 // TaskCancel closes a task that will not be done.
@@ -66,7 +67,7 @@ func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 		} else if status == plan.Verified {
 			return false, &plan.StatusError{Task: t.ID, Status: status}
 		}
-		noteRevoked(c, t)
+		warnOfRevokedLease(c, t)
 		err := cmp.Or(t.Cancel(req.Reason), cancelChildren(c, p, t, req.Reason, &freed))
 		freed = slices.DeleteFunc(freed, func(id string) bool { return id == t.ID || p.Status(p.Node(id)) != plan.Ready })
 		return false, err
@@ -85,7 +86,7 @@ func cancelChildren(c *ops.Call, p *state.Plan, parent *plan.Task, reason string
 		if p.Node(id).Status().Closed() || t.Progress.Status.Closed() || t.Progress.Landing() {
 			continue
 		}
-		noteRevoked(c, t)
+		warnOfRevokedLease(c, t)
 		if err := cmp.Or(t.Cancel(reason), cancelChildren(c, p, t, reason, freed)); err != nil {
 			return err
 		}
@@ -126,3 +127,23 @@ var TaskReject = ops.Op[TaskRejectRequest, TaskDoneResult]{Info: ops.Info{
 }, Func: func(c *ops.Call, req TaskRejectRequest) (TaskDoneResult, error) {
 	return changeStatus(c, req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) { return false, t.Reject(req.Reason) })
 }}
+
+// describeStatus describes a task whose status was changed, and says what comes next.
+func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
+	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		res = TaskDoneResult{
+			TaskStatus: TaskStatus{TaskID: t.ID, Plan: p.ID, Status: p.Status(p.Node(t.ID)), Already: already},
+			Unblocked:  lists.OrEmpty(unblocked),
+			Commit:     t.Progress.WorkCommit(),
+			Landed:     t.Progress.LandingCommit(),
+			Unchanged:  t.Progress.Unchanged,
+		}
+		if t.Progress.Status == plan.Done {
+			c.Suggest(c.Command("task.verify", ref.String()))
+		} else {
+			c.Suggest(plans.NextForPlan(c, ops.SummarizePlan(p))...)
+		}
+		return nil
+	})
+	return res, err
+}

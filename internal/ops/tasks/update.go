@@ -79,7 +79,7 @@ func setAside(c *ops.Call, t *plan.Task, status plan.Status, reason string) erro
 		t.Reopen(reason)
 		return nil
 	}
-	noteRevoked(c, t)
+	warnOfRevokedLease(c, t)
 	if progress.Lease != nil && progress.Lease.Agent == c.ActorID() {
 		progress.Release()
 	}

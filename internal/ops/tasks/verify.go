@@ -1,9 +1,13 @@
 package tasks
 
 import (
+	"errors"
+
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -35,72 +39,117 @@ func runTaskVerify(c *ops.Call, req TaskVerifyRequest) (res TaskDoneResult, err 
 	return VerifyTask(c, w)
 }
 
-// VerifyTask accepts a task, landing its branch if it has one.
-func VerifyTask(c *ops.Call, w Work) (res TaskDoneResult, err error) {
+// VerifyTask accepts a task, landing its branch if it has one. Its steps follow in order.
+func VerifyTask(c *ops.Call, work Work) (res TaskDoneResult, err error) {
+	w := &work
 	left, err := leaveToSupervisor(c, w)
 	if err != nil {
 		return res, err
 	}
 	if left {
-		res, err = finished(c, w.Ref, nil, false)
-		res.Commitment = w.commitment
+		return w.result(c, nil, false)
+	}
+	if err := runVerifyChecks(c, w); err != nil {
 		return res, err
 	}
-	if err := gateVerify(c, &w); err != nil {
+	unblocked, already, err := verifyUnlessUnlanded(c, w)
+	if err != nil {
 		return res, err
 	}
-	var already, land bool
-	unblocked, err := c.UpdateTask(w.Ref, "verify", func(p *state.Plan, t *plan.Task) error {
-		already, land = w.finish == nil && p.Node(t.ID).Status() == plan.Verified, t.Progress.Unlanded()
-		w.plan, w.task = p.Plan, *t
-		if already || land {
+	if w.task.Progress.Unlanded() {
+		unblocked, err = landTask(c, w)
+		if err != nil {
+			return res, err
+		}
+	}
+	if w.plan.IsBacklog() && !already && !w.commit {
+		if err := warnOfBacklogEdits(c, &w.task); err != nil {
+			c.Warn("cannot tell whether %s left uncommitted changes: %v", w.task.ID, err)
+		}
+	}
+	cleanup := removeLandedBranch(c, w)
+	res, err = w.result(c, unblocked, already)
+	res.Cleanup = cleanup
+	return res, err
+}
+
+// runVerifyChecks runs the checks for a task that has no branch to land. A landing runs them on its own commit.
+func runVerifyChecks(c *ops.Call, w *Work) error {
+	selected, err := checks.ChecksAt(c, w.Ref, settings.AtVerify)
+	if err != nil || len(selected) == 0 {
+		return err
+	}
+	var done *plan.Task
+	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
+		w.load(p, t)
+		if t.Progress.Unlanded() || p.Node(t.ID).Status() == plan.Verified {
 			return nil
 		}
-		if err := readyToVerify(c, w, p, t); err != nil {
+		done = new(*t)
+		return prepareToVerify(c, w, p, done)
+	})
+	if err != nil || done == nil {
+		return err
+	}
+	target := func() (*checks.Target, error) { return checks.FinishedWork(c, &w.plan, done) }
+	return checks.Gate(c, w.Ref, settings.AtVerify, w.task.Progress.Lease, target)
+}
+
+// verifyUnlessUnlanded stores the task as verified, unless it is so already or has a branch to land first.
+func verifyUnlessUnlanded(c *ops.Call, w *Work) (unblocked []string, already bool, err error) {
+	unblocked, err = c.UpdateTask(w.Ref, "verify", func(p *state.Plan, t *plan.Task) error {
+		w.load(p, t)
+		already = w.pendingDone == nil && p.Node(t.ID).Status() == plan.Verified
+		if already || t.Progress.Unlanded() {
+			return nil
+		}
+		if err := prepareToVerify(c, w, p, t); err != nil {
 			return err
 		}
-		if w.finish != nil {
+		if w.pendingDone != nil {
 			p.Describe(c.Event(t.ID, "done and verify %s", t.ID))
 		}
 		return t.Verify(c.Stamp(p))
 	})
-	if err == nil && land {
-		unblocked, err = landTask(c, &w)
-	}
-	if err != nil {
-		return res, err
-	}
-	if w.plan.IsBacklog() && !already && !w.commit {
-		if err := noteBacklogEdits(c, &w.task); err != nil {
-			c.Warn("cannot tell whether %s left uncommitted changes: %v", w.task.ID, err)
-		}
-	}
-	var cleanup *ops.Cleanup
-	if progress := w.task.Progress; progress.Branch != "" && progress.Move != nil {
-		cleanup = new(c.CleanUp(progress.Branch, progress.Move.Source))
-	}
-	res, err = finished(c, w.Ref, unblocked, already)
-	res.Cleanup, res.Commitment = cleanup, w.commitment
-	return res, err
+	return unblocked, already, err
 }
 
-// readyToVerify brings t to done, or says why it cannot be verified.
-func readyToVerify(c *ops.Call, w Work, p *state.Plan, t *plan.Task) error {
-	if w.finish != nil && t.Progress.Move == nil {
-		if err := w.finish(p, t); err != nil {
+// prepareToVerify marks t done if that is pending, and refuses unless t may then be verified.
+func prepareToVerify(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) error {
+	if w.pendingDone != nil && t.Progress.Move == nil {
+		if err := w.pendingDone.markDone(p, t); err != nil {
 			return err
 		}
 	}
-	if err := p.CanWork(); err != nil || t.Progress.Status == plan.Done && t.Progress.Landing() {
-		return err
+	if err := p.CanVerify(t, p.Node(t.ID)); err != nil {
+		return cannotVerify(c, w, p.Status(p.Node(t.ID)), err)
 	}
-	if t.Progress.Status == plan.Done {
-		return messages.RequireApproval(c, p, t.ID)
+	if t.Progress.Landing() { // it had its approval when it began
+		return nil
 	}
-	n := p.Node(t.ID)
-	refusal := ops.Refuse(ops.WrongStatus, "cannot verify %s: it is %s, and only a task that is done can be verified", t.ID, p.Status(n))
-	if len(n.Children) > 0 && !n.OwnWork && !n.Unlanded {
-		refusal = ops.Refuse(ops.WrongStatus, "cannot verify %s: it closes by itself when %s are verified", t.ID, phrase.Few(n.Children))
+	return messages.RequireApproval(c, p, t.ID)
+}
+
+// cannotVerify words a refusal of plan.Plan.CanVerify.
+func cannotVerify(c *ops.Call, w *Work, status plan.Status, err error) error {
+	details := ops.Details{Status: status}
+	show := c.Command("task.show", w.Ref.String())
+	if parent, ok := errors.AsType[*plan.ClosesWithChildrenError](err); ok {
+		const message = "cannot verify %s: it closes by itself when %s are verified"
+		return ops.Refuse(ops.WrongStatus, message, parent.Task, phrase.Few(parent.Children)).With(details).Try(show)
 	}
-	return refusal.With(ops.Details{Status: p.Status(n)}).Try(c.Command("task.show", w.Ref.String()))
+	if wrong, ok := errors.AsType[*plan.StatusError](err); ok {
+		const message = "cannot verify %s: it is %s, and only a task that is done can be verified"
+		return ops.Refuse(ops.WrongStatus, message, wrong.Task, status).With(details).Try(show)
+	}
+	return err
+}
+
+// removeLandedBranch removes the branch and the worktree of a task that has landed, also if the call was cancelled.
+func removeLandedBranch(c *ops.Call, w *Work) *ops.Cleanup {
+	progress := w.task.Progress
+	if progress.Branch == "" || progress.Move == nil {
+		return nil
+	}
+	return new(c.Uncancelled().CleanUp(progress.Branch, progress.Move.Source))
 }

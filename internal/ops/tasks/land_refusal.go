@@ -1,0 +1,70 @@
+package tasks
+
+import (
+	"errors"
+	"fmt"
+
+	"lodestar/internal/ops"
+	"lodestar/merge"
+)
+
+// landAgain returns the command for another try.
+func landAgain(c *ops.Call, w *Work) ops.Next {
+	if w.pendingDone == nil {
+		return c.Command("task.verify", append([]string{w.Ref.String()}, ops.AllowFlags(w.allow)...)...)
+	}
+	args := append([]string{w.Ref.String(), "--verify"}, ops.AllowFlags(w.allow)...)
+	if held := w.task.Progress.Lease; held != nil {
+		args = append(args, "--lease", held.ID)
+	}
+	if w.commit {
+		dir := c.WorktreeForHint(w.task.Progress.Branch)
+		return ops.CmdIn(dir, "task.done", append(args, "--commit")...)
+	}
+	return c.Command("task.done", args...)
+}
+
+// halfLanded explains a failure after the plan's branch has moved.
+func halfLanded(c *ops.Call, w *Work, err error) error {
+	progress := fmt.Sprintf("%s has the work of %s, but the landing is not finished", w.plan.Branch(), w.task.ID)
+	return ops.StoppedAfter(progress, err).Try(landAgain(c, w))
+}
+
+// cannotLand explains why the squash failed, and how to go on.
+func cannotLand(c *ops.Call, w *Work, err error) error {
+	if ops.IsError[*ops.Error](err) {
+		return err
+	}
+	if errors.Is(err, merge.ErrUnfinished) {
+		return halfLanded(c, w, err)
+	}
+	if ops.MessageHook(err) != "" {
+		return landingMessageRefused(c, w, err)
+	}
+	refusal := ops.Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err))
+	if !ops.IsError[*merge.ConflictError](err) {
+		return refusal.Try(landAgain(c, w))
+	}
+	refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; ",
+		w.task.ID, w.plan.Branch())
+	dir := c.WorktreeForHint(w.task.Progress.Branch)
+	if dir == "" {
+		refusal.Message += "its worktree is gone, and claiming it again makes one in which to merge that branch"
+		return refusal.Try(reclaimHints(c, w)...)
+	}
+	refusal.Message += "merge that branch in " + dir + ", resolve the conflicts, commit, and run this again"
+	refusal.Details.Path = dir
+	return refusal.Try(ops.GitCmd(dir, "merge", "--no-edit", w.plan.Branch()), landAgain(c, w))
+}
+
+// reclaimHints returns the commands that give a task its worktree back.
+func reclaimHints(c *ops.Call, w *Work) []ops.Next {
+	task := w.Ref.String()
+	if held := w.task.Progress.Lease; held != nil {
+		return []ops.Next{
+			c.Command("task.release", task, "--lease", held.ID),
+			c.Command("task.claim", task, "--agent", held.Agent),
+		}
+	}
+	return []ops.Next{c.Command("task.reject", task, "--reason", "It conflicts with "+w.plan.Branch())}
+}

@@ -1,0 +1,55 @@
+package tasks
+
+import (
+	"slices"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/state"
+	"lodestar/plan"
+	"lodestar/worktree"
+)
+
+// Work is a task on its way to done or verified, with what the command was asked for and what it has found so far.
+type Work struct {
+	Ref ops.TaskRef
+	// plan and task are as they were last read.
+	plan plan.Plan
+	task plan.Task
+	// sharers are the other tasks being worked on in the same worktree.
+	sharers []string
+
+	// commit, verify, message and allow are the command's flags.
+	commit, verify bool
+	message        string
+	allow          worktree.Paths
+
+	// commitment is what --commit did.
+	commitment Commitment
+	// pendingDone is set from when the work has passed its checks until the task is stored as done. With --verify,
+	// that happens in the commit that verifies the task or begins its landing.
+	pendingDone *completion
+}
+
+// load keeps a copy of the plan and the task.
+func (w *Work) load(p *state.Plan, t *plan.Task) {
+	w.plan = p.Plan
+	w.task = *t
+}
+
+// allowed returns the paths that were allowed for the task, now or earlier.
+func (w *Work) allowed() worktree.Paths {
+	return lists.Unique(slices.Concat(w.task.Progress.Allowed, w.allow))
+}
+
+func (w *Work) hasOwnBranch() bool { return w.task.Progress.Branch != "" }
+
+func (w *Work) inPlansWorktree() bool { return !w.plan.IsBacklog() && !w.hasOwnBranch() }
+
+// lockMovesFor keeps the task's lease alive while it waits, since the landings ahead of it may run long checks.
+func lockMovesFor(c *ops.Call, w *Work) (unlock func(), err error) {
+	_, stop := c.KeepAlive(w.Ref, w.task.Progress.Lease)
+	unlock, err = c.Workspace().LockMoves(c.Ctx, w.plan.ID)
+	_ = stop() // the fence that follows reports a lease that was lost
+	return unlock, err
+}
