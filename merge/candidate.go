@@ -3,11 +3,8 @@ package merge
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-
-	"lodestar/internal/gitcmd"
 )
 
 // Candidate is what a target branch would hold after a merge.
@@ -34,7 +31,7 @@ func (r Repo) Prepare(ctx context.Context, source, target string) (Candidate, er
 	return r.prepare(ctx, s, source, target)
 }
 
-func (r Repo) prepare(ctx context.Context, s site, source, target string) (Candidate, error) {
+func (r Repo) prepare(ctx context.Context, s location, source, target string) (Candidate, error) {
 	if source == "" {
 		return Candidate{}, fmt.Errorf("%w: %q", ErrNoBranch, source)
 	}
@@ -42,24 +39,14 @@ func (r Repo) prepare(ctx context.Context, s site, source, target string) (Candi
 	if err != nil {
 		return Candidate{}, err
 	}
-	tree, err := mergeTree(ctx, s.git, onto.commit, from.commit)
+	tree, conflicts, clean, err := s.git.MergeTree(ctx, onto.commit, from.commit)
 	if err != nil {
 		return Candidate{}, fmt.Errorf("merge %s into %s: %w", source, target, err)
 	}
+	if !clean {
+		return Candidate{}, fmt.Errorf("merge %s into %s: %w", source, target, &ConflictError{Files: conflicts})
+	}
 	return Candidate{Target: target, Old: onto.commit, Source: from.commit, Tree: tree, Empty: tree == onto.tree}, nil
-}
-
-func mergeTree(ctx context.Context, git gitcmd.Git, ours, theirs string) (string, error) {
-	// Merge drivers are named in .gitattributes. Git reads them from attr.tree since 2.43, and before from the checkout.
-	fields, err := git.WithConfig("attr.tree="+ours).Fields(ctx,
-		"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
-	if gitcmd.ExitCode(err) == 1 && len(fields) > 0 {
-		return "", &ConflictError{Files: slices.Compact(fields[1:])}
-	}
-	if err != nil {
-		return "", err
-	}
-	return fields[0], nil
 }
 
 // FileStat counts the lines that change in one file.

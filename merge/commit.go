@@ -23,16 +23,16 @@ const (
 
 // committer makes a commit as git commit would, with hooks and signing, but from a tree.
 type committer struct {
-	repo Repo
-	site site
-	sign bool
+	repo     Repo
+	location location
+	sign     bool
 	// hooksDir is absolute, since a relative core.hooksPath often names ignored files that a scratch checkout lacks.
 	hooksDir string
 	hooks    map[string]bool
 }
 
-func (r Repo) newCommitter(ctx context.Context, s site) (committer, error) {
-	c := committer{repo: r, site: s, hooksDir: filepath.Join(r.GitDir, "hooks"), hooks: map[string]bool{}}
+func (r Repo) newCommitter(ctx context.Context, s location) (committer, error) {
+	c := committer{repo: r, location: s, hooksDir: filepath.Join(r.GitDir, "hooks"), hooks: map[string]bool{}}
 	settings, err := s.git.Fields(ctx, "config", "-z", "--type=bool-or-str", "--get-regexp",
 		`^(commit\.gpgsign|core\.hookspath|hook\..*\.event)$`)
 	if err != nil && gitcmd.ExitCode(err) != 1 {
@@ -63,7 +63,9 @@ func (r Repo) newCommitter(ctx context.Context, s site) (committer, error) {
 }
 
 // commit returns a new commit and its tree, which differs from the given one if pre-commit staged something.
-func (c committer) commit(ctx context.Context, tree string, parents []string, message string) (commit, finalTree string, err error) {
+func (c committer) commit(
+	ctx context.Context, tree string, parents []string, message string,
+) (commit, finalTree string, err error) {
 	if strings.TrimSpace(message) == "" {
 		return "", "", errors.New("the commit message is empty")
 	}
@@ -71,10 +73,10 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 		message += "\n"
 	}
 	if c.hooks[preCommit] || c.hooks[prepareCommitMsg] || c.hooks[commitMsg] {
-		if c.site.git.LacksIdentity(ctx) {
+		if c.location.git.LacksIdentity(ctx) {
 			return "", "", ErrNoIdentity
 		}
-		tree, message, err = c.consultHooks(ctx, parents[0], tree, message)
+		tree, message, err = c.runEarlyHooks(ctx, parents[0], tree, message)
 		if err != nil {
 			return "", "", err
 		}
@@ -86,11 +88,11 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 	if c.sign {
 		args = append(args, "-S") // commit-tree does not read commit.gpgsign
 	}
-	commit, err = c.site.git.WithInput(message).Line(ctx, args...)
+	commit, err = c.location.git.WithInput(message).Line(ctx, args...)
 	if err == nil {
 		return commit, tree, nil
 	}
-	if c.site.git.LacksIdentity(ctx) {
+	if c.location.git.LacksIdentity(ctx) {
 		return "", "", ErrNoIdentity
 	}
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok && c.sign {
@@ -99,9 +101,9 @@ func (c committer) commit(ctx context.Context, tree string, parents []string, me
 	return "", "", fmt.Errorf("make the commit: %w", err)
 }
 
-// consultHooks runs the hooks that come before a commit, and returns the tree and the message that they leave.
-func (c committer) consultHooks(ctx context.Context, parent, tree, message string) (_, _ string, err error) {
-	dir := c.site.targetDir()
+// runEarlyHooks runs the hooks that come before a commit, and returns the tree and the message that they leave.
+func (c committer) runEarlyHooks(ctx context.Context, parent, tree, message string) (_, _ string, err error) {
+	dir := c.location.targetDir()
 	// pre-commit hooks stash, format and stage files, so they get a checkout that holds nothing of the user's.
 	if c.hooks[preCommit] || dir == "" {
 		scratch, remove, err := c.scratch(ctx, parent)
@@ -160,12 +162,12 @@ func (c committer) editMessage(ctx context.Context, dir, tree, message string) (
 	return string(edited), err
 }
 
-// announce runs post-commit. As in git, nothing that goes wrong here affects the commit.
-func (c committer) announce(ctx context.Context, commit string) {
+// runPostCommit runs post-commit. As in git, nothing that goes wrong here affects the commit.
+func (c committer) runPostCommit(ctx context.Context, commit string) {
 	if !c.hooks[postCommit] {
 		return
 	}
-	dir := c.site.targetDir()
+	dir := c.location.targetDir()
 	if dir == "" {
 		scratch, remove, err := c.scratch(ctx, commit)
 		if err != nil {
@@ -179,7 +181,7 @@ func (c committer) announce(ctx context.Context, commit string) {
 
 func (c committer) scratch(ctx context.Context, commit string) (dir string, remove func(), err error) {
 	dir = filepath.Join(c.repo.GitDir, "lodestar", "hooks-"+strings.ToLower(rand.Text()[:10]))
-	discard, err := worktree.Repo(c.repo).Scratch(ctx, commit, dir, c.site.home)
+	discard, err := worktree.Repo(c.repo).Scratch(ctx, commit, dir, c.location.home)
 	// What cannot be deleted now is deleted with the next scratch checkout.
 	return dir, func() { _ = discard() }, err
 }

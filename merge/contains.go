@@ -3,13 +3,10 @@ package merge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"lodestar/internal/gitcmd"
 )
 
 // maxTrials bounds the commits that Contains tries a merge with.
@@ -54,25 +51,26 @@ func (r Repo) ContainedUpstream(ctx context.Context, source, target string) (str
 	commit, ok, err := r.contains(ctx, from, tip{commit: ids[0], tree: ids[1]})
 	if err != nil {
 		return "", fmt.Errorf("look for %s in %s: %w", source, name, err)
-	} else if !ok {
+	}
+	if !ok {
 		return "", nil
 	}
 	return cmp.Or(commit, ids[0]), nil
 }
 
 func (r Repo) contains(ctx context.Context, from, onto tip) (commit string, ok bool, err error) {
-	base, err := r.git().Line(ctx, "merge-base", from.commit, onto.commit)
-	switch {
-	case gitcmd.ExitCode(err) == 1: // no common history
-		return "", false, nil
-	case err != nil:
-	case base == from.commit:
-		commit, err = r.mergedBy(ctx, from.commit, onto.commit)
-		ok = err == nil
-	case base != onto.commit:
-		commit, ok, err = r.copiedBy(ctx, base, from.commit, onto)
+	base, err := r.git().MergeBase(ctx, from.commit, onto.commit)
+	if err != nil {
+		return "", false, err
 	}
-	return commit, ok, err
+	switch base {
+	case from.commit:
+		commit, err = r.mergedBy(ctx, from.commit, onto.commit)
+		return commit, err == nil, err
+	case "", onto.commit: // the target shares nothing with the source, or has nothing more
+		return "", false, nil
+	}
+	return r.copiedBy(ctx, base, from.commit, onto)
 }
 
 // mergedBy returns the oldest commit on the target's first-parent line that has source in its history.
@@ -92,37 +90,39 @@ func (r Repo) mergedBy(ctx context.Context, source, target string) (string, erro
 
 // copiedBy looks for a commit of the target to which merging source would add nothing.
 func (r Repo) copiedBy(ctx context.Context, base, source string, target tip) (commit string, ok bool, err error) {
-	wanted, err := r.diff(ctx, base, source)
+	wanted, err := r.git().Diff(ctx, base, source)
 	if err != nil {
 		return "", false, err
 	}
-	arrived, err := r.diff(ctx, base, target.commit)
+	arrived, err := r.git().Diff(ctx, base, target.commit)
 	if err != nil || len(within(arrived, wanted)) == 0 {
 		return "", false, err
 	}
-	suspects, err := r.suspects(ctx, source, target.commit, pathSet(wanted))
+	candidates, err := r.candidates(ctx, source, target.commit, pathSet(wanted))
 	if err != nil {
 		return "", false, err
 	}
 	// The tip comes last, for changes that arrived under other names or in a merge commit.
-	for i, suspect := range append(suspects, target) {
-		tree, err := mergeTree(ctx, r.git(), suspect.commit, source)
-		if _, conflict := errors.AsType[*ConflictError](err); err != nil && !conflict {
+	for i, candidate := range append(candidates, target) {
+		tree, _, clean, err := r.git().MergeTree(ctx, candidate.commit, source)
+		if err != nil {
 			return "", false, err
 		}
-		if tree == suspect.tree && i == len(suspects) {
-			return "", true, nil
-		} else if tree == suspect.tree {
-			return suspect.commit, true, nil
+		if !clean || tree != candidate.tree {
+			continue
 		}
+		if i == len(candidates) {
+			return "", true, nil
+		}
+		return candidate.commit, true, nil
 	}
 	return "", false, nil
 }
 
-// suspects lists, oldest first, the target's commits that touch one of the paths when all have been touched.
-func (r Repo) suspects(ctx context.Context, source, target string, paths map[string]bool) ([]tip, error) {
-	out, err := r.git().Line(ctx, "rev-list", "--reverse", "--topo-order", "--no-merges", "--no-commit-header", "--format=%H %T",
-		source+".."+target, "--")
+// candidates lists, oldest first, the target's commits that touch one of the paths when all have been touched.
+func (r Repo) candidates(ctx context.Context, source, target string, paths map[string]bool) ([]tip, error) {
+	out, err := r.git().Line(ctx, "rev-list", "--reverse", "--topo-order", "--no-merges", "--no-commit-header",
+		"--format=%H %T", source+".."+target, "--")
 	if err != nil {
 		return nil, err
 	}

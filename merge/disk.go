@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"lodestar/internal/gitcmd"
 )
 
 // disk looks at the changed paths of a checkout without following links.
@@ -19,11 +21,11 @@ type disk struct {
 	blockers map[string]string
 }
 
-func newDisk(root string, changes []change) disk {
+func newDisk(root string, changes []gitcmd.Change) disk {
 	d := disk{root: root, changed: pathSet(changes), deleted: map[string]string{}, blockers: map[string]string{".": ""}}
 	for _, c := range changes {
-		if c.to == "" {
-			d.deleted[strings.ToLower(c.path)] = c.path
+		if c.To == "" {
+			d.deleted[strings.ToLower(c.Path)] = c.Path
 		}
 	}
 	return d
@@ -49,13 +51,13 @@ func (d disk) blocker(dir string) string {
 // probe says whether a file or link is at f's path, and notes what else is in its way. Paths that the move changes
 // are no clash, since each is judged by itself.
 func (d disk) probe(f *file) (present bool, err error) {
-	if blocker := d.blocker(path.Dir(f.path)); blocker != "" {
-		if f.to != "" && !d.changed[blocker] {
+	if blocker := d.blocker(path.Dir(f.Path)); blocker != "" {
+		if f.To != "" && !d.changed[blocker] {
 			f.clashes = append(f.clashes, blocker)
 		}
 		return false, nil
 	}
-	stat, err := d.lstat(f.path)
+	stat, err := d.lstat(f.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
@@ -63,18 +65,18 @@ func (d disk) probe(f *file) (present bool, err error) {
 	}
 	if !stat.IsDir() {
 		// Where the file system ignores case, the new name of a renamed file finds the old one.
-		if old, ok := d.deleted[strings.ToLower(f.path)]; ok && f.from == "" {
+		if old, ok := d.deleted[strings.ToLower(f.Path)]; ok && f.From == "" {
 			other, _ := d.lstat(old)
 			return other == nil || !os.SameFile(stat, other), nil
 		}
 		return true, nil
 	}
 	// Git leaves a submodule's own checkout alone, unless a file takes its place.
-	f.isFrom, f.isTo = f.from.isSubmodule(), f.to.isSubmodule() || f.from.isSubmodule() && f.to == ""
-	if f.to == "" || f.to.isSubmodule() {
+	f.isFrom, f.isTo = f.From.IsSubmodule(), f.To.IsSubmodule() || f.From.IsSubmodule() && f.To == ""
+	if f.To == "" || f.To.IsSubmodule() {
 		return false, nil
 	}
-	return false, fs.WalkDir(os.DirFS(d.root), f.path, func(name string, entry fs.DirEntry, err error) error {
+	return false, fs.WalkDir(os.DirFS(d.root), f.Path, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || d.changed[name] || entry.IsDir() && entry.Name() != ".git" {
 			return err
 		}

@@ -46,7 +46,8 @@ type DirtyError struct {
 }
 
 func (e *DirtyError) Error() string {
-	return fmt.Sprintf("%q has uncommitted changes in files that the merge changes: %s", e.Dir, strings.Join(e.Files, ", "))
+	return fmt.Sprintf("%q has uncommitted changes in files that the merge changes: %s",
+		e.Dir, strings.Join(e.Files, ", "))
 }
 
 // InProgressError means that a checkout of the target is in the middle of a rebase, a merge or the like.

@@ -18,7 +18,7 @@ func (r Repo) CommitFile(ctx context.Context, target, path string, content []byt
 	if !fs.ValidPath(path) || path == "." {
 		return Result{}, fmt.Errorf("%q is not a path inside the repository", path)
 	}
-	result, err := r.land(ctx, Request{Target: target, Message: message}, func(s site) (Candidate, error) {
+	result, err := r.land(ctx, Request{Target: target, Message: message}, func(s location) (Candidate, error) {
 		_, onto, err := r.tips(ctx, "", target)
 		if err != nil {
 			return Candidate{}, err
@@ -69,8 +69,8 @@ func (r Repo) resumeFile(ctx context.Context, target, commit, path string) error
 	if err != nil || len(parents) != len(commit) {
 		return err
 	}
-	changes, err := r.diff(ctx, parents, commit)
-	if err != nil || len(changes) != 1 || changes[0].path != path {
+	changes, err := r.git().Diff(ctx, parents, commit)
+	if err != nil || len(changes) != 1 || changes[0].Path != path {
 		return err
 	}
 	_, err = r.Resume(ctx, Move{Target: target, Old: parents, New: commit})

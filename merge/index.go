@@ -14,11 +14,11 @@ import (
 	"lodestar/worktree"
 )
 
-// heldIndex is a checkout whose index is locked. Changes go to a draft, which install makes the index in one step.
+// lockedIndex is a checkout whose index is locked. Changes go to a draft, which install makes the index in one step.
 //
 // The lock is taken before the branch moves: a commit made between the move and the update of the index would
 // silently revert the merge.
-type heldIndex struct {
+type lockedIndex struct {
 	worktree.Info
 	// git works on the draft, out of reach of Ctrl-C.
 	git     gitcmd.Git
@@ -26,7 +26,7 @@ type heldIndex struct {
 	release func()
 }
 
-func holdIndex(ctx context.Context, info worktree.Info) (_ *heldIndex, err error) {
+func lockCheckout(ctx context.Context, info worktree.Info) (_ *lockedIndex, err error) {
 	turn, err := indexlock.AwaitTurn(ctx, info.GitDir)
 	if err != nil {
 		return nil, fmt.Errorf("lock the index of %q: %w", info.Path, err)
@@ -36,7 +36,7 @@ func holdIndex(ctx context.Context, info worktree.Info) (_ *heldIndex, err error
 			turn.Release()
 		}
 	}()
-	h := &heldIndex{Info: info, draft: filepath.Join(info.GitDir, "lodestar-index")}
+	h := &lockedIndex{Info: info, draft: filepath.Join(info.GitDir, "lodestar-index")}
 	h.git = inCheckout(info).WithEnv("GIT_INDEX_FILE=" + h.draft)
 	h.git.OwnGroup = true
 	if err := turn.ClearPrivate(ctx, h.draft); err != nil {
@@ -55,7 +55,7 @@ func holdIndex(ctx context.Context, info worktree.Info) (_ *heldIndex, err error
 }
 
 // begin makes the draft a copy of the index.
-func (h *heldIndex) begin() error {
+func (h *lockedIndex) begin() error {
 	index := filepath.Join(h.GitDir, "index")
 	stat, err := os.Stat(index)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -74,34 +74,43 @@ func (h *heldIndex) begin() error {
 	return os.Chtimes(h.draft, stat.ModTime(), stat.ModTime())
 }
 
-func (h *heldIndex) install() error { return os.Rename(h.draft, filepath.Join(h.GitDir, "index")) }
+func (h *lockedIndex) install() error { return os.Rename(h.draft, filepath.Join(h.GitDir, "index")) }
 
-// hold locks every checkout of a target, and returns errMoved if those are no longer the ones in s.
-func (r Repo) hold(ctx context.Context, s site, target string) (held []*heldIndex, release func(), err error) {
+// lockCheckouts locks every checkout of a target, and returns errMoved if those are no longer the ones in s.
+func (r Repo) lockCheckouts(
+	ctx context.Context, s location, target string,
+) (locked []*lockedIndex, release func(), err error) {
 	release = func() {
-		for _, h := range held {
+		for _, h := range locked {
 			h.release()
 		}
 	}
 	for _, info := range s.checkouts {
-		h, err := holdIndex(ctx, info)
+		h, err := lockCheckout(ctx, info)
 		if err != nil {
 			release()
 			return nil, nil, err
 		}
-		held = append(held, h)
+		locked = append(locked, h)
 	}
-	// A checkout that has switched to another branch must not be given this one's files.
-	now, err := r.locate(ctx, "", target)
-	if err == nil {
-		err = now.blocked
-	}
-	if err == nil && !s.sameCheckouts(now) {
-		err = errMoved
-	}
-	if err != nil {
+	if err := r.requireSameCheckouts(ctx, s, target); err != nil {
 		release()
 		return nil, nil, err
 	}
-	return held, release, nil
+	return locked, release, nil
+}
+
+// requireSameCheckouts keeps a checkout that has switched to another branch from being given this one's files.
+func (r Repo) requireSameCheckouts(ctx context.Context, s location, target string) error {
+	now, err := r.locate(ctx, "", target)
+	if err != nil {
+		return err
+	}
+	if now.blocked != nil {
+		return now.blocked
+	}
+	if !s.sameCheckouts(now) {
+		return errMoved
+	}
+	return nil
 }

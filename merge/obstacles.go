@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"lodestar/internal/gitcmd"
 	"lodestar/worktree"
 )
 
@@ -17,14 +18,14 @@ func (r Repo) Obstacles(ctx context.Context, c Candidate) error {
 	if err != nil {
 		return err
 	}
-	changes, err := r.diff(ctx, c.Old, c.Tree)
+	changes, err := r.git().Diff(ctx, c.Old, c.Tree)
 	if err != nil {
 		return err
 	}
 	return s.obstacles(ctx, changes)
 }
 
-func (s site) obstacles(ctx context.Context, changes []change) error {
+func (s location) obstacles(ctx context.Context, changes []gitcmd.Change) error {
 	if s.blocked != nil {
 		return s.blocked
 	}
@@ -36,20 +37,20 @@ func (s site) obstacles(ctx context.Context, changes []change) error {
 	return nil
 }
 
-// inspect surveys a checkout, and returns *DirtyError if it cannot take the changes.
-func inspect(ctx context.Context, info worktree.Info, changes []change) (survey, error) {
-	found, err := look(ctx, info, changes)
+// inspect reads a checkout, and returns *DirtyError if it cannot take the changes.
+func inspect(ctx context.Context, info worktree.Info, changes []gitcmd.Change) (inspection, error) {
+	found, err := readCheckout(ctx, info, changes)
 	if err != nil {
 		return found, err
 	}
 	files := found.unmerged // git updates no index that has any
 	for _, f := range found.files {
 		files = append(files, f.clashes...)
-		staged := f.staged != f.from && f.staged != f.to
+		staged := f.staged != f.From && f.staged != f.To
 		// A deletion is an edit too, unless the file is absent because the checkout is sparse.
-		edited := !f.sparse && !f.isTo && (!f.isFrom || f.staged == f.to)
+		edited := !f.sparse && !f.isTo && (!f.isFrom || f.staged == f.To)
 		if staged || edited && len(f.clashes) == 0 {
-			files = append(files, f.path)
+			files = append(files, f.Path)
 		}
 	}
 	if len(files) > 0 {

@@ -52,11 +52,3 @@ func (r Repo) tips(ctx context.Context, source, target string) (from, onto tip, 
 	}
 	return from, onto, nil
 }
-
-func (r Repo) isAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
-	err := r.git().Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
-	if gitcmd.ExitCode(err) == 1 {
-		return false, nil
-	}
-	return err == nil, err
-}

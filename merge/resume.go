@@ -9,7 +9,7 @@ import (
 	"lodestar/internal/gitcmd"
 )
 
-// Resume settles a recorded move after a crash. If New is on the target, it brings along whatever the checkouts
+// Resume finishes a recorded move after a crash. If New is on the target, it brings along whatever the checkouts
 // still lack, also where git was stopped in the middle of a file, and returns true. Otherwise it changes no branch,
 // index or file and returns false. It also returns false if later commits have undone the whole move, which is what
 // committing from a checkout that has not followed does.
@@ -33,7 +33,7 @@ func (r Repo) resume(ctx context.Context, move Move) (landed bool, err error) {
 		return false, err
 	}
 	// Taking the locks first waits for a merge that is still running, and clears those of one that died.
-	held, release, blocked := r.hold(ctx, s, move.Target)
+	locked, release, blocked := r.lockCheckouts(ctx, s, move.Target)
 	if blocked == nil {
 		defer release()
 	}
@@ -45,7 +45,7 @@ func (r Repo) resume(ctx context.Context, move Move) (landed bool, err error) {
 		return true, blocked
 	}
 	var dirty error
-	for _, h := range held {
+	for _, h := range locked {
 		edited, err := h.catchUp(context.WithoutCancel(ctx), changes)
 		if err != nil {
 			return true, fmt.Errorf("update the files in %q: %w", h.Path, err)
@@ -60,7 +60,7 @@ func (r Repo) resume(ctx context.Context, move Move) (landed bool, err error) {
 }
 
 // outstanding says whether a move is on its target, and how the paths that it changed differ between Old and the tip.
-func (r Repo) outstanding(ctx context.Context, move Move) (changes []change, landed bool, err error) {
+func (r Repo) outstanding(ctx context.Context, move Move) (changes []gitcmd.Change, landed bool, err error) {
 	_, onto, err := r.tips(ctx, "", move.Target)
 	if errors.Is(err, ErrNoBranch) || err == nil && onto.commit == move.Old {
 		return nil, false, nil
@@ -69,20 +69,20 @@ func (r Repo) outstanding(ctx context.Context, move Move) (changes []change, lan
 	}
 	if onto.commit != move.New {
 		// A commit that never landed may have been pruned, or may exist only in another clone.
-		err := r.git().Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", move.New+"^{commit}")
-		if gitcmd.ExitCode(err) == 1 {
-			return nil, false, nil
+		has, err := r.git().HasCommit(ctx, move.New)
+		if err != nil || !has {
+			return nil, false, err
 		}
-		landed, err = r.isAncestor(ctx, move.New, onto.commit)
+		landed, err = r.git().IsAncestor(ctx, move.New, onto.commit)
 		if !landed {
 			return nil, false, err
 		}
 	}
-	moved, err := r.diff(ctx, move.Old, move.New)
+	moved, err := r.git().Diff(ctx, move.Old, move.New)
 	if err != nil || onto.commit == move.New || len(moved) == 0 {
 		return moved, err == nil, err
 	}
-	changes, err = r.diff(ctx, move.Old, onto.commit)
+	changes, err = r.git().Diff(ctx, move.Old, onto.commit)
 	changes = within(changes, moved)
 	return changes, len(changes) > 0, err
 }

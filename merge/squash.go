@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"lodestar/internal/failpoint"
+	"lodestar/internal/gitcmd"
 )
 
 // maxAttempts bounds starting again. Each lost race means that somebody else's commit landed.
@@ -53,11 +54,11 @@ type Result struct {
 // returned. After any of them, branches, indexes and files are as they were. The exception is ErrUnfinished, which
 // comes with the Result to give to Resume. Once the branch has moved, cancelling ctx no longer stops the work.
 func (r Repo) Squash(ctx context.Context, req Request) (Result, error) {
-	return r.land(ctx, req, func(s site) (Candidate, error) { return r.prepare(ctx, s, req.Source, req.Target) })
+	return r.land(ctx, req, func(s location) (Candidate, error) { return r.prepare(ctx, s, req.Source, req.Target) })
 }
 
 // land makes attempts until one is not overtaken.
-func (r Repo) land(ctx context.Context, req Request, build func(site) (Candidate, error)) (Result, error) {
+func (r Repo) land(ctx context.Context, req Request, build func(location) (Candidate, error)) (Result, error) {
 	for range maxAttempts {
 		s, err := r.locate(ctx, req.Source, req.Target)
 		if err != nil {
@@ -77,7 +78,7 @@ func (r Repo) land(ctx context.Context, req Request, build func(site) (Candidate
 	return Result{}, fmt.Errorf("%w: %w", ErrBusy, errMoved)
 }
 
-func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Result, error) {
+func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate) (Result, error) {
 	if err := failpoint.Hit("merge.prepared"); err != nil {
 		return Result{}, err
 	}
@@ -98,11 +99,11 @@ func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Re
 	} else if c.Empty {
 		return nothing, nil
 	}
-	changes, err := r.diff(ctx, c.Old, c.Tree)
+	changes, err := r.git().Diff(ctx, c.Old, c.Tree)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := r.clearWay(ctx, s, req, c, changes); err != nil {
+	if err := r.checkObstacles(ctx, s, req, c, changes); err != nil {
 		return Result{}, err
 	}
 
@@ -118,7 +119,7 @@ func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Re
 			return Result{}, err
 		}
 		if c.Tree != merged {
-			changes, err = r.diff(ctx, c.Old, c.Tree)
+			changes, err = r.git().Diff(ctx, c.Old, c.Tree)
 			if err != nil {
 				return Result{}, err
 			}
@@ -138,23 +139,23 @@ func (r Repo) attempt(ctx context.Context, s site, req Request, c Candidate) (Re
 	} else if err != nil {
 		return Result{}, err
 	}
-	maker.announce(ctx, move.New)
+	maker.runPostCommit(ctx, move.New)
 	return result, nil
 }
 
-// clearWay refuses early, before hooks and checks have taken their time, if a checkout cannot follow.
-func (r Repo) clearWay(ctx context.Context, s site, req Request, c Candidate, changes []change) error {
+// checkObstacles refuses early, before hooks and checks have taken their time, if a checkout cannot follow.
+func (r Repo) checkObstacles(ctx context.Context, s location, req Request, c Candidate, changes []gitcmd.Change) error {
 	err := s.obstacles(ctx, changes)
 	if _, dirty := errors.AsType[*DirtyError](err); !dirty {
 		return err
 	}
-	// A checkout that another merge is just updating looks dirty too. Under the lock it has settled.
-	_, release, err := r.hold(ctx, s, c.Target)
+	// A checkout that another merge is just updating looks dirty too. Under the lock that update is over.
+	_, release, err := r.lockCheckouts(ctx, s, c.Target)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := r.unmoved(ctx, req.Source, Move{Target: c.Target, Old: c.Old, Source: c.Source}); err != nil {
+	if err := r.requireUnmoved(ctx, req.Source, Move{Target: c.Target, Old: c.Old, Source: c.Source}); err != nil {
 		return err
 	}
 	return s.obstacles(ctx, changes)

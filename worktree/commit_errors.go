@@ -47,7 +47,8 @@ func failedHook(trace io.Reader) string {
 type UnresolvedError struct{ Files, Untouched []string }
 
 func (e *UnresolvedError) Error() string {
-	marked := slices.DeleteFunc(slices.Clone(e.Files), func(name string) bool { return slices.Contains(e.Untouched, name) })
+	untouched := func(name string) bool { return slices.Contains(e.Untouched, name) }
+	marked := slices.DeleteFunc(slices.Clone(e.Files), untouched)
 	var parts []string
 	if len(marked) > 0 {
 		parts = append(parts, "conflict markers remain in "+strings.Join(marked, ", "))

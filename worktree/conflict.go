@@ -47,7 +47,8 @@ func BeginMerge(ctx context.Context, dir, ref string) (begun bool, err error) {
 	}
 	if len(changes) == 0 {
 		// Git fails on conflicts, which are expected. MERGE_HEAD tells them from a merge that did not begin.
-		err := gitcmd.In(dir).Run(ctx, "merge", "--quiet", "--no-ff", "--no-commit", "--no-autostash", "--no-overwrite-ignore", ref)
+		err := gitcmd.In(dir).Run(ctx,
+			"merge", "--quiet", "--no-ff", "--no-commit", "--no-autostash", "--no-overwrite-ignore", ref)
 		if gitcmd.ExitCode(err) < 0 {
 			return false, err
 		}
@@ -111,7 +112,9 @@ func WrittenSince(dir, name, gitFile string) bool {
 
 // checkConflicts keeps staging from passing for a resolution. It returns the files that were deliberately kept as git
 // left them, or *UnresolvedError.
-func checkConflicts(ctx context.Context, git gitcmd.Git, s selection, tree string, allow Paths) (kept []string, err error) {
+func checkConflicts(
+	ctx context.Context, git gitcmd.Git, s selection, tree string, allow Paths,
+) (kept []string, err error) {
 	var refusal UnresolvedError
 	theirs, _, _ := strings.Cut(readLine(gitDirOf(git.Dir), mergeHead), "\n")
 	since := "MERGE_MSG" // a cherry-pick or revert leaves this too

@@ -224,7 +224,8 @@ func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string) (cre
 	if err := failpoint.Hit("worktree.included"); err != nil {
 		return created, err
 	}
-	err = gitcmd.In(info.Path).Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(tip)), tip, "1")
+	noCommit := strings.Repeat("0", len(tip))
+	err = gitcmd.In(info.Path).Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", noCommit, tip, "1")
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
 		warn(ctx, "%s", strings.TrimSuffix("the post-checkout hook failed: "+failed.Stderr, ": "))
 	} else if err != nil {

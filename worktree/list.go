@@ -53,10 +53,12 @@ func (r Repo) List(ctx context.Context) ([]Info, error) {
 			if !info.Bare {
 				info.Path, info.Missing = r.findMain(ctx, info.Path)
 			}
-		} else if info.GitDir = gitDirs[info.Path]; info.GitDir != "" {
-			info.Missing = !belongsTo(info.Path, info.GitDir)
 		} else {
-			continue // removed since git listed it
+			info.GitDir = gitDirs[info.Path]
+			if info.GitDir == "" {
+				continue // removed since git listed it
+			}
+			info.Missing = !belongsTo(info.Path, info.GitDir)
 		}
 		if !info.Bare {
 			var branch string

@@ -14,7 +14,8 @@ func (g Git) WithTempIndex() (_ Git, remove func(), err error) {
 		return g, nil, err
 	}
 	g = g.WithEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).WithConfig(
-		"core.ignoreStat=false", "core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false", "core.hooksPath="+os.DevNull)
+		"core.ignoreStat=false", "core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false",
+		"core.hooksPath="+os.DevNull)
 	return g, func() { _ = os.RemoveAll(dir) }, nil
 }
 

@@ -39,9 +39,11 @@ func At(gitDir string) Git { return In(gitDir).WithEnv("GIT_DIR=" + gitDir) }
 // State returns a runner for state refs in the repository at gitDir: no hooks, and synced writes.
 func State(gitDir string) Git {
 	return Git{
-		Dir:      gitDir,
-		Env:      []string{"GIT_DIR=" + gitDir},
-		Config:   []string{"core.hooksPath=" + os.DevNull, "core.fsync=committed,reference", "gc.auto=0", "maintenance.auto=false"},
+		Dir: gitDir,
+		Env: []string{"GIT_DIR=" + gitDir},
+		Config: []string{
+			"core.hooksPath=" + os.DevNull, "core.fsync=committed,reference", "gc.auto=0", "maintenance.auto=false",
+		},
 		OwnGroup: true,
 	}
 }

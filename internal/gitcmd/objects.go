@@ -1,9 +1,11 @@
 package gitcmd
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,16 +88,37 @@ func (g Git) Blobs(ctx context.Context, ids []string) (map[string][]byte, error)
 	if err != nil {
 		return nil, err
 	}
+	answers := bufio.NewReader(bytes.NewReader(out))
 	for _, id := range ids {
-		header, rest, _ := bytes.Cut(out, []byte("\n"))
-		size, err := strconv.Atoi(string(header))
-		if err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("read object %s: git answered %q", id, header)
+		blobs[id], err = NextBlob(answers, len(out))
+		if err != nil {
+			return nil, fmt.Errorf("read object %s: %w", id, err)
 		}
-		blobs[id] = rest[:size]
-		out = rest[size+1:]
 	}
 	return blobs, nil
+}
+
+// NextBlob reads one answer of cat-file --batch=%(objectsize). It skips a blob of more than limit bytes, and gives nil.
+func NextBlob(answers *bufio.Reader, limit int) ([]byte, error) {
+	header, err := answers.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	header = strings.TrimSpace(header)
+	size, err := strconv.Atoi(header)
+	if err != nil {
+		return nil, fmt.Errorf("git answered %q", header)
+	}
+	withNewline := size + 1
+	if size > limit {
+		_, err := answers.Discard(withNewline)
+		return nil, err
+	}
+	data := make([]byte, withNewline)
+	if _, err := io.ReadFull(answers, data); err != nil {
+		return nil, err
+	}
+	return data[:size], nil
 }
 
 // IsBinary tells binary content from text as git does, by a NUL near its start.
@@ -139,7 +162,9 @@ func (g Git) HasCommit(ctx context.Context, name string) (bool, error) {
 
 // MergeTree merges two commits in the object database alone. It returns the tree as git would leave it in a checkout,
 // and the paths that conflict. A merge can fail to be clean with no path to blame.
-func (g Git) MergeTree(ctx context.Context, ours, theirs string) (tree string, conflicts []string, clean bool, err error) {
+func (g Git) MergeTree(
+	ctx context.Context, ours, theirs string,
+) (tree string, conflicts []string, clean bool, err error) {
 	// Merge drivers are named in .gitattributes. Git reads them from attr.tree since 2.43, and before from the checkout.
 	fields, err := g.WithConfig("attr.tree="+ours).Fields(ctx,
 		"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)

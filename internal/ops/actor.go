@@ -14,31 +14,43 @@ func (c *Call) Identify() error {
 	if _, err := c.Open(); err != nil || c.ActorKnown {
 		return err
 	}
-	name := c.Env.Agent
-	if name == "" {
-		joined, err := c.JoinedHere()
-		if err != nil || len(joined) != 1 {
-			c.ActorKnown = true
-			return err
-		}
-		name = joined[0]
+	if c.Env.Agent == "" {
+		return c.identifyJoined()
 	}
-	agent, err := c.FindAgent(name)
-	switch {
-	case err == nil && agent.Left.IsZero():
-		c.Actor = agent
-	case c.Env.Agent == "" && (err == nil || HasCode(err, NotFound)):
-	case err == nil:
-		return Refuse(NotFound, "agent %s has left", agent.Name).Try(c.Command("agent.join", "--name", agent.Name))
-	case HasCode(err, NotFound):
-		return Classify(err).Try(c.Command("agent.join", "--name="+name))
-	default:
+	agent, err := c.FindAgent(c.Env.Agent)
+	if HasCode(err, NotFound) {
+		return Classify(err).Try(c.Command("agent.join", "--name="+c.Env.Agent))
+	}
+	if err != nil {
 		return err
+	}
+	if !agent.Left.IsZero() {
+		return Refuse(NotFound, "agent %s has left", agent.Name).Try(c.Command("agent.join", "--name", agent.Name))
+	}
+	c.Actor = agent
+	c.ActorKnown = true
+	return nil
+}
+
+// identifyJoined takes the only agent that joined in this worktree for the actor, if it has not left.
+func (c *Call) identifyJoined() error {
+	joined, err := c.JoinedHere()
+	if err != nil || len(joined) != 1 {
+		c.ActorKnown = true
+		return err
+	}
+	agent, err := c.FindAgent(joined[0])
+	if err != nil && !HasCode(err, NotFound) {
+		return err
+	}
+	if err == nil && agent.Left.IsZero() {
+		c.Actor = agent
 	}
 	c.ActorKnown = true
 	return nil
 }
 
+// JoinedHere returns the ids of the agents that joined in the caller's worktree.
 func (c *Call) JoinedHere() ([]string, error) {
 	if c.Env.Elsewhere {
 		return nil, nil
@@ -57,8 +69,8 @@ func (c *Call) RequireActor() error {
 	}
 	if len(joined) > 1 {
 		names := handles(joined)
-		return Refuse(Ambiguous, "several agents joined in this worktree (%s): say which is acting, with --agent or LODESTAR_AGENT", phrase.Few(names)).
-			With(Details{Candidates: names})
+		return Refuse(Ambiguous, "several agents joined in this worktree (%s): say which is acting, "+
+			"with --agent or LODESTAR_AGENT", phrase.Few(names)).With(Details{Candidates: names})
 	}
 	refusal := Refuse(Usage, "no agent is acting: pass --agent, set LODESTAR_AGENT, or join in this worktree")
 	if c.Env.Served {
@@ -101,15 +113,18 @@ func (c *Call) FindAgent(nameOrID string) (*state.Agent, error) {
 		}
 	}
 	first := agents[0]
-	switch present := slices.DeleteFunc(agents, func(a *state.Agent) bool { return !a.Left.IsZero() }); len(present) {
+	present := slices.DeleteFunc(agents, func(a *state.Agent) bool { return !a.Left.IsZero() })
+	switch len(present) {
 	case 0:
 		return first, nil
 	case 1:
 		return present[0], nil
 	}
-	return nil, Refuse(Ambiguous, "several agents are called %q: use an id (%s)", nameOrID, phrase.Few(ids)).With(Details{Candidates: ids})
+	return nil, Refuse(Ambiguous, "several agents are called %q: use an id (%s)", nameOrID, phrase.Few(ids)).
+		With(Details{Candidates: ids})
 }
 
+// ActorID returns the id of the acting agent, or "" if there is none.
 func (c *Call) ActorID() string {
 	if c.Actor == nil {
 		return ""
@@ -140,4 +155,5 @@ func (c *Call) AgentName(id string) string {
 	return handle
 }
 
+// Stamp says who makes a change to p, and when.
 func (c *Call) Stamp(p *state.Plan) plan.Stamp { return plan.Stamp{By: c.ActorID(), At: p.Now()} }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/phrase"
@@ -26,19 +25,22 @@ func (c *Call) AllowedPaths(r AllowRequest) (worktree.Paths, error) {
 		return nil, err
 	}
 	if c.ActsUnderRun() {
-		return nil, Refuse(NotAdmitted, "--allow is a person's decision, and %s works under a supervisor: mend the paths, or say why they are meant to be so", c.Actor.Name)
+		return nil, Refuse(NotAdmitted, "--allow is a person's decision, and %s works under a supervisor: "+
+			"mend the paths, or say why they are meant to be so", c.Actor.Name)
 	}
 	var paths worktree.Paths
 	for _, given := range r.Allow {
 		name := path.Clean(filepath.ToSlash(given))
 		if name == "." || !filepath.IsLocal(name) {
-			return nil, Refuse(InvalidInput, "--allow %q: name a file or folder by its path from the top of the repository", given)
+			return nil, Refuse(InvalidInput, "--allow %q: name a file or folder by its path from the top of the "+
+				"repository", given)
 		}
 		paths = append(paths, name)
 	}
 	return lists.Unique(paths), nil
 }
 
+// AllowFlags returns the flags that allow these paths.
 func AllowFlags(paths []string) []string {
 	var flags []string
 	for _, name := range paths {
@@ -80,56 +82,4 @@ func (c *Call) Admit(action string, candidate admission.Candidate) error {
 		return refusal
 	}
 	return refusal.Try(Remedies(candidate.Checkout, refused.Problems)...)
-}
-
-// Remedies returns the commands that mend the problems which need no judgement, in the worktree at dir.
-func Remedies(dir string, problems []admission.Problem) []Next {
-	type cause struct {
-		kind   admission.Kind
-		commit string
-		since  string
-	}
-	var causes []cause
-	paths := map[cause][]string{}
-	for _, p := range problems {
-		key := cause{p.Kind, p.Commit, p.Since}
-		if p.Path == "" {
-			continue
-		}
-		if paths[key] == nil {
-			causes = append(causes, key)
-		}
-		paths[key] = append(paths[key], p.Path)
-	}
-	var hints []Next
-	for _, key := range causes {
-		onPaths := func(args ...string) Next {
-			hint := GitCmd(dir, slices.Concat([]string{"--literal-pathspecs"}, args, []string{"--"}, paths[key])...)
-			hint.Intent = "git." + args[0]
-			return hint
-		}
-		andCommit := func(hint Next, message string) Next {
-			hint.Cmd += " && " + GitCmd(dir, "commit", "--quiet", "-m", message).Cmd
-			return hint
-		}
-		switch key.kind {
-		case admission.LostWork:
-			hints = append(hints, GitCmd(dir, "merge", "--no-edit", key.commit))
-		case admission.Provided, admission.NoSubmodule:
-			hints = append(hints, andCommit(onPaths("rm", "-r", "-f", "--quiet", "--cached"), "Take out what is no part of the work"))
-		case admission.SetUpEdit:
-			hints = append(hints, andCommit(onPaths("restore", "--staged", "--source="+key.commit), "Take out what set-up changed"))
-		case admission.Undone:
-			hints = append(hints, andCommit(onPaths("restore", "--staged", "--worktree", "--source="+key.commit), "Restore others' changes"))
-		case admission.PartlyUndone:
-			redo := onPaths("diff-tree", "--patch", "--binary", key.since, key.commit)
-			redo.Cmd += " | " + GitCmd(dir, "apply", "--3way").Cmd
-			hints = append(hints, andCommit(redo, "Restore others' changes"))
-		case admission.TakenOff:
-			undo := onPaths("diff-tree", "--patch", "--binary", "-R", "--root", "--no-commit-id", key.commit)
-			undo.Cmd += " | " + GitCmd(dir, "apply", "--3way").Cmd
-			hints = append(hints, andCommit(undo, "Take out what the target no longer has"))
-		}
-	}
-	return hints
 }

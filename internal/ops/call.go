@@ -2,20 +2,14 @@ package ops
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
-	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // Call is one run of an operation. It opens the repository only when asked, and collects hints and warnings.
@@ -35,9 +29,10 @@ type callState struct {
 	// Actor is the acting agent, once it has been looked up and if there is one.
 	Actor      *state.Agent
 	ActorKnown bool
-	// ActorStale is set once the agent's own ref has been written, and read names the box that this call showed.
+	// ActorStale is set once the agent's own ref has been written.
 	ActorStale bool
-	Read       state.Box
+	// Read names the box that this call showed.
+	Read state.Box
 
 	// InFlow is set while a flow runs another operation.
 	InFlow bool
@@ -105,6 +100,7 @@ func (c *Call) Open() (*settings.Settings, error) {
 	return c.State.Settings()
 }
 
+// Close closes the repository, unless it is the one that the front end gave.
 func (c *Call) Close() {
 	if c.State != nil && c.Env.Git == nil {
 		_ = c.State.Git.Close() // everything written is already durable
@@ -116,50 +112,16 @@ func (c *Call) finish() {
 	if c.remote != nil {
 		c.SyncResult(c.remote)
 	}
-	if c.State != nil {
-		c.mentionMail()
+	if c.State == nil {
+		return
 	}
-	if c.State != nil && c.State.Wrote && c.Env.Upkeep != nil && c.State.UpkeepDue() {
+	c.mentionMail()
+	if c.State.Wrote && c.Env.Upkeep != nil && c.State.UpkeepDue() {
 		c.Env.Upkeep(c.State.Git.CommonDir())
 	}
 }
 
-// explain adds the way out to errors that any operation can meet.
-func (c *Call) explain(err error) error {
-	if missing, ok := errors.AsType[*state.NotFoundError](err); ok && missing.Kind == "plan" {
-		return c.noSuchPlan(missing.ID)
-	}
-	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
-		return c.WrongState(wrong, WrongState)
-	}
-	causeUnknown := HasCode(err, Internal) || IsError[*worktree.CommitError](err) && !outOfSpace(err)
-	if causeUnknown && c.State != nil && gitcmd.DiskFull(c.State.Git.CommonDir()) {
-		return Refuse(DiskFull, "%v: %v", gitstore.ErrDiskFull, err)
-	}
-	switch e := Classify(err); e.Code {
-	case NotInitialized:
-		return e.Try(c.Command("init"))
-	case NotARepository:
-		if _, statErr := os.Stat(c.Env.Dir); c.Env.Dir != "" && statErr != nil {
-			return Refuse(NotARepository, "there is no directory %s", c.Env.Dir)
-		}
-		return Refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
-	case RemoteRewound:
-		e.Message += "; a sync restores it from here"
-		return e.Try(c.Command("sync"))
-	case RemoteRefused:
-		if config, _ := c.Open(); config != nil && !config.Sync.Branches && strings.Contains(e.Message, state.RefPrefix) {
-			e.Message += "; if it accepts only branches, carry the state on branches with the setting sync.branches"
-			return e.Try(c.Command("config.set", "sync.branches", "true"))
-		}
-	case CorruptState, Busy:
-		if c.OpName != "doctor" && len(e.Hints) == 0 {
-			return e.Try(c.Command("doctor"))
-		}
-	}
-	return err
-}
-
+// Warn adds a warning to the reply, unless it is there already.
 func (c *Call) Warn(message string, args ...any) {
 	if text := fmt.Sprintf(message, args...); !slices.Contains(c.Warnings, text) {
 		c.Warnings = append(c.Warnings, text)

@@ -16,6 +16,7 @@ import (
 	"lodestar/worktree"
 )
 
+// IsError reports whether err is, or wraps, an error of type E.
 func IsError[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
@@ -37,7 +38,9 @@ func Classify(err error) *Error {
 		e.Code, e.Details.Path = Busy, busy.Path
 	} else if syntax, ok := errors.AsType[*format.SyntaxError](err); ok {
 		e.Code = InvalidPlan
-		e.Details.Diagnostics = []plan.Diagnostic{{Severity: plan.Error, Code: "syntax", Line: syntax.Line, Message: syntax.Message}}
+		e.Details.Diagnostics = []plan.Diagnostic{
+			{Severity: plan.Error, Code: "syntax", Line: syntax.Line, Message: syntax.Message},
+		}
 	} else if open, ok := errors.AsType[*plan.OpenItemsError](err); ok {
 		e.Code, e.Details.Items = ChecklistOpen, ItemsOf(open.Items)
 	} else if status, ok := errors.AsType[*plan.StatusError](err); ok {

@@ -14,6 +14,9 @@ func classifyWorkspace(err error) *Error {
 	if e, ok := errors.AsType[*workspace.MissingCommitError](err); ok {
 		return Refuse(CodeMissing, "%v", e)
 	}
+	if e, ok := errors.AsType[*workspace.DivergedError](err); ok {
+		return Refuse(MergeConflict, "%v", e)
+	}
 	if e, ok := errors.AsType[*workspace.UncommittedError](err); ok {
 		return Refuse(DirtyWorktree, "%v", e).With(Details{Files: e.Files, Path: e.Dir})
 	}

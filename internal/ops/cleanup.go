@@ -2,10 +2,8 @@ package ops
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"lodestar/internal/phrase"
 	"lodestar/plan"
@@ -56,14 +54,12 @@ func (c Cleanup) Why() string {
 	return "removing it failed"
 }
 
+// RemoveBranch removes a branch and its worktree, and says what became of them. A failure is a warning.
 func (c *Call) RemoveBranch(removal worktree.Removal) Cleanup {
-	removed, err := c.Workspace().Worktrees().Remove(c.Ctx, removal)
+	removed, err := c.Workspace().RemoveBranch(c.Ctx, removal)
 	if err != nil {
 		c.Warn("remove %s: %v", removal.Branch, err)
 		removed.Outcome = outcomeFailed
-	}
-	if removed.Outcome == worktree.OutcomeRemoved && !removal.DryRun && strings.HasPrefix(removal.Branch, plan.TaskBranchPrefix) {
-		c.removeIfEmpty(filepath.Dir(c.Workspace().DefaultPath(removal.Branch)))
 	}
 	return Cleanup{
 		Branch: removal.Branch, Worktree: removed.Path, Outcome: removed.Outcome, Tip: removed.Tip, Files: removed.Files,
@@ -100,19 +96,15 @@ func (c *Call) restoreDir(branch string) string {
 	return cmp.Or(c.Workspace().MainDir(), filepath.Join(c.Workspace().WorktreeRoot(), plan.OfBranch(branch)+".restored"))
 }
 
-// removeIfEmpty removes the directory of a plan's task worktrees once the last has gone.
-func (c *Call) removeIfEmpty(dir string) {
-	if unlock, err := c.Workspace().Worktrees().Lock(c.Ctx); err == nil {
-		defer unlock()
-		_ = os.Remove(dir) // fails while it holds anything
-	}
-}
-
 // CleanUp removes a merged branch and its worktree. The merge stands either way, so whatever stops this is a warning.
 func (c *Call) CleanUp(branch, merged string) Cleanup {
 	cleanup := c.RemoveBranch(worktree.Removal{Branch: branch, Merged: merged})
 	if why := cleanup.Why(); why != "" {
-		c.Warn("kept %s: %s", strings.TrimSuffix(fmt.Sprintf("%s in %s", branch, cleanup.Worktree), " in "), why)
+		kept := branch
+		if cleanup.Worktree != "" {
+			kept += " in " + cleanup.Worktree
+		}
+		c.Warn("kept %s: %s", kept, why)
 	}
 	c.LeaveIfRemoved()
 	return cleanup
@@ -120,9 +112,11 @@ func (c *Call) CleanUp(branch, merged string) Cleanup {
 
 // LeaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run.
 func (c *Call) LeaveIfRemoved() {
-	if here := c.State.Git.WorkTree(); here != "" {
-		if _, err := os.Stat(here); err != nil {
-			c.Env.Dir = cmp.Or(c.Workspace().MainDir(), c.State.Git.CommonDir())
-		}
+	here := c.State.Git.WorkTree()
+	if here == "" {
+		return
+	}
+	if _, err := os.Stat(here); err != nil {
+		c.Env.Dir = c.Workspace().LastingDir()
 	}
 }

@@ -33,13 +33,13 @@ func MessageRefused(err error, remedy string) *Error {
 	return refusal
 }
 
-// PlanFileMessageRefused is messageRefused for the commit of a plan's file.
+// PlanFileMessageRefused is MessageRefused for the commit of a plan's file.
 func PlanFileMessageRefused(target, file string, err error) *Error {
 	remedy := fmt.Sprintf("commit %s on %s yourself, and validate the plan again without --commit", file, target)
 	return MessageRefused(fmt.Errorf("commit %s on %s: %w", file, target, err), remedy)
 }
 
-// syncMessageRefused is messageRefused for merging a remote's commit into a plan's branch.
+// syncMessageRefused is MessageRefused for merging a remote's commit into a plan's branch.
 func (c *Call) syncMessageRefused(branch, commit string, err error) error {
 	dir, findErr := c.Workspace().CheckoutOf(c.Ctx, branch)
 	if findErr != nil {

@@ -13,6 +13,7 @@ import (
 // MostInMessage bounds each list in a squash's message.
 const MostInMessage = 500
 
+// DescribeSteps returns the text of a squash's message: the plan's title and purpose, and a list of its tasks.
 func DescribeSteps(p *plan.Plan, purpose string, tasks []plan.Task) string {
 	var text strings.Builder
 	text.WriteString(cmp.Or(phrase.PlainLine(p.Title), p.ID) + "\n\n")

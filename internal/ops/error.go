@@ -140,10 +140,12 @@ type Details struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Refuse returns an error with a code and a formatted message.
 func Refuse(code Code, message string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(message, args...)}
 }
 
+// With sets the details.
 func (e *Error) With(details Details) *Error {
 	e.Details = details
 	return e
@@ -155,6 +157,7 @@ func (e *Error) Try(next ...Next) *Error {
 	return e
 }
 
+// HasCode reports whether err is classified as one of the codes.
 func HasCode(err error, codes ...Code) bool {
 	return err != nil && slices.Contains(codes, Classify(err).Code)
 }

@@ -42,16 +42,33 @@ func (c *Call) AsHolder(req HolderRequest) (*Holder, error) {
 // Fence refuses a writer that does not hold t.
 func (h *Holder) Fence(p *state.Plan, t *plan.Task) error {
 	err := t.Progress.Fence(h.AgentID, h.LeaseID)
-	if err == nil {
-		if owner := t.Progress.Lease.Agent; owner != h.ActorID() {
-			h.Actor, err = h.State.Agent(owner)
-			if IsError[*state.NotFoundError](err) { // the agent's ref has not been fetched with the plan's
-				h.Actor, err = nil, nil
-			}
-		}
-		return cmp.Or(err, p.CanWork())
+	if err != nil {
+		return h.notHolding(p, t, err)
 	}
-	now, details := "it is "+string(p.Status(p.Node(t.ID))), Details{Status: p.Status(p.Node(t.ID))}
+	if err := h.actAs(t.Progress.Lease.Agent); err != nil {
+		return err
+	}
+	return p.CanWork()
+}
+
+// actAs makes the owner of the lease the actor.
+func (h *Holder) actAs(owner string) error {
+	if owner == h.ActorID() {
+		return nil
+	}
+	agent, err := h.State.Agent(owner)
+	if IsError[*state.NotFoundError](err) { // the agent's ref has not been fetched with the plan's
+		h.Actor = nil
+		return nil
+	}
+	h.Actor = agent
+	return err
+}
+
+// notHolding explains why the lease on t turned the writer away, and who has the task now.
+func (h *Holder) notHolding(p *state.Plan, t *plan.Task, err error) error {
+	details := Details{Status: p.Status(p.Node(t.ID))}
+	now := "it is " + string(details.Status)
 	if live := p.LiveLease(t.ID); live != nil {
 		details.Holder, details.HolderID, details.ExpiresAt = h.AgentName(live.Agent), live.Agent, live.Expires
 		now = details.Holder + " holds it"
@@ -62,7 +79,8 @@ func (h *Holder) Fence(p *state.Plan, t *plan.Task) error {
 	}
 	switch {
 	case errors.Is(err, lease.ErrNeedsID):
-		err = Refuse(LeaseLost, "this agent lost an earlier lease on %s, so it has to name the one it holds, with --lease", t.ID)
+		err = Refuse(LeaseLost, "this agent lost an earlier lease on %s, so it has to name the one it holds, "+
+			"with --lease", t.ID)
 	case errors.Is(err, lease.ErrLost):
 		err = Refuse(LeaseLost, "this lease on %s has ended or was replaced: %s", t.ID, now)
 	default:

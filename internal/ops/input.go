@@ -109,6 +109,7 @@ func checkText(v reflect.Value, name string) error {
 	return nil
 }
 
+// CheckID refuses an id that cannot be stored.
 func CheckID(id string) error {
 	err := plan.CheckID(id)
 	if err != nil && !errors.Is(err, plan.ErrTooLarge) {

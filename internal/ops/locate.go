@@ -2,10 +2,7 @@ package ops
 
 import (
 	"cmp"
-	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
@@ -76,27 +73,7 @@ func (c *Call) Locate(given string) (TaskRef, error) {
 		return TaskRef{planID, TaskID(task)}, nil
 	}
 	id := TaskID(given)
-	var found []string
-	look := func(p *state.Plan) error {
-		if p.Node(id) != nil {
-			found = append(found, p.ID)
-		}
-		return nil
-	}
-	var err error
-	if current := c.Workspace().CurrentPlan(); current != "" {
-		err = c.State.ViewPlan(current, look)
-	}
-	if len(found) == 0 && err == nil {
-		err = c.EachOpenPlan(look)
-	}
-	if len(found) == 0 && err == nil {
-		var all []state.PlanRef
-		all, err = c.State.PlanRefs()
-		if err == nil {
-			err = c.EachPlan(all, look)
-		}
-	}
+	found, err := c.plansWithTask(id)
 	switch {
 	case err != nil:
 		return TaskRef{}, err
@@ -106,9 +83,36 @@ func (c *Call) Locate(given string) (TaskRef, error) {
 		for i := range found {
 			found[i] += "/" + id
 		}
-		return TaskRef{}, Refuse(Ambiguous, "several plans have a task %q: name one of %s", id, phrase.Few(found)).With(Details{Candidates: found})
+		return TaskRef{}, Refuse(Ambiguous, "several plans have a task %q: name one of %s", id, phrase.Few(found)).
+			With(Details{Candidates: found})
 	}
 	return TaskRef{found[0], id}, nil
+}
+
+// plansWithTask returns the plans that have a task with this id: the current worktree's if it does, else the open
+// ones that do, else all that do.
+func (c *Call) plansWithTask(id string) ([]string, error) {
+	var found []string
+	look := func(p *state.Plan) error {
+		if p.Node(id) != nil {
+			found = append(found, p.ID)
+		}
+		return nil
+	}
+	if current := c.Workspace().CurrentPlan(); current != "" {
+		if err := c.State.ViewPlan(current, look); err != nil || len(found) > 0 {
+			return found, err
+		}
+	}
+	if err := c.EachOpenPlan(look); err != nil || len(found) > 0 {
+		return found, err
+	}
+	all, err := c.State.PlanRefs()
+	if err != nil {
+		return nil, err
+	}
+	err = c.EachPlan(all, look)
+	return found, err
 }
 
 // TaskIn returns a task of the plan, or an error that suggests the nearest id.
@@ -132,8 +136,9 @@ func (c *Call) ViewTask(ref TaskRef, fn func(*state.Plan, *plan.Task) error) err
 }
 
 // UpdateTask changes one task in one commit, and returns the tasks that this made ready. fn must be safe to repeat.
-func (c *Call) UpdateTask(ref TaskRef, verb string, fn func(*state.Plan, *plan.Task) error) (unblocked []string, err error) {
-	err = c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
+func (c *Call) UpdateTask(ref TaskRef, verb string, fn func(*state.Plan, *plan.Task) error) ([]string, error) {
+	var unblocked []string
+	err := c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
 		t, err := c.TaskIn(p, ref.Task)
 		if err != nil {
 			return err
@@ -149,52 +154,13 @@ func (c *Call) UpdateTask(ref TaskRef, verb string, fn func(*state.Plan, *plan.T
 	return unblocked, err
 }
 
+// NodeIDs returns the ids of tasks.
 func NodeIDs(nodes []*plan.Node) []string {
 	ids := make([]string, len(nodes))
 	for i, n := range nodes {
 		ids[i] = n.ID
 	}
 	return ids
-}
-
-func (c *Call) NoSuchTask(planID, id string) error {
-	var known []string
-	collect := func(p *state.Plan) error {
-		known = append(known, NodeIDs(p.Nodes())...)
-		return nil
-	}
-	if planID == "" {
-		_ = c.EachOpenPlan(collect) // the suggestion is a courtesy
-		return UnknownName("task", id, known).Try(c.Command("task.list"))
-	}
-	_ = c.State.ViewPlan(planID, collect)
-	return UnknownName("task in plan "+planID+" called", id, known).Try(c.Command("task.list", "--plan", planID))
-}
-
-func (c *Call) noSuchPlan(id string) error {
-	refs, _ := c.State.PlanRefs() // the suggestion is a courtesy
-	known := make([]string, len(refs))
-	for i, ref := range refs {
-		known[i] = ref.ID
-	}
-	return UnknownName("plan", id, known).Try(c.Command("plan.list"))
-}
-
-// UnknownName reports an unknown name, with the nearest known one if that could be what was meant.
-func UnknownName(kind, name string, known []string) *Error {
-	best, least := "", max(2, len(name)/3)+1
-	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least {
-			best, least = candidate, distance
-		}
-	}
-	if i := slices.IndexFunc(known, func(k string) bool { return len(name) > 1 && strings.HasPrefix(k, name) }); best == "" && i >= 0 {
-		best = known[i]
-	}
-	if best == "" {
-		return Refuse(NotFound, "no %s %q", kind, name)
-	}
-	return Refuse(NotFound, "no %s %q: the nearest is %q", kind, name, best).With(Details{Candidates: []string{best}})
 }
 
 // LocateAs looks up the acting agent, if there is one, and a task.

@@ -38,7 +38,8 @@ func (c *Call) mentionPosts(p *state.Plan) error {
 		}
 		ids = slices.DeleteFunc(ids, func(id string) bool { return c.HasSeen(thread, id) })
 		if len(ids) > 0 && c.Read != thread.Box {
-			c.Warn("%s in the thread of %s; to read: %s", phrase.Count(len(ids), "new message"), claim.TaskID, c.Command("msg.thread", c.AsActor(claim.Ref(), "--unread")...).Cmd)
+			read := c.Command("msg.thread", c.AsActor(claim.Ref(), "--unread")...)
+			c.Warn("%s in the thread of %s; to read: %s", phrase.Count(len(ids), "new message"), claim.TaskID, read.Cmd)
 		}
 	}
 	return nil

@@ -13,11 +13,13 @@ type Next struct {
 	Cmd    string `json:"cmd"`
 }
 
+// Suggest adds next commands to the reply.
 func (c *Call) Suggest(next ...Next) { c.Next = append(c.Next, next...) }
 
 // Command returns the command line for an operation, for the directory that the caller is in.
 func (c *Call) Command(op string, args ...string) Next { return CmdIn(c.Env.Dir, op, args...) }
 
+// CmdIn returns the command line for an operation in dir, or in the current directory if that is empty.
 func CmdIn(dir, op string, args ...string) Next {
 	words := []string{"lodestar"}
 	if dir != "" {

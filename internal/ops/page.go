@@ -16,6 +16,7 @@ type Page struct {
 // DefaultLimit keeps a list from flooding its reader.
 const DefaultLimit = 20
 
+// PageSize returns how many entries a limit asks for: fallback without one, and all for 0.
 func PageSize(limit *int, fallback int) (int, error) {
 	switch {
 	case limit == nil:
@@ -33,6 +34,7 @@ func EncodeCursor(kind, position string) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(kind + ":" + position))
 }
 
+// DecodeCursor returns the position in a cursor of this kind. An empty cursor gives "".
 func DecodeCursor(kind, cursor string) (string, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(cursor)
 	position, ok := strings.CutPrefix(string(raw), kind+":")
@@ -42,12 +44,14 @@ func DecodeCursor(kind, cursor string) (string, error) {
 	return position, nil
 }
 
+// BadCursor refuses a cursor.
 func BadCursor(cursor string) *Error {
-	return Refuse(CursorInvalid, "%.40q is not a cursor that this command returned: leave it out to start from the beginning", cursor)
+	return Refuse(CursorInvalid, "%.40q is not a cursor that this command returned: "+
+		"leave it out to start from the beginning", cursor)
 }
 
-// CutPage returns one page of entries that are sorted by key, and the cursor for the next page if there is one. The cursor
-// holds a key and not an offset, so that entries which come and go between pages shift nothing.
+// CutPage returns one page of entries that are sorted by key, and the cursor for the next page if there is one. The
+// cursor holds a key and not an offset, so that entries which come and go between pages shift nothing.
 func CutPage[T any](c *Call, page Page, entries []T, key func(T) string) ([]T, string, error) {
 	size, err := PageSize(page.Limit, DefaultLimit)
 	if err != nil {
@@ -57,7 +61,8 @@ func CutPage[T any](c *Call, page Page, entries []T, key func(T) string) ([]T, s
 	if err != nil {
 		return nil, "", err
 	}
-	start, found := slices.BinarySearchFunc(entries, after, func(entry T, after string) int { return strings.Compare(key(entry), after) })
+	compare := func(entry T, after string) int { return strings.Compare(key(entry), after) }
+	start, found := slices.BinarySearchFunc(entries, after, compare)
 	if found {
 		start++
 	}

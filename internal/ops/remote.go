@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd"
-	"lodestar/internal/lists"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
@@ -33,8 +30,8 @@ func (c *Call) RemoteName(given string) (string, error) {
 	if _, known := c.State.Git.Config("remote." + name + ".url"); known && state.CheckBranch(name) == nil {
 		return name, nil
 	}
-	out, err := c.Workspace().Git().Line(c.Ctx, "remote")
-	switch remotes := strings.Fields(out); {
+	remotes, err := c.Workspace().RemoteNames(c.Ctx)
+	switch {
 	case err != nil:
 		return "", err
 	case len(remotes) == 0:
@@ -42,7 +39,8 @@ func (c *Call) RemoteName(given string) (string, error) {
 	case given == "" && len(remotes) == 1:
 		return remotes[0], nil
 	case given == "":
-		return "", Refuse(Ambiguous, "there are several remotes (%s) and no origin: choose one with git config lodestar.remote NAME", phrase.Few(remotes))
+		return "", Refuse(Ambiguous, "there are several remotes (%s) and no origin: "+
+			"choose one with git config lodestar.remote NAME", phrase.Few(remotes))
 	default:
 		return "", UnknownName("remote", name, remotes)
 	}
@@ -60,12 +58,8 @@ func (c *Call) NewRemote(given string, timeout time.Duration) (*exchange.Remote,
 			return nil, Refuse(InvalidInput, "git's lodestar.timeout is %q, which is not a number of seconds", seconds)
 		}
 	}
-	git := gitcmd.State(c.State.Git.CommonDir())
-	git.Dir = cmp.Or(c.Workspace().MainDir(), git.Dir) // a remote's relative path starts there
-	git.OwnGroup = false
-	if c.Env.Confirm == nil {
-		git = git.Unattended()
-	}
+	attended := c.Env.Confirm != nil
+	git := c.Workspace().GitForRemotes(attended)
 	return &exchange.Remote{Store: c.State, Name: name, Git: git, Timeout: timeout, Code: planCode{c}}, nil
 }
 
@@ -122,95 +116,16 @@ func (c *Call) AdoptRemote() (string, error) {
 	if err != nil {
 		return "", nil //nolint:nilerr // without one clear remote there is nothing to adopt
 	}
-	if err := remote.Sync(c.Ctx, exchange.Options{NoPush: true}); errors.Is(err, state.ErrUnreachable) {
+	err = remote.Sync(c.Ctx, exchange.Options{NoPush: true})
+	if errors.Is(err, state.ErrUnreachable) {
 		c.Warn("could not look for state on %s; a later sync merges it with what is made here: %v", remote.Name, err)
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	if err := LeftOut(remote); err != nil || len(remote.Report.Pulled) == 0 {
 		return "", err
 	}
 	return remote.Name, c.State.NoteOver()
-}
-
-// MovedRef is a ref that a sync moved.
-type MovedRef struct {
-	Ref  string `json:"ref"`
-	From string `json:"from,omitempty"`
-	To   string `json:"to"`
-	// Merged is true if two histories were joined.
-	Merged bool `json:"merged,omitempty"`
-}
-
-// Overruled is a change that lost to another clone's.
-type Overruled struct {
-	Ref     string `json:"ref"`
-	Plan    string `json:"plan,omitempty"`
-	Task    string `json:"task,omitempty"`
-	AgentID string `json:"agent_id,omitempty"`
-	Agent   string `json:"agent,omitempty"`
-	// Kind is claim, status, field, file or renamed. Name is then the field, the file or the new id.
-	Kind    string `json:"kind"`
-	Name    string `json:"name,omitempty"`
-	Message string `json:"message"`
-}
-
-// SyncResult says what moved, and who was overruled.
-type SyncResult struct {
-	Remote    string      `json:"remote"`
-	Pulled    []MovedRef  `json:"pulled"`
-	Pushed    []MovedRef  `json:"pushed"`
-	Overruled []Overruled `json:"overruled"`
-}
-
-func (c *Call) SyncResult(remote *exchange.Remote) SyncResult {
-	moved := func(all []exchange.Moved) []MovedRef {
-		refs := make([]MovedRef, len(all))
-		for i, m := range all {
-			refs[i] = MovedRef{m.Ref, string(m.From), string(m.To), m.Merged}
-		}
-		return refs
-	}
-	res := SyncResult{remote.Name, moved(remote.Report.Pulled), moved(remote.Report.Pushed), []Overruled{}}
-	for _, o := range remote.Report.Overruled {
-		res.Overruled = append(res.Overruled, describeOverruled(o))
-	}
-	for _, o := range lists.UpTo(res.Overruled, DefaultLimit) {
-		c.Warn("%s", o.Message)
-	}
-	return res
-}
-
-func describeOverruled(o exchange.Overruled) Overruled {
-	d := Overruled{Ref: o.Ref, Task: o.Task, AgentID: o.Agent, Agent: state.Handle(o.Agent)}
-	subject := strings.TrimPrefix(o.Ref, state.RefPrefix)
-	if id, ok := strings.CutPrefix(o.Ref, state.PlanPrefix); ok {
-		d.Plan, subject = id, strings.TrimSuffix(id+"/"+o.Task, "/")
-	}
-	d.Kind, d.Name, _ = strings.Cut(o.What, " ")
-	switch d.Kind {
-	case "claim":
-		d.Message = fmt.Sprintf("the claim of %s on %s was overruled, and its lease is lost", d.Agent, subject)
-	case "status":
-		d.Message = fmt.Sprintf("the status that %s gave %s was overruled", cmp.Or(d.Agent, "one clone"), subject)
-	case "renamed":
-		d.Message = fmt.Sprintf("two clones each made a %s; both are kept, and one is now called %s", subject, d.Name)
-	default:
-		d.Message = fmt.Sprintf("two clones changed the %s of %s; one change stands, and the other is in its history", d.Name, subject)
-	}
-	return d
-}
-
-// LeftOut turns the refs that could not be exchanged into one error, with the first one's code.
-func LeftOut(remote *exchange.Remote) error {
-	troubles := remote.Troubles()
-	refs := slices.Sorted(maps.Keys(troubles))
-	if len(refs) == 0 {
-		return nil
-	}
-	refusal := *Classify(troubles[refs[0]])
-	refusal.Message = fmt.Sprintf("did not exchange %s with %s, and left it as it was here; everything else was exchanged: %s", phrase.Few(refs), remote.Name, refusal.Message)
-	refusal.Details.Refs = refs
-	return &refusal
 }

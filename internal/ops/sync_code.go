@@ -1,22 +1,15 @@
 package ops
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/lease"
-	"lodestar/merge"
 	"lodestar/plan"
 )
 
@@ -24,96 +17,62 @@ import (
 type planCode struct{ *Call }
 
 // Open implements exchange.Code. A branch whose work is over is not carried, or every sync would bring it back.
-func (c planCode) Open(branch string) (open bool) {
-	_ = c.State.ViewPlan(plan.OfBranch(branch), func(p *state.Plan) error { // a plan that cannot be read has no open branch
-		if p.Life.State.Over() || branch == p.Branch() {
-			open = !p.Life.State.Over()
-			return nil
-		}
-		t, err := workspace.TaskOfBranch(p, branch)
-		open = t != nil && t.Progress.Landed == "" && !t.Progress.Status.Closed() && (t.Progress.Branch == branch || slices.Contains(t.Progress.Former, branch))
+func (c planCode) Open(branch string) bool {
+	var open bool
+	err := c.State.ViewPlan(plan.OfBranch(branch), func(p *state.Plan) (err error) {
+		open, err = branchIsOpen(p, branch)
 		return err
 	})
-	return open
+	return err == nil && open // a plan that cannot be read has no open branch
 }
 
-// incomingBranch holds a remote's commit while it is merged. Exchanges take turns, so one name is enough.
-const incomingBranch = "lodestar-incoming"
+func branchIsOpen(p *state.Plan, branch string) (bool, error) {
+	if p.Life.State.Over() {
+		return false, nil
+	}
+	if branch == p.Branch() {
+		return true, nil
+	}
+	t, err := workspace.TaskOfBranch(p, branch)
+	if err != nil || t == nil {
+		return false, err
+	}
+	if t.Progress.Landed != "" || t.Progress.Status.Closed() {
+		return false, nil
+	}
+	return t.Progress.Branch == branch || slices.Contains(t.Progress.Former, branch), nil
+}
 
-// Absorb implements exchange.Code. The branch's checkout follows, as it does in any other move.
+// Absorb implements exchange.Code, and says how to make by hand a merge that fails.
 func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
-	intent := filepath.Join(c.State.Git.LocalDir(), "absorbing")
-	if err := c.resumeAbsorbing(intent); err != nil {
+	err := c.Workspace().Absorb(c.Ctx, branch, string(commit))
+	if !IsError[*workspace.AbsorbError](err) {
 		return err
 	}
-	ours, err := c.State.Tip(workspace.BranchRefs + branch)
-	if err != nil || ours == "" {
-		return cmp.Or(err, c.State.Git.SetRef(c.Ctx, workspace.BranchRefs+branch, "", commit))
-	}
-	base, _ := c.Workspace().Git().Line(c.Ctx, "merge-base", string(ours), string(commit)) // without one, the merge says why
-	if base == string(commit) {
-		return nil
-	}
-	// Two clones that each claimed a task wrote two solutions, which must not be blended.
-	if base != string(ours) && strings.HasPrefix(branch, plan.TaskBranchPrefix) {
-		return Refuse(MergeConflict, "branch %s holds different work here and on the remote (%s): to keep this one, push it with git push --force; to take the other, rename this one",
-			branch, phrase.Short(string(commit)))
-	}
-	if err := c.Workspace().Git().Run(c.Ctx, "update-ref", workspace.BranchRefs+incomingBranch, string(commit)); err != nil {
-		return err
-	}
-	defer func() {
-		_ = c.Workspace().Git().Run(context.WithoutCancel(c.Ctx), "update-ref", "-d", workspace.BranchRefs+incomingBranch)
-	}()
-	_, err = c.Workspace().Merger().Squash(c.Ctx, merge.Request{
-		Source: incomingBranch, Target: branch, KeepHistory: true,
-		Message: workspace.WithTrailers("Merge another clone's work on "+branch, "Lodestar-Plan: "+plan.OfBranch(branch)),
-		Record: func(_ context.Context, move merge.Move) error {
-			data, err := json.Marshal(move)
-			if err != nil {
-				return err
-			}
-			return gitfile.WriteFile(intent, data, 0o666)
-		},
-	})
-	if err == nil {
-		_ = os.Remove(intent) // resuming a finished move changes nothing
-		return nil
-	}
-	err = fmt.Errorf("cannot bring the remote's %s here: %w", branch, err)
 	if MessageHook(err) != "" {
 		return c.syncMessageRefused(branch, string(commit), err)
 	}
 	refusal := Classify(err)
-	if dir, _ := c.Workspace().CheckoutOf(c.Ctx, branch); dir != "" && refusal.Code == MergeConflict {
+	if refusal.Code != MergeConflict {
+		return refusal
+	}
+	if dir := c.WorktreeForHint(branch); dir != "" {
 		return refusal.Try(GitCmd(dir, "merge", "--no-edit", string(commit)))
 	}
 	return refusal
 }
 
-// resumeAbsorbing brings along a checkout that an interrupted exchange left behind its branch.
-func (c planCode) resumeAbsorbing(intent string) error {
-	var move merge.Move
-	if data, _ := os.ReadFile(intent); json.Unmarshal(data, &move) == nil {
-		if _, err := c.Workspace().Merger().Resume(c.Ctx, move); err != nil && !HasCode(err, CodeMissing) {
-			return err
-		}
-		return os.Remove(intent)
-	}
-	return nil
-}
-
 // PlanRenamed implements exchange.Code. The branches go with their plan, or the other plan would merge its code.
 func (c planCode) PlanRenamed(from, to string) error {
-	refs, err := c.State.Git.Refs(workspace.BranchRefs + plan.TaskBranchPrefix + from + "/")
-	branches := []string{plan.BranchPrefix + from}
-	for _, ref := range refs {
-		branches = append(branches, strings.TrimPrefix(ref.Name, workspace.BranchRefs))
+	taskBranches, firstErr := c.Workspace().TaskBranchesOf(from)
+	// One branch that cannot be renamed must not leave the others with the wrong plan.
+	for _, branch := range append([]string{plan.BranchPrefix + from}, taskBranches...) {
+		err := c.renameBranch(branch, plan.RenamedBranch(branch, from, to))
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
-	for _, branch := range branches {
-		err = cmp.Or(err, c.renameBranch(branch, plan.RenamedBranch(branch, from, to)))
-	}
-	return err
+	return firstErr
 }
 
 // TaskOverruled implements exchange.Code. Two clones that claim a task, or make tasks of one id, give their branches
@@ -133,8 +92,7 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 	_ = c.State.ViewPlan(planID, func(p *state.Plan) (err error) {
 		now, err = p.Task(id)
 		if err == nil && ours != nil {
-			own := lastLease(ours)
-			replaced = own != "" && !p.Foreign(own) && GrantedElsewhere(p, now) && !now.Progress.Released(&lease.Lease{ID: own})
+			replaced = leaseReplaced(p, ours, now)
 		}
 		return err
 	})
@@ -142,14 +100,26 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 		return nil
 	}
 	branch := ours.Progress.Branch
-	tip, err := c.Workspace().Tip(branch)
-	switch {
-	case renamed:
+	if renamed {
 		return c.renameBranch(branch, plan.RenamedTaskBranch(branch, o.Task, id))
-	case replaced && branch == now.Progress.Branch:
-		return c.renameBranch(branch, workspace.OverruledPrefix+planID+"/"+id+"-"+phrase.Short(tip))
 	}
-	return err
+	if !replaced || branch != now.Progress.Branch {
+		return nil
+	}
+	tip, err := c.Workspace().Tip(branch)
+	if err != nil {
+		return err
+	}
+	return c.renameBranch(branch, workspace.OverruledPrefix+planID+"/"+id+"-"+phrase.Short(tip))
+}
+
+// leaseReplaced reports whether another clone's lease has taken the place of one that this clone had granted.
+func leaseReplaced(p *state.Plan, before, now *plan.Task) bool {
+	own := lastLease(before)
+	if own == "" || p.Foreign(own) {
+		return false
+	}
+	return GrantedElsewhere(p, now) && !now.Progress.Released(&lease.Lease{ID: own})
 }
 
 // lastLease returns the id of the lease that a task has, or had last.
@@ -163,12 +133,10 @@ func lastLease(t *plan.Task) string {
 	return ""
 }
 
-// renameBranch renames a branch if it is here. Its worktree stays where it is, since someone may be working there.
+// renameBranch renames a branch if it is here, and says so.
 func (c planCode) renameBranch(from, to string) error {
-	if tip, err := c.Workspace().Tip(from); tip == "" || from == to {
-		return err
-	}
-	if err := c.Workspace().Git().Run(c.Ctx, "branch", "--move", from, to); err != nil {
+	renamed, err := c.Workspace().RenameIfPresent(c.Ctx, from, to)
+	if err != nil || !renamed {
 		return err
 	}
 	c.Warn("the work that was on %s here is now on branch %s", from, to)

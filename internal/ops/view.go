@@ -64,6 +64,7 @@ func (c *Call) TaskSummary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	return s, nil
 }
 
+// TaskSummaries describes several tasks from the index.
 func (c *Call) TaskSummaries(p *state.Plan, nodes []*plan.Node) ([]TaskSummary, error) {
 	all := make([]TaskSummary, len(nodes))
 	for i, n := range nodes {
@@ -85,6 +86,7 @@ type Item struct {
 	Reason string         `json:"reason,omitempty"`
 }
 
+// ItemsOf describes the items of a checklist.
 func ItemsOf(checklist plan.Checklist) []Item {
 	all := make([]Item, len(checklist))
 	for i, item := range checklist {
@@ -102,6 +104,7 @@ type Lease struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
+// LeaseView describes a lease.
 func (c *Call) LeaseView(l lease.Lease) Lease {
 	return Lease{l.ID, l.Agent, c.AgentName(l.Agent), l.Claimed, l.Expires}
 }
@@ -117,6 +120,7 @@ type Claim struct {
 // Ref returns the task's full name.
 func (c Claim) Ref() string { return TaskRef{c.Plan, c.TaskID}.String() }
 
+// ClaimView describes a task that is being worked on.
 func (c *Call) ClaimView(p *state.Plan, h state.Hold) Claim {
 	return Claim{h.Task, p.ID, h.Title, c.LeaseView(h.Lease)}
 }
@@ -143,6 +147,7 @@ type Guidance struct {
 	EarlierBranches []string `json:"earlier_branches,omitempty"`
 }
 
+// GuidanceOf returns what a task tells whoever works on it.
 func (c *Call) GuidanceOf(t *plan.Task) Guidance {
 	g := Guidance{
 		Acceptance: t.Acceptance, Locks: t.Locks, CommitMessage: t.CommitMessage, References: t.References,
@@ -166,6 +171,7 @@ type PlanSummary struct {
 	Counts state.Counts `json:"counts"`
 }
 
+// SummarizePlan describes a plan for a list.
 func SummarizePlan(p *state.Plan) PlanSummary {
 	return PlanSummary{p.ID, p.ID, p.Title, p.State(), p.Counts()}
 }
@@ -192,6 +198,7 @@ func (s FlowState) Subject() string {
 	return TaskRef{s.Plan, s.TaskID}.String()
 }
 
+// FlowStateOf says where the flow with this history stands.
 func FlowStateOf(ref TaskRef, h flow.History) FlowState {
 	last := h.Last()
 	return FlowState{ref.Plan, ref.Task, last.Flow, last.Status, last.Stage, last.Role, len(h.Failures()), last.Reason}

@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"lodestar/internal/lists"
 	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
@@ -23,8 +20,8 @@ func (c *Call) Workspace() *workspace.Workspace {
 	})
 }
 
-// WorktreeForHint returns the worktree that has a branch, or "" if there is none. It is for a hint or a message that can
-// do without the answer, so a failure is a warning.
+// WorktreeForHint returns the worktree that has a branch, or "" if there is none. It is for a hint or a message that
+// can do without the answer, so a failure is a warning.
 func (c *Call) WorktreeForHint(branch string) string {
 	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
 	if err != nil {
@@ -33,7 +30,7 @@ func (c *Call) WorktreeForHint(branch string) string {
 	return dir
 }
 
-// RequireSettled is requireCommitted for a branch that is about to be squashed.
+// RequireSettled refuses to squash a branch whose worktree has uncommitted work.
 func (c *Call) RequireSettled(dir string, hasCommits bool) error {
 	err := c.Workspace().RequireCommitted(c.Ctx, dir, hasCommits)
 	if HasCode(err, DirtyWorktree) {
@@ -42,24 +39,23 @@ func (c *Call) RequireSettled(dir string, hasCommits bool) error {
 	return err
 }
 
-// RestoreHint returns the command that makes a plan's deleted branch again, if this clone has all that the tasks recorded.
+// RestoreHint returns the command that makes a plan's deleted branch again, if this clone has all that the tasks
+// recorded.
 func (c *Call) RestoreHint(p *plan.Plan, tasks []plan.Task) []Next {
-	commits := []string{p.Life.Base}
-	for i := range tasks {
-		commits = append(commits, workspace.CodeOnPlanBranch(&tasks[i]))
-	}
-	newest, err := c.Workspace().Git().WithInput(strings.Join(lists.Unique(commits), "\n")+"\n").Line(c.Ctx, "rev-list", "-1", "--topo-order", "--stdin")
+	newest, err := c.Workspace().NewestRecorded(c.Ctx, p, tasks)
 	if err != nil || newest == "" {
 		return nil
 	}
-	return []Next{GitCmd(cmp.Or(c.Workspace().MainDir(), c.State.Git.CommonDir()), "branch", p.Branch(), newest)}
+	return []Next{GitCmd(c.Workspace().LastingDir(), "branch", p.Branch(), newest)}
 }
 
 // ResolveHints returns the commands that bring a conflict with the target into the plan's worktree.
-func (c *Call) ResolveHints(p *plan.Plan) (hints []Next) {
-	dir, _ := c.Workspace().CheckoutOf(c.Ctx, p.Branch())
+func (c *Call) ResolveHints(p *plan.Plan) []Next {
+	var hints []Next
+	dir := c.WorktreeForHint(p.Branch())
 	if dir == "" {
-		hints, dir = append(hints, c.Command("plan.start", p.ID)), c.Workspace().DefaultPath(p.Branch())
+		hints = append(hints, c.Command("plan.start", p.ID))
+		dir = c.Workspace().DefaultPath(p.Branch())
 	}
 	return append(hints, GitCmd(dir, "merge", "--no-edit", workspace.BranchRefs+p.Life.Target))
 }
@@ -69,8 +65,8 @@ func StoppedAfter(done string, err error) *Error {
 	refusal := Classify(err)
 	if refusal.Code == DirtyWorktree {
 		// Committing such a file as it is would take the merged change back.
-		refusal.Message = fmt.Sprintf("files in %s were edited before they were brought up to date, and were left as they are: check with git diff that they do not undo what was merged",
-			refusal.Details.Path)
+		refusal.Message = fmt.Sprintf("files in %s were edited before they were brought up to date, and were left as they "+
+			"are: check with git diff that they do not undo what was merged", refusal.Details.Path)
 	}
 	refusal.Message = done + ": " + refusal.Message
 	return refusal

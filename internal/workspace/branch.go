@@ -38,6 +38,7 @@ func (w *Workspace) SharedAncestor(ctx context.Context, recorded, tip string) (s
 	return w.Git().MergeBase(ctx, recorded, tip)
 }
 
+// BranchRefs starts the full name of every branch.
 const BranchRefs = "refs/heads/"
 
 // Tip returns a branch's commit, or "" if there is no such branch.
@@ -104,15 +105,18 @@ func (w *Workspace) IsAncestor(ctx context.Context, ancestor, commit string) (bo
 
 // Contains reports whether commit is in the history of tip. In doubt it is not.
 func (w *Workspace) Contains(ctx context.Context, tip, commit string) bool {
-	return tip != "" && commit != "" && (tip == commit || w.Git().Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil)
+	isAncestor, err := w.IsAncestor(ctx, commit, tip)
+	return err == nil && isAncestor
 }
 
 // ForkPoint returns where a plan's own work begins. What a refresh brought in from the target is not part of that.
 func (w *Workspace) ForkPoint(ctx context.Context, p *plan.Plan) string {
-	fork, _ := w.Git().Line(ctx, "merge-base", BranchRefs+p.Life.Target, BranchRefs+p.Branch()) // this clone may lack either
+	// This clone may lack either branch.
+	fork, _ := w.Git().Line(ctx, "merge-base", BranchRefs+p.Life.Target, BranchRefs+p.Branch())
 	return cmp.Or(fork, p.Life.Base)
 }
 
+// TreeOf returns a commit's tree, or *MissingCommitError.
 func (w *Workspace) TreeOf(ctx context.Context, commit string) (string, error) {
 	tree, err := w.Git().Line(ctx, "rev-parse", "-q", "--verify", commit+"^{tree}")
 	if gitcmd.ExitCode(err) == 1 {
@@ -143,7 +147,8 @@ func (w *Workspace) UnlessSameTree(ctx context.Context, earlier, tip string) (st
 // WorkPin names the ref that keeps a task's recorded commit.
 func WorkPin(planID, task string) string { return state.KeepPrefix + planID + "/work/" + task }
 
-// IncludedFromTarget returns the newest commit of a plan's target that is in tip's history, or "" if that is the plan's base.
+// IncludedFromTarget returns the newest commit of a plan's target that is in tip's history, or "" if that is the
+// plan's base.
 func (w *Workspace) IncludedFromTarget(ctx context.Context, p *plan.Plan, tip string) (string, error) {
 	target, err := w.Tip(p.Life.Target)
 	if err != nil || target == p.Life.Base {

@@ -13,7 +13,8 @@ import (
 	"lodestar/worktree"
 )
 
-// WorktreeRoot returns the directory for Lodestar's worktrees: git's lodestar.worktreeRoot, or one beside the repository.
+// WorktreeRoot returns the directory for Lodestar's worktrees: git's lodestar.worktreeRoot, or one beside the
+// repository.
 func (w *Workspace) WorktreeRoot() string {
 	home, common := w.MainDir(), w.state.Git.CommonDir()
 	if home == "" {
@@ -59,9 +60,13 @@ func (w *Workspace) CheckoutOf(ctx context.Context, branch string) (string, erro
 	}
 	var unreachable error
 	for _, found := range all {
-		if found.Branch == branch && !found.Missing {
+		if found.Branch != branch {
+			continue
+		}
+		if !found.Missing {
 			return found.Path, nil
-		} else if found.Branch == branch && found.Unreachable != nil {
+		}
+		if found.Unreachable != nil {
 			unreachable = found.Unreachable
 		}
 	}

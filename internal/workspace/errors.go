@@ -8,7 +8,8 @@ import (
 )
 
 // ErrNoTarget means that nothing says which branch plans merge into.
-var ErrNoTarget = errors.New("cannot tell which branch to merge into: name it with plan validate --target, or with the setting target")
+var ErrNoTarget = errors.New("cannot tell which branch to merge into: " +
+	"name it with plan validate --target, or with the setting target")
 
 // MissingCommitError means that this clone lacks a commit whose files are needed.
 type MissingCommitError struct{ Commit string }
@@ -32,7 +33,8 @@ func (e *UncommittedError) Error() string {
 type SwitchedError struct{ Dir, Branch, Head, Commit string }
 
 func (e *SwitchedError) Error() string {
-	return fmt.Sprintf("%s is on %s, and its work is not on %s: switch back and bring that work over", e.Dir, e.Head, e.Branch)
+	return fmt.Sprintf("%s is on %s, and its work is not on %s: switch back and bring that work over",
+		e.Dir, e.Head, e.Branch)
 }
 
 // FollowError means that an interrupted command has moved Branch, and that its checkout could not follow.

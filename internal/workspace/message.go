@@ -30,6 +30,7 @@ func WithTrailers(text string, trailers ...string) string {
 	return text + "\n\n" + phrase.PlainText(strings.Join(trailers, "\n")) + "\n"
 }
 
+// AgentTrailers returns a trailer for each of the agents.
 func AgentTrailers(ids ...string) []string {
 	var trailers []string
 	for _, id := range lists.Unique(ids) {
@@ -41,7 +42,8 @@ func AgentTrailers(ids ...string) []string {
 // TaskMessage returns the message for a task's code: the override, else the step's Commit text, else its title.
 func TaskMessage(planID string, t *plan.Task, agent, override string) string {
 	text := cmp.Or(phrase.PlainText(override), phrase.PlainText(t.StatedCommit()), phrase.PlainLine(t.Title), t.ID)
-	return WithTrailers(text, append([]string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}, AgentTrailers(agent)...)...)
+	trailers := []string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}
+	return WithTrailers(text, append(trailers, AgentTrailers(agent)...)...)
 }
 
 // MessageOf returns a commit's message, or "" if this clone lacks it.

@@ -39,13 +39,13 @@ func (w *Workspace) LockMoves(ctx context.Context, planID string) (func(), error
 	}
 }
 
-// ViewLocked takes lockMoves for a plan that view accepts, and views it again, since it may have changed during the
+// ViewLocked takes LockMoves for a plan that view accepts, and views it again, since it may have changed during the
 // wait. After an error the lock is not held.
-func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*state.Plan) error) (unlock func(), err error) {
+func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*state.Plan) error) (func(), error) {
 	if err := w.state.ViewPlan(planID, view); err != nil {
 		return nil, err
 	}
-	unlock, err = w.LockMoves(ctx, planID)
+	unlock, err := w.LockMoves(ctx, planID)
 	if err != nil {
 		return nil, err
 	}
@@ -56,13 +56,14 @@ func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*st
 	return unlock, nil
 }
 
-// ResumeMove settles a recorded intent, and reports whether the branch had moved.
+// ResumeMove finishes a recorded move, and reports whether the branch had moved.
 func (w *Workspace) ResumeMove(ctx context.Context, target string, m *plan.Move) (bool, error) {
 	return w.Merger().Resume(ctx, merge.Move{Target: target, Old: m.Old, New: m.New, Source: m.Source})
 }
 
-// FollowMoves brings the plan's worktree along after any landing or refresh that was killed once it had moved the branch.
-// Until then the worktree shows that move reversed, and committing there would undo it. The caller holds lockMoves.
+// FollowMoves brings the plan's worktree along after any landing or refresh that was killed once it had moved the
+// branch. Until then the worktree shows that move reversed, and committing there would undo it. The caller holds
+// LockMoves.
 func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 	var branch string
 	var refresh *plan.Move
@@ -93,15 +94,26 @@ func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 		if err != nil {
 			return &FollowError{Branch: branch, Err: err}
 		}
-		if tip, _ := w.Tip(branch); !landed && move == refresh && w.Contains(ctx, tip, move.New) {
-			return w.refreshUndone(ctx, branch, move)
+		if landed || move != refresh {
+			continue
+		}
+		if err := w.requireNotUndone(ctx, branch, move); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// refreshUndone refuses to go on from a commit that took a refresh back.
-func (w *Workspace) refreshUndone(ctx context.Context, branch string, move *plan.Move) error {
+// requireNotUndone refuses to go on if a refresh whose changes the branch lacks is in its history all the same.
+func (w *Workspace) requireNotUndone(ctx context.Context, branch string, move *plan.Move) error {
+	tip, err := w.Tip(branch)
+	if err != nil {
+		return err
+	}
+	undone, err := w.IsAncestor(ctx, move.New, tip)
+	if err != nil || !undone {
+		return err
+	}
 	dir, err := w.CheckoutOf(ctx, branch)
 	if err != nil {
 		return err
@@ -109,14 +121,16 @@ func (w *Workspace) refreshUndone(ctx context.Context, branch string, move *plan
 	return &RefreshUndoneError{Branch: branch, Dir: cmp.Or(dir, w.DefaultPath(branch)), Old: move.Old, New: move.New}
 }
 
-// MoveBranch squashes, or finishes the squash that is pending. New equals Old if there was nothing to land. After an error
-// an intent stays recorded only if the branch may have moved.
+// MoveBranch squashes, or finishes the squash that is pending. New equals Old if there was nothing to land. After an
+// error an intent stays recorded only if the branch may have moved.
 func (w *Workspace) MoveBranch(ctx context.Context, m Mover) (*plan.Move, error) {
 	recorded := m.Pending
 	if recorded != nil {
-		if landed, err := w.ResumeMove(ctx, m.Target, recorded); landed && err != nil {
+		landed, err := w.ResumeMove(ctx, m.Target, recorded)
+		if landed && err != nil {
 			return nil, fmt.Errorf("%w: %w", merge.ErrUnfinished, err)
-		} else if landed || err != nil {
+		}
+		if landed || err != nil {
 			return recorded, err
 		}
 	}

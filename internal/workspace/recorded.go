@@ -43,8 +43,12 @@ func AllowedIn(tasks []plan.Task, further worktree.Paths) worktree.Paths {
 }
 
 // TargetHistory gathers the commits that are known to have been on a plan's target, whose tip is now.
-func (w *Workspace) TargetHistory(ctx context.Context, p *plan.Plan, tasks []plan.Task, now string) (*admission.History, error) {
-	history := &admission.History{Origin: p.Life.FirstBase(), Included: []string{p.Life.Base}, OwnTrailer: "Lodestar-Plan: " + p.ID}
+func (w *Workspace) TargetHistory(
+	ctx context.Context, p *plan.Plan, tasks []plan.Task, now string,
+) (*admission.History, error) {
+	history := &admission.History{
+		Origin: p.Life.FirstBase(), Included: []string{p.Life.Base}, OwnTrailer: "Lodestar-Plan: " + p.ID,
+	}
 	has, err := w.state.Git.Has(gitstore.Hash(history.Origin))
 	if err != nil {
 		return nil, err
@@ -81,6 +85,17 @@ func (w *Workspace) TargetHistory(ctx context.Context, p *plan.Plan, tasks []pla
 	}
 	history.Tips = lists.Unique(history.Tips)
 	return history, nil
+}
+
+// NewestRecorded returns the newest of a plan's base and the commits that its tasks put on its branch. It fails if this
+// clone lacks one of them.
+func (w *Workspace) NewestRecorded(ctx context.Context, p *plan.Plan, tasks []plan.Task) (string, error) {
+	commits := []string{p.Life.Base}
+	for i := range tasks {
+		commits = append(commits, CodeOnPlanBranch(&tasks[i]))
+	}
+	input := strings.Join(lists.Unique(commits), "\n") + "\n"
+	return w.Git().WithInput(input).Line(ctx, "rev-list", "-1", "--topo-order", "--stdin")
 }
 
 // CodeOnPlanBranch returns the commit that the plan's branch must hold for a task, or "".

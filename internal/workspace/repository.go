@@ -22,10 +22,11 @@ func (w *Workspace) MainDir() string {
 	if git.GitDir() == git.CommonDir() && git.WorkTree() != "" {
 		return git.WorkTree()
 	}
-	if dir, ok := git.Config("core.worktree"); ok && !filepath.IsAbs(dir) {
+	if dir, ok := git.Config("core.worktree"); ok {
+		if filepath.IsAbs(dir) {
+			return dir
+		}
 		return filepath.Join(git.CommonDir(), dir)
-	} else if ok {
-		return dir
 	}
 	if bare, _ := git.Config("core.bare"); filepath.Base(git.CommonDir()) == ".git" && bare != "true" {
 		return filepath.Dir(git.CommonDir())
@@ -33,6 +34,11 @@ func (w *Workspace) MainDir() string {
 	return ""
 }
 
+// LastingDir returns a directory of the repository that no removal of a worktree takes away: the main checkout, or else
+// the git directory.
+func (w *Workspace) LastingDir() string { return cmp.Or(w.MainDir(), w.state.Git.CommonDir()) }
+
+// Worktrees returns the repository for package worktree.
 func (w *Workspace) Worktrees() worktree.Repo {
 	return worktree.Repo{
 		GitDir: w.state.Git.CommonDir(), MainDir: w.MainDir(),
@@ -40,6 +46,7 @@ func (w *Workspace) Worktrees() worktree.Repo {
 	}
 }
 
+// Merger returns the repository for package merge.
 func (w *Workspace) Merger() merge.Repo { return merge.Repo(w.Worktrees()) }
 
 // CurrentBranch returns the branch checked out where the caller is, or "".

@@ -42,5 +42,6 @@ func (w *Workspace) RequireNoDetour(ctx context.Context, branch string) error {
 	if changes, err := worktree.Changes(ctx, dir); err != nil || commit == "" && len(changes) == 0 {
 		return err
 	}
-	return &SwitchedError{Dir: dir, Branch: branch, Head: cmp.Or(strings.TrimPrefix(head, BranchRefs), "a detached HEAD"), Commit: commit}
+	switchedTo := cmp.Or(strings.TrimPrefix(head, BranchRefs), "a detached HEAD")
+	return &SwitchedError{Dir: dir, Branch: branch, Head: switchedTo, Commit: commit}
 }

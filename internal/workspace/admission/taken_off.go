@@ -67,7 +67,8 @@ func (e *examination) findChangesTakenOff(ctx context.Context) error {
 }
 
 func isEmptyFile(entry gitcmd.Entry) bool {
-	const sha1, sha256 = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+	const sha1 = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+	const sha256 = "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
 	return entry.ID() == sha1 || entry.ID() == sha256
 }
 
@@ -119,7 +120,8 @@ func (e *examination) targetRevisions(ctx context.Context) (map[string][]revisio
 		}
 		commits += string(out)
 	}
-	fields, err := e.git.WithInput(commits).Fields(ctx, append([]string{"diff-tree", "--stdin", "--root"}, gitcmd.RawDiff()...)...)
+	args := append([]string{"diff-tree", "--stdin", "--root"}, gitcmd.RawDiff()...)
+	fields, err := e.git.WithInput(commits).Fields(ctx, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the target's history: %w", err)
 	}

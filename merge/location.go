@@ -9,25 +9,26 @@ import (
 	"lodestar/worktree"
 )
 
-// site is where a target branch is checked out.
-type site struct {
+// location is where a target branch is checked out.
+type location struct {
 	// checkouts have the branch, and must follow it.
 	checkouts []worktree.Info
 	// home supplies attributes, settings and hooks: the target's checkout, else the source's, else the main one. It is
 	// empty if there is none of those.
 	home string
-	// git runs in home, or else in the repository. It syncs what it writes, so that a recorded commit outlasts a power cut.
+	// git runs in home, or else in the repository. It syncs what it writes, so that a recorded commit outlasts a
+	// power cut.
 	git gitcmd.Git
 	// blocked says why the branch cannot move now.
 	blocked error
 }
 
-func (r Repo) locate(ctx context.Context, source, target string) (site, error) {
+func (r Repo) locate(ctx context.Context, source, target string) (location, error) {
 	all, err := worktree.Repo(r).List(ctx)
 	if err != nil {
-		return site{}, err
+		return location{}, err
 	}
-	var s site
+	var s location
 	for _, info := range all {
 		if info.Branch == target && !info.Bare {
 			// A checkout that was only moved has to follow. One out of reach would come back behind its branch, and
@@ -37,7 +38,7 @@ func (r Repo) locate(ctx context.Context, source, target string) (site, error) {
 				s.blocked = err
 				continue
 			} else if err != nil {
-				return site{}, err
+				return location{}, err
 			}
 		}
 		switch {
@@ -65,7 +66,7 @@ func (r Repo) locate(ctx context.Context, source, target string) (site, error) {
 }
 
 // targetDir returns a checkout of the target that has files, or "".
-func (s site) targetDir() string {
+func (s location) targetDir() string {
 	for _, info := range s.checkouts {
 		if !info.Missing {
 			return info.Path
@@ -74,7 +75,7 @@ func (s site) targetDir() string {
 	return ""
 }
 
-func (s site) sameCheckouts(other site) bool {
+func (s location) sameCheckouts(other location) bool {
 	return slices.EqualFunc(s.checkouts, other.checkouts, func(a, b worktree.Info) bool {
 		return a.Path == b.Path && a.Missing == b.Missing
 	})

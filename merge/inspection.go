@@ -10,9 +10,9 @@ import (
 	"lodestar/worktree"
 )
 
-// survey is what a checkout holds at the paths that a move changes. Git status cannot tell: it overlooks ignored
+// inspection is what a checkout holds at the paths that a move changes. Git status cannot tell: it overlooks ignored
 // files and those marked assume-unchanged or skip-worktree.
-type survey struct {
+type inspection struct {
 	files    []file
 	unmerged []string
 	// stale means that the index's cached state of one of the files is out of date.
@@ -21,8 +21,8 @@ type survey struct {
 
 // file is the state of one changed path.
 type file struct {
-	change
-	staged entry
+	gitcmd.Change
+	staged gitcmd.Entry
 	// isFrom and isTo say which side of the change is on disk. A side without a file matches where none is.
 	isFrom, isTo bool
 	// absent means that no file is on disk, and sparse that none is meant to be.
@@ -33,31 +33,37 @@ type file struct {
 
 // indexed is a path's row in the index.
 type indexed struct {
-	entry entry
+	entry gitcmd.Entry
 	// tag is "H" for an ordinary file, "S" for skip-worktree, and lower case for assume-unchanged.
 	tag string
 }
 
-func look(ctx context.Context, info worktree.Info, changes []change) (found survey, err error) {
+// readCheckout finds out what a checkout holds at the changed paths.
+func readCheckout(ctx context.Context, info worktree.Info, changes []gitcmd.Change) (inspection, error) {
+	var found inspection
 	if len(changes) == 0 {
 		return found, nil
 	}
 	index, err := found.readIndex(ctx, inCheckout(info), changes)
-	if err == nil && info.Missing {
+	if err != nil {
+		return found, fmt.Errorf("inspect %q: %w", info.Path, err)
+	}
+	if info.Missing {
 		for i := range found.files {
 			found.files[i].absent, found.files[i].sparse = true, true
 		}
-	} else if err == nil {
-		err = found.readDisk(ctx, info.Path, changes, index)
+		return found, nil
 	}
-	if err != nil {
+	if err := found.readDisk(ctx, info.Path, changes, index); err != nil {
 		return found, fmt.Errorf("inspect %q: %w", info.Path, err)
 	}
 	return found, nil
 }
 
 // readIndex fills in what is staged, and returns the rows of the changed paths.
-func (s *survey) readIndex(ctx context.Context, git gitcmd.Git, changes []change) (map[string]indexed, error) {
+func (s *inspection) readIndex(
+	ctx context.Context, git gitcmd.Git, changes []gitcmd.Change,
+) (map[string]indexed, error) {
 	rows, err := git.Fields(ctx, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return nil, err
@@ -65,9 +71,9 @@ func (s *survey) readIndex(ctx context.Context, git gitcmd.Git, changes []change
 	s.files = make([]file, len(changes))
 	byPath, below := make(map[string]*file, len(changes)), map[string]*file{}
 	for i, c := range changes {
-		s.files[i].change = c
-		byPath[c.path] = &s.files[i]
-		for dir := path.Dir(c.path); c.to != "" && dir != "."; dir = path.Dir(dir) {
+		s.files[i].Change = c
+		byPath[c.Path] = &s.files[i]
+		for dir := path.Dir(c.Path); c.To != "" && dir != "."; dir = path.Dir(dir) {
 			below[dir] = &s.files[i]
 		}
 	}
@@ -77,13 +83,13 @@ func (s *survey) readIndex(ctx context.Context, git gitcmd.Git, changes []change
 		if !strings.HasSuffix(meta, " 0") {
 			s.unmerged = append(s.unmerged, name)
 		} else if f := byPath[name]; f != nil {
-			f.staged = entry(meta[2 : len(meta)-2])
+			f.staged = gitcmd.Entry(meta[2 : len(meta)-2])
 			index[name] = indexed{entry: f.staged, tag: meta[:1]}
 		} else if f := below[name]; f != nil {
 			f.clashes = append(f.clashes, name)
 		} else {
 			for end := strings.LastIndexByte(name, '/'); end > 0; end = strings.LastIndexByte(name[:end], '/') {
-				if f := byPath[name[:end]]; f != nil && f.to != "" {
+				if f := byPath[name[:end]]; f != nil && f.To != "" {
 					f.clashes = append(f.clashes, name)
 				}
 			}
@@ -93,28 +99,30 @@ func (s *survey) readIndex(ctx context.Context, git gitcmd.Git, changes []change
 }
 
 // readDisk fills in what is on disk. It reads only those files that the index cannot vouch for.
-func (s *survey) readDisk(ctx context.Context, root string, changes []change, index map[string]indexed) error {
+func (s *inspection) readDisk(
+	ctx context.Context, root string, changes []gitcmd.Change, index map[string]indexed,
+) error {
 	touched, err := statDirty(ctx, root, changes)
 	if err != nil {
 		return err
 	}
 	d := newDisk(root, changes)
-	var doubtful []change
+	var doubtful []gitcmd.Change
 	for i := range s.files {
 		f := &s.files[i]
 		present, err := d.probe(f)
 		if err != nil {
 			return err
 		}
-		switch row := index[f.path]; {
+		switch row := index[f.Path]; {
 		case f.isFrom || f.isTo: // a submodule
 		case !present:
 			f.absent, f.sparse = true, strings.EqualFold(row.tag, "S")
-			f.isFrom, f.isTo = f.from == "" || f.from.isSubmodule(), f.to == ""
-		case row.tag == "H" && !touched[f.path]:
-			f.isFrom, f.isTo = row.entry == f.from, row.entry == f.to
+			f.isFrom, f.isTo = f.From == "" || f.From.IsSubmodule(), f.To == ""
+		case row.tag == "H" && !touched[f.Path]:
+			f.isFrom, f.isTo = row.entry == f.From, row.entry == f.To
 		default:
-			doubtful = append(doubtful, f.change)
+			doubtful = append(doubtful, f.Change)
 		}
 	}
 	s.stale = len(doubtful) > 0
@@ -128,17 +136,17 @@ func (s *survey) readDisk(ctx context.Context, root string, changes []change, in
 	isFrom, err := matching(ctx, root, reversed(doubtful))
 	for i := range s.files {
 		f := &s.files[i]
-		f.isFrom, f.isTo = f.isFrom || isFrom[f.path], f.isTo || isTo[f.path]
+		f.isFrom, f.isTo = f.isFrom || isFrom[f.Path], f.isTo || isTo[f.Path]
 	}
 	return err
 }
 
 // statDirty returns the tracked files whose size or time differs from what the index cached.
-func statDirty(ctx context.Context, root string, changes []change) (map[string]bool, error) {
+func statDirty(ctx context.Context, root string, changes []gitcmd.Change) (map[string]bool, error) {
 	args := []string{"diff-files", "-z", "--name-only", "--ignore-submodules=all", "--"}
 	if len(changes) <= 64 { // beyond that, matching the names costs more than looking at every file
 		for _, c := range changes {
-			args = append(args, c.path)
+			args = append(args, c.Path)
 		}
 	}
 	names, err := gitcmd.In(root).WithEnv("GIT_LITERAL_PATHSPECS=1").Fields(ctx, args...)
@@ -150,10 +158,10 @@ func statDirty(ctx context.Context, root string, changes []change) (map[string]b
 }
 
 // matching returns the paths at which the file on disk is the change's result, with git's filters and modes applied.
-func matching(ctx context.Context, root string, changes []change) (map[string]bool, error) {
-	var wanted []change
+func matching(ctx context.Context, root string, changes []gitcmd.Change) (map[string]bool, error) {
+	var wanted []gitcmd.Change
 	for _, c := range changes {
-		if c.to != "" {
+		if c.To != "" {
 			wanted = append(wanted, c)
 		}
 	}

@@ -1,0 +1,41 @@
+package ops
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"lodestar/gitstore"
+)
+
+// Env is what a front end knows about its caller.
+type Env struct {
+	// Dir is the directory to act in; empty means the current one.
+	Dir string
+	// Agent names the acting agent, and Lease the lease to use where a request names none.
+	Agent, Lease string
+	// Elsewhere says that Dir is not where the agent works, as with a server that many agents share.
+	Elsewhere bool
+	// Served says that the call came through a server, and so not from a person.
+	Served bool
+	// Supervised says that a supervisor finishes the work, so that instructions leave that out.
+	Supervised bool
+	// Stdin is read for the file name "-". If it is nil, that name is refused.
+	Stdin io.Reader
+	// Git is an open repository to use instead of the one at Dir.
+	Git *gitstore.Store
+	// Redact, if set, keeps out of a check's output the keys that the caller has removed from the environment.
+	Redact func(string) string
+	// Clock, if set, tells the time in place of the system. Waiting still takes real time.
+	Clock func() time.Time
+	// LongestWait, if set, cuts waits short.
+	LongestWait time.Duration
+	// Emit, if set, receives the results of an operation that goes on, each a pointer to that operation's result type.
+	Emit func(result any)
+	// Edit, if set, lets a person edit a file.
+	Edit func(ctx context.Context, path string) error
+	// Confirm, if set, shows a person a list and asks a question about it.
+	Confirm func(question string, lines []string) bool
+	// Upkeep, if set, is called when the repository is due for packing. It must not wait for that.
+	Upkeep func(gitDir string)
+}
