@@ -119,7 +119,9 @@ func touchedBy(e messages.Event, all, changed []report.TaskCard) (ids []string) 
 }
 
 // changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
-func (a *archiver) changedDossiers(ctx context.Context, revision string, tasks []string) (map[string]report.Dossier, error) {
+func (a *archiver) changedDossiers(
+	ctx context.Context, revision string, tasks []string,
+) (map[string]report.Dossier, error) {
 	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
 	for id, dossier := range read {
 		if reflect.DeepEqual(dossier, a.dossiers[id]) {

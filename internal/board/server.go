@@ -36,7 +36,9 @@ func handler(o *report.Observer) http.Handler {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = io.WriteString(w, html) // the page has gone
 	})
-	mux.Handle("/api/overview", answer(func(ctx context.Context, _ url.Values) (report.Overview, error) { return o.Overview(ctx) }))
+	mux.Handle("/api/overview", answer(func(ctx context.Context, _ url.Values) (report.Overview, error) {
+		return o.Overview(ctx)
+	}))
 	mux.Handle("/api/plan", answer(func(ctx context.Context, q url.Values) (delta, error) {
 		view, err := o.Plan(ctx, q.Get("plan"), q.Get("at"))
 		if err != nil {
@@ -83,7 +85,8 @@ func answer[Res any](read func(context.Context, url.Values) (Res, error)) http.H
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
-	if refusal, ok := errors.AsType[*ops.Error](err); ok && (refusal.Code == ops.NotFound || refusal.Code == ops.InvalidInput) {
+	refusal, refused := errors.AsType[*ops.Error](err)
+	if refused && (refusal.Code == ops.NotFound || refusal.Code == ops.InvalidInput) {
 		status = http.StatusNotFound
 	}
 	http.Error(w, err.Error(), status)

@@ -129,7 +129,9 @@ func (d *Definition) Limit(h History, step *Step, attempts int) {
 			return s.Move != Accepted || s.From != step.From || s.Stage != step.Stage
 		})
 		if step.Stage != End && d.index(step.Stage) <= d.index(step.From) && len(back) >= attempts {
-			step.Status, step.Reason = Held, fmt.Sprintf("stage %s of flow %s has sent the work back %d times", step.From, d.Name, len(back)+1)
+			const reason = "stage %s of flow %s has sent the work back %d times"
+			step.Status = Held
+			step.Reason = fmt.Sprintf(reason, step.From, d.Name, len(back)+1)
 		}
 		return
 	}
@@ -138,13 +140,18 @@ func (d *Definition) Limit(h History, step *Step, attempts int) {
 	first, _, _ := strings.Cut(step.Errors[0], "\n")
 	switch {
 	case len(same) >= sameErrorLimit:
-		step.Status, step.Reason = Held, fmt.Sprintf("stage %s of flow %s failed %d times with the same error: %s", step.Stage, d.Name, len(same), first)
+		const reason = "stage %s of flow %s failed %d times with the same error: %s"
+		step.Status = Held
+		step.Reason = fmt.Sprintf(reason, step.Stage, d.Name, len(same), first)
 	case len(failures) >= attempts:
-		step.Status, step.Reason = Held, fmt.Sprintf("stage %s of flow %s failed %d times, last with: %s", step.Stage, d.Name, len(failures), first)
+		const reason = "stage %s of flow %s failed %d times, last with: %s"
+		step.Status = Held
+		step.Reason = fmt.Sprintf(reason, step.Stage, d.Name, len(failures), first)
 	}
 }
 
 // signature is the step's errors without their digits, since times and addresses differ between runs of one failure.
 func (s Step) signature() string {
-	return strings.Join(strings.FieldsFunc(strings.Join(s.Errors, "\n"), func(r rune) bool { return '0' <= r && r <= '9' }), "#")
+	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
+	return strings.Join(strings.FieldsFunc(strings.Join(s.Errors, "\n"), isDigit), "#")
 }

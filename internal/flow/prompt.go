@@ -56,7 +56,8 @@ func Feedback(failed []Attempt, attempts int) []brief.Section {
 	if len(failed) == 0 {
 		return nil
 	}
-	sections := []brief.Section{{Heading: "Why the last answer was turned back", Body: brief.List(failed[len(failed)-1].Errors)}}
+	last := failed[len(failed)-1]
+	sections := []brief.Section{{Heading: "Why the last answer was turned back", Body: brief.List(last.Errors)}}
 	if len(failed) == 1 {
 		return sections
 	}

@@ -13,11 +13,8 @@ function linksOf(plan) {
     edges.push(edge), from.outs.push(edge), to.ins.push(edge);
   };
   for (const task of plan.tasks) {
-    const node = nodes.get(task.id), linked = new Set(), seen = new Set();
-    for (let at = task; at && !seen.has(at); at = plan.byID.get(at.parent)) {
-      seen.add(at);
-      for (const id of at.depends_on) if (!linked.has(id)) linked.add(id), link(nodes.get(id), node, 'needs');
-    }
+    const node = nodes.get(task.id);
+    for (const id of new Set([...task.depends_on, ...task.inherited ?? []])) link(nodes.get(id), node, 'needs');
     link(node, nodes.get(task.parent), 'part');
   }
   return {nodes, edges};

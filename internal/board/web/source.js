@@ -4,7 +4,7 @@
 function applyDelta(base, delta) {
   const changed = new Map(delta.tasks.map(task => [task.id, task]));
   const tasks = (delta.order ?? base.tasks.map(task => task.id)).map(id => changed.get(id) ?? base.byID.get(id));
-  const links = task => [task.parent, task.depends_on].join();
+  const links = task => JSON.stringify([task.parent, task.depends_on, task.inherited]);
   const sameShape = !delta.order && delta.tasks.every(task => links(task) === links(base.byID.get(task.id)));
   // A path of one task says nothing. Each task on it maps to the one before.
   const path = delta.critical_path.length > 1 ? delta.critical_path : [];

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -49,11 +48,14 @@ func setting(c *ops.Call, key string) (res ConfigResult, err error) {
 	value := reflect.ValueOf(config).Elem()
 	if key == "" {
 		res.Stored, err = c.SettingsText()
-	} else if value, err = strictyaml.Field(config, key); err != nil {
-		err = ops.Refuse(ops.InvalidInput, "%v", err)
-	}
-	if err != nil {
-		return res, err
+		if err != nil {
+			return res, err
+		}
+	} else {
+		value, err = strictyaml.Field(config, key)
+		if err != nil {
+			return res, ops.Refuse(ops.InvalidInput, "%v", err)
+		}
 	}
 	text, err := record.Marshal(value.Interface())
 	res.Key, res.Value, res.YAML = key, plainValue(value), string(text)
@@ -128,9 +130,10 @@ var ConfigImport = ops.Op[ConfigImportRequest, ConfigResult]{Info: ops.Info{
 	Explain: `Keys that the file lacks stay, a list replaces the old one, and null restores a default. An unknown key is an error, and nothing is stored.`,
 }, Func: func(c *ops.Call, req ConfigImportRequest) (ConfigResult, error) {
 	data, err := c.Env.ReadInput(req.File, ops.MaxTextBytes)
-	if err == nil {
-		err = changeSettings(c, req.File, func(s *settings.Settings) error { return strictyaml.Merge(data, s) })
+	if err != nil {
+		return ConfigResult{}, err
 	}
+	err = changeSettings(c, req.File, func(s *settings.Settings) error { return strictyaml.Merge(data, s) })
 	if err != nil {
 		return ConfigResult{}, err
 	}
@@ -140,14 +143,21 @@ var ConfigImport = ops.Op[ConfigImportRequest, ConfigResult]{Info: ops.Info{
 // changeSettings applies a change, and trusts the commands that it supplies.
 func changeSettings(c *ops.Call, file string, change func(*settings.Settings) error) error {
 	var alone settings.Settings
-	if err := change(&alone); errors.Is(err, plan.ErrTooLarge) {
-		return err
-	} else if fault, ok := errors.AsType[*textfile.Error](err); ok && file == "" {
-		return ops.Refuse(ops.InvalidInput, "%s", fault.Message)
-	} else if err != nil {
-		return ops.Refuse(ops.InvalidInput, "%s", strings.TrimPrefix(fmt.Sprintf("%s: %v", file, err), ": "))
+	err := change(&alone)
+	if err == nil {
+		return storeSettings(c, alone.Commands(), change)
 	}
-	return storeSettings(c, alone.Commands(), change)
+	if errors.Is(err, plan.ErrTooLarge) {
+		return err
+	}
+	if file != "" {
+		return ops.Refuse(ops.InvalidInput, "%s: %v", file, err)
+	}
+	// A value from the command line has no line to point to.
+	if fault, ok := errors.AsType[*textfile.Error](err); ok {
+		return ops.Refuse(ops.InvalidInput, "%s", fault.Message)
+	}
+	return ops.Refuse(ops.InvalidInput, "%v", err)
 }
 
 func storeSettings(c *ops.Call, supplied []settings.Command, change func(*settings.Settings) error) error {
@@ -167,12 +177,15 @@ func storeSettings(c *ops.Call, supplied []settings.Command, change func(*settin
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for _, command := range supplied {
-		if err == nil {
-			err = c.TrustList().Add(command.Run)
+		if err := c.TrustList().Add(command.Run); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // noteUnknownScopes warns of checks that would never run, as after a typing error. Their plan may also be yet to come.
@@ -180,8 +193,11 @@ func noteUnknownScopes(c *ops.Call, s *settings.Settings) {
 	for _, scope := range slices.Sorted(maps.Keys(s.ChecksFor)) {
 		planID, task, _ := strings.Cut(scope, "/")
 		known := false
-		_ = c.State.ViewPlan(planID, func(p *state.Plan) error { known = task == "" || p.Node(task) != nil; return nil })
-		if !known {
+		err := c.State.ViewPlan(planID, func(p *state.Plan) error {
+			known = task == "" || p.Node(task) != nil
+			return nil
+		})
+		if err != nil || !known {
 			c.Warn("checks_for names %q, which is neither a plan nor a PLAN/TASK here", scope)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/workspace"
 )
 
 // DoctorRequest examines the repository.
@@ -99,20 +99,23 @@ func (d *checkup) report(f Finding, next ...ops.Next) {
 func (d *checkup) checkGit() {
 	const major, minor = 2, 38 // for merge-tree --write-tree
 	remedy := fmt.Sprintf("Install git %d.%d or later: worktrees, merges and packing need it.", major, minor)
-	line, err := gitcmd.Git{}.Line(d.Ctx, "version")
+	version, err := workspace.GitVersion(d.Ctx)
 	if errors.Is(err, exec.ErrNotFound) {
 		err = errors.New("there is none on PATH")
 	}
-	if err == nil {
-		_, err = fmt.Sscanf(line, "git version %s", &d.res.GitVersion)
-	}
 	if err != nil {
-		d.report(Finding{Code: "git_missing", Severity: SeverityError, Message: "cannot run git: " + err.Error(), Remedy: remedy})
+		message := "cannot run git: " + err.Error()
+		d.report(Finding{Code: "git_missing", Severity: SeverityError, Message: message, Remedy: remedy})
 		return
 	}
+	d.res.GitVersion = version
 	have := make([]int, 2)
-	if _, err := fmt.Sscanf(d.res.GitVersion, "%d.%d", &have[0], &have[1]); err == nil && slices.Compare(have, []int{major, minor}) < 0 {
-		d.report(Finding{Code: "git_too_old", Severity: SeverityError, Message: "git " + d.res.GitVersion + " is too old", Remedy: remedy})
+	if _, err := fmt.Sscanf(version, "%d.%d", &have[0], &have[1]); err != nil {
+		return // a version of an unknown form is not known to be old
+	}
+	if slices.Compare(have, []int{major, minor}) < 0 {
+		message := "git " + version + " is too old"
+		d.report(Finding{Code: "git_too_old", Severity: SeverityError, Message: message, Remedy: remedy})
 	}
 }
 

@@ -32,8 +32,10 @@ func (d *checkup) checkLinks(p *state.Plan) {
 		d.report(f, d.Command("task.show", ops.TaskRef{Plan: p.ID, Task: cycle.Path[0]}.String()))
 	}
 	for _, n := range p.Nodes() {
-		unknown := slices.DeleteFunc(append([]string{n.Parent}, n.DependsOn...), func(id string) bool { return id == "" || p.Node(id) != nil })
-		if ref := (ops.TaskRef{Plan: p.ID, Task: n.ID}); len(unknown) > 0 {
+		links := append([]string{n.Parent}, n.DependsOn...)
+		unknown := slices.DeleteFunc(links, func(id string) bool { return id == "" || p.Node(id) != nil })
+		if len(unknown) > 0 {
+			ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
 			f.Code, f.Tasks = "unknown_dependency", []string{n.ID}
 			f.Message = fmt.Sprintf("%s cannot be claimed: it names %s, which the plan lacks", ref, phrase.Few(unknown))
 			f.Remedy = "Create that task, or drop the link with task update or in the plan's file."
@@ -49,7 +51,8 @@ func (d *checkup) checkMoves(seen *state.Plan) error {
 		return err
 	}
 	// Whoever holds this lock is still at it. Where locks cannot be taken, there is no telling.
-	switch unlock, free, err := d.State.Git.TryLock("moves/" + seen.ID); {
+	unlock, free, err := d.State.Git.TryLock("moves/" + seen.ID)
+	switch {
 	case free:
 		defer unlock()
 	case !ops.HasCode(err, ops.ReadOnly):
@@ -67,23 +70,28 @@ func (d *checkup) checkMoves(seen *state.Plan) error {
 func (d *checkup) unfinishedMoves(p *state.Plan) (found []Finding, next []ops.Next, _ error) {
 	ref := state.PlanPrefix + p.ID
 	if p.Life.State == plan.Merging {
-		found, next = append(found, Finding{
+		const interrupted = "the merge of plan %s into %s was interrupted: its tasks are frozen, " +
+			"and that branch's checkout may lag behind it"
+		found = append(found, Finding{
 			Code: "unfinished_merge", Severity: SeverityError, Ref: ref,
-			Message: fmt.Sprintf("the merge of plan %s into %s was interrupted: its tasks are frozen, and that branch's checkout may lag behind it", p.ID, p.Life.Target),
+			Message: fmt.Sprintf(interrupted, p.ID, p.Life.Target),
 			Remedy:  "Finish it, which never squashes twice, or undo it with --abort.",
-		}), append(next, d.Command("merge", p.ID, "--continue"))
+		})
+		next = append(next, d.Command("merge", p.ID, "--continue"))
 	}
 	for _, n := range p.WithStatus(plan.Done, plan.MaxTasks) {
 		t, err := p.Task(n.ID)
 		if err != nil {
 			return nil, nil, err
 		}
-		if task := (ops.TaskRef{Plan: p.ID, Task: t.ID}); t.Progress.Move != nil && t.Progress.Landed == "" {
-			found, next = append(found, Finding{
+		if t.Progress.Move != nil && t.Progress.Landed == "" {
+			task := ops.TaskRef{Plan: p.ID, Task: t.ID}
+			found = append(found, Finding{
 				Code: "unfinished_landing", Severity: SeverityError, Ref: ref, Tasks: []string{t.ID},
 				Message: fmt.Sprintf("the landing of %s on %s was interrupted", task, p.Branch()),
 				Remedy:  "Verify the task again, which finishes it and never lands twice.",
-			}), append(next, d.Command("task.verify", task.String()))
+			})
+			next = append(next, d.Command("task.verify", task.String()))
 		}
 	}
 	return found, next, nil
@@ -94,24 +102,38 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 	if p.Life.State == plan.Merging || d.res.GitVersion == "" {
 		return nil
 	}
-	f := Finding{Code: "missing_worktree", Severity: SeverityWarning, Ref: state.PlanPrefix + p.ID}
-	if err := plans.CanStartBranch(d.Call, p); ops.HasCode(err, ops.CodeMissing, ops.BaseMissing) {
-		d.report(Finding{
-			Code: string(ops.Classify(err).Code), Severity: SeverityError, Ref: f.Ref, Message: err.Error(),
-			Remedy: "Fetch the code from a clone that has it, or find its commit and make the branch again with git branch.",
-		})
-	} else if err != nil {
+	missing := Finding{Code: "missing_worktree", Severity: SeverityWarning, Ref: state.PlanPrefix + p.ID}
+	if err := d.checkPlanWorktree(p, missing); err != nil {
 		return err
-	} else if dir, err := d.Workspace().CheckoutOf(d.Ctx, p.Branch()); err != nil {
-		return err
-	} else if dir == "" {
-		if err := d.missingPlanWorktree(p, f); err != nil {
-			return err
-		}
 	}
 	if err := d.checkRecordedWork(p); err != nil {
 		return err
 	}
+	return d.checkTaskWorktrees(p, missing)
+}
+
+// checkPlanWorktree reports a plan whose code is not here, or completes and reports f if it only lacks its worktree.
+func (d *checkup) checkPlanWorktree(p *state.Plan, f Finding) error {
+	err := plans.CanStartBranch(d.Call, p)
+	if ops.HasCode(err, ops.CodeMissing, ops.BaseMissing) {
+		d.report(Finding{
+			Code: string(ops.Classify(err).Code), Severity: SeverityError, Ref: f.Ref, Message: err.Error(),
+			Remedy: "Fetch the code from a clone that has it, or find its commit and make the branch again with git branch.",
+		})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	dir, err := d.Workspace().CheckoutOf(d.Ctx, p.Branch())
+	if err != nil || dir != "" {
+		return err
+	}
+	return d.missingPlanWorktree(p, f)
+}
+
+// checkTaskWorktrees completes and reports f for each claimed task whose own branch is here without a worktree.
+func (d *checkup) checkTaskWorktrees(p *state.Plan, f Finding) error {
 	for _, h := range p.LiveHolds() {
 		tip, err := d.Workspace().Tip(h.Branch)
 		if err != nil {
@@ -120,14 +142,20 @@ func (d *checkup) checkWorktrees(p *state.Plan) error {
 		if tip == "" || h.Branch == p.Branch() { // without the branch, the holder is in another clone
 			continue
 		}
-		if dir, err := d.Workspace().CheckoutOf(d.Ctx, h.Branch); err != nil {
+		dir, err := d.Workspace().CheckoutOf(d.Ctx, h.Branch)
+		if err != nil {
 			return err
-		} else if ref := (ops.TaskRef{Plan: p.ID, Task: h.Task}); dir == "" {
-			f.Message = fmt.Sprintf("%s is held by %s, and its branch %s has no worktree here", ref, d.AgentName(h.Lease.Agent), h.Branch)
-			f.Remedy, f.Tasks = "Have the holder release the task and claim it again, which recreates the worktree from its branch.", []string{h.Task}
-			if err := d.reportNoWorktree(h.Branch, f, d.Command("task.show", ref.String())); err != nil {
-				return err
-			}
+		}
+		if dir != "" {
+			continue
+		}
+		ref := ops.TaskRef{Plan: p.ID, Task: h.Task}
+		holder := d.AgentName(h.Lease.Agent)
+		f.Message = fmt.Sprintf("%s is held by %s, and its branch %s has no worktree here", ref, holder, h.Branch)
+		f.Remedy = "Have the holder release the task and claim it again, which recreates the worktree from its branch."
+		f.Tasks = []string{h.Task}
+		if err := d.reportNoWorktree(h.Branch, f, d.Command("task.show", ref.String())); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -192,7 +220,9 @@ func (d *checkup) checkRecordedWork(p *state.Plan) error {
 	}
 	allowed := workspace.AllowedIn(tasks, nil)
 	// Work that this clone has never had is for a sync to bring.
-	lost = slices.DeleteFunc(lost, func(problem admission.Problem) bool { return problem.Path == "" || allowed.Cover(problem.Path) })
+	lost = slices.DeleteFunc(lost, func(problem admission.Problem) bool {
+		return problem.Path == "" || allowed.Cover(problem.Path)
+	})
 	if len(lost) == 0 {
 		return nil
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 func (d *checkup) foreignLocks() (locks []string, err error) {
-	for _, prefix := range []string{state.RefPrefix, state.RemotesPrefix, state.KeepPrefix, workspace.BranchRefs + "lodestar/"} {
+	prefixes := []string{state.RefPrefix, state.RemotesPrefix, state.KeepPrefix, workspace.BranchRefs + "lodestar/"}
+	for _, prefix := range prefixes {
 		found, err := d.State.Git.ForeignLocks(prefix)
 		if err != nil {
 			return nil, err
@@ -62,7 +63,10 @@ func (d *checkup) checkRefs() error {
 	}
 	d.res.Refs = len(names)
 	for _, name := range names {
-		if err := cmp.Or(d.Ctx.Err(), d.checkRef(name)); err != nil {
+		if err := d.Ctx.Err(); err != nil {
+			return err
+		}
+		if err := d.checkRef(name); err != nil {
 			return err
 		}
 	}
@@ -143,7 +147,9 @@ func (d *checkup) inspect(ref string) (found []Finding, _ error) {
 		case damaged && damage.Path != "":
 			f.Code, f.Path, f.Remedy = "damaged_record", damage.Path, "Restore its last sound version by a new commit."
 		case damaged:
-			f.Code, f.Remedy = "damaged_ref", "Restore its last sound commit. Do so before running git gc, which would remove commits that no ref names."
+			f.Code = "damaged_ref"
+			f.Remedy = "Restore its last sound commit. " +
+				"Do so before running git gc, which would remove commits that no ref names."
 		case ops.IsError[*state.NewerError](problem):
 			f.Code, f.Remedy = string(ops.NewerFormat), "Upgrade lodestar. This release neither reads nor changes that ref."
 		default:
@@ -175,7 +181,10 @@ func (d *checkup) checkPlans() error {
 			if p.IsBacklog() || p.Require(plan.Draft, plan.Validated) == nil {
 				return nil
 			}
-			return cmp.Or(d.checkMoves(p), d.checkWorktrees(p))
+			// Damage that keeps one of these from finishing must not hide what the other finds.
+			movesErr := d.checkMoves(p)
+			worktreesErr := d.checkWorktrees(p)
+			return cmp.Or(movesErr, worktreesErr)
 		})
 		if err != nil && !ops.HasCode(err, ops.CorruptState, ops.NewerFormat, ops.NotInitialized, ops.NotFound) {
 			return err

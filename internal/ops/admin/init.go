@@ -60,7 +60,8 @@ func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	res = InitResult{Created: c.State.Wrote, AdoptedFrom: adopted, GitDir: c.State.Git.CommonDir(), Found: findTaskFiles(c)}
+	res = InitResult{Created: c.State.Wrote, AdoptedFrom: adopted, GitDir: c.State.Git.CommonDir()}
+	res.Found = findTaskFiles(c)
 	for _, found := range lists.UpTo(res.Found, 3) {
 		op := "import"
 		if found.Format == format.Tugplan || found.Format == format.SpecKit {
@@ -101,17 +102,26 @@ type FoundFile struct {
 	Tasks  int         `json:"tasks"`
 }
 
+// taskFilePatterns match the places where other tools keep their tasks.
+var taskFilePatterns = []string{
+	".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl",
+	".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json", "specs/*/tasks.md", "tasks.md",
+	"tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
+}
+
 // findTaskFiles looks where other tools keep their tasks, and goes by what the files hold.
 func findTaskFiles(c *ops.Call) []FoundFile {
 	const most, largest = 10, 16 << 20
-	found, top := []FoundFile{}, c.State.Git.WorkTree()
-	for _, pattern := range []string{
-		".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
-		"tasks.json", "specs/*/tasks.md", "tasks.md", "tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
-	} {
-		names, _ := fs.Glob(os.DirFS(top), pattern)
+	found := []FoundFile{}
+	top := c.State.Git.WorkTree()
+	if top == "" {
+		return found
+	}
+	for _, pattern := range taskFilePatterns {
+		names, _ := fs.Glob(os.DirFS(top), pattern) // it fails only for a malformed pattern
 		for _, name := range names {
-			if top == "" || len(found) == most || slices.ContainsFunc(found, func(f FoundFile) bool { return strings.EqualFold(f.Path, name) }) {
+			seen := slices.ContainsFunc(found, func(f FoundFile) bool { return strings.EqualFold(f.Path, name) })
+			if seen || len(found) == most {
 				continue
 			}
 			data, _ := c.Env.ReadInput(filepath.Join(top, name), largest) // a file that cannot be read has no tasks

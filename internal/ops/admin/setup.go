@@ -53,7 +53,8 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 	host, err := ops.OneOf("host", req.Host, hosts.All()...)
 	if err != nil {
 		return res, err
-	} else if host == "" {
+	}
+	if host == "" {
 		return res, ops.Refuse(ops.Usage, "name the host to set up").Try(c.Command("setup", "--explain"))
 	}
 	checkout, err := projectFiles(c)
@@ -69,11 +70,13 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 		}
 	}
 	changes, err := checkout.Plan(host, req.Remove)
-	if err == nil && !req.DryRun {
-		err = changes.Apply()
-	}
 	if err != nil {
 		return res, setupRefusal(err)
+	}
+	if !req.DryRun {
+		if err := changes.Apply(); err != nil {
+			return res, setupRefusal(err)
+		}
 	}
 	res = SetupResult{Host: host, Root: checkout.Root, DryRun: req.DryRun, Remove: req.Remove, Files: []SetupFile{}}
 	for _, change := range changes.Changes {
@@ -96,12 +99,15 @@ func projectFiles(c *ops.Call) (hosts.Checkout, error) {
 	}
 	root := c.State.Git.WorkTree()
 	if root == "" {
-		return hosts.Checkout{}, ops.Refuse(ops.InvalidInput, "setup writes project files, and there is no checkout here: run it in a worktree")
+		const noCheckout = "setup writes project files, and there is no checkout here: run it in a worktree"
+		return hosts.Checkout{}, ops.Refuse(ops.InvalidInput, noCheckout)
 	}
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	if rootInfo, err := os.Stat(root); err == nil && os.SameFile(homeInfo, rootInfo) {
-		return hosts.Checkout{}, ops.Refuse(ops.InvalidInput, "this checkout is the home directory, where a host's files apply to every project: run setup in a project's own repository")
+		const inHome = "this checkout is the home directory, where a host's files apply to every project: " +
+			"run setup in a project's own repository"
+		return hosts.Checkout{}, ops.Refuse(ops.InvalidInput, inHome)
 	}
 	return hosts.Checkout{Root: root, Notes: filepath.Join(c.State.Git.GitDir(), "lodestar", "setup")}, nil
 }
@@ -110,7 +116,8 @@ func setupRefusal(err error) error {
 	if fault, ok := errors.AsType[*hosts.FileError](err); ok {
 		details := ops.Details{Path: fault.Path}
 		if fault.Line > 0 {
-			details.Diagnostics = []plan.Diagnostic{{Severity: plan.Error, Code: "syntax", Line: fault.Line, Message: fault.Message}}
+			syntax := plan.Diagnostic{Severity: plan.Error, Code: "syntax", Line: fault.Line, Message: fault.Message}
+			details.Diagnostics = []plan.Diagnostic{syntax}
 		}
 		return ops.Refuse(ops.InvalidInput, "%v; nothing was written", fault).With(details)
 	}

@@ -66,7 +66,9 @@ func noteBroken(c *ops.Call, pulled []ops.MovedRef) {
 		}
 		_ = c.State.ViewPlan(id, func(p *state.Plan) error { // it was validated a moment ago
 			if broken := p.Counts().Broken; broken > 0 {
-				c.Warn("plan %s has %s in a dependency cycle or with a missing dependency, which cannot be claimed until task update mends the links", id, phrase.Count(broken, "task"))
+				const warning = "plan %s has %s in a dependency cycle or with a missing dependency, " +
+					"which cannot be claimed until task update mends the links"
+				c.Warn(warning, id, phrase.Count(broken, "task"))
 			}
 			if left := p.Counts().Unfinished(); p.Life.State == plan.Merged && left > 0 {
 				c.Warn("plan %s was merged without %s that another clone added or reopened", id, phrase.Count(left, "task"))

@@ -46,7 +46,8 @@ func runTrust(c *ops.Call, req TrustRequest) (res TrustResult, err error) {
 		return res, err
 	}
 	for _, command := range append(config.Commands(), inFlows...) {
-		res.Commands = append(res.Commands, StoredCommand{Source: command.Source, Command: command.Run, Hash: trust.Hash(command.Run)})
+		stored := StoredCommand{Source: command.Source, Command: command.Run, Hash: trust.Hash(command.Run)}
+		res.Commands = append(res.Commands, stored)
 	}
 	for i, hash := range req.Hashes {
 		req.Hashes[i] = strings.ToLower(strings.TrimSpace(hash))
@@ -60,8 +61,11 @@ func runTrust(c *ops.Call, req TrustRequest) (res TrustResult, err error) {
 		if s.Trusted {
 			continue
 		}
-		ask := len(req.Hashes) == 0 && c.Env.Confirm != nil
-		s.Trusted = slices.Contains(req.Hashes, s.Hash) || ask && c.Env.Confirm("Let "+s.Source+" run this command here?", []string{phrase.Quoted(s.Command)})
+		if len(req.Hashes) > 0 {
+			s.Trusted = slices.Contains(req.Hashes, s.Hash)
+		} else if c.Env.Confirm != nil {
+			s.Trusted = c.Env.Confirm("Let "+s.Source+" run this command here?", []string{phrase.Quoted(s.Command)})
+		}
 		if s.Trusted {
 			if err := c.TrustList().Add(s.Command); err != nil {
 				return res, err

@@ -4,7 +4,6 @@ import (
 	"os"
 	"strings"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
@@ -52,10 +51,10 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 		return res, err
 	}
 	var names []string
-	var deletions strings.Builder
+	tips := map[string]string{}
 	for _, ref := range res.Refs {
 		names = append(names, ref.Ref)
-		deletions.WriteString(strings.TrimSpace("delete "+ref.Ref+" "+ref.Tip) + "\n")
+		tips[ref.Ref] = ref.Tip
 	}
 	names = append(names, res.Directories...)
 	if len(names) == 0 {
@@ -64,11 +63,12 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 	switch {
 	case req.Yes:
 	case c.Env.Confirm == nil:
-		return res, ops.Refuse(ops.Usage, "uninstall would remove these, and needs confirmation or --yes").With(ops.Details{Files: names})
+		refusal := ops.Refuse(ops.Usage, "uninstall would remove these, and needs confirmation or --yes")
+		return res, refusal.With(ops.Details{Files: names})
 	case !c.Env.Confirm("Remove these for good?", names):
 		return res, ops.Refuse(ops.Usage, "uninstall was not confirmed, and nothing was removed")
 	}
-	if err := gitcmd.State(c.State.Git.CommonDir()).WithInput(deletions.String()).Run(c.Ctx, "update-ref", "--stdin"); err != nil {
+	if err := c.Workspace().DeleteStateRefs(c.Ctx, tips); err != nil {
 		return res, err
 	}
 	for _, dir := range res.Directories {
@@ -82,7 +82,11 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 
 func installed(c *ops.Call) (res UninstallResult, err error) {
 	res = UninstallResult{Refs: []RemovedRef{}, Directories: []string{}, KeptBranches: []string{}}
-	for _, prefix := range []string{state.RefPrefix, state.KeepPrefix, state.RemotesPrefix, workspace.BranchRefs + plan.BranchPrefix, workspace.BranchRefs + plan.TaskBranchPrefix} {
+	prefixes := []string{
+		state.RefPrefix, state.KeepPrefix, state.RemotesPrefix,
+		workspace.BranchRefs + plan.BranchPrefix, workspace.BranchRefs + plan.TaskBranchPrefix,
+	}
+	for _, prefix := range prefixes {
 		refs, err := c.State.Git.Refs(prefix)
 		if err != nil {
 			return res, err

@@ -53,7 +53,7 @@ var WorktreeList = ops.Op[ops.Page, WorktreeListResult]{Info: ops.Info{
 }, Func: runWorktreeList}
 
 func runWorktreeList(c *ops.Call, req ops.Page) (res WorktreeListResult, err error) {
-	all, err := surveyWorktrees(c)
+	all, err := describeWorktrees(c)
 	if err != nil {
 		return res, err
 	}
@@ -99,25 +99,40 @@ func runWorktreePath(c *ops.Call, req WorktreePathRequest) (res WorktreePathResu
 	if _, err := c.Open(); err != nil {
 		return res, err
 	}
-	err = c.State.ViewPlan(req.Name, func(p *state.Plan) error { res.Branch = p.Branch(); return nil })
-	if ops.HasCode(err, ops.NotFound) {
-		var ref ops.TaskRef
-		ref, err = c.Locate(req.Name)
-		if err == nil {
-			err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
-				res.Branch = cmp.Or(t.Progress.Branch, p.Branch())
-				return nil
-			})
-		}
-	}
+	res.Branch, err = branchOf(c, req.Name)
 	if err != nil {
 		return res, err
 	}
 	res.Path, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch)
-	if res.Path == "" && err == nil {
-		err = ops.Refuse(ops.NotFound, "%s has no worktree in this clone", req.Name).Try(c.Command("worktree.list"))
+	if err != nil {
+		return res, err
 	}
-	return res, err
+	if res.Path == "" {
+		refusal := ops.Refuse(ops.NotFound, "%s has no worktree in this clone", req.Name)
+		return res, refusal.Try(c.Command("worktree.list"))
+	}
+	return res, nil
+}
+
+// branchOf returns the branch of the plan with this name, or else the branch on which the task with it is worked on.
+func branchOf(c *ops.Call, name string) (string, error) {
+	var branch string
+	err := c.State.ViewPlan(name, func(p *state.Plan) error {
+		branch = p.Branch()
+		return nil
+	})
+	if !ops.HasCode(err, ops.NotFound) {
+		return branch, err
+	}
+	ref, err := c.Locate(name)
+	if err != nil {
+		return "", err
+	}
+	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		branch = cmp.Or(t.Progress.Branch, p.Branch())
+		return nil
+	})
+	return branch, err
 }
 
 // WorktreePruneRequest removes what is merged.
@@ -138,14 +153,16 @@ var WorktreePrune = ops.Op[WorktreePruneRequest, WorktreePruneResult]{Info: ops.
 }, Func: runWorktreePrune}
 
 func runWorktreePrune(c *ops.Call, req WorktreePruneRequest) (res WorktreePruneResult, err error) {
-	all, err := surveyWorktrees(c)
+	all, err := describeWorktrees(c)
 	res = WorktreePruneResult{req.DryRun, []ops.Cleanup{}}
 	for _, w := range all {
 		switch w.State {
 		case worktreeMerged:
-			res.Cleanup = append(res.Cleanup, c.RemoveBranch(worktree.Removal{Branch: w.Branch, Merged: w.tip, DryRun: req.DryRun}))
+			removal := worktree.Removal{Branch: w.Branch, Merged: w.tip, DryRun: req.DryRun}
+			res.Cleanup = append(res.Cleanup, c.RemoveBranch(removal))
 		case worktreeUnmerged:
-			res.Cleanup = append(res.Cleanup, ops.Cleanup{Branch: w.Branch, Worktree: w.Path, Outcome: worktree.OutcomeUnmerged, Tip: w.tip})
+			kept := ops.Cleanup{Branch: w.Branch, Worktree: w.Path, Outcome: worktree.OutcomeUnmerged, Tip: w.tip}
+			res.Cleanup = append(res.Cleanup, kept)
 		}
 	}
 	c.LeaveIfRemoved()

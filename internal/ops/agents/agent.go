@@ -52,6 +52,7 @@ func runAgentList(c *ops.Call, req AgentListRequest) (res AgentListResult, err e
 	return res, err
 }
 
+// NoteHolding adds a task to the list of the agent with this id, if it is among agents.
 func NoteHolding(agents []Agent, id, task string) {
 	if i := slices.IndexFunc(agents, func(a Agent) bool { return a.AgentID == id }); i >= 0 {
 		agents[i].Tasks = append(agents[i].Tasks, task)
@@ -61,15 +62,19 @@ func NoteHolding(agents []Agent, id, task string) {
 // AllAgents returns every agent by id. One that cannot be read becomes a warning.
 func AllAgents(c *ops.Call) ([]Agent, error) {
 	ids, err := c.State.AgentIDs()
+	if err != nil {
+		return nil, err
+	}
 	agents := []Agent{}
 	for _, id := range ids {
-		if a, err := c.State.Agent(id); err == nil {
-			agents = append(agents, AgentView(c, a.Identity))
-		} else {
+		a, err := c.State.Agent(id)
+		if err != nil {
 			c.Warn("left out agent %s: %v (see: lodestar doctor)", id, err)
+			continue
 		}
+		agents = append(agents, AgentView(c, a.Identity))
 	}
-	return agents, err
+	return agents, nil
 }
 
 // AgentHeartbeatRequest is a sign of life.
@@ -110,9 +115,14 @@ func runAgentHeartbeat(c *ops.Call, req AgentHeartbeatRequest) (res AgentHeartbe
 	held, err := c.Holding()
 	i := slices.IndexFunc(held, func(claim ops.Claim) bool { return claim.LeaseID == named })
 	if i < 0 {
-		return res, cmp.Or(err, error(ops.Refuse(ops.LeaseLost, "%s holds no lease %q: it has ended or was replaced", c.Actor.Name, named).Try(c.Command("status", c.AsActor()...))))
+		if err != nil {
+			return res, err
+		}
+		lost := ops.Refuse(ops.LeaseLost, "%s holds no lease %q: it has ended or was replaced", c.Actor.Name, named)
+		return res, lost.Try(c.Command("status", c.AsActor()...))
 	}
-	h := &ops.Holder{Call: c, Ref: ops.TaskRef{Plan: held[i].Plan, Task: held[i].TaskID}, AgentID: c.Actor.ID, LeaseID: named}
+	ref := ops.TaskRef{Plan: held[i].Plan, Task: held[i].TaskID}
+	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.Actor.ID, LeaseID: named}
 	_, err = c.UpdateTask(h.Ref, "renew", func(p *state.Plan, t *plan.Task) error {
 		if err := h.Fence(p, t); err != nil {
 			return err
@@ -156,7 +166,8 @@ func runAgentLeave(c *ops.Call, _ struct{}) (res AgentLeaveResult, err error) {
 	}
 	res = AgentLeaveResult{c.Actor.ID, c.Actor.Name, []string{}}
 	for _, claim := range held {
-		_, err := c.UpdateTask(ops.TaskRef{Plan: claim.Plan, Task: claim.TaskID}, "release", func(_ *state.Plan, t *plan.Task) error {
+		ref := ops.TaskRef{Plan: claim.Plan, Task: claim.TaskID}
+		_, err := c.UpdateTask(ref, "release", func(_ *state.Plan, t *plan.Task) error {
 			if t.Progress.Fence(c.Actor.ID, claim.LeaseID) == nil {
 				t.Progress.Release()
 			}
@@ -173,8 +184,9 @@ func runAgentLeave(c *ops.Call, _ struct{}) (res AgentLeaveResult, err error) {
 		return nil
 	})
 	c.ActorStale = true
-	if err == nil {
-		c.State.Forget(res.AgentID)
+	if err != nil {
+		return res, err
 	}
-	return res, err
+	c.State.Forget(res.AgentID)
+	return res, nil
 }

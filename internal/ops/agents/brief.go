@@ -55,8 +55,13 @@ func runAgentBrief(c *ops.Call, req AgentBriefRequest) (res AgentBriefResult, er
 		}
 		sections = append(sections, ContextSections(c, p, t, req.Budget)...)
 		report, err := reportSections(c, p, t)
-		res = AgentBriefResult{t.ID, p.ID, format, brief.Render(format, "Task "+ref.String()+": "+phrase.OneLine(t.Title), append(sections, report...))}
-		return err
+		if err != nil {
+			return err
+		}
+		title := "Task " + ref.String() + ": " + phrase.OneLine(t.Title)
+		text := brief.Render(format, title, append(sections, report...))
+		res = AgentBriefResult{TaskID: t.ID, Plan: p.ID, Format: format, Brief: text}
+		return nil
 	})
 	return res, err
 }
@@ -69,7 +74,8 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 	}
 	var checklist, checks []string
 	for _, item := range t.Checklist {
-		checklist = append(checklist, strings.TrimSuffix(fmt.Sprintf("[%s] %s (%s): %s; %s", item.State, item.ID, item.Kind, item.Text, item.Reason), "; "))
+		line := fmt.Sprintf("[%s] %s (%s): %s; %s", item.State, item.ID, item.Kind, item.Text, item.Reason)
+		checklist = append(checklist, strings.TrimSuffix(line, "; "))
 	}
 	for _, check := range config.ChecksAt(p.ID, t.ID, "") {
 		if check.Run == "" || c.TrustList().Has(check.Run) {
@@ -117,11 +123,15 @@ func briefHandoffs(c *ops.Call, p *state.Plan, task string) (string, error) {
 		}
 		for _, h := range latest {
 			if len(h.Body) > mostQuoted {
-				whole := c.Command("handoff.get", append(messages.SubjectArgs(ops.TaskRef{Plan: p.ID, Task: subject}), "--kind", h.Kind)...)
+				args := messages.SubjectArgs(ops.TaskRef{Plan: p.ID, Task: subject})
+				whole := c.Command("handoff.get", append(args, "--kind", h.Kind)...)
 				h.Body = strings.ToValidUTF8(h.Body[:mostQuoted], "") + "\n(cut; all of it: " + whole.Cmd + ")"
 			}
-			fmt.Fprintf(&b, "%s on %s, revision %d%s:\n%s\n\n", h.Kind, cmp.Or(subject, "the plan"), h.Revision,
-				strings.TrimSuffix(", verdict "+string(h.Verdict), ", verdict "), strings.TrimRight(h.Body, "\n"))
+			heading := fmt.Sprintf("%s on %s, revision %d", h.Kind, cmp.Or(subject, "the plan"), h.Revision)
+			if h.Verdict != "" {
+				heading += ", verdict " + string(h.Verdict)
+			}
+			fmt.Fprintf(&b, "%s:\n%s\n\n", heading, strings.TrimRight(h.Body, "\n"))
 		}
 	}
 	return b.String(), nil
@@ -134,7 +144,8 @@ const StashWarning = "Do not use git stash: all worktrees share one stash, so a 
 func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, error) {
 	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}.String()
 	if status := p.Node(t.ID).Status(); status == plan.Done || status.Closed() {
-		return []brief.Section{{Heading: "Status", Body: fmt.Sprintf("This task is %s, so there is no work to claim.", status)}}, nil
+		body := fmt.Sprintf("This task is %s, so there is no work to claim.", status)
+		return []brief.Section{{Heading: "Status", Body: body}}, nil
 	}
 	var steps []string
 	step := func(when string, next ops.Next) { steps = append(steps, when+": "+next.Cmd) }
@@ -154,9 +165,12 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		step("First", c.Command("task.claim", as(ref)...))
 	}
 	var dir string
-	var err error
 	if !p.IsBacklog() {
+		var err error
 		dir, err = c.Workspace().CheckoutOf(c.Ctx, branch)
+		if err != nil {
+			return nil, err
+		}
 	}
 	steps = append(steps, progressSteps(c.Env.Dir, ref, t, as)...)
 	if dir == "" || len(tasks.Sharers(p, t, &plan.Start{Branch: branch})) > 0 {
@@ -165,17 +179,17 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		step("When it is finished", ops.CmdIn(dir, "task.done", as(ref, "--commit")...))
 	}
 	step("To give it up instead", c.Command("task.release", as(ref)...))
+	where := brief.Section{Heading: "Where to work", Body: StashWarning}
 	if dir != "" {
-		dir = fmt.Sprintf("Work only in %s, on branch %s.\n", dir, branch)
+		where.Body = fmt.Sprintf("Work only in %s, on branch %s.\n%s", dir, branch, StashWarning)
 	}
-	dir += StashWarning
 	if c.Env.Supervised {
 		const ending = "Leave your edits uncommitted, and end with a short summary. " +
 			"They are then committed, checked and landed for you.\n" +
 			"If the task cannot be done, end with the reason, or with the question that a person has to answer."
-		return []brief.Section{{Heading: "Where to work", Body: dir}, SupervisedSection(c, p, t), {Heading: "When it is finished", Body: ending}}, err
+		return []brief.Section{where, SupervisedSection(c, p, t), {Heading: "When it is finished", Body: ending}}, nil
 	}
-	return []brief.Section{{Heading: "Where to work", Body: dir}, {Heading: "Report back", Body: brief.List(steps)}}, err
+	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps)}}, nil
 }
 
 // progressSteps lists the commands that report progress. as adds to a command's arguments those that say who writes.
@@ -191,8 +205,11 @@ func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (
 	return steps
 }
 
-// SupervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its worktree.
-func SupervisedSection(c *ops.Call, p *state.Plan, t *plan.Task) brief.Section {
-	steps := progressSteps("", ops.TaskRef{Plan: p.ID, Task: t.ID}.String(), t, func(args ...string) []string { return args })
-	return brief.Section{Heading: "Report back", Body: brief.List(steps) + "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."}
+// SupervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its
+// worktree, so the commands name neither.
+func SupervisedSection(_ *ops.Call, p *state.Plan, t *plan.Task) brief.Section {
+	const tools = "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."
+	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
+	steps := progressSteps("", ref.String(), t, func(args ...string) []string { return args })
+	return brief.Section{Heading: "Report back", Body: brief.List(steps) + tools}
 }

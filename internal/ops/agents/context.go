@@ -71,11 +71,13 @@ func runTaskContext(c *ops.Call, req TaskContextRequest) (res TaskContextResult,
 	}
 	program, ok := companion.Find("context")
 	if !ok {
-		return res, ops.Refuse(ops.NotFound, "task context needs the program lodestar-context, which is neither beside lodestar nor on PATH: install the two together").
-			Try(c.Command("agent.brief", "--task", ref.String()))
+		const missing = "task context needs the program lodestar-context, " +
+			"which is neither beside lodestar nor on PATH: install the two together"
+		return res, ops.Refuse(ops.NotFound, missing).Try(c.Command("agent.brief", "--task", ref.String()))
 	}
-	request.Budget, request.Patience = *cmp.Or(req.Budget, &config.Context.Budget), contextPatience
-	res = (TaskContextResult{TaskID: ref.Task, Plan: ref.Plan, Commit: request.Commit})
+	request.Budget = *cmp.Or(req.Budget, &config.Context.Budget)
+	request.Patience = contextPatience
+	res = TaskContextResult{TaskID: ref.Task, Plan: ref.Plan, Commit: request.Commit}
 	if res.Commit == "" {
 		res.Worktree = request.Dir
 	}
@@ -86,7 +88,10 @@ func runTaskContext(c *ops.Call, req TaskContextRequest) (res TaskContextResult,
 func searchCode(c *ops.Call, program string, request search.Request) (search.Result, error) {
 	res, err := search.Ask(c.Ctx, program, request)
 	if err != nil {
-		return res, cmp.Or(c.Ctx.Err(), error(ops.Refuse(ops.LaunchFailed, "lodestar-context failed: %v", err)))
+		if c.Ctx.Err() != nil {
+			return res, c.Ctx.Err()
+		}
+		return res, ops.Refuse(ops.LaunchFailed, "lodestar-context failed: %v", err)
 	}
 	for _, r := range res.Retrievers {
 		if r.Status == search.Failed || r.Status == search.Partial {
@@ -96,24 +101,30 @@ func searchCode(c *ops.Call, program string, request search.Request) (search.Res
 	return res, nil
 }
 
-// ContextSections returns what the companion adds to the instructions for a task, or for a plan if t is nil. They can do
-// without it, so a failure is a warning. A nil budget stands for the setting.
+// ContextSections returns what the companion adds to the instructions for a task, or for a plan if t is nil. They can
+// do without it, so a failure is a warning. A nil budget stands for the setting.
 func ContextSections(c *ops.Call, p *state.Plan, t *plan.Task, budget *int) []brief.Section {
 	config, err := c.Open()
-	if err != nil || *cmp.Or(budget, config.Context.Brief) <= 0 {
+	if err != nil {
+		return nil
+	}
+	tokens := *cmp.Or(budget, config.Context.Brief)
+	if tokens <= 0 {
 		return nil
 	}
 	program, ok := companion.Find("context")
 	if !ok {
 		return nil
 	}
-	var res search.Result
 	request, err := searchRequest(c, p, t)
-	if err == nil {
-		// The instructions state these layers themselves, in full.
-		request.Layers, request.Budget, request.Patience = nil, *cmp.Or(budget, config.Context.Brief), briefPatience
-		res, err = searchCode(c, program, request)
+	if err != nil {
+		c.Warn("no code is quoted: %v", err)
+		return nil
 	}
+	request.Layers = nil // the instructions state these themselves, in full
+	request.Budget = tokens
+	request.Patience = briefPatience
+	res, err := searchCode(c, program, request)
 	if err != nil {
 		c.Warn("no code is quoted: %v", err)
 	}
@@ -147,7 +158,8 @@ func searchRequest(c *ops.Call, p *state.Plan, t *plan.Task) (req search.Request
 	asked := slices.Concat([]string{t.Description, t.Artifacts, t.References}, t.Acceptance)
 	var items []string
 	for _, item := range t.Checklist {
-		asked, items = append(asked, item.Text), append(items, fmt.Sprintf("[%s] %s", item.State, item.Text))
+		asked = append(asked, item.Text)
+		items = append(items, fmt.Sprintf("[%s] %s", item.State, item.Text))
 	}
 	req.Query = search.Query{Title: t.Title, Body: strings.Join(append(asked, failures), "\n"), Paths: t.Locks}
 	req.Layers = []search.Layer{
@@ -178,7 +190,8 @@ func codeOf(c *ops.Call, p *plan.Plan, t *plan.Task) (dir, commit string, err er
 		commit, err = c.Workspace().Tip(branch)
 		if err != nil {
 			return "", "", err
-		} else if commit == "" {
+		}
+		if commit == "" {
 			continue
 		}
 		dir, err = c.Workspace().CheckoutOf(c.Ctx, branch)
@@ -204,8 +217,12 @@ func lastAttempt(c *ops.Call, p *state.Plan, t *plan.Task) (stage, failures stri
 	errs := []string{t.Progress.Reason}
 	if last := history.Last(); last.Status.Active() && definition.Stage(last.Stage) != nil {
 		now := definition.Stage(last.Stage)
-		dir, _, _ := codeOf(c, &p.Plan, t)
-		prompt, _ := flow.Fill(now.Prompt, flow.Facts{ID: t.ID, Title: t.Title, Plan: p.ID, Worktree: dir}) // checked when the flow was read
+		dir, _, err := codeOf(c, &p.Plan, t)
+		if err != nil {
+			return "", "", err
+		}
+		facts := flow.Facts{ID: t.ID, Title: t.Title, Plan: p.ID, Worktree: dir}
+		prompt, _ := flow.Fill(now.Prompt, facts) // checked when the flow was read
 		stage = fmt.Sprintf("Stage %s of flow %s, for the %s.\n%s", now.Name, last.Flow, now.Role, prompt)
 		if failed := history.Failures(); len(failed) > 0 {
 			// These include the failures of the stage's checks.

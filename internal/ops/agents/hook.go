@@ -96,13 +96,16 @@ func (h *hook) run(event hosts.Event, in hosts.HookInput, res *HookResult) error
 	if _, err := h.Open(); err != nil {
 		return err
 	}
-	h.session, h.sessions = state.Session{ID: in.Session, SubAgent: in.SubAgent, WorkTree: h.State.Git.WorkTree()}, h.State.Sessions()
+	h.session = state.Session{ID: in.Session, SubAgent: in.SubAgent, WorkTree: h.State.Git.WorkTree()}
+	h.sessions = h.State.Sessions()
 	for _, name := range in.ActedAs() {
-		if agent := h.lookUp(cmp.Or(name, h.Env.Agent)); agent != nil && in.Session != "" && h.sessions[agent.ID] != h.session {
-			h.sessions[agent.ID] = h.session
-			if err := h.State.SetSession(agent.ID, h.session); err != nil {
-				return err
-			}
+		agent := h.lookUp(cmp.Or(name, h.Env.Agent))
+		if agent == nil || in.Session == "" || h.sessions[agent.ID] == h.session {
+			continue
+		}
+		h.sessions[agent.ID] = h.session
+		if err := h.State.SetSession(agent.ID, h.session); err != nil {
+			return err
 		}
 	}
 	agents, guessed := h.acting()
@@ -156,15 +159,16 @@ func (h *hook) as(id string) ops.Env {
 	return ops.Env{Dir: h.Env.Dir, Git: h.State.Git, Agent: id, Upkeep: h.Env.Upkeep}
 }
 
-// eachHold visits the leases of some agents, those that ran out included.
-func (h *hook) eachHold(agents []string, fn func(claim ops.Claim, live, halfSpent bool)) error {
+// eachLease visits the leases of some agents, those that ran out included.
+func (h *hook) eachLease(agents []string, fn func(claim ops.Claim, live, halfSpent bool)) error {
 	if len(agents) == 0 {
 		return nil
 	}
 	return h.EachOpenPlan(func(p *state.Plan) error {
 		for _, held := range p.Holds() {
 			// A process that was given its lease must not adopt the one that replaced it.
-			replaced := h.Env.Lease != "" && h.Env.Lease != held.Lease.ID && h.Env.Agent != "" && h.isEnvAgent(held.Lease.Agent)
+			givenAnother := h.Env.Lease != "" && h.Env.Lease != held.Lease.ID
+			replaced := givenAnother && h.Env.Agent != "" && h.isEnvAgent(held.Lease.Agent)
 			if slices.Contains(agents, held.Lease.Agent) && !replaced {
 				fn(h.ClaimView(p, held), held.Lease.Live(p.Now()), held.Lease.HalfSpent(p.Now()))
 			}
@@ -181,18 +185,26 @@ func (h *hook) isEnvAgent(id string) bool {
 func (h *hook) keepAlive(id string, guessed bool, res *HookResult) error {
 	// A heartbeat leaves its time even when it fails, so a remote that is down does not delay every tool call.
 	const retryAfter = 30 * time.Second
-	if config, err := h.Open(); err != nil || config.Sync.Mode == settings.Shared && h.State.Now().Sub(h.State.Activity(id).At).Abs() < retryAfter {
+	config, err := h.Open()
+	if err != nil {
 		return err
 	}
+	if config.Sync.Mode == settings.Shared {
+		sinceHeartbeat := h.State.Now().Sub(h.State.Activity(id).At).Abs()
+		if sinceHeartbeat < retryAfter {
+			return nil
+		}
+	}
 	var due []ops.Claim
-	err := h.eachHold([]string{id}, func(claim ops.Claim, live, halfSpent bool) {
+	err = h.eachLease([]string{id}, func(claim ops.Claim, live, halfSpent bool) {
 		// A guess is not enough to take back a task that others may already claim.
 		if halfSpent && (live || !guessed) {
 			due = append(due, claim)
 		}
 	})
 	for _, claim := range due {
-		switch reply := AgentHeartbeat.Do(h.Ctx, h.as(id), AgentHeartbeatRequest{Lease: claim.LeaseID}); {
+		reply := AgentHeartbeat.Do(h.Ctx, h.as(id), AgentHeartbeatRequest{Lease: claim.LeaseID})
+		switch {
 		case reply.Error != nil:
 			err = reply.Error
 		case reply.Data.Extended:
@@ -208,7 +220,7 @@ func (h *hook) restore(agents []string, guessed bool) (string, error) {
 		return h.leftHere()
 	}
 	var claims []ops.Claim
-	if err := h.eachHold(agents, func(claim ops.Claim, _, _ bool) { claims = append(claims, claim) }); err != nil {
+	if err := h.eachLease(agents, func(claim ops.Claim, _, _ bool) { claims = append(claims, claim) }); err != nil {
 		return "", err
 	}
 	var heads, briefs strings.Builder
@@ -220,7 +232,8 @@ func (h *hook) restore(agents []string, guessed bool) (string, error) {
 		fmt.Fprintf(&heads, "%s holds %s under lease %s. Its whole brief: %s\n", who, claim.Ref(), claim.LeaseID,
 			h.Command("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID).Cmd)
 		if briefs.Len() < hookBytes {
-			if reply := AgentBrief.Do(h.Ctx, h.as(claim.AgentID), AgentBriefRequest{Task: claim.Ref(), Budget: new(0)}); reply.OK {
+			request := AgentBriefRequest{Task: claim.Ref(), Budget: new(0)}
+			if reply := AgentBrief.Do(h.Ctx, h.as(claim.AgentID), request); reply.OK {
 				briefs.WriteString("\n" + reply.Data.Brief)
 			}
 		}
@@ -236,14 +249,18 @@ func (h *hook) leftHere() (string, error) {
 	}
 	maps.DeleteFunc(h.sessions, func(_ string, s state.Session) bool { return s.WorkTree != h.session.WorkTree })
 	var lines strings.Builder
-	err = h.eachHold(slices.AppendSeq(agents, maps.Keys(h.sessions)), func(claim ops.Claim, _, _ bool) {
-		fmt.Fprintf(&lines, "- %s holds %s (%s): %s && %s\n", claim.Agent, claim.Ref(), phrase.OneLine(claim.Title),
-			h.Command("agent.join", "--name="+claim.Agent).Cmd, h.Command("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID).Cmd)
+	err = h.eachLease(slices.AppendSeq(agents, maps.Keys(h.sessions)), func(claim ops.Claim, _, _ bool) {
+		join := h.Command("agent.join", "--name="+claim.Agent)
+		read := h.Command("agent.brief", "--task", claim.Ref(), "--agent", claim.AgentID)
+		title := phrase.OneLine(claim.Title)
+		fmt.Fprintf(&lines, "- %s holds %s (%s): %s && %s\n", claim.Agent, claim.Ref(), title, join.Cmd, read.Cmd)
 	})
 	if lines.Len() == 0 {
 		return "", err
 	}
-	return fitHook("Lodestar agents that worked in this worktree hold tasks, and may still be running. Resume one only if this session is to continue its work:\n" + lines.String()), err
+	const heading = "Lodestar agents that worked in this worktree hold tasks, and may still be running. " +
+		"Resume one only if this session is to continue its work:\n"
+	return fitHook(heading + lines.String()), err
 }
 
 func fitHook(text string) string {

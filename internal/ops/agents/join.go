@@ -39,6 +39,7 @@ type Agent struct {
 	Left  bool     `json:"left,omitempty"`
 }
 
+// AgentView describes an agent, with what its last heartbeat in this clone said.
 func AgentView(c *ops.Call, a state.Identity) Agent {
 	// One agent's long text would fill everyone's status.
 	const mostDoing = 500
@@ -46,7 +47,10 @@ func AgentView(c *ops.Call, a state.Identity) Agent {
 	if len(activity.Doing) > mostDoing {
 		activity.Doing = strings.ToValidUTF8(activity.Doing[:mostDoing], "") + "…"
 	}
-	return Agent{a.ID, a.Name, a.Role, a.Parent, a.Capabilities, a.Meta, activity.Doing, activity.At, nil, !a.Left.IsZero()}
+	return Agent{
+		AgentID: a.ID, Name: a.Name, Role: a.Role, Parent: a.Parent, Capabilities: a.Capabilities, Meta: a.Meta,
+		Doing: activity.Doing, SeenAt: activity.At, Left: !a.Left.IsZero(),
+	}
 }
 
 // AgentJoinResult is the agent that joined.
@@ -93,32 +97,39 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 	}
 	defer unlock()
 	id, name, err := joinAs(c, req)
-	if err == nil && id == parent {
-		err = ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new", state.Handle(id))
-	}
 	if err != nil {
 		return res, err
 	}
+	if id == parent {
+		return res, ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new", state.Handle(id))
+	}
 	err = c.State.UpdateAgent(c.Ctx, id, func(a *state.Agent) error {
 		res.Resumed = a.Name != ""
-		a.Name, a.Role, a.Parent, a.Left = cmp.Or(a.Name, name), cmp.Or(req.Role, a.Role), cmp.Or(parent, a.Parent), time.Time{}
+		a.Name = cmp.Or(a.Name, name)
+		a.Role = cmp.Or(req.Role, a.Role)
+		a.Parent = cmp.Or(parent, a.Parent)
+		a.Left = time.Time{}
 		if len(req.Capabilities) > 0 {
 			a.Capabilities = lists.Unique(req.Capabilities)
 		}
 		merged := map[string]string{}
 		maps.Copy(merged, a.Meta)
 		maps.Copy(merged, meta)
-		a.Meta, c.Actor, c.ActorKnown, c.ActorStale = merged, a, true, true
+		a.Meta = merged
+		c.Actor, c.ActorKnown, c.ActorStale = a, true, true
 		a.Describe(c.Event("", "join"))
 		return nil
 	})
-	if err == nil && !c.Env.Elsewhere {
-		err = c.State.JoinHere(id)
-	}
 	if err != nil {
 		return res, err
 	}
-	res.Agent, c.Env.Agent = AgentView(c, c.Actor.Identity), name
+	if !c.Env.Elsewhere {
+		if err := c.State.JoinHere(id); err != nil {
+			return res, err
+		}
+	}
+	res.Agent = AgentView(c, c.Actor.Identity)
+	c.Env.Agent = name
 	if res.Resumed {
 		res.Holding, err = c.Holding()
 		if err != nil {
@@ -139,8 +150,9 @@ func joinAs(c *ops.Call, req AgentJoinRequest) (id, name string, err error) {
 		name = c.Env.Agent
 		if name == "" {
 			if err := c.RequireActor(); ops.HasCode(err, ops.Ambiguous) {
-				return "", "", ops.Refuse(ops.Ambiguous, "several agents joined in this worktree: resume one with --name, or add one with --new").
-					With(ops.Classify(err).Details).Try(c.Command("agent.join", "--new"))
+				const several = "several agents joined in this worktree: resume one with --name, or add one with --new"
+				refusal := ops.Refuse(ops.Ambiguous, several).With(ops.Classify(err).Details)
+				return "", "", refusal.Try(c.Command("agent.join", "--new"))
 			}
 			name = c.ActorID()
 		}
@@ -161,8 +173,9 @@ func joinAs(c *ops.Call, req AgentJoinRequest) (id, name string, err error) {
 	case err != nil:
 		return "", "", err
 	case req.New:
-		return "", "", ops.Refuse(ops.AlreadyExists, "an agent is already called %q: choose another name, or resume it", known.Name).
-			Try(c.Command("agent.join", "--name="+known.Name))
+		const taken = "an agent is already called %q: choose another name, or resume it"
+		resume := c.Command("agent.join", "--name="+known.Name)
+		return "", "", ops.Refuse(ops.AlreadyExists, taken, known.Name).Try(resume)
 	}
 	return known.ID, name, nil
 }

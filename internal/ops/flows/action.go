@@ -15,9 +15,11 @@ import (
 	"lodestar/plan"
 )
 
-// blame turns a refusal that a better answer could avoid into the answer's failure. Any other error costs no attempt.
-func (s *submission) blame(err error) error {
-	if !ops.HasCode(err, ops.InvalidPlan, ops.CheckFailed, ops.ChecklistOpen, ops.MergeConflict, ops.NotAdmitted, ops.NeedsForce, ops.TooLarge) {
+// faultIfAvoidable turns a refusal that a better answer could avoid into the answer's failure. Any other error costs no attempt.
+func (s *submission) faultIfAvoidable(err error) error {
+	avoidable := ops.HasCode(err, ops.InvalidPlan, ops.CheckFailed, ops.ChecklistOpen, ops.MergeConflict,
+		ops.NotAdmitted, ops.NeedsForce, ops.TooLarge)
+	if !avoidable {
 		return err
 	}
 	refusal := ops.Classify(err)
@@ -35,7 +37,7 @@ func (s *submission) within(run func() error) error {
 	s.InFlow = true
 	err := run()
 	s.Next, s.InFlow = next, false
-	return s.blame(err)
+	return s.faultIfAvoidable(err)
 }
 
 // prepareAction does what has to succeed before the answer is stored as a handoff.
@@ -65,12 +67,14 @@ func (s *submission) act() error {
 func (s *submission) storeDraft() error {
 	file := plans.PlanFile{File: "-", Content: s.req.Body}
 	d, err := plans.ReadDocument(s.Call, file)
-	if err == nil {
-		err = plans.InvalidPlan("the draft", d.Diagnostics)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = plans.RunPlanUpdate(s.Call, plans.PlanUpdateRequest{PlanRequest: ops.PlanRequest{Plan: s.Ref.Plan}, PlanFile: file})
+	if err := plans.InvalidPlan("the draft", d.Diagnostics); err != nil {
+		return err
 	}
+	request := plans.PlanUpdateRequest{PlanRequest: ops.PlanRequest{Plan: s.Ref.Plan}, PlanFile: file}
+	_, err = plans.RunPlanUpdate(s.Call, request)
 	return err
 }
 
@@ -88,7 +92,9 @@ func (s *submission) finishTask() error {
 	defer func() { s.Env, s.Actor = env, actor }()
 	// A plan's task is committed in its own worktree, wherever the answer is given.
 	s.Env.Agent, s.Env.Elsewhere = "", env.Elsewhere || !s.Plan.IsBacklog()
-	request := tasks.TaskDoneRequest{HolderRequest: ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: s.Ref.String()}, Lease: progress.Lease.ID}, Commit: true, Message: s.answer.Message}
+	request := tasks.TaskDoneRequest{Commit: true, Message: s.answer.Message}
+	request.Task = s.Ref.String()
+	request.Lease = progress.Lease.ID
 	_, err := tasks.RunTaskDone(s.Call, request)
 	return err
 }
@@ -116,7 +122,7 @@ func (s *submission) inspectPlan() error {
 		return err
 	}
 	// This commit only names the merged tree for a scratch checkout.
-	candidate.Commit, err = s.Workspace().Git().TrialCommit(s.Ctx, candidate.Tree, candidate.Old)
+	candidate.Commit, err = s.Workspace().CommitForChecks(s.Ctx, candidate)
 	if err != nil {
 		return err
 	}
@@ -125,16 +131,18 @@ func (s *submission) inspectPlan() error {
 
 func (s *submission) sendTasksBack() error {
 	return s.State.UpdatePlan(s.Ctx, s.Ref.Plan, func(p *state.Plan) error {
-		if err := s.unmoved(p); err != nil {
+		if err := s.requireUnmoved(p); err != nil {
 			return err
 		}
 		p.Describe(s.Event("", "send %s back", phrase.Count(len(s.answer.Tasks), "task")))
 		for _, given := range s.answer.Tasks {
 			t, err := p.Task(ops.TaskID(strings.TrimPrefix(given, p.ID+"/")))
-			if ops.IsError[*state.NotFoundError](err) || err == nil && (p.Node(t.ID).Closure != "" || t.Progress.Landing()) {
-				return ops.Refuse(ops.InvalidPlan, "the answer lists %q, which is not a task that can be reopened", given)
-			} else if err != nil {
+			missing := ops.IsError[*state.NotFoundError](err)
+			if err != nil && !missing {
 				return err
+			}
+			if missing || p.Node(t.ID).Closure != "" || t.Progress.Landing() {
+				return ops.Refuse(ops.InvalidPlan, "the answer lists %q, which is not a task that can be reopened", given)
 			}
 			t.Reopen(cmp.Or(s.answer.Summary, "sent back by the "+s.stage.Role))
 			if _, err := p.Save(t); err != nil {

@@ -27,6 +27,7 @@ func flowFiles(c *ops.Call) (all, own map[string][]byte, err error) {
 	return all, own, err
 }
 
+// FlowNamed returns the file and the definition of a flow that can be started.
 func FlowNamed(c *ops.Call, name string) ([]byte, *flow.Definition, error) {
 	files, _, err := flowFiles(c)
 	if err != nil {
@@ -92,11 +93,12 @@ func runFlowList(c *ops.Call, req FlowListRequest) (res FlowListResult, err erro
 		return FlowListResult{[]FlowSummary{summary}}, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if definition, err := flow.Parse(files[name]); err == nil {
-			res.Flows = append(res.Flows, flowSummary(definition, own[name] == nil))
-		} else {
+		definition, err := flow.Parse(files[name])
+		if err != nil {
 			c.Warn("left out flow %s: %v", name, err)
+			continue
 		}
+		res.Flows = append(res.Flows, flowSummary(definition, own[name] == nil))
 	}
 	return res, nil
 }
@@ -158,7 +160,8 @@ func FlowCommands(c *ops.Call) (commands []settings.Command, err error) {
 	err = c.EachOpenPlan(func(p *state.Plan) error {
 		tasks, err := p.ActiveFlows()
 		for _, task := range tasks {
-			if r := (&FlowRun{Standing: checks.Standing{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}); r.loadStarted(p) == nil {
+			r := &FlowRun{Standing: checks.Standing{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}
+			if r.loadStarted(p) == nil {
 				add(r.Definition)
 			}
 		}

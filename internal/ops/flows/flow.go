@@ -57,7 +57,8 @@ func runFlowStart(c *ops.Call, req FlowStartRequest) (res ops.FlowState, err err
 			return nil, nil, ops.Refuse(ops.WrongState, "flow %s on %s is %s: stop it first", last.Flow, r.name(), last.Status).Try(r.command("stop"))
 		}
 		r.Definition = definition
-		return new(definition.At(definition.Stages[0].Name, flow.Started, "")), file, r.requireUnfinished(p)
+		first := definition.At(definition.Stages[0].Name, flow.Started, "")
+		return &first, file, r.requireUnfinished(p)
 	})
 }
 
@@ -73,8 +74,11 @@ var FlowStatus = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 	return r.report(), nil
 }}
 
-// steer changes a flow that has been started.
-func steer(c *ops.Call, req FlowSubject, decide func(r *FlowRun, last flow.Step) (*flow.Step, error)) (ops.FlowState, error) {
+// stepAfter returns the step that follows a flow's last one, or nil if the flow stays as it is.
+type stepAfter func(r *FlowRun, last flow.Step) (*flow.Step, error)
+
+// changeFlow changes a flow that has been started.
+func changeFlow(c *ops.Call, req FlowSubject, decide stepAfter) (ops.FlowState, error) {
 	r, err := findFlow(c, req)
 	if err != nil {
 		return ops.FlowState{}, err
@@ -93,7 +97,7 @@ var FlowStop = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 	Name: "flow.stop", Effect: ops.Writes, Summary: "Stop a flow at its present stage",
 	Explain: `"flow resume" goes on from there, in any worktree. Meanwhile the task can be finished by hand.`,
 }, Func: func(c *ops.Call, req FlowSubject) (ops.FlowState, error) {
-	return steer(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
 		if !last.Status.Active() {
 			return nil, nil
 		}
@@ -108,7 +112,7 @@ var FlowResume = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 	Name: "flow.resume", Effect: ops.Writes, Summary: "Go on with a flow that was stopped or held",
 	Explain: `A task that the flow held becomes ready again, and the stage gets a new set of attempts.`,
 }, Func: func(c *ops.Call, req FlowSubject) (ops.FlowState, error) {
-	return steer(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
 		if last.Status == flow.Running || last.Status == flow.Finished {
 			_, err := r.stage()
 			return nil, err
@@ -128,7 +132,7 @@ var FlowReplay = ops.Op[FlowReplayRequest, ops.FlowState]{Info: ops.Info{
 	Name: "flow.replay", Effect: ops.Writes, Summary: "Go again from an earlier stage of a flow",
 	Explain: `The trace and every handoff are kept, and no code changes. It cannot skip ahead to a stage that was never reached.`,
 }, Func: func(c *ops.Call, req FlowReplayRequest) (ops.FlowState, error) {
-	return steer(c, req.FlowSubject, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req.FlowSubject, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
 		if !r.History.Visited(req.From) || req.From == flow.End {
 			var visited []string
 			for _, stage := range r.Definition.Stages {

@@ -56,14 +56,18 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 	if err != nil {
 		return nil, err
 	}
-	facts, branch := flow.Facts{ID: p.ID, Title: p.Title, Plan: p.ID}, p.Branch()
+	facts := flow.Facts{ID: p.ID, Title: p.Title, Plan: p.ID}
+	branch := p.Branch()
 	goal, err := messages.LatestHandoff(p, "", messages.GoalHandoff)
 	if err != nil {
 		return nil, err
 	}
 	about := []brief.Section{{Heading: "Goal", Body: cmp.Or(goal, p.Title)}}
 	if t := r.Task; t != nil {
-		facts.ID, facts.Title, branch = t.ID, t.Title, cmp.Or(t.Progress.Start, &plan.Start{Branch: branch}).Branch
+		facts.ID, facts.Title = t.ID, t.Title
+		if t.Progress.Start != nil {
+			branch = t.Progress.Start.Branch
+		}
 		about, err = agents.BriefSections(r.Call, p, t)
 		if err != nil {
 			return nil, err
@@ -75,6 +79,9 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		return nil, err
 	}
 	instructions, err := flow.Fill(stage.Prompt, facts)
+	if err != nil {
+		return nil, err
+	}
 	if stage.Person {
 		instructions += "\nThis stage is for a person. An agent only passes the question on, and submits the answer as it was given."
 	}
@@ -84,8 +91,7 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 	if !stage.Person {
 		instructions += "\n" + agents.StashWarning
 	}
-	handoffs, readErr := r.quoteHandoffs(p, stage.Reads)
-	err = cmp.Or(err, readErr)
+	handoffs, err := r.quoteHandoffs(p, stage.Reads)
 	if err != nil {
 		return nil, err
 	}
@@ -103,15 +109,20 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 			notes = step.Notes
 		}
 	}
-	form := stage.AnswerForm("with --verdict") + "\nSubmit it on the standard input of: " + r.command("submit", "--stage", stage.Name, "--file", "-").Cmd
+	submit := r.command("submit", "--stage", stage.Name, "--file", "-")
+	form := stage.AnswerForm("with --verdict") + "\nSubmit it on the standard input of: " + submit.Cmd
 	if r.Env.Supervised {
-		form = stage.AnswerForm(`in a last line such as "Verdict: pass"`) + "\nYour final message, or standard output, is taken as the answer."
+		form = stage.AnswerForm(`in a last line such as "Verdict: pass"`) +
+			"\nYour final message, or standard output, is taken as the answer."
 		if r.Task != nil {
 			about = append(about, agents.SupervisedSection(r.Call, p, r.Task))
 		}
 	}
 	return slices.Concat(
-		[]brief.Section{{Heading: "What to do", Body: instructions}}, about, handoffs, agents.ContextSections(r.Call, p, r.Task, nil),
+		[]brief.Section{{Heading: "What to do", Body: instructions}},
+		about,
+		handoffs,
+		agents.ContextSections(r.Call, p, r.Task, nil),
 		[]brief.Section{{Heading: "Notes from the last gate", Body: brief.List(notes)}},
 		flow.Feedback(failed, config.Flow.Attempts),
 		[]brief.Section{{Heading: "The answer", Body: form}},

@@ -45,6 +45,7 @@ func openFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
 	return r, c.State.ViewPlan(r.Ref.Plan, r.loadStarted)
 }
 
+// Load reads the task, the flow's history and its definition from a plan. A flow that never started has no history.
 func (r *FlowRun) Load(p *state.Plan) (err error) {
 	if err := r.Standing.Load(p, r.Ref.Task); err != nil {
 		return err
@@ -74,8 +75,9 @@ func (r *FlowRun) stage() (*flow.Stage, error) {
 	case stage == nil:
 		return nil, ops.Refuse(ops.WrongState, "flow %s on %s has finished", last.Flow, r.name()).Try(r.command("trace"))
 	case last.Status == flow.Held:
-		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is held until a person resumes it: %s", last.Flow, r.name(), last.Reason).
-			With(ops.Details{Reason: last.Reason}).Try(r.command("trace"))
+		const held = "flow %s on %s is held until a person resumes it: %s"
+		refusal := ops.Refuse(ops.WrongState, held, last.Flow, r.name(), last.Reason)
+		return nil, refusal.With(ops.Details{Reason: last.Reason}).Try(r.command("trace"))
 	case last.Status == flow.Stopped:
 		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is stopped at stage %s", last.Flow, r.name(), last.Stage).Try(r.command("resume"))
 	}
@@ -84,14 +86,22 @@ func (r *FlowRun) stage() (*flow.Stage, error) {
 
 // requireUnfinished refuses to work on a task whose work is over, since nothing would commit or land what a stage did.
 func (r *FlowRun) requireUnfinished(p *state.Plan) error {
-	if r.Task == nil || r.Task.Progress.Status != plan.Done && !p.Node(r.Task.ID).Status().Closed() {
+	if r.Task == nil {
 		return nil
 	}
-	return ops.Refuse(ops.WrongStatus, "%s is %s: reopen it first", r.name(), p.Node(r.Task.ID).Status()).Try(r.Command("task.reopen", r.Ref.String()))
+	status := p.Node(r.Task.ID).Status()
+	if r.Task.Progress.Status != plan.Done && !status.Closed() {
+		return nil
+	}
+	reopen := r.Command("task.reopen", r.Ref.String())
+	return ops.Refuse(ops.WrongStatus, "%s is %s: reopen it first", r.name(), status).Try(reopen)
 }
 
+// stepChooser returns a flow's next step with the text to store beside it, or nil if the flow stays as it is.
+type stepChooser func(*state.Plan) (*flow.Step, []byte, error)
+
 // advance adds the step that decide returns, if any, in one commit. It holds or releases the task with its flow.
-func (r *FlowRun) advance(load func(*state.Plan) error, decide func(*state.Plan) (*flow.Step, []byte, error)) (ops.FlowState, error) {
+func (r *FlowRun) advance(load func(*state.Plan) error, decide stepChooser) (ops.FlowState, error) {
 	err := r.State.UpdatePlan(r.Ctx, r.Ref.Plan, func(p *state.Plan) error {
 		if err := load(p); err != nil {
 			return err
@@ -102,11 +112,18 @@ func (r *FlowRun) advance(load func(*state.Plan) error, decide func(*state.Plan)
 		}
 		last := r.History.Last()
 		step.By = r.ActorID()
-		if err := cmp.Or(p.CanEdit(), p.PutFlowStep(r.Ref.Task, last, step, body), r.holdTask(p, last, *step)); err != nil {
+		if err := p.CanEdit(); err != nil {
+			return err
+		}
+		if err := p.PutFlowStep(r.Ref.Task, last, step, body); err != nil {
+			return err
+		}
+		if err := r.holdTask(p, last, *step); err != nil {
 			return err
 		}
 		r.History = append(r.History, *step)
-		p.Describe(r.Event(r.Ref.Task, "flow %s on %s: %s, at %s", r.Definition.Name, cmp.Or(r.Ref.Task, p.ID), step.Move, step.Stage))
+		subject := cmp.Or(r.Ref.Task, p.ID)
+		p.Describe(r.Event(r.Ref.Task, "flow %s on %s: %s, at %s", r.Definition.Name, subject, step.Move, step.Stage))
 		return nil
 	})
 	if err != nil {
@@ -115,22 +132,25 @@ func (r *FlowRun) advance(load func(*state.Plan) error, decide func(*state.Plan)
 	return r.report(), nil
 }
 
-func (r *FlowRun) holdTask(p *state.Plan, last, step flow.Step) (err error) {
+// holdTask holds the task for a person when its flow is held, and reopens it when the flow that held it goes on.
+func (r *FlowRun) holdTask(p *state.Plan, last, step flow.Step) error {
 	t := r.Task
-	switch {
-	case t == nil:
+	if t == nil {
 		return nil
+	}
+	heldByFlow := last.Status == flow.Held && t.Progress.Status == plan.Blocked && t.Progress.Reason == last.Reason
+	switch {
 	case step.Status == flow.Held && t.Progress.Status == plan.Ready:
 		t.Progress.Release()
-		err = t.Hold(plan.Blocked, step.Reason)
-	case last.Status == flow.Held && step.Status != flow.Held && t.Progress.Status == plan.Blocked && t.Progress.Reason == last.Reason:
+		if err := t.Hold(plan.Blocked, step.Reason); err != nil {
+			return err
+		}
+	case step.Status != flow.Held && heldByFlow:
 		t.Reopen("")
 	default:
 		return nil
 	}
-	if err == nil {
-		_, err = p.Save(t)
-	}
+	_, err := p.Save(t)
 	return err
 }
 

@@ -61,11 +61,12 @@ func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err e
 		return res, err
 	}
 	// Each gate is tried only once the one before has passed: a wrong form makes running tests pointless.
-	for _, gate := range []func() error{s.readAnswer, s.judgeCode, s.prepareAction, s.handOff, s.act} {
-		if len(s.step.Errors) == 0 {
-			if err := gate(); err != nil {
-				return res, err
-			}
+	for _, step := range []func() error{s.readAnswer, s.judgeCode, s.prepareAction, s.handOff, s.act} {
+		if err := step(); err != nil {
+			return res, err
+		}
+		if len(s.step.Errors) > 0 {
+			break
 		}
 	}
 	res, err = s.conclude()
@@ -94,7 +95,10 @@ func (s *submission) admit() (err error) {
 	}
 	return s.State.UpdatePlan(s.Ctx, s.Ref.Plan, func(p *state.Plan) error {
 		p.Describe(s.Event(s.Ref.Task, "renew %s", s.Ref.Task))
-		if err := cmp.Or(messages.FenceHandoff(s.Call, p, s.Ref, s.req.Lease), s.Standing.Load(p, s.Ref.Task)); err != nil {
+		if err := messages.FenceHandoff(s.Call, p, s.Ref, s.req.Lease); err != nil {
+			return err
+		}
+		if err := s.Standing.Load(p, s.Ref.Task); err != nil {
 			return err
 		}
 		// A submit that was interrupted after it had finished the task can be repeated.
@@ -139,8 +143,8 @@ func (s *submission) sendsBack() bool {
 	return s.step.Verdict == string(state.Revise) || s.step.Verdict == string(state.Reject)
 }
 
-// unmoved refuses to go on if someone else has moved the flow since it was read.
-func (s *submission) unmoved(p *state.Plan) error {
+// requireUnmoved refuses to go on if someone else has moved the flow since it was read.
+func (s *submission) requireUnmoved(p *state.Plan) error {
 	seen := s.History.Last().ID
 	now := &FlowRun{Standing: checks.Standing{Call: s.Call}, Ref: s.Ref}
 	if err := now.Load(p); err != nil {
@@ -159,7 +163,7 @@ func (s *submission) handOff() error {
 		h.Verdict = state.Verdict(s.step.Verdict)
 	}
 	err := s.State.UpdatePlan(s.Ctx, s.Ref.Plan, func(p *state.Plan) error {
-		if err := s.unmoved(p); err != nil {
+		if err := s.requireUnmoved(p); err != nil {
 			return err
 		}
 		if s.Task != nil {
@@ -179,13 +183,16 @@ func (s *submission) conclude() (ops.FlowState, error) {
 	if err != nil {
 		return ops.FlowState{}, err
 	}
-	return s.advance(s.unmoved, func(*state.Plan) (*flow.Step, []byte, error) {
-		at, body := s.Definition.At(s.stage.Next[s.step.Verdict], flow.Accepted, s.stage.Name), []byte(nil)
+	return s.advance(s.requireUnmoved, func(*state.Plan) (*flow.Step, []byte, error) {
+		at := s.Definition.At(s.stage.Next[s.step.Verdict], flow.Accepted, s.stage.Name)
+		var body []byte
 		if len(s.step.Errors) > 0 {
-			at, body = s.Definition.At(s.stage.Name, flow.Refused, s.stage.Name), append([]byte{}, s.req.Body...)
+			at = s.Definition.At(s.stage.Name, flow.Refused, s.stage.Name)
+			body = append([]byte{}, s.req.Body...) // not nil, so that an empty answer is stored too
 		}
 		step := s.step
-		step.Move, step.Flow, step.From, step.Stage, step.Role, step.Status = at.Move, at.Flow, at.From, at.Stage, at.Role, at.Status
+		step.Flow, step.Move, step.From = at.Flow, at.Move, at.From
+		step.Stage, step.Role, step.Status = at.Stage, at.Role, at.Status
 		s.Definition.Limit(s.History, &step, config.Flow.Attempts)
 		return &step, body, nil
 	})

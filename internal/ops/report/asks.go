@@ -51,7 +51,8 @@ A person answers with "ask allow" or "ask deny".`,
 	if err := c.OpenRepository(); err != nil {
 		return res, err
 	}
-	res.Asks = lists.OrEmpty(slices.DeleteFunc(askBox(c).Open(), func(a ask.Ask) bool { return req.ID != "" && a.ID != req.ID }))
+	isOther := func(a ask.Ask) bool { return req.ID != "" && a.ID != req.ID }
+	res.Asks = lists.OrEmpty(slices.DeleteFunc(askBox(c).Open(), isOther))
 	if len(res.Asks) > 0 {
 		id := res.Asks[0].ID
 		c.Suggest(c.Command("ask.allow", id), c.Command("ask.allow", id, "--remember"), c.Command("ask.deny", id))
@@ -62,7 +63,8 @@ A person answers with "ask allow" or "ask deny".`,
 }}
 
 func noSuchAsk(c *ops.Call, id string) error {
-	return ops.Refuse(ops.NotFound, "no worker waits for an answer to %q: it was answered, or its worker has ended", id).Try(c.Command("ask.list"))
+	const gone = "no worker waits for an answer to %q: it was answered, or its worker has ended"
+	return ops.Refuse(ops.NotFound, gone, id).Try(c.Command("ask.list"))
 }
 
 // AskAnswerRequest answers an ask.

@@ -67,22 +67,25 @@ func runExportSnapshot(c *ops.Call, req ExportRequest) (res Snapshot, err error)
 	res = Snapshot{CreatedAt: c.State.Now(), Settings: config, Plans: []PlanSnapshot{}, Agents: []AgentSnapshot{}}
 	add := func(p *state.Plan) error {
 		snapshot, err := planSnapshot(c, p)
-		if err == nil {
-			res.Plans = append(res.Plans, snapshot)
+		if err != nil {
+			return err
 		}
-		return err
+		res.Plans = append(res.Plans, snapshot)
+		return nil
 	}
 	if req.Plan != "" {
 		err = c.State.ViewPlan(req.Plan, add)
 		return res, err
 	}
 	refs, err := c.State.PlanRefs()
-	err = cmp.Or(err, c.EachPlan(refs, add))
 	if err != nil {
 		return res, err
 	}
-	agents, err := agents.AllAgents(c)
-	for _, agent := range agents {
+	if err := c.EachPlan(refs, add); err != nil {
+		return res, err
+	}
+	everyone, err := agents.AllAgents(c)
+	for _, agent := range everyone {
 		inbox, err := c.State.CurrentBox(state.Box{Agent: agent.AgentID})
 		if err != nil {
 			return res, err
@@ -98,7 +101,8 @@ func runExportSnapshot(c *ops.Call, req ExportRequest) (res Snapshot, err error)
 
 func planSnapshot(c *ops.Call, p *state.Plan) (s PlanSnapshot, err error) {
 	s = PlanSnapshot{
-		PlanSummary: ops.SummarizePlan(p), Revision: string(p.Commit()), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
+		PlanSummary: ops.SummarizePlan(p), Revision: string(p.Commit()),
+		Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
 		Tasks: []TaskSnapshot{},
 	}
 	s.Handoffs, err = allHandoffs(c, p, "")

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,7 +29,8 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		case f.Status == flow.Held:
 			add(ops.NeedDecision, f.TaskID, f.Reason, c.Command("flow.resume", subject...))
 		case AtPersonsStage(c, p, f.TaskID):
-			add(ops.NeedAnswer, f.TaskID, fmt.Sprintf("stage %s of flow %s is for a person", f.Stage, f.Flow), c.Command("flow.prompt", subject...))
+			reason := fmt.Sprintf("stage %s of flow %s is for a person", f.Stage, f.Flow)
+			add(ops.NeedAnswer, f.TaskID, reason, c.Command("flow.prompt", subject...))
 		}
 	}
 	held, err := c.TaskSummaries(p, p.Held(limit))
@@ -40,7 +40,8 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		}
 	}
 	for _, n := range ops.Unverified(p, limit) {
-		add(ops.NeedReview, n.ID, "it is done, and waits to be verified", c.Command("task.verify", ops.TaskRef{Plan: p.ID, Task: n.ID}.String()))
+		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
+		add(ops.NeedReview, n.ID, "it is done, and waits to be verified", c.Command("task.verify", ref.String()))
 	}
 	switch now := p.State(); {
 	case p.IsBacklog():
@@ -65,5 +66,6 @@ func AtPersonsStage(c *ops.Call, p *state.Plan, task string) bool {
 	if r.Load(p) != nil {
 		return false // whoever goes on with the flow is told what is wrong with it
 	}
-	return cmp.Or(r.Definition.Stage(r.History.Last().Stage), &flow.Stage{}).Person
+	stage := r.Definition.Stage(r.History.Last().Stage)
+	return stage != nil && stage.Person
 }

@@ -53,12 +53,11 @@ func observe[Res any](ctx context.Context, o *Observer, read func(*ops.Call) (Re
 		}
 		return read(c)
 	}}
-	if reply := op.Do(ctx, o.env, struct{}{}); reply.OK {
-		res = *reply.Data
-	} else {
-		err = reply.Error
+	reply := op.Do(ctx, o.env, struct{}{})
+	if !reply.OK {
+		return res, reply.Error
 	}
-	return res, err
+	return *reply.Data, nil
 }
 
 // Overview is what a person in charge looks at first.
@@ -107,20 +106,33 @@ func (o *Observer) Overview(ctx context.Context) (Overview, error) {
 			return slices.ContainsFunc(current, func(open state.PlanRef) bool { return open.ID == ref.ID })
 		})
 		res.PastPlans = max(0, past-mostPast)
-		err = c.EachPlan(append(current, over[:min(len(over), mostPast)]...), func(p *state.Plan) error { return res.add(c, p, mostNeeds) })
+		shown := slices.Concat(current, lists.UpTo(over, mostPast))
+		err = c.EachPlan(shown, func(p *state.Plan) error { return res.add(c, p, mostNeeds) })
 		if err != nil {
 			return res, err
 		}
 		slices.SortStableFunc(res.Plans, func(a, b PlanRevision) int { return cmp.Compare(attention(a), attention(b)) })
-		roster, err := agents.AllAgents(c)
-		res.Agents = slices.DeleteFunc(roster, func(a agents.Agent) bool { return a.Left })
+		everyone, err := agents.AllAgents(c)
+		if err != nil {
+			return res, err
+		}
+		res.Agents = slices.DeleteFunc(everyone, func(a agents.Agent) bool { return a.Left })
 		for _, claim := range res.Claims {
 			agents.NoteHolding(res.Agents, claim.AgentID, claim.Ref())
 		}
-		slices.SortStableFunc(res.Agents, func(a, b agents.Agent) int { return cmp.Compare(min(1, len(b.Tasks)), min(1, len(a.Tasks))) })
-		res.Plans, res.Claims, res.Flows, res.Needs, res.Warnings = lists.OrEmpty(res.Plans), lists.OrEmpty(res.Claims), lists.OrEmpty(res.Flows), lists.OrEmpty(res.Needs), lists.OrEmpty(c.Warnings)
-		return res, err
+		slices.SortStableFunc(res.Agents, holdersFirst)
+		res.Plans = lists.OrEmpty(res.Plans)
+		res.Claims = lists.OrEmpty(res.Claims)
+		res.Flows = lists.OrEmpty(res.Flows)
+		res.Needs = lists.OrEmpty(res.Needs)
+		res.Warnings = lists.OrEmpty(c.Warnings)
+		return res, nil
 	})
+}
+
+// holdersFirst puts agents that have a task before those that have none, however many they have.
+func holdersFirst(a, b agents.Agent) int {
+	return cmp.Compare(min(1, len(b.Tasks)), min(1, len(a.Tasks)))
 }
 
 func (o *Overview) add(c *ops.Call, p *state.Plan, mostNeeds int) error {
@@ -136,17 +148,25 @@ func (o *Overview) add(c *ops.Call, p *state.Plan, mostNeeds int) error {
 	for _, h := range p.LiveHolds() {
 		o.Claims = append(o.Claims, ops.Claim{TaskID: h.Task, Plan: p.ID, Title: h.Title, Lease: c.LeaseView(h.Lease)})
 	}
-	flows, err := flows.ActiveFlows(p, mostNeeds)
-	needs, needsErr := Needs(c, p, mostNeeds)
-	o.Flows, o.Needs = append(o.Flows, flows...), append(o.Needs, needs...)
-	return cmp.Or(err, needsErr)
+	active, err := flows.ActiveFlows(p, mostNeeds)
+	if err != nil {
+		return err
+	}
+	o.Flows = append(o.Flows, active...)
+	needs, err := Needs(c, p, mostNeeds)
+	o.Needs = append(o.Needs, needs...)
+	return err
 }
 
 // attention orders plans by how likely someone is looking for them.
 func attention(p PlanRevision) int {
-	order := []plan.State{plan.Implementing, plan.Merging, plan.Complete, plan.Paused, plan.Validated, plan.Draft, "", plan.Merged, plan.Abandoned}
+	const backlog plan.State = ""
+	order := []plan.State{
+		plan.Implementing, plan.Merging, plan.Complete, plan.Paused, plan.Validated, plan.Draft,
+		backlog, plan.Merged, plan.Abandoned,
+	}
 	if p.ID == plan.BacklogID {
-		return slices.Index(order, "")
+		return slices.Index(order, backlog)
 	}
 	return slices.Index(order, p.State)
 }
@@ -155,7 +175,8 @@ func attention(p PlanRevision) int {
 // agent's activity, a worker's ask, or a lease that ran out. Signals are coalesced. It is closed when ctx ends.
 func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 	// Activity is written by renaming a file, which changes its directory's time. Looking costs one system call.
-	const glance, settle = 250 * time.Millisecond, 40 * time.Millisecond
+	const pollEvery = 250 * time.Millisecond
+	const debounce = 40 * time.Millisecond
 	moved, err := o.env.Git.Watch(ctx, state.RefPrefix)
 	if err != nil {
 		return nil, err
@@ -168,17 +189,20 @@ func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 	}
 	// An ask also ends by its worker's death, which changes no file.
 	asks := ask.In(o.env.Git.LocalDir()).Open
-	changes, active, asked, expiry := make(chan struct{}, 1), activity(), asks(), o.nextExpiry(ctx)
+	changes := make(chan struct{}, 1)
+	active, asked, expiry := activity(), asks(), o.nextExpiry(ctx)
 	go func() {
 		defer close(changes)
-		for tick := time.Tick(glance); ; {
+		tick := time.Tick(pollEvery)
+		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-moved:
-				time.Sleep(settle) // writes come in bursts
+				time.Sleep(debounce) // writes come in bursts
 			case now := <-tick:
-				if activity().Equal(active) && slices.Equal(asks(), asked) && (expiry.IsZero() || now.Before(expiry)) {
+				expired := !expiry.IsZero() && !now.Before(expiry)
+				if !expired && activity().Equal(active) && slices.Equal(asks(), asked) {
 					continue
 				}
 			}
@@ -194,7 +218,8 @@ func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 
 // nextExpiry returns when the first live lease runs out, or the zero time.
 func (o *Observer) nextExpiry(ctx context.Context) time.Time {
-	first, _ := observe(ctx, o, func(c *ops.Call) (first time.Time, err error) { // whoever reads next is told what is wrong
+	// Whoever reads next is told of an error.
+	first, _ := observe(ctx, o, func(c *ops.Call) (first time.Time, err error) {
 		err = c.EachOpenPlan(func(p *state.Plan) error {
 			for _, h := range p.LiveHolds() {
 				if at := p.FreeAt(&h.Lease); first.IsZero() || at.Before(first) {

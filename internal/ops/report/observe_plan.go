@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -40,42 +39,77 @@ type TaskCard struct {
 	Ticked int `json:"ticked,omitempty"`
 	// Stage is where a flow on the task stands.
 	Stage string `json:"stage,omitempty"`
+	// Inherited lists the dependencies of the task's ancestors that are not also its own, the nearest ancestor's first.
+	Inherited []string `json:"inherited,omitempty"`
 }
 
 // Plan describes a plan as it is, or as it was at a revision.
 func (o *Observer) Plan(ctx context.Context, id, revision string) (PlanView, error) {
 	return observe(ctx, o, func(c *ops.Call) (res PlanView, err error) {
-		err = viewPlanAt(c, id, revision, func(p *state.Plan) error {
-			nodes := p.Nodes()
-			res = PlanView{At: p.Now(), Target: p.Life.Target, Tasks: make([]TaskCard, len(nodes)), CriticalPath: lists.OrEmpty(criticalPath(p, nodes))}
-			flows, err := flows.ActiveFlows(p, len(nodes)+1)
-			stages := map[string]string{}
-			for _, f := range flows {
-				stages[f.TaskID] = f.Stage
-			}
-			for i := 0; i < len(nodes) && err == nil; i++ {
-				res.Tasks[i], err = card(c, p, nodes[i])
-				res.Tasks[i].Stage = stages[nodes[i].ID]
-			}
-			if err == nil {
-				res.PlanRevision, err = planRevision(p)
-			}
+		err = viewPlanAt(c, id, revision, func(p *state.Plan) (err error) {
+			res, err = planView(c, p)
 			return err
 		})
 		return res, err
 	})
 }
 
-func card(c *ops.Call, p *state.Plan, n *plan.Node) (card TaskCard, err error) {
-	card.TaskSummary, err = c.TaskSummary(p, n)
-	if p.LiveLease(n.ID) == nil || err != nil {
-		return card, err
+func planView(c *ops.Call, p *state.Plan) (PlanView, error) {
+	nodes := p.Nodes()
+	active, err := flows.ActiveFlows(p, len(nodes)+1)
+	if err != nil {
+		return PlanView{}, err
+	}
+	stages := map[string]string{}
+	for _, f := range active {
+		stages[f.TaskID] = f.Stage
+	}
+	view := PlanView{At: p.Now(), Target: p.Life.Target, Tasks: make([]TaskCard, len(nodes))}
+	view.CriticalPath = lists.OrEmpty(criticalPath(p, nodes))
+	for i, n := range nodes {
+		view.Tasks[i], err = taskCard(c, p, n)
+		if err != nil {
+			return PlanView{}, err
+		}
+		view.Tasks[i].Stage = stages[n.ID]
+	}
+	view.PlanRevision, err = planRevision(p)
+	return view, err
+}
+
+func taskCard(c *ops.Call, p *state.Plan, n *plan.Node) (TaskCard, error) {
+	summary, err := c.TaskSummary(p, n)
+	if err != nil {
+		return TaskCard{}, err
+	}
+	card := TaskCard{TaskSummary: summary, Inherited: inheritedDependencies(p, n)}
+	if p.LiveLease(n.ID) == nil {
+		return card, nil
 	}
 	t, err := p.Task(n.ID)
-	if err == nil {
-		card.Items, card.Ticked = len(t.Checklist), len(t.Checklist)-len(t.Checklist.Unfinished())
+	if err != nil {
+		return TaskCard{}, err
 	}
-	return card, err
+	card.Items = len(t.Checklist)
+	card.Ticked = card.Items - len(t.Checklist.Unfinished())
+	return card, nil
+}
+
+// inheritedDependencies returns what a task depends on only through its ancestors. A draft's parents may form a cycle.
+func inheritedDependencies(p *state.Plan, n *plan.Node) []string {
+	var ids []string
+	visited := map[string]bool{n.ID: true}
+	for id := n.Parent; id != "" && !visited[id]; {
+		visited[id] = true
+		ancestor := p.Node(id)
+		if ancestor == nil {
+			break
+		}
+		ids = append(ids, ancestor.DependsOn...)
+		id = ancestor.Parent
+	}
+	isOwn := func(id string) bool { return slices.Contains(n.DependsOn, id) }
+	return slices.DeleteFunc(lists.Unique(ids), isOwn)
 }
 
 // criticalPath returns the longest chain of unfinished tasks that each wait for the one before.
@@ -135,33 +169,51 @@ func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dos
 }
 
 // Tasks is Task for many at once.
-func (o *Observer) Tasks(ctx context.Context, planID string, tasks []string, revision string) (map[string]Dossier, error) {
+func (o *Observer) Tasks(ctx context.Context, planID string, ids []string, revision string) (map[string]Dossier, error) {
 	return observe(ctx, o, func(c *ops.Call) (map[string]Dossier, error) {
-		res := make(map[string]Dossier, len(tasks))
-		return res, viewPlanAt(c, planID, revision, func(p *state.Plan) (err error) {
-			for i := 0; i < len(tasks) && err == nil; i++ {
-				res[tasks[i]], err = dossier(c, p, tasks[i])
-				err = cmp.Or(err, ctx.Err())
+		res := make(map[string]Dossier, len(ids))
+		err := viewPlanAt(c, planID, revision, func(p *state.Plan) error {
+			for _, id := range ids {
+				details, err := taskDetails(c, p, id)
+				if err != nil {
+					return err
+				}
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				res[id] = details
 			}
-			return err
+			return nil
 		})
+		return res, err
 	})
 }
 
-func dossier(c *ops.Call, p *state.Plan, task string) (d Dossier, err error) {
+func taskDetails(c *ops.Call, p *state.Plan, task string) (d Dossier, err error) {
 	const mostVerdicts = 20
 	if task != "" {
 		d.TaskSnapshot, err = taskSnapshot(c, p, task)
 	} else {
-		d.Plan, d.Title, d.Thread, d.Checklist, d.DependsOn = p.ID, p.Title, []messages.Message{}, []ops.Item{}, []string{}
+		d.Plan, d.Title = p.ID, p.Title
+		d.Thread = []messages.Message{}
+		d.Checklist = []ops.Item{}
+		d.DependsOn = []string{}
 		d.Handoffs, err = allHandoffs(c, p, "")
 	}
 	if err != nil {
 		return d, err
 	}
-	verdicts, verdictsErr := p.Judgements(task, mostVerdicts)
-	steps, stepsErr := p.FlowHistory(task, -1)
-	d.Verdicts, d.Transitions, d.Agents = lists.OrEmpty(verdicts), lists.OrEmpty(steps), map[string]string{}
+	verdicts, err := p.Judgements(task, mostVerdicts)
+	if err != nil {
+		return d, err
+	}
+	steps, err := p.FlowHistory(task, -1)
+	if err != nil {
+		return d, err
+	}
+	d.Verdicts = lists.OrEmpty(verdicts)
+	d.Transitions = lists.OrEmpty(steps)
+	d.Agents = map[string]string{}
 	for _, v := range verdicts {
 		d.Agents[v.By] = c.AgentName(v.By)
 	}
@@ -169,5 +221,5 @@ func dossier(c *ops.Call, p *state.Plan, task string) (d Dossier, err error) {
 		d.Agents[s.By] = c.AgentName(s.By)
 	}
 	delete(d.Agents, "")
-	return d, cmp.Or(verdictsErr, stepsErr)
+	return d, nil
 }

@@ -43,11 +43,18 @@ func (r *StatusResult) markdown() string {
 	if !r.Initialized {
 		return b.String() + "This clone has no state: fetch `refs/lodestar/*`, or run `lodestar sync --pull`.\n"
 	}
-	fmt.Fprintf(&b, "%s, %d merged or abandoned. %d of %s closed.\n", phrase.Count(r.OpenPlans, "open plan"), r.PastPlans, r.Counts.Total-r.Counts.Unfinished(), phrase.Count(r.Counts.Total, "task"))
+	closed := r.Counts.Total - r.Counts.Unfinished()
+	fmt.Fprintf(&b, "%s, %d merged or abandoned. ", phrase.Count(r.OpenPlans, "open plan"), r.PastPlans)
+	fmt.Fprintf(&b, "%d of %s closed.\n", closed, phrase.Count(r.Counts.Total, "task"))
 	var plans, claims, waiting [][]string
 	for _, p := range r.Plans {
 		n := p.Counts
-		plans = append(plans, []string{p.ID, p.Title, string(p.State), fmt.Sprintf("%d/%d", n.Total-n.Unfinished(), n.Total), fmt.Sprint(n.Ready), fmt.Sprint(n.Claimed), fmt.Sprint(ops.ShownCount(n, plan.Blocked)), fmt.Sprint(n.Held)})
+		progress := fmt.Sprintf("%d/%d", n.Total-n.Unfinished(), n.Total)
+		blocked := ops.ShownCount(n, plan.Blocked)
+		plans = append(plans, []string{
+			p.ID, p.Title, string(p.State), progress,
+			fmt.Sprint(n.Ready), fmt.Sprint(n.Claimed), fmt.Sprint(blocked), fmt.Sprint(n.Held),
+		})
 	}
 	for _, c := range r.Claims {
 		claims = append(claims, []string{c.Ref(), c.Title, c.Agent})

@@ -1,7 +1,6 @@
 package flows
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -32,10 +31,14 @@ func (r *FlowRun) testChecks(want flow.Tests) ([]settings.Check, error) {
 		return checks, nil
 	}
 	if len(checks) == 0 {
-		return nil, ops.Refuse(ops.InvalidInput, "the flow is judged by tests, and no required check runs any: add one with config import").
-			Try(r.Command("config.get", "checks"))
+		const noTests = "the flow is judged by tests, and no required check runs any: add one with config import"
+		return nil, ops.Refuse(ops.InvalidInput, noTests).Try(r.Command("config.get", "checks"))
 	}
-	red := checks[max(0, slices.IndexFunc(checks, func(check settings.Check) bool { return strings.Contains(strings.ToLower(check.Name), "test") }))]
+	namedTest := func(check settings.Check) bool { return strings.Contains(strings.ToLower(check.Name), "test") }
+	red := checks[0]
+	if i := slices.IndexFunc(checks, namedTest); i >= 0 {
+		red = checks[i]
+	}
 	red.MustFail = true
 	return []settings.Check{red}, nil
 }
@@ -68,8 +71,14 @@ func (s *submission) judgeCode() error {
 		return err
 	}
 	s.step.Tree = e.TreeID
-	if err := cmp.Or(s.compareFiles(e, kept), s.requireKept(e)); err != nil || len(checks) == 0 {
+	if err := s.compareFiles(e, kept); err != nil {
 		return err
+	}
+	if err := s.requireKept(e); err != nil {
+		return err
+	}
+	if len(checks) == 0 {
+		return nil
 	}
 	return s.runChecks(e, checks)
 }
@@ -117,7 +126,8 @@ func (s *submission) compareFiles(e *checks.Target, kept bool) error {
 	}
 	if s.stage.Expects != "" {
 		expected := s.History.Accepted(s.stage.Expects).Files
-		if drift := slices.DeleteFunc(changed, func(file string) bool { return plan.Covers(expected, file) }); len(drift) > 0 {
+		drift := slices.DeleteFunc(changed, func(file string) bool { return plan.Covers(expected, file) })
+		if len(drift) > 0 {
 			s.note("drift: the work changed %s, which stage %s did not expect", phrase.Few(drift), s.stage.Expects)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"lodestar/plan"
 )
 
-// surveyWorktrees describes every branch of Lodestar's, by name.
-func surveyWorktrees(c *ops.Call) ([]Worktree, error) {
+// describeWorktrees describes every branch of Lodestar's, by name.
+func describeWorktrees(c *ops.Call) ([]Worktree, error) {
 	if _, err := c.Open(); err != nil {
 		return nil, err
 	}
@@ -44,10 +44,12 @@ func surveyWorktrees(c *ops.Call) ([]Worktree, error) {
 		if w.Plan == "" {
 			continue
 		}
-		if i := slices.IndexFunc(checkouts, func(info workspace.ListedCheckout) bool { return info.Branch == w.Branch }); i >= 0 {
+		onBranch := func(info workspace.ListedCheckout) bool { return info.Branch == branch }
+		if i := slices.IndexFunc(checkouts, onBranch); i >= 0 {
 			w.Path, w.Missing, w.Locked = checkouts[i].Path, checkouts[i].Missing, checkouts[i].Locked
 		}
-		if err := c.State.ViewPlan(w.Plan, func(p *state.Plan) error { return place(c, p, &w) }); err != nil && !ops.HasCode(err, ops.NotFound) {
+		err := c.State.ViewPlan(w.Plan, func(p *state.Plan) error { return describeBranch(c, p, &w) })
+		if err != nil && !ops.HasCode(err, ops.NotFound) {
 			c.Warn("cannot tell the state of %s: %v", w.Branch, err)
 		}
 		all = append(all, w)
@@ -55,8 +57,8 @@ func surveyWorktrees(c *ops.Call) ([]Worktree, error) {
 	return all, nil
 }
 
-// place works out whose a branch is, and whether its work has been merged.
-func place(c *ops.Call, p *state.Plan, w *Worktree) error {
+// describeBranch works out whose a branch is, and whether its work has been merged.
+func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 	for _, h := range p.LiveHolds() {
 		if h.Branch == w.Branch {
 			w.Owners = lists.Unique(append(w.Owners, c.AgentName(h.Lease.Agent)))
@@ -70,10 +72,14 @@ func place(c *ops.Call, p *state.Plan, w *Worktree) error {
 		if t == nil {
 			return err
 		}
-		w.Task, open = t.ID, open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
+		w.Task = t.ID
+		open = open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
 		over = over || t.Progress.Status.Closed()
 		// A task that was reopened has forgotten its landing, but the pin remembers.
-		pinned, _ := c.State.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
+		pinned, err := c.State.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
+		if err != nil {
+			return err
+		}
 		merged = string(pinned)
 		if t.Progress.Landed != "" && t.Progress.Move != nil {
 			merged = t.Progress.Move.Source
@@ -86,19 +92,28 @@ func place(c *ops.Call, p *state.Plan, w *Worktree) error {
 		w.State = worktreeInUse
 	case open:
 		w.State = worktreeOpen
-	case w.tip == "" && merged != "", c.Workspace().Contains(c.Ctx, merged, w.tip), over && addsNothing(c, p, w.tip):
+	case w.tip == "" && merged != "", c.Workspace().Contains(c.Ctx, merged, w.tip):
 		w.State = worktreeMerged
+	case over:
+		// A branch is also merged if it adds nothing.
+		kept, err := keptCommit(c, p)
+		if err != nil {
+			return err
+		}
+		if c.Workspace().Contains(c.Ctx, kept, w.tip) {
+			w.State = worktreeMerged
+		}
 	}
 	return nil
 }
 
-// addsNothing reports whether a commit is part of what the plan started from, or of what it has kept.
-func addsNothing(c *ops.Call, p *state.Plan, commit string) bool {
-	kept := p.Life.Base
-	if p.Life.State == plan.Merged && p.Life.Move != nil {
-		kept = p.Life.Move.Source
-	} else if !p.Life.State.Over() {
-		kept, _ = c.Workspace().Tip(p.Branch())
+// keptCommit returns the commit with all the work that a plan has kept. An abandoned plan kept only its base.
+func keptCommit(c *ops.Call, p *state.Plan) (string, error) {
+	switch {
+	case p.Life.State == plan.Merged && p.Life.Move != nil:
+		return p.Life.Move.Source, nil
+	case p.Life.State.Over():
+		return p.Life.Base, nil
 	}
-	return c.Workspace().Contains(c.Ctx, kept, commit)
+	return c.Workspace().Tip(p.Branch())
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -53,7 +52,11 @@ func (o *Observer) Timeline(ctx context.Context, id string) (Timeline, error) {
 	defer o.reading.Unlock()
 	return observe(ctx, o, func(c *ops.Call) (res Timeline, err error) {
 		var tip gitstore.Hash
-		if err := c.State.ViewPlan(id, func(p *state.Plan) error { tip = p.Commit(); return nil }); err != nil {
+		err = c.State.ViewPlan(id, func(p *state.Plan) error {
+			tip = p.Commit()
+			return nil
+		})
+		if err != nil {
 			return res, err
 		}
 		t := o.timelines[id]
@@ -76,29 +79,41 @@ func (o *Observer) Timeline(ctx context.Context, id string) (Timeline, error) {
 	})
 }
 
-// follows reports whether tip has earlier in its history.
+// follows reports whether tip has earlier in its history. If that cannot be told, the history is read anew.
 func follows(c *ops.Call, tip, earlier gitstore.Hash) bool {
 	contained, _ := c.State.Contains(tip, earlier)
 	return contained
 }
 
 func (t *timeline) readOn(c *ops.Call, id string, tip gitstore.Hash) error {
-	events, err := (&messages.LogReader{Call: c}).Events(state.PlanPrefix+id, t.tip, tip, timelineLength+1, time.Time{})
+	reader := &messages.LogReader{Call: c}
+	events, err := reader.Events(state.PlanPrefix+id, t.tip, tip, timelineLength+1, time.Time{})
+	if err != nil {
+		return err
+	}
 	if len(events) > timelineLength {
-		*t, events = timeline{Timeline: Timeline{Truncated: true}, byLease: map[string]int{}}, events[1:]
+		*t = timeline{Timeline: Timeline{Truncated: true}, byLease: map[string]int{}}
+		events = events[1:]
 	}
 	for _, e := range events {
-		viewErr := c.State.ViewPlanAt(id, gitstore.Hash(e.Commit), func(p *state.Plan) error { t.note(c, p, e.At); return nil })
+		err := c.State.ViewPlanAt(id, gitstore.Hash(e.Commit), func(p *state.Plan) error {
+			t.note(c, p, e.At)
+			return nil
+		})
 		// A commit that was damaged, or from before the plan was renamed, only lacks its leases.
-		if !ops.HasCode(viewErr, ops.CorruptState, ops.NotFound) {
-			err = cmp.Or(err, viewErr, c.Ctx.Err())
+		if ops.HasCode(err, ops.CorruptState, ops.NotFound) {
+			continue
 		}
 		if err != nil {
 			return err
 		}
+		if err := c.Ctx.Err(); err != nil {
+			return err
+		}
 	}
-	t.Events, t.tip = append(t.Events, events...), tip
-	return err
+	t.Events = append(t.Events, events...)
+	t.tip = tip
+	return nil
 }
 
 // note takes in the leases of the next commit.
@@ -107,10 +122,14 @@ func (t *timeline) note(c *ops.Call, p *state.Plan, at time.Time) {
 	for _, h := range p.Holds() {
 		i, known := t.byLease[h.Lease.ID]
 		if !known {
-			i, t.byLease[h.Lease.ID] = len(t.Tenures), len(t.Tenures)
-			t.Tenures = append(t.Tenures, Tenure{Task: h.Task, AgentID: h.Lease.Agent, Agent: c.AgentName(h.Lease.Agent), From: h.Lease.Claimed})
+			i = len(t.Tenures)
+			t.byLease[h.Lease.ID] = i
+			name := c.AgentName(h.Lease.Agent)
+			t.Tenures = append(t.Tenures, Tenure{Task: h.Task, AgentID: h.Lease.Agent, Agent: name, From: h.Lease.Claimed})
 		}
-		t.Tenures[i].To, t.Tenures[i].Outcome, open = h.Lease.Expires, "holding", append(open, i)
+		t.Tenures[i].To = h.Lease.Expires
+		t.Tenures[i].Outcome = "holding"
+		open = append(open, i)
 	}
 	for _, i := range t.open {
 		if !slices.Contains(open, i) {
@@ -121,7 +140,11 @@ func (t *timeline) note(c *ops.Call, p *state.Plan, at time.Time) {
 }
 
 func (t *Tenure) end(n *plan.Node, at time.Time) {
-	switch status := cmp.Or(n, &plan.Node{Stored: plan.Cancelled}).Stored; {
+	status := plan.Cancelled // a task that was removed has no node
+	if n != nil {
+		status = n.Stored
+	}
+	switch {
 	case status == plan.Done || status == plan.Verified:
 		t.Outcome = "done"
 	case at.After(t.To):
