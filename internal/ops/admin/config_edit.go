@@ -22,7 +22,8 @@ func runConfigEdit(c *ops.Call, _ struct{}) (res ConfigResult, err error) {
 		return res, err
 	}
 	if c.Env.Edit == nil {
-		return res, ops.Refuse(ops.Usage, "config edit needs a terminal or an editor in GIT_EDITOR, VISUAL or EDITOR: use config set or config import")
+		return res, ops.Refuse(ops.Usage, "config edit needs a terminal or an editor in GIT_EDITOR, VISUAL or EDITOR: "+
+			"use config set or config import")
 	}
 	draft, err := os.CreateTemp("", "lodestar-settings-*.yaml")
 	if err != nil {

@@ -138,7 +138,8 @@ func (d *checkup) checkLocks() error {
 			d.report(Finding{
 				Code: "foreign_lock", Severity: SeverityError, Path: lock,
 				Message: lock + " was not made by Lodestar, and what needs that lock fails while it is there",
-				Remedy:  "Wait for any git that is running in this repository. If there is none, a git was killed: delete the file.",
+				Remedy: "Wait for any git that is running in this repository. If there is none, a git was killed: " +
+					"delete the file.",
 			})
 		}
 	}

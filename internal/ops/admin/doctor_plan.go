@@ -27,7 +27,8 @@ func (d *checkup) checkLinks(p *state.Plan) {
 	}
 	for _, cycle := range p.Graph.Rebuild() {
 		f.Code, f.Tasks = "cycle", lists.Unique(cycle.Path)
-		f.Message = fmt.Sprintf("tasks of plan %s wait for each other, so none can be claimed: %s", p.ID, strings.Join(cycle.Path, " → "))
+		f.Message = fmt.Sprintf("tasks of plan %s wait for each other, so none can be claimed: %s", p.ID,
+			strings.Join(cycle.Path, " → "))
 		f.Remedy = "Drop one of these links, with task update or in the plan's file."
 		d.report(f, d.Command("task.show", ops.TaskRef{Plan: p.ID, Task: cycle.Path[0]}.String()))
 	}

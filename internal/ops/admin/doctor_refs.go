@@ -45,8 +45,10 @@ func (d *checkup) checkRefs() error {
 	for _, ref := range refs {
 		if other, clash := folded[strings.ToLower(ref.Name)]; clash {
 			d.report(Finding{
-				Code: "damaged_ref", Severity: SeverityError, Ref: ref.Name, Message: ref.Name + " differs only by case from " + other,
-				Remedy: "Some file systems take them for one ref. Keep one, and move the other out of " + state.RefPrefix + " with git update-ref.",
+				Code: "damaged_ref", Severity: SeverityError, Ref: ref.Name,
+				Message: ref.Name + " differs only by case from " + other,
+				Remedy: "Some file systems take them for one ref. Keep one, " +
+					"and move the other out of " + state.RefPrefix + " with git update-ref.",
 			})
 		}
 		folded[strings.ToLower(ref.Name)] = ref.Name

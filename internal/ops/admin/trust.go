@@ -52,7 +52,8 @@ func runTrust(c *ops.Call, req TrustRequest) (res TrustResult, err error) {
 	for i, hash := range req.Hashes {
 		req.Hashes[i] = strings.ToLower(strings.TrimSpace(hash))
 		if !slices.ContainsFunc(res.Commands, func(s StoredCommand) bool { return s.Hash == req.Hashes[i] }) {
-			return res, ops.Refuse(ops.NotFound, "no stored command has the hash %.70q: it may have changed, and lodestar trust lists the present ones", hash)
+			return res, ops.Refuse(ops.NotFound, "no stored command has the hash %.70q: it may have changed, "+
+				"and lodestar trust lists the present ones", hash)
 		}
 	}
 	for i := range res.Commands {

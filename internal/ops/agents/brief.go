@@ -201,7 +201,8 @@ func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (
 		step("After each checklist item, with its id", "task.tick", ref, open[0].ID)
 		step("For an item that cannot be done", "task.tick", ref, open[0].ID, "--state", "deferred", "--reason", "why")
 	}
-	step("Before a long pause, or when stuck", "task.save", ref, "--summary", "what is done", "--next-action", "what comes next")
+	step("Before a long pause, or when stuck", "task.save", ref, "--summary", "what is done", "--next-action",
+		"what comes next")
 	return steps
 }
 

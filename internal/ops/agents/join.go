@@ -101,7 +101,8 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 		return res, err
 	}
 	if id == parent {
-		return res, ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new", state.Handle(id))
+		return res, ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new",
+			state.Handle(id))
 	}
 	err = c.State.UpdateAgent(c.Ctx, id, func(a *state.Agent) error {
 		res.Resumed = a.Name != ""

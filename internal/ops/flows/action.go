@@ -15,7 +15,8 @@ import (
 	"lodestar/plan"
 )
 
-// faultIfAvoidable turns a refusal that a better answer could avoid into the answer's failure. Any other error costs no attempt.
+// faultIfAvoidable turns a refusal that a better answer could avoid into the answer's failure. Any other error costs no
+// attempt.
 func (s *submission) faultIfAvoidable(err error) error {
 	avoidable := ops.HasCode(err, ops.InvalidPlan, ops.CheckFailed, ops.ChecklistOpen, ops.MergeConflict,
 		ops.NotAdmitted, ops.NeedsForce, ops.TooLarge)
@@ -106,7 +107,8 @@ func (s *submission) inspectPlan() error {
 	}
 	err := s.State.ViewPlan(s.Ref.Plan, func(p *state.Plan) error {
 		if p.State() != plan.Complete {
-			return ops.Refuse(ops.PlanIncomplete, "plan %s is %s, and only a complete plan can be approved", p.ID, p.State()).Try(s.Command("plan.show", p.ID))
+			return ops.Refuse(ops.PlanIncomplete, "plan %s is %s, and only a complete plan can be approved", p.ID, p.State()).
+				Try(s.Command("plan.show", p.ID))
 		}
 		return nil
 	})

@@ -39,10 +39,12 @@ func runFlowStart(c *ops.Call, req FlowStartRequest) (res ops.FlowState, err err
 		return res, err
 	}
 	if (definition.For == flow.OnTask) != (r.Ref.Task != "") {
-		return res, ops.Refuse(ops.InvalidInput, "flow %s runs on a %s: name a task, or a plan with --plan, to match", definition.Name, definition.For)
+		return res, ops.Refuse(ops.InvalidInput, "flow %s runs on a %s: name a task, or a plan with --plan, to match",
+			definition.Name, definition.For)
 	}
 	if r.Ref == (ops.TaskRef{Plan: plan.BacklogID}) {
-		return res, ops.Refuse(ops.InvalidInput, "flow %s runs on a plan, and the backlog is none: make one with plan create", definition.Name)
+		return res, ops.Refuse(ops.InvalidInput, "flow %s runs on a plan, and the backlog is none: make one with plan create",
+			definition.Name)
 	}
 	for _, stage := range definition.Stages {
 		if _, err := r.testChecks(stage.Tests); err != nil {
@@ -54,7 +56,8 @@ func runFlowStart(c *ops.Call, req FlowStartRequest) (res ops.FlowState, err err
 		case last.Status == flow.Running && last.Flow == definition.Name:
 			return nil, nil, nil
 		case last.Status.Active():
-			return nil, nil, ops.Refuse(ops.WrongState, "flow %s on %s is %s: stop it first", last.Flow, r.name(), last.Status).Try(r.command("stop"))
+			return nil, nil, ops.Refuse(ops.WrongState, "flow %s on %s is %s: stop it first", last.Flow, r.name(), last.Status).
+				Try(r.command("stop"))
 		}
 		r.Definition = definition
 		first := definition.At(definition.Stages[0].Name, flow.Started, "")
@@ -140,7 +143,8 @@ var FlowReplay = ops.Op[FlowReplayRequest, ops.FlowState]{Info: ops.Info{
 					visited = append(visited, stage.Name)
 				}
 			}
-			return nil, ops.Refuse(ops.InvalidInput, "flow %s cannot go again from %q: it has been at %s", last.Flow, req.From, strings.Join(visited, ", "))
+			return nil, ops.Refuse(ops.InvalidInput, "flow %s cannot go again from %q: it has been at %s", last.Flow, req.From,
+				strings.Join(visited, ", "))
 		}
 		return new(r.Definition.At(req.From, flow.Replayed, last.Stage)), nil
 	})

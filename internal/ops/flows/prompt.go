@@ -12,7 +12,6 @@ import (
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/prompt/brief"
 	"lodestar/internal/state"
-	"lodestar/plan"
 )
 
 // FlowPromptResult is what the present stage asks.
@@ -83,7 +82,8 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 		return nil, err
 	}
 	if stage.Person {
-		instructions += "\nThis stage is for a person. An agent only passes the question on, and submits the answer as it was given."
+		instructions += "\nThis stage is for a person. An agent only passes the question on, " +
+			"and submits the answer as it was given."
 	}
 	if facts.Worktree != "" {
 		instructions += "\nThe code is in " + facts.Worktree + "."
@@ -145,7 +145,8 @@ func (r *FlowRun) quoteHandoffs(p *state.Plan, kinds []string) (sections []brief
 			fence += "`"
 		}
 		sections = append(sections, brief.Section{
-			Heading: fmt.Sprintf("Handoff: %s, revision %d", h.Kind, h.Revision), Body: fence + "\n" + strings.TrimRight(h.Body, "\n") + "\n" + fence,
+			Heading: fmt.Sprintf("Handoff: %s, revision %d", h.Kind, h.Revision),
+			Body:    fence + "\n" + strings.TrimRight(h.Body, "\n") + "\n" + fence,
 		})
 	}
 	return sections, err

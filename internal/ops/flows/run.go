@@ -79,7 +79,8 @@ func (r *FlowRun) stage() (*flow.Stage, error) {
 		refusal := ops.Refuse(ops.WrongState, held, last.Flow, r.name(), last.Reason)
 		return nil, refusal.With(ops.Details{Reason: last.Reason}).Try(r.command("trace"))
 	case last.Status == flow.Stopped:
-		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is stopped at stage %s", last.Flow, r.name(), last.Stage).Try(r.command("resume"))
+		return nil, ops.Refuse(ops.WrongState, "flow %s on %s is stopped at stage %s", last.Flow, r.name(), last.Stage).
+			Try(r.command("resume"))
 	}
 	return stage, nil
 }

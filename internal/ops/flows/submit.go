@@ -88,7 +88,8 @@ func (s *submission) admit() (err error) {
 		return err
 	}
 	if s.req.Stage != "" && s.req.Stage != s.stage.Name {
-		return ops.Refuse(ops.WrongState, "the flow is at stage %s, not %s", s.stage.Name, s.req.Stage).Try(s.command("prompt"))
+		return ops.Refuse(ops.WrongState, "the flow is at stage %s, not %s", s.stage.Name, s.req.Stage).
+			Try(s.command("prompt"))
 	}
 	if err := s.Plan.CanEdit(); err != nil || s.Task == nil {
 		return err

@@ -27,7 +27,8 @@ func askNeeds(c *ops.Call) (needs []ops.Need) {
 		if a.Plan == "" {
 			reason = fmt.Sprintf("a worker %s (in %s)", reason, a.Dir)
 		}
-		needs = append(needs, ops.Need{Kind: ops.NeedPermission, Plan: a.Plan, TaskID: a.TaskID, Reason: reason, Cmd: next.Cmd})
+		needs = append(needs, ops.Need{Kind: ops.NeedPermission, Plan: a.Plan, TaskID: a.TaskID, Reason: reason,
+			Cmd: next.Cmd})
 	}
 	return needs
 }
@@ -95,7 +96,8 @@ var (
 
 func answerAsk(c *ops.Call, req AskAnswerRequest, allow bool) (res AskAnswerResult, err error) {
 	if c.Env.Agent != "" || c.Env.Served {
-		return res, ops.Refuse(ops.InvalidInput, "only a person can answer an ask: run this without --agent and LODESTAR_AGENT")
+		return res, ops.Refuse(ops.InvalidInput, "only a person can answer an ask: "+
+			"run this without --agent and LODESTAR_AGENT")
 	}
 	if err := c.OpenRepository(); err != nil {
 		return res, err

@@ -169,7 +169,8 @@ func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dos
 }
 
 // Tasks is Task for many at once.
-func (o *Observer) Tasks(ctx context.Context, planID string, ids []string, revision string) (map[string]Dossier, error) {
+func (o *Observer) Tasks(ctx context.Context, planID string, ids []string, revision string) (map[string]Dossier,
+	error) {
 	return observe(ctx, o, func(c *ops.Call) (map[string]Dossier, error) {
 		res := make(map[string]Dossier, len(ids))
 		err := viewPlanAt(c, planID, revision, func(p *state.Plan) error {

@@ -71,7 +71,8 @@ const (
 func status(c *ops.Call) (res StatusResult, err error) {
 	res = StatusResult{
 		Holding: []ops.Claim{}, Plans: []ops.PlanSummary{}, Ready: []ops.TaskSummary{}, Claims: []ops.Claim{},
-		Held: []ops.TaskSummary{}, Unverified: []ops.TaskSummary{}, Needs: []ops.Need{}, Flows: []ops.FlowState{}, Agents: []agents.Agent{}, Now: c.Now(),
+		Held: []ops.TaskSummary{}, Unverified: []ops.TaskSummary{}, Needs: []ops.Need{}, Flows: []ops.FlowState{},
+		Agents: []agents.Agent{}, Now: c.Now(),
 	}
 	var join []ops.Next
 	err = c.Identify()

@@ -29,8 +29,11 @@ type Phase struct {
 // Phases returns the guides in the order of a plan's life.
 func Phases() []Phase {
 	return []Phase{
-		{"plan", "Turn a goal into a validated Lodestar plan. Use when work needs several steps or several agents.", planning},
-		{"implement", "Claim and finish the tasks of a Lodestar plan. Use when asked to work on a plan or on its next task.", implementing},
-		{"merge", "Review a finished Lodestar plan and squash it onto its target branch. Use when a plan is complete.", merging},
+		{"plan", "Turn a goal into a validated Lodestar plan. Use when work needs several steps or several agents.",
+			planning},
+		{"implement", "Claim and finish the tasks of a Lodestar plan. Use when asked to work on a plan or on its next task.",
+			implementing},
+		{"merge", "Review a finished Lodestar plan and squash it onto its target branch. Use when a plan is complete.",
+			merging},
 	}
 }
