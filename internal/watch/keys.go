@@ -13,12 +13,12 @@ import (
 
 func (m *model) handleKey(msg tea.KeyPressMsg) tea.Cmd {
 	key := msg.String()
-	switch {
-	case key == "ctrl+c":
+	switch key {
+	case "ctrl+c":
 		return tea.Quit
-	case key == "ctrl+z":
+	case "ctrl+z":
 		return tea.Suspend
-	case key == "ctrl+l":
+	case "ctrl+l":
 		return tea.ClearScreen
 	}
 	if m.tasks.typing {
