@@ -1,13 +1,11 @@
 package judge
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"lodestar/internal/settings"
 	"lodestar/internal/shell"
@@ -100,22 +98,16 @@ func matchPattern(check settings.Check, work Work) (finding, error) {
 	var found []string
 	for _, path := range paths {
 		stored, exists := files[path]
-		content, binary := patternText(stored)
+		line, binary := firstMatch(pattern, stored)
 		if !exists || binary && check.Require != "" {
 			continue // neither a deleted nor a binary file need hold text
 		}
-		at := pattern.FindIndex(content)
-		if at == nil && !binary && !utf8.Valid(stored) && bytes.IndexByte(stored, 0) < 0 {
-			// A few bad bytes can make UTF-8 pass for Windows-1252, which garbles its other letters.
-			content = stored
-			at = pattern.FindIndex(content)
-		}
 		switch {
-		case check.Require != "" && at == nil:
+		case check.Require != "" && line == 0:
 			found = append(found, fmt.Sprintf("%s lacks %s", path, check.Require))
-		case check.Forbid != "" && at != nil:
+		case check.Forbid != "" && line > 0:
 			// The match itself is left out: it may be a secret, and a verdict is shared.
-			found = append(found, fmt.Sprintf("%s:%d matches %s", path, 1+bytes.Count(content[:at[0]], []byte("\n")), check.Forbid))
+			found = append(found, fmt.Sprintf("%s:%d matches %s", path, line, check.Forbid))
 		}
 	}
 	return faults(found), nil

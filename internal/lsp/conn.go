@@ -9,19 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/textproto"
-	"strconv"
-	"sync"
+	"log"
+	"os"
+	"sync/atomic"
+
+	"github.com/sourcegraph/jsonrpc2"
 )
 
-// message is a JSON-RPC request, notification or response, as it is read.
-type message struct {
-	ID     json.RawMessage `json:"id"`
-	Method string          `json:"method"`
-	Params json.RawMessage `json:"params"`
-	Result json.RawMessage `json:"result"`
-	Error  *Refusal        `json:"error"`
-}
+var errProtocol = errors.New("it does not speak the Language Server Protocol on its standard output")
 
 // Refusal is a server's error in answer to one request. The server goes on working.
 type Refusal struct {
@@ -34,52 +29,107 @@ func (r *Refusal) Error() string { return r.Message }
 // object is the protocol's JSON on its way out.
 type object = map[string]any
 
-// conn is a JSON-RPC connection.
+// conn is a JSON-RPC connection to a server.
 type conn struct {
-	out     io.Writer
-	writing sync.Mutex
+	rpc    *jsonrpc2.Conn
+	lastID atomic.Uint64
 
-	mu      sync.Mutex
-	lastID  int
-	waiting map[string]chan message
-
-	// closed is closed when nothing more can be read, and broken then says why.
+	// closed is closed when the server has ended, and broken then says why.
 	closed chan struct{}
 	broken error
 }
 
-// send reports no error: a server that cannot be written to has ended, which whoever waits for it learns.
-func (c *conn) send(fields object) {
-	fields["jsonrpc"] = "2.0"
-	body, _ := json.Marshal(fields) // it holds only plain values
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_, _ = fmt.Fprintf(c.out, "Content-Length: %d\r\n\r\n%s", len(body), body)
+// stream carries messages over a server's pipes.
+type stream struct {
+	in  *bufio.Reader
+	out io.Writer
+	// readErr is why reading ended.
+	readErr error
 }
 
-func (c *conn) notify(method string, params object) {
-	c.send(object{"method": method, "params": params})
+func (s *stream) WriteObject(message any) error {
+	return jsonrpc2.VSCodeObjectCodec{}.WriteObject(s.out, message)
 }
 
-func (c *conn) call(ctx context.Context, method string, params object, result any) error {
-	answer := make(chan message, 1)
-	c.mu.Lock()
-	c.lastID++
-	request := object{"id": c.lastID, "method": method}
-	c.waiting[strconv.Itoa(c.lastID)] = answer
-	c.mu.Unlock()
-	if params != nil {
-		request["params"] = params
+func (s *stream) ReadObject(message any) error {
+	// The codec would wait for ever on a program that prints its usage and not a Content header.
+	first, err := s.in.Peek(1)
+	if err == nil && first[0] != 'C' {
+		line, _ := s.in.Peek(s.in.Buffered()) // These bytes have been read already.
+		s.readErr = fmt.Errorf("%w: it printed %.200q", errProtocol, line)
+		return s.readErr
 	}
-	c.send(request)
+	s.readErr = jsonrpc2.VSCodeObjectCodec{}.ReadObject(s.in, message)
+	if s.readErr != nil && !pipeEnded(s.readErr) {
+		s.readErr = fmt.Errorf("%w: %w", errProtocol, s.readErr)
+	}
+	return s.readErr
+}
+
+// Close leaves the pipes open, so that the server has time to exit with a status of its own.
+func (*stream) Close() error { return nil }
+
+func pipeEnded(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrClosed)
+}
+
+// handler is told of all that a server says unasked, in order.
+type handler func(method string, params json.RawMessage)
+
+// Handle passes a message on, and answers it if it is a request.
+func (h handler) Handle(ctx context.Context, rpc *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	var params json.RawMessage
+	if req.Params != nil {
+		params = *req.Params
+	}
+	h(req.Method, params)
+	if !req.Notif {
+		// Reading has to go on meanwhile, or both sides could wait for the other to read.
+		go func() { _ = rpc.Reply(ctx, req.ID, defaultAnswer(req.Method, params)) }()
+	}
+}
+
+// defaultAnswer leaves every setting at the server's default, and agrees to all else.
+func defaultAnswer(method string, params json.RawMessage) any {
+	var asked struct{ Items []json.RawMessage }
+	if method == "workspace/configuration" && json.Unmarshal(params, &asked) == nil {
+		return make([]any, len(asked.Items))
+	}
+	return nil
+}
+
+// connect starts to read messages, and goes on until the stream ends.
+func connect(pipes *stream, h jsonrpc2.Handler) *jsonrpc2.Conn {
+	silent := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
+	return jsonrpc2.NewConn(context.Background(), pipes, h, silent)
+}
+
+// notify reports no error: a server that cannot be written to has ended, which whoever waits for it learns.
+func (c *conn) notify(method string, params any) {
+	_ = c.rpc.Notify(context.Background(), method, params)
+}
+
+// call sends a request, and decodes its answer into result unless that is nil.
+func (c *conn) call(ctx context.Context, method string, params, result any) error {
+	// Ids start at 1, since a server may take 0 for no id.
+	id := jsonrpc2.PickID(jsonrpc2.ID{Num: c.lastID.Add(1)})
+	var answer json.RawMessage
+	err := c.rpc.Call(ctx, method, params, &answer, id)
+	if refused, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return fmt.Errorf("%s: %w", method, &Refusal{Code: int(refused.Code), Message: refused.Message})
+	}
+	if err != nil {
+		return c.whyUnanswered(ctx, method)
+	}
+	if result == nil {
+		return nil
+	}
+	return json.Unmarshal(answer, result)
+}
+
+// whyUnanswered waits for the end of the server or of ctx, and returns that as an error.
+func (c *conn) whyUnanswered(ctx context.Context, method string) error {
 	select {
-	case m := <-answer:
-		if m.Error != nil {
-			return fmt.Errorf("%s: %w", method, m.Error)
-		} else if result == nil || m.Result == nil {
-			return nil
-		}
-		return json.Unmarshal(m.Result, result)
 	case <-c.closed:
 	case <-ctx.Done():
 	}
@@ -87,62 +137,4 @@ func (c *conn) call(ctx context.Context, method string, params object, result an
 		return fmt.Errorf("no answer to %s: %w", method, context.Cause(ctx))
 	}
 	return c.broken
-}
-
-// listen passes on what the server says until it can say no more, and returns the reason.
-func (c *conn) listen(in io.Reader, notified func(method string, params json.RawMessage)) error {
-	headers := textproto.NewReader(bufio.NewReader(in))
-	for {
-		m, err := read(headers)
-		switch {
-		case err != nil:
-			return err
-		case m.Method == "":
-			c.mu.Lock()
-			if answer, ok := c.waiting[string(m.ID)]; ok {
-				answer <- m
-				delete(c.waiting, string(m.ID))
-			}
-			c.mu.Unlock()
-		case m.ID == nil:
-			notified(m.Method, m.Params)
-		default:
-			notified(m.Method, m.Params) // a request can carry news too
-			// Reading has to go on meanwhile, or both sides could wait for the other to read.
-			go c.send(object{"id": m.ID, "result": defaultAnswer(m)})
-		}
-	}
-}
-
-// defaultAnswer leaves every setting at the server's default, and agrees to all else.
-func defaultAnswer(m message) any {
-	var asked struct{ Items []json.RawMessage }
-	if m.Method == "workspace/configuration" && json.Unmarshal(m.Params, &asked) == nil {
-		return make([]any, len(asked.Items))
-	}
-	return nil
-}
-
-var errProtocol = errors.New("it does not speak the Language Server Protocol on its standard output")
-
-func read(in *textproto.Reader) (m message, err error) {
-	const largest = 256 << 20
-	header, err := in.ReadMIMEHeader()
-	if _, garbled := errors.AsType[textproto.ProtocolError](err); garbled {
-		return m, fmt.Errorf("%w: %.200s", errProtocol, err.Error())
-	} else if err != nil {
-		return m, err
-	}
-	size, err := strconv.Atoi(header.Get("Content-Length"))
-	if err != nil || size < 0 || size > largest {
-		return m, errProtocol
-	}
-	body := make([]byte, size)
-	if _, err := io.ReadFull(in.R, body); err != nil {
-		return m, err
-	}
-	if err := json.Unmarshal(body, &m); err != nil {
-		return m, fmt.Errorf("%w: %w", errProtocol, err)
-	}
-	return m, nil
 }

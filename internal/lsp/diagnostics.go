@@ -54,9 +54,9 @@ type news struct {
 	sync.Mutex
 	published map[string][]diagnostic
 	// busy holds the titles of the work in progress, by token.
-	busy  map[string]string
-	alarm string
-	last  time.Time
+	busy    map[string]string
+	failure string
+	last    time.Time
 }
 
 // expect starts the wait for quiet afresh, since the server has been given something to respond to.
@@ -66,7 +66,8 @@ func (n *news) expect() {
 	n.last = time.Now()
 }
 
-func (s *Server) hear(method string, params json.RawMessage) {
+// record notes what the server says unasked.
+func (s *Server) record(method string, params json.RawMessage) {
 	var said struct {
 		URI, Message string
 		Diagnostics  []diagnostic
@@ -83,13 +84,13 @@ func (s *Server) hear(method string, params json.RawMessage) {
 	err := json.Unmarshal(params, &said)
 	switch {
 	case err != nil && method == "textDocument/publishDiagnostics":
-		n.alarm = "diagnostics that cannot be read: " + err.Error()
+		n.failure = "diagnostics that cannot be read: " + err.Error()
 	case err != nil:
 		return
 	case method == "textDocument/publishDiagnostics":
 		n.published[s.file(said.URI)] = said.Diagnostics
 	case (method == "window/showMessage" || method == "window/showMessageRequest") && said.Type == Error:
-		n.alarm = said.Message
+		n.failure = said.Message
 	case method == "$/progress" && said.Value.Kind == "begin":
 		n.busy[string(said.Token)] = strings.TrimSuffix(said.Value.Title+": "+said.Value.Message, ": ")
 	case method == "$/progress" && said.Value.Kind == "end":
@@ -145,7 +146,7 @@ func (s *Server) asker() (askFunc, error) {
 func (s *Server) askAboutEach(
 	ctx context.Context, files []string, ask askFunc,
 ) (pulled, published map[string][]diagnostic, err error) {
-	published, err = s.settle(ctx, nil)
+	published, err = s.awaitIdle(ctx, nil)
 	if err != nil {
 		return nil, published, err
 	}
@@ -156,7 +157,7 @@ func (s *Server) askAboutEach(
 			return pulled, published, fmt.Errorf("%s: %w", file, err)
 		}
 	}
-	published, err = s.settle(ctx, nil)
+	published, err = s.awaitIdle(ctx, nil)
 	return pulled, published, err
 }
 
@@ -164,7 +165,7 @@ func (s *Server) askAboutEach(
 // working, so it then has to answer a question about each file, and after a slow answer to fall quiet again.
 func (s *Server) awaitPublished(ctx context.Context, files []string) (map[string][]diagnostic, error) {
 	const prompt = quiet / 10
-	published, err := s.settle(ctx, slices.Clone(files))
+	published, err := s.awaitIdle(ctx, slices.Clone(files))
 	if err != nil || !s.offered("hoverProvider") {
 		return published, err
 	}
@@ -179,7 +180,7 @@ func (s *Server) awaitPublished(ctx context.Context, files []string) (map[string
 			s.news.expect()
 		}
 	}
-	return s.settle(ctx, nil)
+	return s.awaitIdle(ctx, nil)
 }
 
 func (s *Server) pull(ctx context.Context, file string) ([]diagnostic, error) {
@@ -190,7 +191,8 @@ func (s *Server) pull(ctx context.Context, file string) ([]diagnostic, error) {
 			Items []diagnostic
 		}
 		err := s.call(ctx, "textDocument/diagnostic", object{"textDocument": object{"uri": s.uri(file)}}, &report)
-		if refusal, ok := errors.AsType[*Refusal](err); ok && (refusal.Code == contentModified || refusal.Code == serverCancelled) {
+		refusal, refused := errors.AsType[*Refusal](err)
+		if refused && (refusal.Code == contentModified || refusal.Code == serverCancelled) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
@@ -201,20 +203,25 @@ func (s *Server) pull(ctx context.Context, file string) ([]diagnostic, error) {
 	}
 }
 
-// settle waits until the files have been reported on and the server has fallen quiet. The protocol has no word for
+// awaitIdle waits until the files have been reported on and the server has fallen quiet. The protocol has no word for
 // "that was all", and servers often publish a quick first result and then a thorough one.
-func (s *Server) settle(ctx context.Context, awaited []string) (map[string][]diagnostic, error) {
-	for n := &s.news; ; {
+func (s *Server) awaitIdle(ctx context.Context, awaited []string) (map[string][]diagnostic, error) {
+	n := &s.news
+	for {
 		n.Lock()
-		published, busy, alarm, calm := maps.Clone(n.published), slices.Sorted(maps.Values(n.busy)), n.alarm, time.Since(n.last) >= quiet
+		published := maps.Clone(n.published)
+		busy := slices.Sorted(maps.Values(n.busy))
+		failure := n.failure
+		silent := time.Since(n.last) >= quiet
 		n.Unlock()
 		awaited = slices.DeleteFunc(awaited, func(file string) bool { _, ok := published[file]; return ok })
 		switch {
-		case calm && alarm != "":
-			return published, errors.New("it reported: " + alarm)
-		case calm && len(busy) == 1 && strings.HasPrefix(busy[0], "Error"): // gopls shows a broken module as work that never ends
+		case silent && failure != "":
+			return published, errors.New("it reported: " + failure)
+		case silent && len(busy) == 1 && strings.HasPrefix(busy[0], "Error"):
+			// gopls shows a broken module as work that never ends.
 			return published, errors.New("it reported: " + busy[0])
-		case calm && len(awaited)+len(busy) == 0:
+		case silent && len(awaited)+len(busy) == 0:
 			return published, nil
 		case ctx.Err() != nil && len(busy) > 0:
 			return published, fmt.Errorf("it was still at %q: %w", busy[0], context.Cause(ctx))

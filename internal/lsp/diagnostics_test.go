@@ -4,14 +4,15 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"net/textproto"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/sourcegraph/jsonrpc2"
 	"github.com/stretchr/testify/require"
 )
 
@@ -34,19 +35,26 @@ func standIn(manner string) {
 		"old":     {"executeCommandProvider": object{"commands": []string{"_typescript.applyRefactoring"}}},
 	}
 	fault := []object{{"message": "wrong"}}
-	client := &conn{out: os.Stdout}
-	progress := func(kind string) { client.notify("$/progress", object{"token": 1, "value": object{"kind": kind}}) }
+	client := &stream{in: bufio.NewReader(os.Stdin), out: os.Stdout}
+	var writing sync.Mutex
+	send := func(message object) {
+		writing.Lock()
+		defer writing.Unlock()
+		_ = client.WriteObject(message)
+	}
+	notify := func(method string, params object) { send(object{"method": method, "params": params}) }
+	progress := func(kind string) { notify("$/progress", object{"token": 1, "value": object{"kind": kind}}) }
 	var loaded time.Time
-	in := textproto.NewReader(bufio.NewReader(os.Stdin))
 	for {
-		m, err := read(in)
+		var m jsonrpc2.Request
+		err := client.ReadObject(&m)
 		var params struct{ TextDocument struct{ URI string } }
-		if err != nil || m.Params != nil && json.Unmarshal(m.Params, &params) != nil {
+		if err != nil || m.Params != nil && json.Unmarshal(*m.Params, &params) != nil {
 			return
 		}
 		publish := func(found any) {
 			report := object{"uri": params.TextDocument.URI, "diagnostics": found}
-			client.notify("textDocument/publishDiagnostics", report)
+			notify("textDocument/publishDiagnostics", report)
 		}
 		opened := m.Method == "textDocument/didOpen"
 		var result object
@@ -69,8 +77,8 @@ func standIn(manner string) {
 		case m.Method == "textDocument/diagnostic":
 			result = object{"kind": "full", "items": fault}
 		}
-		if m.ID != nil {
-			client.send(object{"id": m.ID, "result": result})
+		if !m.Notif {
+			send(object{"id": m.ID, "result": result})
 		}
 	}
 }
@@ -89,6 +97,9 @@ func diagnose(t *testing.T, command, text string) (string, error) {
 }
 
 func TestAFirstEmptyReportIsNotTheVerdict(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a language server")
+	}
 	t.Parallel()
 	program, err := os.Executable()
 	require.NoError(t, err)
@@ -105,6 +116,9 @@ func TestAFirstEmptyReportIsNotTheVerdict(t *testing.T) {
 }
 
 func TestSlowTypeScriptErrorsAreAwaited(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a language server")
+	}
 	t.Parallel()
 	if _, err := exec.LookPath("typescript-language-server"); err != nil {
 		t.Skip("typescript-language-server is not on PATH")

@@ -69,7 +69,8 @@ func (s *Server) follow(ctx context.Context, link string, at Place, params objec
 	if !s.offered(link + "Provider") {
 		return nil, nil
 	}
-	params["textDocument"], params["position"] = object{"uri": s.uri(at.Path)}, object{"line": at.Line - 1, "character": at.Column}
+	params["textDocument"] = object{"uri": s.uri(at.Path)}
+	params["position"] = object{"line": at.Line - 1, "character": at.Column}
 	var answer json.RawMessage
 	if err := s.call(ctx, "textDocument/"+link, params, &answer); err != nil || len(answer) == 0 {
 		return nil, err

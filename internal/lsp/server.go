@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,9 +32,10 @@ type Server struct {
 // Start runs a shell command as a server for the checkout at dir. It is killed when ctx ends, and has to be closed.
 func Start(ctx context.Context, command, dir string) (*Server, error) {
 	root, err := filepath.Abs(dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
 	}
+	root, err = filepath.EvalSymlinks(root)
 	if err != nil {
 		return nil, err
 	}
@@ -45,9 +47,11 @@ func Start(ctx context.Context, command, dir string) (*Server, error) {
 		"processId": os.Getpid(), "clientInfo": object{"name": "lodestar"},
 		"rootUri": s.uri(""), "workspaceFolders": []object{{"uri": s.uri(""), "name": filepath.Base(root)}},
 		"capabilities": object{
-			"window":       object{"workDoneProgress": true},
-			"workspace":    object{"configuration": true, "symbol": object{}},
-			"textDocument": object{"publishDiagnostics": object{}, "diagnostic": object{}, "definition": object{}, "references": object{}},
+			"window":    object{"workDoneProgress": true},
+			"workspace": object{"configuration": true, "symbol": object{}},
+			"textDocument": object{
+				"publishDiagnostics": object{}, "diagnostic": object{}, "definition": object{}, "references": object{},
+			},
 		},
 	}
 	if strings.Contains(command, "gopls") {
@@ -67,7 +71,10 @@ func Start(ctx context.Context, command, dir string) (*Server, error) {
 func (s *Server) launch(ctx context.Context, command string) error {
 	var complaints shell.Tail
 	cmd := exec.Command("sh", "-c", command)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.root, gitcmd.Environ(), &complaints, 200*time.Millisecond
+	cmd.Dir = s.root
+	cmd.Env = gitcmd.Environ()
+	cmd.Stderr = &complaints
+	cmd.WaitDelay = 200 * time.Millisecond
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
 	if err := errors.Join(outErr, inErr); err != nil {
@@ -78,18 +85,31 @@ func (s *Server) launch(ctx context.Context, command string) error {
 		return err
 	}
 	// Closing the pipes frees reader and writer even from a process that has left the group.
-	kill := func() { group.Kill(); _, _, _ = cmd.Process.Kill(), in.Close(), out.Close() }
+	kill := func() {
+		group.Kill()
+		_ = cmd.Process.Kill()
+		_ = in.Close()
+		_ = out.Close()
+	}
 	forget := context.AfterFunc(ctx, kill)
-	s.out, s.waiting, s.closed = out, map[string]chan message{}, make(chan struct{})
-	s.stop = func() { forget(); kill(); <-s.closed }
+	pipes := &stream{in: bufio.NewReader(in), out: out}
+	s.closed = make(chan struct{})
+	s.rpc = connect(pipes, handler(s.record))
+	s.stop = func() {
+		forget()
+		kill()
+		<-s.closed
+	}
 	go func() {
 		defer close(s.closed)
-		s.broken = s.listen(in, s.hear)
+		<-s.rpc.DisconnectNotify()
 		grace := time.AfterFunc(500*time.Millisecond, kill) // time to exit with a status of its own
 		_ = cmd.Wait()
 		grace.Stop()
+		s.broken = pipes.readErr
 		if !errors.Is(s.broken, errProtocol) {
-			s.broken = errors.New(strings.TrimSuffix(fmt.Sprintf("it ended with %v: %s", cmd.ProcessState, shell.LastLines(complaints.String(), 5)), ": "))
+			ending := fmt.Sprintf("it ended with %v: %s", cmd.ProcessState, shell.LastLines(complaints.String(), 5))
+			s.broken = errors.New(strings.TrimSuffix(ending, ": "))
 		}
 	}()
 	return nil
@@ -102,7 +122,7 @@ func (s *Server) Close() {
 	defer s.stop()
 	context.AfterFunc(ctx, s.stop)
 	if s.call(ctx, "shutdown", nil, nil) == nil {
-		s.send(object{"method": "exit"})
+		s.notify("exit", nil)
 		<-s.closed
 	}
 }
@@ -117,7 +137,8 @@ func (s *Server) Open(file, text string) {
 	if !s.opened[file] {
 		s.opened[file] = true
 		s.news.expect()
-		s.notify("textDocument/didOpen", object{"textDocument": object{"uri": s.uri(file), "languageId": language(file), "version": 1, "text": text}})
+		document := object{"uri": s.uri(file), "languageId": language(file), "version": 1, "text": text}
+		s.notify("textDocument/didOpen", object{"textDocument": document})
 	}
 }
 
@@ -146,8 +167,9 @@ func (s *Server) file(uri string) string {
 func language(file string) string {
 	ext := strings.ToLower(strings.TrimPrefix(path.Ext(file), "."))
 	for name, extensions := range map[string]string{
-		"python": "py pyi", "javascript": "js mjs cjs", "javascriptreact": "jsx", "typescript": "ts mts cts", "typescriptreact": "tsx",
-		"rust": "rs", "ruby": "rb", "csharp": "cs", "c": "h", "cpp": "cc cxx hh hpp", "kotlin": "kt kts", "shellscript": "sh bash",
+		"python": "py pyi", "javascript": "js mjs cjs", "javascriptreact": "jsx",
+		"typescript": "ts mts cts", "typescriptreact": "tsx", "rust": "rs", "ruby": "rb", "csharp": "cs",
+		"c": "h", "cpp": "cc cxx hh hpp", "kotlin": "kt kts", "shellscript": "sh bash",
 		"elixir": "ex exs", "haskell": "hs", "ocaml": "ml", "markdown": "md", "yaml": "yml",
 	} {
 		if strings.Contains(" "+extensions+" ", " "+ext+" ") {

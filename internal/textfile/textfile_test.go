@@ -12,14 +12,16 @@ import (
 
 func TestDecode(t *testing.T) {
 	for data, want := range map[string]string{
-		"":                            "",
-		"\xef\xbb\xbfa\r\nb\rc\r\r\n": "a\nb\nc\n",
-		"a\n\xef\xbb\xbfb\x1a":        "a\nb",
-		"caf\xe9 \x93x\x94":           "café “x”",
-		"\xff\xfea\x00=\xd8\x00\xde":  "a😀",
-		"\xfe\xff\x00a\x00\r\x00\n":   "a\n",
-		"a\x00\xe9\x00":               "aé",
-		"\x00a\x00\xe9":               "aé",
+		"":                              "",
+		"\xef\xbb\xbfa\r\nb\rc\r\r\n":   "a\nb\nc\n",
+		"a\n\xef\xbb\xbfb\x1a":          "a\nb",
+		"caf\xe9 \x93x\x94":             "café “x”",
+		"\xff\xfea\x00=\xd8\x00\xde":    "a😀",
+		"\xfe\xff\x00a\x00\r\x00\n":     "a\n",
+		"a\uFFFD":                       "a\uFFFD",
+		"\xff\xfe\x00\x00a\x00\x00\x00": "a",
+		"a\x00\xe9\x00":                 "aé",
+		"\x00a\x00\xe9":                 "aé",
 	} {
 		got, err := textfile.Decode([]byte(data))
 		require.NoError(t, err, "%q", data)
@@ -29,15 +31,23 @@ func TestDecode(t *testing.T) {
 
 func TestDecodeErrors(t *testing.T) {
 	for data, want := range map[string]string{
-		"one\r\ntwo\x00":                "line 2: the file is binary",
-		"\x1f\x8b\x08":                  "line 1: the file is binary",
-		"é é\n\xe9":                     "line 2: byte 0xE9 is not valid UTF-8",
-		"\xff\xfe\n\x00a":               "line 2: the UTF-16 text is cut off",
-		"\xff\xfe=\xd8a\x00":            "line 1: the UTF-16 text holds half a character",
-		"\xff\xfe\x00\x00a\x00\x00\x00": "line 1: the file is UTF-32",
+		"one\r\ntwo\x00":     "line 2: the file is binary",
+		"\uFEFFé\n\xe9":      "line 2: the text is damaged",
+		"\xff\xfe\n\x00a":    "line 2: the text is damaged",
+		"\xff\xfe=\xd8a\x00": "line 1: the text is damaged",
+		"a\n\x81\x40":        "line 2: the text is damaged or in an unknown encoding",
 	} {
 		_, err := textfile.Decode([]byte(data))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestOnlyAnAssumedEncodingIsWarnedOf(t *testing.T) {
+	for _, legacy := range []string{"caf\xe9", "\xcf\xeb\xe0\xed", "\xbc\xc6\xbb\xae", "é é \xe9"} {
+		assert.Contains(t, textfile.EncodingWarning([]byte(legacy)), "Windows-1252 was assumed")
+	}
+	for _, unicode := range []string{"", "План", "\xff\xfe\xe9\x00"} {
+		assert.Empty(t, textfile.EncodingWarning([]byte(unicode)))
 	}
 }
 

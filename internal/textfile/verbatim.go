@@ -3,46 +3,29 @@ package textfile
 import (
 	"errors"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // Verbatim is Decode for a file that is to be changed. The text keeps its line ends, and encode gives a text the file's
 // encoding and byte order mark, so that what was not changed keeps its bytes.
 func Verbatim(data []byte) (text string, encode func(string) ([]byte, error), err error) {
-	text, err = toUTF8(data)
+	original := encodingOf(data)
+	text, err = toUTF8(data, original)
 	if err != nil {
 		return "", nil, err
 	}
-	if at := strings.IndexByte(text, 0); at >= 0 {
-		return "", nil, errorAfter(text[:at], notText)
-	}
 	var mark string
-	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
-		mark, text = byteOrderMark, rest
+	if strings.HasPrefix(text, byteOrderMark) {
+		mark = byteOrderMark
 	}
-	order := utf16Order(data)
-	return text, func(text string) ([]byte, error) {
-		text = mark + strings.TrimPrefix(text, mark)
-		switch {
-		case order != nil:
-			units := utf16.Encode([]rune(text))
-			encoded := make([]byte, 2*len(units))
-			for i, unit := range units {
-				order.PutUint16(encoded[2*i:], unit)
-			}
-			return encoded, nil
-		case utf8.Valid(data):
-			return []byte(text), nil
-		}
-		encoded, err := charmap.Windows1252.NewEncoder().String(text)
-		if err != nil {
+	encode = func(changed string) ([]byte, error) {
+		marked := mark + strings.TrimPrefix(changed, mark)
+		encoded, err := original.NewEncoder().Bytes([]byte(marked))
+		if err != nil { // The other encodings have every character.
 			return nil, errors.New("the file is in Windows-1252, which lacks a character of the new text")
 		}
-		return []byte(encoded), nil
-	}, nil
+		return encoded, nil
+	}
+	return strings.TrimPrefix(text, mark), encode, nil
 }
 
 // WithLineEnds gives text the line ends that are the most common in a sample, if that has any.

@@ -27,7 +27,8 @@ func ParseYAML(text string) (*yaml.Node, error) {
 		return nil, &Error{documents[1].Line, "a second YAML document starts here; the file may hold only one"}
 	}
 	if expandedSize(documents[0], map[*yaml.Node]int{}) > plan.MaxFileBytes {
-		return nil, fmt.Errorf("the file is %w: its YAML aliases expand past the limit of %d bytes", plan.ErrTooLarge, plan.MaxFileBytes)
+		const message = "the file is %w: its YAML aliases expand past the limit of %d bytes"
+		return nil, fmt.Errorf(message, plan.ErrTooLarge, plan.MaxFileBytes)
 	}
 	return documents[0], nil
 }
@@ -53,9 +54,11 @@ func plainIndentation(text string) string {
 // parseDocuments returns the top nodes of the documents that are not empty.
 func parseDocuments(text string) ([]*yaml.Node, error) {
 	var tops []*yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		err := decoder.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF):
 			return tops, nil
 		case err != nil:

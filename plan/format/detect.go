@@ -32,7 +32,10 @@ func open(data []byte) (*source, error) {
 		text:     text,
 		markdown: sync.OnceValue(func() *markdown { return parseMarkdown(text) }),
 		json: sync.OnceValues(func() (jsonStart, error) {
-			stream := newJSONStream(text)
+			stream, err := newJSONStream(text)
+			if err != nil {
+				return jsonStart{}, err
+			}
 			first, err := stream.next()
 			return jsonStart{first, stream}, err
 		}),

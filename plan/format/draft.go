@@ -21,6 +21,7 @@ const (
 	codeUnknownValue    = "unknown_value"
 	codeDuplicateKey    = "duplicate_key"
 	codeMissingTitle    = "missing_title"
+	codeAssumedEncoding = "assumed_encoding"
 	codeNotWork         = "not_work"
 )
 

@@ -109,5 +109,8 @@ func read(data []byte, opts Options) (*Document, error) {
 	if opts.Tag != "" && d.Format != TaskMaster {
 		d.warn(1, "", codeIgnoredTag, "tag %q was ignored: only Task Master files have tags", opts.Tag)
 	}
+	if warning := textfile.EncodingWarning(data); warning != "" {
+		d.warn(1, "", codeAssumedEncoding, "%s", warning)
+	}
 	return d.finish(opts)
 }

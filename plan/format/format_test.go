@@ -103,11 +103,6 @@ func TestSavedForms(t *testing.T) {
 		"no final newline":    strings.TrimSpace,
 		"UTF-16LE":            wide(binary.LittleEndian, "\uFEFF"),
 		"UTF-16BE, no mark":   wide(binary.BigEndian, ""),
-		"Windows-1252": func(s string) string {
-			encoded, err := charmap.Windows1252.NewEncoder().String(s)
-			require.NoError(t, err)
-			return encoded
-		},
 		"upper-case keys": strings.NewReplacer("tasks", "TASKS", "status", "Status", "title", "TITLE", "Depends on", "DEPENDS ON",
 			"Tests:", "tests:", "Step ", "STEP ", "verified", "Verified", "closed", "CLOSED", "high", "High", "[P]", "[p]").Replace,
 	}
@@ -122,6 +117,23 @@ func TestSavedForms(t *testing.T) {
 		}
 		assert.Equal(t, graph(clean), graph(read(t, "```\n"+sample(t, name)+"```\n")), "%s in a fence", name)
 	}
+}
+
+func TestWindows1252IsReadWithAWarning(t *testing.T) {
+	for _, name := range format.Names() {
+		text := sample(t, name)
+		encoded, err := charmap.Windows1252.NewEncoder().String(text)
+		require.NoError(t, err)
+		assert.Equal(t, read(t, text).Tasks, read(t, encoded).Tasks)
+	}
+	doc := read(t, "### Step 1: Caf\xe9\n")
+	assert.Equal(t, "Café", doc.Tasks[0].Title)
+	assert.Equal(t, "1:assumed_encoding", findings(doc))
+}
+
+func TestDeepJSONIsRefused(t *testing.T) {
+	_, err := format.Read([]byte(`{"tasks":`+strings.Repeat("[", 1<<20)), format.Options{})
+	assert.ErrorContains(t, err, "nested too deeply")
 }
 
 func TestFormatIsRecognisedByContent(t *testing.T) {

@@ -2,166 +2,126 @@ package format
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
+	"github.com/tailscale/hujson"
 	"gopkg.in/yaml.v3"
 
 	"lodestar/internal/textfile"
 )
 
-// jsonStream reads a series of JSON values as YAML nodes, which keep lines, the order of keys and the digits of numbers.
-// encoding/json vouches for the syntax of each value before it is walked.
+// maxJSONDepth keeps hujson, which recurses without a limit, from overflowing the stack.
+const maxJSONDepth = 100_000
+
+// jsonStream reads a series of JSON values, which may have comments and trailing commas. It returns them as YAML
+// nodes, which keep lines, the order of keys and the digits of numbers.
 type jsonStream struct {
-	data    []byte
-	decoder *json.Decoder
-	// at is the offset reached, and line its line.
-	at, line int
+	data []byte
+	// start is the offset of what has not been parsed yet.
+	start int
+	// line is the line of the offset counted.
+	counted, line int
 }
 
-func newJSONStream(text string) *jsonStream {
-	data := strictJSON(text)
-	return &jsonStream{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1}
-}
-
-// strictJSON blanks what editors and people add to JSON: comments, non-breaking spaces, and commas that trail or stand
-// between records. Every other byte keeps its place.
-func strictJSON(text string) []byte {
-	data := []byte(text)
-	blank := func(from, length int) int {
-		for i := from; i < from+length; i++ {
-			if data[i] != '\n' {
-				data[i] = ' '
-			}
-		}
-		return from + length - 1
+func newJSONStream(text string) (*jsonStream, error) {
+	if bracketDepth(text) > maxJSONDepth {
+		return nil, syntaxErrorf(1, "invalid JSON: it is nested too deeply")
 	}
-	comma, depth := -1, 0
-	for i := 0; i < len(data); i++ {
-		switch rest := text[i:]; {
-		case rest[0] <= ' ':
-			continue
-		case rest[0] == ',':
-			comma = i
-			if depth == 0 {
-				blank(i, 1)
-			}
-			continue
-		case strings.HasPrefix(rest, "\u00a0"):
-			i = blank(i, len("\u00a0"))
-			continue
-		case strings.HasPrefix(rest, "//"):
-			comment, _, _ := strings.Cut(rest, "\n")
-			i = blank(i, len(comment))
-			continue
-		case strings.HasPrefix(rest, "/*"):
-			_, after, _ := strings.Cut(rest[2:], "*/")
-			if after == "" && !strings.HasSuffix(rest, "*/") {
-				return data
-			}
-			i = blank(i, len(rest)-len(after))
-			continue
-		case rest[0] == '"':
-			i = stringEnd(data, i) - 1
-		case rest[0] == '{' || rest[0] == '[':
+	// Pasting leaves non-breaking spaces, and hujson wants a line end after a last comment.
+	text = strings.ReplaceAll(text, "\u00a0", " ") + "\n"
+	return &jsonStream{data: []byte(text), line: 1}, nil
+}
+
+// bracketDepth returns how deeply the brackets of a text nest.
+func bracketDepth(text string) int {
+	depth, deepest := 0, 0
+	for _, b := range []byte(text) {
+		switch b {
+		case '[', '{':
 			depth++
-		case rest[0] == '}' || rest[0] == ']':
-			depth--
-			if comma >= 0 {
-				blank(comma, 1)
-			}
-		}
-		comma = -1
-	}
-	return data
-}
-
-// stringEnd returns the offset after the string that opens at start.
-func stringEnd(data []byte, start int) int {
-	for i := start + 1; i < len(data); i++ {
-		switch data[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
+			deepest = max(deepest, depth)
+		case ']', '}':
+			depth = max(depth-1, 0)
 		}
 	}
-	return len(data)
+	return deepest
 }
 
 // next returns the next value, or nil at the end.
 func (s *jsonStream) next() (*yaml.Node, error) {
-	var raw json.RawMessage
-	switch err := s.decoder.Decode(&raw); {
-	case errors.Is(err, io.EOF):
-		return nil, nil
-	case err != nil:
-		return nil, s.locate()
+	// Commas may stand between records.
+	rest := bytes.TrimLeft(s.data[s.start:], ", \t\n")
+	s.start = len(s.data) - len(rest)
+
+	// When more follows a value, Parse fails but returns the value complete.
+	value, err := hujson.Parse(rest)
+	if value.EndOffset == 0 {
+		if len(value.BeforeExtra) == len(rest) {
+			return nil, nil
+		}
+		return nil, s.explain(err)
 	}
-	return s.value(), nil
+	node := s.node(value)
+	s.start += value.EndOffset + len(value.AfterExtra)
+	return node, nil
 }
 
-// locate explains why the next value is not JSON.
-func (s *jsonStream) locate() error {
-	rest := bytes.TrimRight(s.data[s.at:], " \t\n")
-	var raw json.RawMessage
-	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest, &raw))
-	if !ok {
-		return syntaxErrorf(s.line, "invalid JSON")
-	}
-	at := max(int(syntax.Offset)-1, 0)
-	before, message := rest[:at], syntax.Error()
+// lineAt returns the line of an offset in the value being read. Offsets have to be asked for in order.
+func (s *jsonStream) lineAt(offset int) int {
+	s.line += bytes.Count(s.data[s.counted:s.start+offset], []byte("\n"))
+	s.counted = s.start + offset
+	return s.line
+}
+
+// explain turns hujson's error about the next value into a *SyntaxError.
+func (s *jsonStream) explain(err error) error {
+	lines := strings.Split(strings.TrimRight(string(s.data[s.start:]), " \t\n"), "\n")
+	line, column := 1, 1
+	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column) // Only the message has the position.
+	line = min(line, len(lines))
+
+	message := fmt.Sprintf("%.100v", errors.Unwrap(err))
 	switch {
-	case bytes.HasPrefix(rest[at:], []byte("<<<<<<<")):
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		message = "unexpected end of JSON input"
+	case strings.HasPrefix(lines[line-1], "<<<<<<<"):
 		message = textfile.ConflictMarker
-	case bytes.HasSuffix(before, []byte("\n")) && rest[at] == '{':
-		before, message = bytes.TrimRight(before, " \t\n"), "the record is not closed"
+	case line > 1 && column == 1 && strings.HasPrefix(lines[line-1], "{"):
+		line--
+		message = "the record is not closed"
 	}
-	return syntaxErrorf(s.line+bytes.Count(before, []byte("\n")), "invalid JSON: %s", message)
+	return syntaxErrorf(s.lineAt(0)+line-1, "invalid JSON: %s", message)
 }
 
-func (s *jsonStream) skipSeparators() {
-	for ; s.data[s.at] <= ' ' || s.data[s.at] == ',' || s.data[s.at] == ':'; s.at++ {
-		if s.data[s.at] == '\n' {
-			s.line++
-		}
-	}
-}
-
-func (s *jsonStream) value() *yaml.Node {
-	s.skipSeparators()
-	node, start := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: s.line}, s.at
-	switch s.data[start] {
-	case '{', '[':
+func (s *jsonStream) node(value hujson.Value) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: s.lineAt(value.StartOffset)}
+	switch value := value.Value.(type) {
+	case *hujson.Object:
 		node.Kind, node.Tag = yaml.MappingNode, "!!map"
-		if s.data[start] == '[' {
-			node.Kind, node.Tag = yaml.SequenceNode, "!!seq"
+		for _, member := range value.Members {
+			node.Content = append(node.Content, s.node(member.Name), s.node(member.Value))
 		}
-		s.at++
-		for s.skipSeparators(); s.data[s.at] != '}' && s.data[s.at] != ']'; s.skipSeparators() {
-			node.Content = append(node.Content, s.value())
+	case *hujson.Array:
+		node.Kind, node.Tag = yaml.SequenceNode, "!!seq"
+		for _, element := range value.Elements {
+			node.Content = append(node.Content, s.node(element))
 		}
-		s.at++
-	case '"':
-		s.at = stringEnd(s.data, start)
-		if quoted := s.data[start:s.at]; bytes.IndexByte(quoted, '\\') < 0 {
-			node.Value = string(quoted[1 : len(quoted)-1])
-		} else {
-			_ = json.Unmarshal(quoted, &node.Value) // the decoder has accepted it
-			node.Value = strings.ReplaceAll(node.Value, "\r\n", "\n")
-		}
-	default:
-		end := int(s.decoder.InputOffset())
-		if length := bytes.IndexAny(s.data[start:end], ",]} \t\n"); length >= 0 {
-			end = start + length
-		}
-		// Tools that keep numbers as floats write the id 7 as 7.0.
-		s.at, node.Value = end, strings.TrimSuffix(string(s.data[start:end]), ".0")
-		if node.Value == "null" {
+	case hujson.Literal:
+		node.Value = literalText(value)
+		if value.Kind() == 'n' {
 			node.Tag = "!!null"
 		}
 	}
 	return node
+}
+
+func literalText(literal hujson.Literal) string {
+	if literal.Kind() == '"' {
+		return strings.ReplaceAll(literal.String(), "\r\n", "\n")
+	}
+	// Tools that keep numbers as floats write the id 7 as 7.0.
+	return strings.TrimSuffix(string(literal), ".0")
 }
