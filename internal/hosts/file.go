@@ -65,7 +65,8 @@ func (c Checkout) locate(name string) (string, error) {
 	path, err := filepath.Rel(c.Root, target)
 	path = filepath.ToSlash(path)
 	if err != nil || !filepath.IsLocal(path) || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
-		return "", &FileError{Path: name, Message: "a link leads to " + target + ", which is not one of this checkout's files"}
+		message := "a link leads to " + target + ", which is not one of this checkout's files"
+		return "", &FileError{Path: name, Message: message}
 	}
 	return path, nil
 }

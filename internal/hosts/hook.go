@@ -32,7 +32,8 @@ type HookInput struct {
 // showsIdentity reports whether only an agent itself has reason to run an operation as that agent. Anyone may read
 // as another, or release a dead agent's task.
 func showsIdentity(op string) bool {
-	return slices.Contains([]string{"agent_join", "agent_heartbeat", "task_claim", "task_renew", "task_tick", "task_save"}, op)
+	operations := []string{"agent_join", "agent_heartbeat", "task_claim", "task_renew", "task_tick", "task_save"}
+	return slices.Contains(operations, op)
 }
 
 // ActedAs returns the agents that the tool call worked as. An empty name is a command that named none.

@@ -68,7 +68,8 @@ func (h Host) contractFile() string {
 func (h Host) pieces(exists func(path string) bool) []piece {
 	all := []piece{{h.contractFile(), contract{h}}}
 	mcpJSON := piece{".mcp.json", jsonEntry{
-		parents: []string{"mcpServers"}, key: serverName, value: `{"type":"stdio","command":"lodestar","args":["mcp","serve"]}`,
+		parents: []string{"mcpServers"}, key: serverName,
+		value: `{"type":"stdio","command":"lodestar","args":["mcp","serve"]}`,
 	}}
 	switch h {
 	case AgentsMD:

@@ -65,14 +65,16 @@ func TestRemovalRestoresEveryByte(t *testing.T) {
 	everyFile := func(markdown, settings, toml string) map[string]string {
 		return map[string]string{
 			"AGENTS.md": markdown, "CLAUDE.md": markdown, "GEMINI.md": markdown, ".codex/config.toml": toml,
-			".mcp.json": settings, ".claude/settings.json": settings, ".gemini/settings.json": settings, "opencode.jsonc": settings,
+			".mcp.json": settings, ".claude/settings.json": settings, ".gemini/settings.json": settings,
+			"opencode.jsonc": settings,
 		}
 	}
 	for name, files := range map[string]map[string]string{
-		"nothing":          nil,
-		"empty files":      everyFile("", "", ""),
-		"only marks":       everyFile("\uFEFF", "\uFEFF\n", "\uFEFF"),
-		"empty containers": everyFile("\n", `{"mcpServers": {}, "hooks": {"SessionStart": [ ]}, "mcp": {}}`, "[mcp_servers]\n"),
+		"nothing":     nil,
+		"empty files": everyFile("", "", ""),
+		"only marks":  everyFile("\uFEFF", "\uFEFF\n", "\uFEFF"),
+		"empty containers": everyFile("\n", `{"mcpServers": {}, "hooks": {"SessionStart": [ ]}, "mcp": {}}`,
+			"[mcp_servers]\n"),
 		"no last line end": everyFile("# Rules", "{ } // none", `model = "m"`),
 		"windows":          everyFile("\uFEFF# Caf\xe9\r\n", "\uFEFF{\r\n\t\"a\": 1\r\n}\r\n", "\uFEFFa = 1 # one\r\n"),
 		"links": {
@@ -129,7 +131,8 @@ func TestAnyLayoutOfJSONSurvives(t *testing.T) {
 			for i := range items {
 				items[i] = gap() + items[i] + gap()
 			}
-			return open + strings.Join(items, ",") + rapid.SampledFrom([]string{"", ","}).Draw(t, "comma") + gap() + closing
+			return open + strings.Join(items, ",") + rapid.SampledFrom([]string{"", ","}).Draw(t, "comma") + gap() +
+				closing
 		}
 		entry := jsonEntry{parents: []string{"hooks", "Start"}, mention: "ours", value: `{"run":"ours"}`}
 		inner := rapid.SampledFrom([]string{`"Other":[]`, `"Start":` + list("[", "]", "1", `"two"`)}).Draw(t, "inner")
@@ -166,7 +169,8 @@ func TestAFileInTheWayIsRefused(t *testing.T) {
 		{Claude, ".mcp.json", "{\n\"a\": 1\n\"b\": 2}", ".mcp.json, line 3: not valid JSON"},
 		{Claude, ".mcp.json", "{\n\"a\": 1\n", ".mcp.json, line 2: not valid JSON"},
 		{Claude, ".mcp.json", "[]", "line 1: the settings are not a JSON object"},
-		{Claude, ".claude/settings.json", "{\"hooks\": {\n\"PostToolUse\": {}}}", `line 2: "PostToolUse" is not a list`},
+		{Claude, ".claude/settings.json", "{\"hooks\": {\n\"PostToolUse\": {}}}",
+			`line 2: "PostToolUse" is not a list`},
 		{Claude, ".claude", "a file", "a file stands where"},
 		{Claude, "CLAUDE.md", "-> ../outside.md", "not one of this checkout's files"},
 		{Claude, "CLAUDE.md", "-> .git/config", "not one of this checkout's files"},
@@ -188,7 +192,8 @@ func TestLaterEditsSurviveRemoval(t *testing.T) {
 	c := checkoutWith(t, map[string]string{"AGENTS.md": "# Rules\n"})
 	apply(t, c, Codex, false)
 	const skill = ".agents/skills/lodestar-plan/SKILL.md"
-	for name, more := range map[string]string{"AGENTS.md": "\nMore.\n", ".codex/config.toml": "\n[other]\na = 1\n", skill: "Mine.\n"} {
+	for name, more := range map[string]string{"AGENTS.md": "\nMore.\n", ".codex/config.toml": "\n[other]\na = 1\n",
+		skill: "Mine.\n"} {
 		require.NoError(t, os.WriteFile(filepath.Join(c.Root, name), []byte(textOf(t, c, name)+more), 0o644))
 	}
 	edited := textOf(t, c, skill)

@@ -56,7 +56,9 @@ func contractFor(hosts []Host) string {
 	for _, h := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
 		names.WriteString(" " + string(h))
 	}
-	return fmt.Sprintf("%s%s (lodestar setup rewrites this section) -->\n\n%s\n\n%s", beginMark, &names, strings.TrimSpace(unixLines(guide.Contract())), endMark)
+	contract := strings.TrimSpace(unixLines(guide.Contract()))
+	return fmt.Sprintf("%s%s (lodestar setup rewrites this section) -->\n\n%s\n\n%s", beginMark, &names, contract,
+		endMark)
 }
 
 func (c contract) add(text string) (string, error) {
@@ -108,7 +110,8 @@ func (d document) add(text string) (string, error) {
 	if !untouched(text) {
 		return text, errEdited
 	}
-	content := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n\n", d.name, strconv.Quote(d.description), strings.TrimSpace(unixLines(d.body)))
+	body := strings.TrimSpace(unixLines(d.body))
+	content := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n\n", d.name, strconv.Quote(d.description), body)
 	return inStyleOf(text, seal(content)), nil
 }
 

@@ -44,7 +44,8 @@ func (c Checkout) forget(path string) { _ = os.Remove(c.notePath(path)) }
 // original returns what a file held before setup, given what removal leaves of it.
 func (c Checkout) original(path string, stripped content) content {
 	var n note
-	if data, err := os.ReadFile(c.notePath(path)); err == nil && json.Unmarshal(data, &n) == nil && n.Stripped.equal(stripped) {
+	data, err := os.ReadFile(c.notePath(path))
+	if err == nil && json.Unmarshal(data, &n) == nil && n.Stripped.equal(stripped) {
 		return n.Original
 	}
 	return stripped

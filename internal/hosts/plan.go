@@ -102,7 +102,8 @@ func (c Checkout) Plan(host Host, remove bool) (_ *Plan, err error) {
 			return nil, err
 		}
 	}
-	p.Changes = slices.DeleteFunc(p.Changes, func(change *Change) bool { return !change.before.Exists && !change.after.Exists })
+	neverExists := func(change *Change) bool { return !change.before.Exists && !change.after.Exists }
+	p.Changes = slices.DeleteFunc(p.Changes, neverExists)
 	return p, nil
 }
 

@@ -68,7 +68,8 @@ func cutBlock(text string, start, end int) string {
 	_, after, _ = strings.Cut(after, "\n")
 	// The blank line stays where it is all that parts two paragraphs.
 	next, _, _ := strings.Cut(after, "\n")
-	if shorter := trimLineEnd(before); strings.TrimSpace(next) == "" && (shorter == "" || strings.HasSuffix(shorter, "\n")) {
+	shorter := trimLineEnd(before)
+	if strings.TrimSpace(next) == "" && (shorter == "" || strings.HasSuffix(shorter, "\n")) {
 		before = shorter
 	}
 	return before + after

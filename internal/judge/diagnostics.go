@@ -13,7 +13,8 @@ import (
 	"lodestar/plan"
 )
 
-// diagnose asks each language server about the changed files that are its own. A server that cannot answer fails the check.
+// diagnose asks each language server about the changed files that are its own. A server that cannot answer
+// fails the check.
 func (j Judge) diagnose(ctx context.Context, check settings.Check, work Work) (finding, error) {
 	if len(j.Servers) == 0 {
 		return finding{false, "no language server is set: name one with the setting language_servers"}, nil
@@ -36,7 +37,8 @@ func (j Judge) diagnose(ctx context.Context, check settings.Check, work Work) (f
 	}
 	var found []string
 	for _, server := range j.Servers {
-		own := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return files[path] == nil || !server.Serves(path) })
+		notServed := func(path string) bool { return files[path] == nil || !server.Serves(path) }
+		own := slices.DeleteFunc(slices.Clone(paths), notServed)
 		if len(own) == 0 {
 			continue
 		}
@@ -53,7 +55,10 @@ func (j Judge) diagnose(ctx context.Context, check settings.Check, work Work) (f
 	return faults(found), ctx.Err()
 }
 
-func askServer(ctx context.Context, check settings.Check, server settings.LanguageServer, dir string, paths []string, files map[string][]byte) ([]lsp.Diagnostic, error) {
+func askServer(
+	ctx context.Context, check settings.Check, server settings.LanguageServer,
+	dir string, paths []string, files map[string][]byte,
+) ([]lsp.Diagnostic, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, check.Limit(), fmt.Errorf("timed out after %v", check.Limit()))
 	defer cancel()
 	s, err := lsp.Start(ctx, server.Run, dir)
@@ -71,7 +76,8 @@ func askServer(ctx context.Context, check settings.Check, server settings.Langua
 	return s.Diagnostics(ctx, paths)
 }
 
-// textOf decodes a file of the checkout. The blob of a symbolic link is only its target's name, so that is read instead.
+// textOf decodes a file of the checkout. The blob of a symbolic link is only its target's name, so that is
+// read instead.
 func textOf(dir, path string, blob []byte) (string, error) {
 	if info, err := os.Lstat(filepath.Join(dir, path)); err == nil && info.Mode()&os.ModeSymlink != 0 {
 		root, err := os.OpenRoot(dir)

@@ -76,7 +76,8 @@ type Verdict struct {
 
 // Failures returns the results that refuse the work.
 func (v *Verdict) Failures() []Result {
-	return slices.DeleteFunc(slices.Clone(v.Results), func(r Result) bool { return r.Status != Failed || !r.Severity.Decisive() })
+	harmless := func(r Result) bool { return r.Status != Failed || !r.Severity.Decisive() }
+	return slices.DeleteFunc(slices.Clone(v.Results), harmless)
 }
 
 // Judge runs checks.
@@ -205,7 +206,8 @@ func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Resu
 	case check.SignOff:
 		f.output, f.ok = work.Granted(check.Name)
 		if !f.ok {
-			f.output = "a person has to sign this work off: lodestar check " + work.Subject() + " --sign-off " + check.Name
+			f.output = "a person has to sign this work off: lodestar check " +
+				work.Subject() + " --sign-off " + check.Name
 		}
 	default:
 		f, err = matchPattern(check, work)

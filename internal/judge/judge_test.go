@@ -77,8 +77,10 @@ func TestKinds(t *testing.T) {
 	work := &change{
 		dir: t.TempDir(),
 		files: map[string]string{
-			"src/a.go": "// Licence\npackage a // token=hunter2\n", "src/logo.png": "\x89PNG\x00\xff\xfe\x00", "empty.yaml": "",
-			"good.json": "\ufeff{\"n\": 1}", "comma.json": `{"n": 1,}`, "good.yaml": "n: 1", "bad.yaml": "n: one", "schema.json": needsN,
+			"src/a.go": "// Licence\npackage a // token=hunter2\n", "src/logo.png": "\x89PNG\x00\xff\xfe\x00",
+			"empty.yaml": "",
+			"good.json":  "\ufeff{\"n\": 1}", "comma.json": `{"n": 1,}`, "good.yaml": "n: 1", "bad.yaml": "n: one",
+			"schema.json": needsN,
 		},
 		deleted: []string{"src/old.go"}, locks: []string{"src/**", "*.json"},
 		handoffs: map[string]string{"design": "Here it is:\n```json\n{\"n\": 2}\n```\n", "notes": "prose"},
@@ -89,27 +91,32 @@ func TestKinds(t *testing.T) {
 		passes bool
 		output string
 	}{
-		"command":        {settings.Check{Run: "echo fine"}, true, "^fine$"},
-		"failure":        {settings.Check{Run: "echo out; echo err >&2; exit 3"}, false, "^out\nerr\nexit status 3$"},
-		"red":            {settings.Check{Run: "exit 1", MustFail: true}, true, "exit status 1"},
-		"not red":        {settings.Check{Run: "true", MustFail: true}, false, "has to fail"},
-		"never ran":      {settings.Check{Run: "./absent", MustFail: true}, false, "exit status 127"},
-		"never ended":    {settings.Check{Run: "sleep 600", MustFail: true, Timeout: 20 * time.Millisecond}, false, "timed out after 20ms"},
-		"require":        {settings.Check{Require: "^// Licence$", Files: []string{"src/**"}}, true, "^$"},
-		"lacking":        {settings.Check{Require: "n: 1", Files: []string{"good.yaml", "bad.yaml"}}, false, "^bad.yaml lacks n: 1$"},
-		"forbid":         {settings.Check{Forbid: `token=\w+`}, false, `^src/a.go:2 matches token=\\w\+$`},
-		"elsewhere":      {settings.Check{Forbid: "token", Files: []string{"*.json"}}, true, "^$"},
-		"JSON":           {settings.Check{Schema: needsN, File: "good.json"}, true, "^$"},
-		"nearly JSON":    {settings.Check{Schema: needsN, File: "comma.json"}, false, "comma.json: it is not JSON"},
-		"YAML":           {settings.Check{Schema: "schema.json", File: "good.yaml"}, true, "^$"},
-		"wrong type":     {settings.Check{Schema: "schema.json", File: "bad.yaml"}, false, "bad.yaml: it does not fit.*integer"},
-		"empty":          {settings.Check{Schema: needsN, File: "empty.yaml"}, false, "^empty.yaml"},
-		"no file":        {settings.Check{Schema: needsN, File: "absent.json"}, false, "absent.json is missing"},
-		"no schema":      {settings.Check{Schema: "absent.json", File: "good.json"}, false, "no schema at absent.json"},
-		"handoff":        {settings.Check{Schema: needsN, Handoff: "design"}, true, "^$"},
-		"prose":          {settings.Check{Schema: needsN, Handoff: "notes"}, false, "the notes handoff: it does not fit"},
-		"no handoff":     {settings.Check{Schema: needsN, Handoff: "review"}, false, "the review handoff is missing"},
-		"locks":          {settings.Check{WithinLocks: true}, false, "^bad.yaml is outside.*\nempty.yaml .*\ngood.yaml [^\n]*$"},
+		"command":   {settings.Check{Run: "echo fine"}, true, "^fine$"},
+		"failure":   {settings.Check{Run: "echo out; echo err >&2; exit 3"}, false, "^out\nerr\nexit status 3$"},
+		"red":       {settings.Check{Run: "exit 1", MustFail: true}, true, "exit status 1"},
+		"not red":   {settings.Check{Run: "true", MustFail: true}, false, "has to fail"},
+		"never ran": {settings.Check{Run: "./absent", MustFail: true}, false, "exit status 127"},
+		"never ended": {settings.Check{Run: "sleep 600", MustFail: true, Timeout: 20 * time.Millisecond}, false,
+			"timed out after 20ms"},
+		"require": {settings.Check{Require: "^// Licence$", Files: []string{"src/**"}}, true, "^$"},
+		"lacking": {settings.Check{Require: "n: 1", Files: []string{"good.yaml", "bad.yaml"}}, false,
+			"^bad.yaml lacks n: 1$"},
+		"forbid":      {settings.Check{Forbid: `token=\w+`}, false, `^src/a.go:2 matches token=\\w\+$`},
+		"elsewhere":   {settings.Check{Forbid: "token", Files: []string{"*.json"}}, true, "^$"},
+		"JSON":        {settings.Check{Schema: needsN, File: "good.json"}, true, "^$"},
+		"nearly JSON": {settings.Check{Schema: needsN, File: "comma.json"}, false, "comma.json: it is not JSON"},
+		"YAML":        {settings.Check{Schema: "schema.json", File: "good.yaml"}, true, "^$"},
+		"wrong type": {settings.Check{Schema: "schema.json", File: "bad.yaml"}, false,
+			"bad.yaml: it does not fit.*integer"},
+		"empty":     {settings.Check{Schema: needsN, File: "empty.yaml"}, false, "^empty.yaml"},
+		"no file":   {settings.Check{Schema: needsN, File: "absent.json"}, false, "absent.json is missing"},
+		"no schema": {settings.Check{Schema: "absent.json", File: "good.json"}, false, "no schema at absent.json"},
+		"handoff":   {settings.Check{Schema: needsN, Handoff: "design"}, true, "^$"},
+		"prose": {settings.Check{Schema: needsN, Handoff: "notes"}, false,
+			"the notes handoff: it does not fit"},
+		"no handoff": {settings.Check{Schema: needsN, Handoff: "review"}, false, "the review handoff is missing"},
+		"locks": {settings.Check{WithinLocks: true}, false,
+			"^bad.yaml is outside.*\nempty.yaml .*\ngood.yaml [^\n]*$"},
 		"signed":         {settings.Check{SignOff: true}, true, "^Ada$"},
 		"unsigned":       {settings.Check{SignOff: true}, false, "--sign-off unsigned$"},
 		"no model":       {settings.Check{Opinion: "Good?"}, false, "judge.agent"},
@@ -139,7 +146,8 @@ func TestSeverities(t *testing.T) {
 	assert.Len(t, v.Failures(), 2)
 	assert.False(t, v.Passed)
 
-	v = work.judged(t, "", failing("a", settings.Advisory), failing("excused", settings.Advisory), failing("i", settings.Informational))
+	v = work.judged(t, "", failing("a", settings.Advisory), failing("excused", settings.Advisory),
+		failing("i", settings.Informational))
 	assert.Equal(t, "a failed, excused overridden, i failed", outcomes(v))
 	assert.Equal(t, "Ada: known", v.Results[1].Reason)
 	assert.True(t, v.Passed)
@@ -156,7 +164,8 @@ func TestOpinionRefusesAndNeverRescues(t *testing.T) {
 
 	for agent, passes := range map[string]bool{
 		"cat >asked; echo Fine.; echo '**Pass**'": true, "echo PASS; echo 12 tokens used >&2": true,
-		"echo PASS; echo FAIL": false, "echo PASS; exit 1": false, "echo It does not PASS": false, "cat": false, "true": false,
+		"echo PASS; echo FAIL": false, "echo PASS; exit 1": false, "echo It does not PASS": false, "cat": false,
+		"true": false,
 	} {
 		assert.Equal(t, passes, work.judged(t, agent, opinion).Passed, agent)
 	}
@@ -192,7 +201,8 @@ func TestPassIsReusedForTheSameTreeAndCheck(t *testing.T) {
 func TestOutputKeepsItsEnd(t *testing.T) {
 	t.Parallel()
 	work := &change{dir: t.TempDir()}
-	output := work.judged(t, "", settings.Check{Name: "loud", Run: `echo start; yes noise | head -n 200000; printf 'the cause \377\n'; exit 2`}).Results[0].Output
+	output := work.judged(t, "", settings.Check{Name: "loud",
+		Run: `echo start; yes noise | head -n 200000; printf 'the cause \377\n'; exit 2`}).Results[0].Output
 	assert.Less(t, len(output), 8<<10+100)
 	assert.Regexp(t, "(?s)^\\[…\\]\n.*noise\nthe cause \uFFFD\nexit status 2$", output)
 	assert.NotContains(t, output, "start")
@@ -211,7 +221,8 @@ func TestSuggest(t *testing.T) {
 		{"pnpm test", map[string]string{"package.json": scripts, "pnpm-lock.yaml": ""}},
 		{"python -m pytest", map[string]string{"pyproject.toml": "", "package.json": "{"}},
 		{"make test", map[string]string{"Makefile": "all:\ntest: all\n"}},
-		{"", map[string]string{"Makefile": "latest:\n", "package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}},
+		{"", map[string]string{"Makefile": "latest:\n",
+			"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}},
 	} {
 		checkout := fstest.MapFS{}
 		for name, text := range c.files {

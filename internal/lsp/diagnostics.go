@@ -40,7 +40,8 @@ func (d Diagnostic) String() string {
 	if d.Severity <= Warning {
 		label = []string{"error", "warning"}[d.Severity-Error]
 	}
-	return fmt.Sprintf("%s:%d:%d: %s: %s", d.Path, d.Line, d.Column+1, label, strings.Join(strings.Fields(d.Message), " "))
+	oneLine := strings.Join(strings.Fields(d.Message), " ")
+	return fmt.Sprintf("%s:%d:%d: %s: %s", d.Path, d.Line, d.Column+1, label, oneLine)
 }
 
 type diagnostic struct {
@@ -116,13 +117,15 @@ func (s *Server) Diagnostics(ctx context.Context, files []string) (all []Diagnos
 	}
 	for _, file := range files {
 		for _, d := range slices.Concat(pulled[file], published[file]) {
-			found := Diagnostic{Place{file, d.Range.Start.Line + 1, d.Range.Start.Character}, max(d.Severity, Error), d.Message}
+			place := Place{file, d.Range.Start.Line + 1, d.Range.Start.Character}
+			found := Diagnostic{place, max(d.Severity, Error), d.Message}
 			if !slices.Contains(all, found) {
 				all = append(all, found)
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	byPlace := func(a, b Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) }
+	slices.SortStableFunc(all, byPlace)
 	return all, err
 }
 

@@ -98,13 +98,17 @@ func (c *Check) Applies(at Moment) bool {
 
 // Validate says what is wrong with the check.
 func (c *Check) Validate() error {
-	kinds := slices.DeleteFunc([]bool{c.Run != "", c.Require != "", c.Forbid != "", c.Schema != "", c.WithinLocks, c.SignOff, c.Opinion != "", c.Diagnostics != ""},
-		func(given bool) bool { return !given })
+	given := []bool{
+		c.Run != "", c.Require != "", c.Forbid != "", c.Schema != "",
+		c.WithinLocks, c.SignOff, c.Opinion != "", c.Diagnostics != "",
+	}
+	kinds := slices.DeleteFunc(given, func(given bool) bool { return !given })
 	switch {
 	case c.Name == "":
 		return errors.New("a check needs a name")
 	case len(kinds) != 1:
-		return fmt.Errorf("check %q needs exactly one of run, require, forbid, schema, within_locks, sign_off, opinion and diagnostics", c.Name)
+		return fmt.Errorf("check %q needs exactly one of "+
+			"run, require, forbid, schema, within_locks, sign_off, opinion and diagnostics", c.Name)
 	case c.MustFail && c.Run == "", len(c.Files) > 0 && c.Require+c.Forbid == "" && c.Diagnostics == "":
 		return fmt.Errorf("check %q: must_fail goes with run, and files with require, forbid or diagnostics", c.Name)
 	case (c.Schema != "") != (c.File+c.Handoff != ""), c.File != "" && c.Handoff != "":

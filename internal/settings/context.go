@@ -29,7 +29,8 @@ type LanguageServer struct {
 // Validate says what is wrong with the server's entry.
 func (s *LanguageServer) Validate() error {
 	if s.Name == "" || s.Run == "" || len(s.Files) == 0 {
-		return errors.New("a language server needs a name, a command in run, and files, as in {name: go, run: gopls, files: ['*.go']}")
+		return errors.New("a language server needs a name, a command in run, and files, " +
+			"as in {name: go, run: gopls, files: ['*.go']}")
 	}
 	if i := slices.IndexFunc(s.Files, func(glob string) bool { return !plan.ValidLock(glob) }); i >= 0 {
 		return fmt.Errorf("language server %q: %q is not a well-formed glob", s.Name, s.Files[i])

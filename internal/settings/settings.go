@@ -94,7 +94,8 @@ func (s *Settings) ChecksAt(planID, task string, at Moment) []Check {
 	var checks []Check
 	for _, scope := range [][]Check{s.Checks, s.ChecksFor[planID], s.ChecksFor[planID+"/"+task]} {
 		for _, check := range scope {
-			checks = append(slices.DeleteFunc(checks, func(wider Check) bool { return wider.Name == check.Name }), check)
+			checks = slices.DeleteFunc(checks, func(wider Check) bool { return wider.Name == check.Name })
+			checks = append(checks, check)
 		}
 	}
 	for _, scope := range slices.Sorted(maps.Keys(s.ChecksFor)) {

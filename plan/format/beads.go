@@ -34,11 +34,12 @@ func readBeads(d *draft, src *source) {
 	}
 	if len(b.notWork) > 0 {
 		first := &d.Tasks[b.notWork[0]]
-		d.warn(first.Line, first.ID, codeNotWork, "%s, from %s on, may be messages, gates or the like and not work; each is held as todo",
+		d.warn(first.Line, first.ID, codeNotWork,
+			"%s, from %s on, may be messages, gates or the like and not work; each is held as todo",
 			count(len(b.notWork), "record", "records"), first.ID)
 	}
 	d.dropDangling(true)
-	d.settleBlocked()
+	d.unblockWaiting()
 }
 
 // liveRecords is a quick lower bound on the tasks in a file, so that one past the limit is refused without parsing it.
@@ -48,7 +49,9 @@ func liveRecords(text string) int {
 	}
 	live := 0
 	for l := range strings.Lines(strings.ToLower(text)) {
-		if strings.HasPrefix(l, `{"`) && strings.Contains(l, `"id"`) && !strings.Contains(l, "tombstone") && !strings.Contains(l, statusDeleted) {
+		isRecord := strings.HasPrefix(l, `{"`) && strings.Contains(l, `"id"`)
+		deleted := strings.Contains(l, "tombstone") || strings.Contains(l, statusDeleted)
+		if isRecord && !deleted {
 			live++
 		}
 	}
@@ -75,7 +78,8 @@ func (b *beadsReader) read(r record) {
 	r.priority(&t, [4]int{0, 1, 2, 3})
 	kind := strings.ToLower(r.word("issuetype", "type"))
 	machinery := []string{"message", "gate", "agent", "role", "molecule", "convoy", "rig", "mergerequest", "event"}
-	if !t.Progress.Status.Closed() && (slices.Contains(machinery, fold(kind)) || r.flag("ephemeral") || r.flag("wisp")) {
+	if !t.Progress.Status.Closed() &&
+		(slices.Contains(machinery, fold(kind)) || r.flag("ephemeral") || r.flag("wisp")) {
 		t.Progress.Status, b.notWork = plan.Todo, append(b.notWork, len(b.Tasks))
 	}
 	t.Labels = append(r.words("labels"), kind)
@@ -105,7 +109,8 @@ func (b *beadsReader) link(t *plan.Task, r record) (notes []string) {
 		link := b.record(node, "a dependency")
 		target, kind := link.word("dependsonid", "id"), link.word("type", "dependencytype")
 		if owner := link.word("issueid"); target == "" || owner != "" && !strings.EqualFold(owner, t.ID) {
-			b.warn(link.line, t.ID, codeDroppedLink, "dropped a link on %s that does not lead from it to another record", t.ID)
+			b.warn(link.line, t.ID, codeDroppedLink,
+				"dropped a link on %s that does not lead from it to another record", t.ID)
 			continue
 		}
 		switch fold(cmp.Or(kind, "blocks")) {
@@ -114,12 +119,14 @@ func (b *beadsReader) link(t *plan.Task, r record) (notes []string) {
 		case "parentchild", "parent":
 			t.Parent = cmp.Or(t.Parent, target)
 			if !strings.EqualFold(t.Parent, target) {
-				b.warn(link.line, t.ID, codeDroppedLink, "dropped the link of %s to a second parent, %s; its parent is %s", t.ID, target, t.Parent)
+				b.warn(link.line, t.ID, codeDroppedLink,
+					"dropped the link of %s to a second parent, %s; its parent is %s", t.ID, target, t.Parent)
 			}
 		case "discoveredfrom", "related", "relatesto", "duplicates", "supersedes", "repliesto", "follows", "tracks":
 			notes = append(notes, strings.ToLower(kind)+" "+target)
 		default:
-			b.warn(link.line, t.ID, codeUnknownValue, "the link of %s to %s has the unknown type %.40q; it was kept as a reference", t.ID, target, kind)
+			b.warn(link.line, t.ID, codeUnknownValue,
+				"the link of %s to %s has the unknown type %.40q; it was kept as a reference", t.ID, target, kind)
 			notes = append(notes, kind+" "+target)
 		}
 	}

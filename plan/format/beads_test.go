@@ -39,7 +39,8 @@ func TestBeadsLinks(t *testing.T) {
 		{"unknown type", two + bead("c", "admires a"), "a b c", "3:unknown_value"},
 		{"two parents", two + bead("c", "parent-child a", "parent-child b"), "a b a/c", "3:dropped_link"},
 		{"blocked by its parent", two + bead("c", "blocks a", "parent-child a"), "a b a/c", "3:dropped_link"},
-		{"dangling", `{"id":"a","status":"tombstone"}` + "\n" + bead("b", "blocks a", "parent-child z"), "b", "2:dropped_link 2:dropped_link"},
+		{"dangling", `{"id":"a","status":"tombstone"}` + "\n" + bead("b", "blocks a", "parent-child z"), "b",
+			"2:dropped_link 2:dropped_link"},
 		{"ring of parents", bead("a", "parent b") + bead("b", "parent a"), "b/a a/b", "1:cycle 1:cycle"},
 		{"commas and numbers", "{\"id\":1,\"title\":\"x\",},\n\n{\"id\":2,\"title\":\"y\",\"dependencies\":1,\"labels\":null}", "1 2<1", ""},
 	})

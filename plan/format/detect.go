@@ -103,7 +103,8 @@ func (s *source) detectJSON() (Name, error) {
 		(lookup(records[0], "id") != nil || lookup(records[0], "issuetype") != nil) {
 		return Beads, nil
 	}
-	return "", syntaxErrorf(1, `the JSON is in no known format: it has neither Task Master's "tasks" nor beads records with an "id"`)
+	return "", syntaxErrorf(1,
+		`the JSON is in no known format: it has neither Task Master's "tasks" nor beads records with an "id"`)
 }
 
 // looksLikeSpec reports whether text opens as YAML and has a "tasks" or "project" block at the top. It does not parse,
@@ -132,7 +133,9 @@ func looksLikeSpec(text string) bool {
 				return false
 			}
 		}
-		if entry, _ := withoutBullet(content); block != "" && isYAMLKey(strings.TrimPrefix(entry, "{")) && (indent > margin || block == "tasks") {
+		entry, _ := withoutBullet(content)
+		inBlock := block != "" && (indent > margin || block == "tasks")
+		if inBlock && isYAMLKey(strings.TrimPrefix(entry, "{")) {
 			return true
 		}
 		block = ""
@@ -145,10 +148,11 @@ func looksLikeSpec(text string) bool {
 		key, value, _ := strings.Cut(content, ":")
 		key, value = fold(strings.Trim(key, `"' `)), strings.TrimSpace(value)
 		if key == "tasks" || key == "project" {
+			isTaskList := strings.HasPrefix(value, "[{") || value == "[]" || value == "null" || value == "~"
 			switch {
 			case value == "" || value[0] == '#' || value[0] == '&':
 				block = key
-			case value[0] == '{' || key == "tasks" && (strings.HasPrefix(value, "[{") || value == "[]" || value == "null" || value == "~"):
+			case value[0] == '{' || key == "tasks" && isTaskList:
 				return true
 			}
 		}

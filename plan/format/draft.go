@@ -65,8 +65,8 @@ func (d *draft) fits(tasks int) bool {
 	return d.err == nil
 }
 
-// affords reports whether reading may go on with this many more expanded dependencies.
-func (d *draft) affords(links int) bool {
+// fitsLinks reports whether reading may go on with this many more expanded dependencies.
+func (d *draft) fitsLinks(links int) bool {
 	d.links += links
 	if d.links > maxLinks {
 		d.fail(fmt.Errorf("the plan is %w: it has more than %d dependencies", plan.ErrTooLarge, maxLinks))

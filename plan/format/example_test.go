@@ -30,7 +30,8 @@ func ExampleRead() {
 }
 
 func ExampleWriteSpec() {
-	doc, err := format.Read([]byte(`{"id": "bd-1", "title": "Fix the login", "status": "open", "priority": 1}`), format.Options{})
+	doc, err := format.Read([]byte(`{"id": "bd-1", "title": "Fix the login", "status": "open", "priority": 1}`),
+		format.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,9 +3,9 @@
 // It reads Markdown plans (tugplans), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
 // tasks.json, and tells them apart by content. What it cannot carry over, it reports with a line number.
 //
-// [Read] is the way in. It takes files as editors and chats leave them: in UTF-8, UTF-16 or Windows-1252, with any line
-// ends, and even inside a code fence. [WriteSpec] is the way out. Both work on bytes alone, and are safe for concurrent
-// use.
+// [Read] is the way in. It takes files as editors and chats leave them: with any line ends, and even inside a code
+// fence. Text that is not Unicode is read as Windows-1252, with a warning. [WriteSpec] is the way out. Both work on
+// bytes alone, and are safe for concurrent use.
 package format
 
 import (

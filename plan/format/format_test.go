@@ -103,8 +103,10 @@ func TestSavedForms(t *testing.T) {
 		"no final newline":    strings.TrimSpace,
 		"UTF-16LE":            wide(binary.LittleEndian, "\uFEFF"),
 		"UTF-16BE, no mark":   wide(binary.BigEndian, ""),
-		"upper-case keys": strings.NewReplacer("tasks", "TASKS", "status", "Status", "title", "TITLE", "Depends on", "DEPENDS ON",
-			"Tests:", "tests:", "Step ", "STEP ", "verified", "Verified", "closed", "CLOSED", "high", "High", "[P]", "[p]").Replace,
+		"upper-case keys": strings.NewReplacer("tasks", "TASKS", "status", "Status", "title", "TITLE", "Depends on",
+			"DEPENDS ON",
+			"Tests:", "tests:", "Step ", "STEP ", "verified", "Verified", "closed", "CLOSED", "high", "High", "[P]",
+			"[p]").Replace,
 	}
 	for _, name := range format.Names() {
 		clean := read(t, sample(t, name))
@@ -213,10 +215,12 @@ func FuzzRead(f *testing.F) {
 	for _, name := range format.Names() {
 		f.Add([]byte(sample(f, name)), uint8(0))
 	}
-	f.Add([]byte("### Step 1: A\n**Depends on:** Steps 1-2, #a through [b](#b) (c)\n<!--\n-->\n> - [ ] a\n~~~\n"), uint8(1))
+	f.Add([]byte("### Step 1: A\n**Depends on:** Steps 1-2, #a through [b](#b) (c)\n<!--\n-->\n> - [ ] a\n~~~\n"),
+		uint8(1))
 	f.Fuzz(func(t *testing.T, data []byte, choice uint8) {
 		names := append([]format.Name{""}, format.Names()...)
-		doc, err := format.Read(data, format.Options{Format: names[int(choice/2)%len(names)], Sequential: choice%2 == 1})
+		doc, err := format.Read(data,
+			format.Options{Format: names[int(choice/2)%len(names)], Sequential: choice%2 == 1})
 		if err != nil {
 			if !strings.Contains(err.Error(), plan.ErrTooLarge.Error()) {
 				var syntax *format.SyntaxError
@@ -238,8 +242,9 @@ func FuzzRead(f *testing.F) {
 }
 
 func BenchmarkRead10000Steps(b *testing.B) {
-	data := []byte("#### Step 0: Start\n\n" + repeat(9999, "#### Step %[1]d: Do it {#step-%[1]d}\n\n**Depends on:** #step-%[2]d\n\n"+
-		"**Commit:** `feat: do it`\n\n**Tasks:**\n- [ ] Write it\n- [ ] Wire it\n\n**Tests:**\n- [ ] Test it\n\n**Checkpoint:**\n- [ ] Green\n\n"))
+	data := []byte("#### Step 0: Start\n\n" + repeat(9999,
+		"#### Step %[1]d: Do it {#step-%[1]d}\n\n**Depends on:** #step-%[2]d\n\n"+
+			"**Commit:** `feat: do it`\n\n**Tasks:**\n- [ ] Write it\n- [ ] Wire it\n\n**Tests:**\n- [ ] Test it\n\n**Checkpoint:**\n- [ ] Green\n\n"))
 	b.ReportAllocs()
 	for b.Loop() {
 		_, err := format.Read(data, format.Options{})

@@ -127,7 +127,8 @@ func parseLabel(text string) (label, bool) {
 			rest = strings.TrimPrefix(rest, "*")
 		}
 		name, rest, l.bold = strings.Trim(name, "*_ "), strings.TrimSpace(rest), true
-		if _, after, remark := strings.Cut(rest, "):"); remark && strings.HasPrefix(rest, "(") && !strings.Contains(name, ":") {
+		_, after, remark := strings.Cut(rest, "):")
+		if remark && strings.HasPrefix(rest, "(") && !strings.Contains(name, ":") {
 			rest = ":" + after
 		}
 		if before, inside, found := strings.Cut(name, ":"); found {

@@ -48,7 +48,8 @@ func (d *draft) dropDependencies(t *plan.Task, why func(target string) string) {
 	t.DependsOn = slices.DeleteFunc(t.DependsOn, func(dep string) bool {
 		reason := why(dep)
 		if reason != "" {
-			d.warn(cmp.Or(t.DependsLine, t.Line), t.ID, codeDroppedLink, "dropped the dependency of %s on %s, which %s", t.ID, dep, reason)
+			d.warn(cmp.Or(t.DependsLine, t.Line), t.ID, codeDroppedLink,
+				"dropped the dependency of %s on %s, which %s", t.ID, dep, reason)
 		}
 		return reason != ""
 	})
@@ -83,15 +84,16 @@ func (d *draft) dropDangling(absentToo bool) {
 		t := &d.Tasks[i]
 		d.dropDependencies(t, why)
 		if reason := why(t.Parent); reason != "" {
-			d.warn(t.Line, t.ID, codeDroppedLink, "dropped the link of %s to its parent %s, which %s", t.ID, t.Parent, reason)
+			d.warn(t.Line, t.ID, codeDroppedLink,
+				"dropped the link of %s to its parent %s, which %s", t.ID, t.Parent, reason)
 			t.Parent = ""
 		}
 	}
 }
 
-// settleBlocked tells the two meanings of "blocked" apart, where the file gives no reason. A task with an unmet
+// unblockWaiting tells the two meanings of "blocked" apart, where the file gives no reason. A task with an unmet
 // dependency is stored as ready, so that it frees itself; any other is held.
-func (d *draft) settleBlocked() {
+func (d *draft) unblockWaiting() {
 	ix := indexTasks(d.Tasks)
 	unmet := func(id string) bool {
 		at, ok := ix.find(id)
@@ -137,7 +139,7 @@ func newFamily(tasks []plan.Task, ix index) family {
 	return f
 }
 
-func (f family) holds(outer, inner int) bool {
+func (f family) isAncestor(outer, inner int) bool {
 	return f.first[outer] < f.first[inner] && f.first[inner] <= f.last[outer]
 }
 
@@ -148,9 +150,9 @@ func (d *draft) dropDeadlocks(ix index) {
 	for i := range d.Tasks {
 		d.dropDependencies(&d.Tasks[i], func(id string) string {
 			switch at, ok := ix.find(id); {
-			case ok && f.holds(at, i):
+			case ok && f.isAncestor(at, i):
 				return "contains it and so waits for it"
-			case ok && f.holds(i, at):
+			case ok && f.isAncestor(i, at):
 				return "is part of it and so is waited for already"
 			}
 			return ""

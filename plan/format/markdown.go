@@ -34,7 +34,8 @@ type line struct {
 // nested reports whether the line is indented under a list item. Markdown also counts an unindented line right after
 // an item as part of it, but whoever puts a label there does not.
 func (l *line) nested() bool {
-	return l.depth > 0 && (strings.HasPrefix(l.raw, "  ") || strings.HasPrefix(l.raw, "\t")) && (!l.bullet || l.depth > 1)
+	indented := strings.HasPrefix(l.raw, "  ") || strings.HasPrefix(l.raw, "\t")
+	return l.depth > 0 && indented && (!l.bullet || l.depth > 1)
 }
 
 // markdown is a document as lines. Plans are written by the line, so goldmark settles only what each line belongs to.
@@ -56,7 +57,8 @@ func parseMarkdown(source string) *markdown {
 
 func (m *markdown) warnUnclosed(d *draft) {
 	if m.unclosed > 0 {
-		d.warn(m.unclosed, "", codeUnclosedBlock, "this code fence or comment is never closed, so it hides the rest of the file")
+		d.warn(m.unclosed, "", codeUnclosedBlock,
+			"this code fence or comment is never closed, so it hides the rest of the file")
 	}
 }
 

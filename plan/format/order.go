@@ -38,7 +38,8 @@ func (d *draft) addImplied() {
 			switch {
 			case dep == t.ID: // a duplicate id, which is reported as such
 			case knotted[t.ID] && knotted[dep]:
-				d.warn(t.Line, t.ID, codeDroppedLink, "%s does not follow %s: that order contradicts a stated dependency", t.ID, dep)
+				d.warn(t.Line, t.ID, codeDroppedLink,
+					"%s does not follow %s: that order contradicts a stated dependency", t.ID, dep)
 			default:
 				t.DependsOn = append(t.DependsOn, dep)
 			}

@@ -30,7 +30,8 @@ func introduction(lines []line) (title, purpose string) {
 			return title, paragraphAt(lines[i:], field.value)
 		case stated:
 			return title, paragraphAt(lines[i:], l.text)
-		case purpose == "" && sections <= 1 && !l.wrapped && (!field.bold || !field.colon) && !strings.ContainsAny(l.text[:min(len(l.text), 1)], "|<!#"):
+		case purpose == "" && sections <= 1 && !l.wrapped && (!field.bold || !field.colon) &&
+			!strings.ContainsAny(l.text[:min(len(l.text), 1)], "|<!#"):
 			purpose = paragraphAt(lines[i:], l.text)
 		}
 	}

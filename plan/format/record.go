@@ -31,7 +31,8 @@ func (d *draft) record(node *yaml.Node, what string) record {
 		r.line = node.Line
 	}
 	if !isNull(node) && node.Kind != yaml.MappingNode {
-		d.fail(syntaxErrorf(r.line, "%s must have keys and values, such as a title, but is %s", what, describeNode(node)))
+		d.fail(syntaxErrorf(r.line,
+			"%s must have keys and values, such as a title, but is %s", what, describeNode(node)))
 	}
 	r.collect(node, false)
 	return r
@@ -48,9 +49,11 @@ func (r record) collect(node *yaml.Node, merged bool) {
 			r.fields[name] = &recordField{key: key, value: value}
 		case merged || sameValue(earlier.value, value):
 		case name == "tasks" || name == "subtasks":
-			r.draft.fail(syntaxErrorf(key.Line, "%q is given twice, first at line %d; join the two", key.Value, earlier.key.Line))
+			r.draft.fail(syntaxErrorf(key.Line,
+				"%q is given twice, first at line %d; join the two", key.Value, earlier.key.Line))
 		default:
-			r.draft.warn(key.Line, "", codeDuplicateKey, "%q is given twice; the value at line %d was dropped", key.Value, earlier.key.Line)
+			r.draft.warn(key.Line, "", codeDuplicateKey,
+				"%q is given twice; the value at line %d was dropped", key.Value, earlier.key.Line)
 			earlier.key, earlier.value = key, value
 		}
 	}
@@ -150,13 +153,14 @@ func (r record) priority(t *plan.Task, levels [4]int) {
 	level := slices.Index([]string{"critical", "high", "medium", "low"}, fold(word))
 	if whole, err := strconv.Atoi(digits); err == nil {
 		t.Priority = whole
-	} else if number, err := strconv.ParseFloat(digits, 64); err == nil && number == math.Trunc(number) && math.Abs(number) <= math.MaxInt32 {
+	} else if number, err := strconv.ParseFloat(digits, 64); err == nil && isInt32(number) {
 		t.Priority = int(number)
 	} else if level >= 0 {
 		t.Priority = levels[level]
 	} else if word != "" {
 		r.draft.warn(r.lineOf("priority"), t.ID, codeUnknownValue,
-			"the priority of %s is %.40q, which is neither a whole number nor critical, high, medium or low; it was read as %d", t.ID, word, t.Priority)
+			"the priority of %s is %.40q, which is neither a whole number nor critical, high, medium or low; "+
+				"it was read as %d", t.ID, word, t.Priority)
 	}
 }
 
@@ -182,7 +186,8 @@ func (r record) status() string {
 const statusDeleted = "deleted"
 
 func (r record) warnStatus(t *plan.Task) {
-	r.draft.warn(r.lineOf("status"), t.ID, codeUnknownValue, "the status of %s is %.40q, which is unknown; it was read as ready", t.ID, r.word("status"))
+	r.draft.warn(r.lineOf("status"), t.ID, codeUnknownValue,
+		"the status of %s is %.40q, which is unknown; it was read as ready", t.ID, r.word("status"))
 }
 
 // warnUnread reports the keys that nothing asked for, other than the ignored ones.
@@ -197,4 +202,8 @@ func (r record) warnUnread(task string, ignored ...string) {
 	for _, key := range unread {
 		r.draft.warn(key.Line, task, codeUnknownKey, "the key %.40q is unknown, and was ignored", key.Value)
 	}
+}
+
+func isInt32(number float64) bool {
+	return number == math.Trunc(number) && math.Abs(number) <= math.MaxInt32
 }

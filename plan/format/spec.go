@@ -41,7 +41,7 @@ func readSpec(d *draft, src *source) {
 	labelFeatures(d, spec.node("features"))
 	spec.warnUnread("", "version")
 	d.dropDangling(false)
-	d.settleBlocked()
+	d.unblockWaiting()
 }
 
 // readSpecTask reads one task. Its key is nil where the tasks are a list.
@@ -116,7 +116,8 @@ func oneOf[T ~string](r record, task, name string, choices ...T) T {
 	word := r.word(name)
 	at := slices.IndexFunc(choices, func(choice T) bool { return fold(string(choice)) == fold(word) })
 	if at < 0 && word != "" {
-		r.draft.warn(r.lineOf(name), task, codeUnknownValue, "the %s %.40q is not one of %v; it was read as %s", name, word, choices, choices[0])
+		r.draft.warn(r.lineOf(name), task, codeUnknownValue,
+			"the %s %.40q is not one of %v; it was read as %s", name, word, choices, choices[0])
 	}
 	return choices[max(at, 0)]
 }

@@ -19,8 +19,9 @@ func TestSpecFields(t *testing.T) {
 	assert.Equal(t, []string{"A-3"}, doc.Skipped)
 	assert.Equal(t, plan.Task{
 		ID: "A-1", Title: "Index the names", Description: "Keep it in memory.", Acceptance: []string{"Finds a table"},
-		Labels: []string{"search"}, Locks: []string{"index/**"}, Priority: 1, Progress: plan.Progress{Status: plan.Verified},
-		Order: 1, Line: 5, DependsLine: 5,
+		Labels: []string{"search"}, Locks: []string{"index/**"}, Priority: 1,
+		Progress: plan.Progress{Status: plan.Verified},
+		Order:    1, Line: 5, DependsLine: 5,
 	}, doc.Tasks[0])
 	assert.Equal(t, []string{"launch"}, doc.Tasks[1].Labels)
 }
@@ -33,11 +34,14 @@ func TestSpecVariations(t *testing.T) {
 		{"commas", two + "  c:\n    title: x\n    depends_on: 1, B", "1 b c<1,b", ""},
 		{"nulls", two + "  c: {title: x, depends_on: [~], labels: null, priority: , status: }", "1 b c", ""},
 		{"list", "tasks:\n- id: a\n  title: x\n", "a", ""},
-		{"merge key", "tasks:\n  a: {title: x}\n  b: &b {title: x, depends_on: [a]}\n  c: {<<: *b, title: y}", "a b<a c<a", ""},
+		{"merge key", "tasks:\n  a: {title: x}\n  b: &b {title: x, depends_on: [a]}\n  c: {<<: *b, title: y}",
+			"a b<a c<a", ""},
 		{"duplicate id", two + "  b: {title: y}", "1 b b", "4:duplicate_id"},
 		{"misspelt key", two + "  c: {title: x, depends: b}", "1 b c", "4:unknown_key"},
-		{"bad values", two + "  c: {title: x, priority: soon, status: odd}", "1 b c", "4:unknown_value 4:unknown_value"},
-		{"on a deleted task", two + "  c: {status: deleted}\n  d: {title: x, depends_on: c}", "1 b d", "5:dropped_link"},
+		{"bad values", two + "  c: {title: x, priority: soon, status: odd}", "1 b c",
+			"4:unknown_value 4:unknown_value"},
+		{"on a deleted task", two + "  c: {status: deleted}\n  d: {title: x, depends_on: c}", "1 b d",
+			"5:dropped_link"},
 		{"on an absent task", two + "  c:\n    title: x\n    depends_on: [z]", "1 b c<z", "6:unknown_dependency"},
 	})
 }
@@ -53,24 +57,29 @@ func TestSpecBlocked(t *testing.T) {
 }
 
 func drawTasks(t *rapid.T) []plan.Task {
-	awkward := rapid.SampledFrom([]string{"", " a ", "\tfoo\nbar\n", "a:\u00a0b", "null", "- x", "\r\n", "\uFEFF", "```", "\n### Step 1: x\n"})
+	awkward := rapid.SampledFrom([]string{"", " a ", "\tfoo\nbar\n", "a:\u00a0b", "null", "- x", "\r\n", "\uFEFF",
+		"```", "\n### Step 1: x\n"})
 	text := rapid.OneOf(rapid.String(), awkward)
 	filled := text.Filter(func(s string) bool { return strings.TrimSpace(s) != "" })
 	list := func(of *rapid.Generator[string]) []string {
 		return append([]string(nil), rapid.SliceOfNDistinct(of, 0, 3, rapid.ID).Draw(t, "list")...)
 	}
 	word := rapid.StringMatching(`[a-z*{]([a-z,: #]*[a-z}])?`)
-	id := rapid.OneOf(rapid.StringMatching(`[A-Z0-9][a-z0-9.-]{0,4}`), rapid.SampledFrom([]string{"null", "true", "1.10", "007"}))
-	ids := rapid.SliceOfNDistinct(id.Filter(func(id string) bool { return plan.CheckID(id) == nil }), 0, 6, strings.ToLower).Draw(t, "ids")
+	id := rapid.OneOf(rapid.StringMatching(`[A-Z0-9][a-z0-9.-]{0,4}`),
+		rapid.SampledFrom([]string{"null", "true", "1.10", "007"}))
+	ids := rapid.SliceOfNDistinct(id.Filter(func(id string) bool { return plan.CheckID(id) == nil }), 0, 6,
+		strings.ToLower).Draw(t, "ids")
 	stored := []plan.Status{plan.Todo, plan.Ready, plan.Blocked, plan.Done, plan.Verified, plan.Cancelled}
 	var tasks []plan.Task
 	for i, id := range ids {
 		task := plan.Task{
 			ID: id, Order: i + 1, Title: filled.Draw(t, "title"), Priority: rapid.Int().Draw(t, "priority"),
 			Labels: list(word), Locks: list(word), Acceptance: list(filled),
-			Progress: plan.Progress{Status: rapid.SampledFrom(stored).Draw(t, "status"), Reason: filled.Draw(t, "reason")},
+			Progress: plan.Progress{Status: rapid.SampledFrom(stored).Draw(t, "status"),
+				Reason: filled.Draw(t, "reason")},
 		}
-		for _, field := range []*string{&task.SourceID, &task.Description, &task.CommitMessage, &task.References, &task.Artifacts, &task.Rollback} {
+		for _, field := range []*string{&task.SourceID, &task.Description, &task.CommitMessage, &task.References,
+			&task.Artifacts, &task.Rollback} {
 			*field = text.Draw(t, "field")
 		}
 		// The first task is the only parent, so no dependency on the later ones can deadlock.
@@ -82,8 +91,10 @@ func drawTasks(t *rapid.T) []plan.Task {
 		}
 		for _, text := range list(filled) {
 			task.Checklist = append(task.Checklist, plan.Item{
-				Text: text, Reason: filled.Draw(t, "reason"), State: rapid.SampledFrom(plan.ItemStates()).Draw(t, "state"),
-				Kind: rapid.SampledFrom([]plan.Kind{plan.KindTask, plan.KindTest, plan.KindCheckpoint}).Draw(t, "kind"),
+				Text: text, Reason: filled.Draw(t, "reason"),
+				State: rapid.SampledFrom(plan.ItemStates()).Draw(t, "state"),
+				Kind: rapid.SampledFrom([]plan.Kind{plan.KindTask, plan.KindTest, plan.KindCheckpoint}).Draw(t,
+					"kind"),
 			})
 		}
 		task.Checklist.Identify()

@@ -106,7 +106,8 @@ func (r *specKitReader) heading(l *line) {
 	if l.level <= 2 || strings.HasPrefix(text, "phase ") {
 		r.phase = &phase{priority: plan.DefaultPriority}
 		if name, _, _ := strings.Cut(strings.ReplaceAll(text, "：", ":"), ":"); l.level > 1 {
-			r.phase.label = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !isWordRune(r) && r != '.' }), "-")
+			isSeparator := func(r rune) bool { return !isWordRune(r) && r != '.' }
+			r.phase.label = strings.Join(strings.FieldsFunc(name, isSeparator), "-")
 		}
 	}
 	for _, marker := range []string{"priority:", "("} {
@@ -135,7 +136,7 @@ func (r *specKitReader) start(l *line, found kitTask) {
 		r.before, r.group = r.group, nil
 	}
 	r.group, r.joinable = append(r.group, t.ID), found.parallel
-	if r.affords(len(r.before)) {
+	if r.fitsLinks(len(r.before)) {
 		r.imply(len(r.Tasks), r.before...)
 	}
 	r.add(t)
@@ -177,7 +178,8 @@ func (r *specKitReader) continuation(l *line, box checkbox, boxed bool) {
 		return
 	}
 	if nested, ok := parseKitTask(l); ok && boxed {
-		r.warn(l.number, t.ID, codeNearStep, "%s is not a task: it is indented, so it went to the description of %s", nested.id, t.ID)
+		r.warn(l.number, t.ID, codeNearStep,
+			"%s is not a task: it is indented, so it went to the description of %s", nested.id, t.ID)
 	}
 	if l.kind == proseLine {
 		if stated, ok := cutDependsOn(l.text); ok {
@@ -221,7 +223,7 @@ func (r *specKitReader) link(task int, stated dependsLine, ix index) {
 			t.DependsOn = append(t.DependsOn, "T"+first[1:], "T"+last[1:])
 			continue
 		}
-		for at := min(from, to); at <= max(from, to) && r.affords(1); at++ {
+		for at := min(from, to); at <= max(from, to) && r.fitsLinks(1); at++ {
 			if at != task {
 				t.DependsOn = append(t.DependsOn, r.Tasks[at].ID)
 			}
@@ -229,7 +231,8 @@ func (r *specKitReader) link(task int, stated dependsLine, ix index) {
 	}
 	words := slices.DeleteFunc(tokens, func(t token) bool { return t.kind != wordToken })
 	if len(t.DependsOn) == before && len(words) > 0 && !isNone(words[0].text) {
-		r.warn(stated.number, t.ID, codeDependencyProse, "%s depends on %.80q, which names no task; it follows the tasks before it",
+		r.warn(stated.number, t.ID, codeDependencyProse,
+			"%s depends on %.80q, which names no task; it follows the tasks before it",
 			t.ID, strings.TrimSpace(stated.parts[0]))
 	}
 }

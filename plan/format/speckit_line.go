@@ -38,7 +38,8 @@ func parseKitTask(l *line) (kitTask, bool) {
 	}
 	rest = strings.TrimLeft(rest, "*_`]:.")
 	// "T001–T005: Setup" heads a group of tasks.
-	if after := tokenize(rest[:min(len(rest), 24)]); len(after) > 1 && after[0].kind == rangeToken && isKitID(after[1].text) && !boxed {
+	after := tokenize(rest[:min(len(rest), 24)])
+	if len(after) > 1 && after[0].kind == rangeToken && isKitID(after[1].text) && !boxed {
 		return kitTask{}, false
 	}
 	rest = t.cutTags(rest)

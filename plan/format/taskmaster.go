@@ -86,9 +86,11 @@ func pickTag(d *draft, tags []taskMasterTag, wanted string) (taskMasterTag, bool
 		switch {
 		case i == at:
 		case other.name == names[at]:
-			d.fail(syntaxErrorf(other.line, "the tag %q is given twice, first at line %d; join the two", other.name, tags[at].line))
+			d.fail(syntaxErrorf(other.line,
+				"the tag %q is given twice, first at line %d; join the two", other.name, tags[at].line))
 		case wanted == "":
-			d.warn(other.line, "", codeIgnoredTag, "the tag %q was not read; to read it, use --tag %s", other.name, other.name)
+			d.warn(other.line, "", codeIgnoredTag,
+				"the tag %q was not read; to read it, use --tag %s", other.name, other.name)
 		}
 	}
 	return tags[at], true
@@ -137,7 +139,8 @@ func qualifyDependencies(d *draft) {
 			sibling := t.Parent + "." + dep
 			at, isSibling := ix.find(sibling)
 			if _, isTask := ix.find(dep); isTask && (!isSibling || at == i) {
-				d.warn(t.DependsLine, t.ID, codeUnknownValue, "%s depends on %s, which is none of its siblings; it was read as task %s", t.ID, dep, dep)
+				d.warn(t.DependsLine, t.ID, codeUnknownValue,
+					"%s depends on %s, which is none of its siblings; it was read as task %s", t.ID, dep, dep)
 				continue
 			}
 			t.DependsOn[j] = sibling

@@ -105,7 +105,8 @@ func tokenize(text string) []token {
 // closeBracket settles what square brackets held, which is tokens[open:]: a link's text, references, or a remark.
 func closeBracket(tokens []token, open int, rest string, remark bool) ([]token, string) {
 	const longestTarget, longestRemark = 512, 64
-	if target, _, closed := strings.Cut(rest[:min(len(rest), longestTarget)], ")"); closed && strings.HasPrefix(target, "(") {
+	target, _, closed := strings.Cut(rest[:min(len(rest), longestTarget)], ")")
+	if closed && strings.HasPrefix(target, "(") {
 		link := token{kind: wordToken, text: strings.TrimSpace(target[1:]), remark: remark}
 		// A link into another file is no step of this plan, whatever its anchor.
 		if anchor, ok := strings.CutPrefix(link.text, "#"); ok {

@@ -82,7 +82,8 @@ func (r *tugplanReader) startStep(l *line, h stepHeading) {
 	r.closeTo(l.level)
 	r.strays.report(r.draft)
 	r.summary, r.titled = 0, true
-	s := &step{task: newTask(h.id(), l.number), number: h.number, level: l.level, depth: len(r.open), kind: plan.KindTask}
+	s := &step{task: newTask(h.id(), l.number), number: h.number, level: l.level, depth: len(r.open),
+		kind: plan.KindTask}
 	s.task.Title = h.title
 	if parent := r.current(); parent != nil {
 		s.task.Parent = parent.task.ID
@@ -157,6 +158,7 @@ func (r *tugplanReader) warnUnordered() {
 	silent := slices.ContainsFunc(r.Tasks, func(t plan.Task) bool { return t.DependsLine == 0 })
 	if len(r.Tasks) >= manySteps && !linked && silent {
 		r.warn(r.Tasks[0].Line, "", codeNoDependencies,
-			"none of the %d steps has a dependency, so all can start at once; to take them in order, use --sequential", len(r.Tasks))
+			"none of the %d steps has a dependency, so all can start at once; to take them in order, use --sequential",
+			len(r.Tasks))
 	}
 }

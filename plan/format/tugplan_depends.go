@@ -41,7 +41,8 @@ func (k *linker) linkLine(task, number int, text string) bool {
 	t.DependsLine = cmp.Or(t.DependsLine, number)
 	stated, remarks := splitRemarks(tokenize(text))
 	// Among other words, "Step 4" may well be a step of another plan.
-	prose := slices.ContainsFunc(stated, func(t token) bool { return t.kind == wordToken && !isFiller(t.text) && !k.isReference(t.text) })
+	isProse := func(t token) bool { return t.kind == wordToken && !isFiller(t.text) && !k.isReference(t.text) }
+	prose := slices.ContainsFunc(stated, isProse)
 	before := len(t.DependsOn)
 	if !k.addReferences(task, stated, !prose) || prose {
 		read := "no dependency was taken from it; name steps by anchor, as in #step-1"
@@ -62,7 +63,8 @@ func (k *linker) linkLine(task, number int, text string) bool {
 		}
 	}
 	if len(mentioned) > 0 {
-		k.warn(number, t.ID, codeDependencyProse, "%s does not depend on %s, which its dependency line mentions only in a remark",
+		k.warn(number, t.ID, codeDependencyProse,
+			"%s does not depend on %s, which its dependency line mentions only in a remark",
 			t.ID, strings.Join(distinct(mentioned), ", "))
 	}
 	return len(remarks) == 0
@@ -164,12 +166,13 @@ func (k *linker) named(word string) (first, last string) {
 func (k *linker) addBetween(task int, first, last string) bool {
 	from, knownFrom := k.ids.find(first)
 	to, knownTo := k.ids.find(last)
-	if !knownFrom || !knownTo || !k.affords(max(to-from, 0)) {
+	if !knownFrom || !knownTo || !k.fitsLinks(max(to-from, 0)) {
 		return true // reported as an unknown dependency, or as too large
 	}
 	depth := max(k.steps[from].depth, k.steps[to].depth)
 	for at := from + 1; at < to; at++ {
-		if at != task && k.steps[at].depth <= depth && !k.family.holds(at, to) && !k.family.holds(at, task) && !k.family.holds(task, at) {
+		related := at == task || k.family.isAncestor(at, task) || k.family.isAncestor(task, at)
+		if !related && k.steps[at].depth <= depth && !k.family.isAncestor(at, to) {
 			k.Tasks[task].DependsOn = append(k.Tasks[task].DependsOn, k.Tasks[at].ID)
 		}
 	}

@@ -25,7 +25,8 @@ const (
 
 func fieldNamed(name string) field {
 	switch name {
-	case "depends on", "depends", "depends-on", "depends_on", "dependson", "depend on", "depends upon", "dependencies", "dependency", "blocked by":
+	case "depends on", "depends", "depends-on", "depends_on", "dependson", "depend on", "depends upon",
+		"dependencies", "dependency", "blocked by":
 		return dependsField
 	case "commit", "commit message":
 		return commitField
@@ -157,7 +158,8 @@ func (s *step) label(l *line, name label) bool {
 		return true
 	case f == dependsField:
 		// Under Artifacts, "Dependencies: serde" lists libraries.
-		if (l.depth > 0 || !name.bold) && strings.HasPrefix(name.name, "dependenc") && !strings.Contains(name.value, "#") {
+		if (l.depth > 0 || !name.bold) && strings.HasPrefix(name.name, "dependenc") &&
+			!strings.Contains(name.value, "#") {
 			return false
 		}
 	case !name.colon && name.value != "" && (l.wrapped || l.depth > 0 || f >= tasksField),

@@ -35,7 +35,8 @@ func TestTugplanFields(t *testing.T) {
 	assert.NotEmpty(t, first.Checklist[2].Reason)
 	first.Checklist = nil
 	assert.Equal(t, plan.Task{
-		ID: "step-1", Title: "Index the names", Order: 1, Line: 8, Priority: 100, Progress: plan.Progress{Status: plan.Ready},
+		ID: "step-1", Title: "Index the names", Order: 1, Line: 8, Priority: 100,
+		Progress:      plan.Progress{Status: plan.Ready},
 		CommitMessage: "feat(search): index names", References: "[D01] One index, (#steps)", Artifacts: "- `index.go`",
 		Rollback: "Delete the index.", Description: "The index lives in memory.",
 	}, first)
@@ -76,13 +77,17 @@ func TestTugplanStructure(t *testing.T) {
 		{"inserted step", one + "#### Step 1.5: B\n", "step-1 step-1-5", ""},
 		{"parent by depth", one + "##### Step 9: B\n", "step-1 step-1/step-9", ""},
 		{"duplicate", one + one, "step-1 step-1", "2:duplicate_id"},
-		{"cycle", one + "**Depends on:** #step-2\n#### Step 2: B\n**Depends on:** #step-1", "step-1<step-2 step-2<step-1", "2:cycle"},
-		{"code and comments", one + "```\n#### Step 2: B\n```\n<!--\n\n#### Step 3: C\n-->\n#### Step 4: D", "step-1 step-4", ""},
+		{"cycle", one + "**Depends on:** #step-2\n#### Step 2: B\n**Depends on:** #step-1",
+			"step-1<step-2 step-2<step-1", "2:cycle"},
+		{"code and comments", one + "```\n#### Step 2: B\n```\n<!--\n\n#### Step 3: C\n-->\n#### Step 4: D",
+			"step-1 step-4", ""},
 		{"other HTML", one + "<details>\n#### Step 2: B\n", "step-1 step-2", ""},
 		{"unclosed fence", one + "```\n#### Step 2: B\n", "step-1", "2:unclosed_block"},
 		{"unclosed comment", one + "<!--\n#### Step 2: B\n", "step-1", "2:unclosed_block"},
-		{"summary", one + "##### Step 1.1: B\n##### Step 1 Summary\n**Depends on:** #step-1-1\n- [ ] x", "step-1 step-1/step-1-1", "4:stray_checkboxes"},
-		{"dependency under a summary", one + "#### Substeps 1-2 Summary\n**Depends on:** #step-1", "step-1", "3:stray_dependency"},
+		{"summary", one + "##### Step 1.1: B\n##### Step 1 Summary\n**Depends on:** #step-1-1\n- [ ] x",
+			"step-1 step-1/step-1-1", "4:stray_checkboxes"},
+		{"dependency under a summary", one + "#### Substeps 1-2 Summary\n**Depends on:** #step-1", "step-1",
+			"3:stray_dependency"},
 		{"closing section", one + "### Deliverables\n- [ ] x\n- [ ] y", "step-1", "3:stray_checkboxes"},
 		{"no separator", one + "#### Step 2 B", "step-1", "2:near_step"},
 		{"number in words", one + "#### Step two: B", "step-1", "2:near_step"},
@@ -93,8 +98,10 @@ func TestTugplanStructure(t *testing.T) {
 		{"another word", one + "#### Part 2: B\n**Tasks:**", "step-1", "2:near_step"},
 		{"about a step", one + "### Step 1 notes", "step-1", ""},
 		{"no dependency", one + "#### Step 2: B\n#### Step 3: C", "step-1 step-2 step-3", "1:no_dependencies"},
-		{"on its parent", one + "##### Step 1.1: B\n**Depends on:** #step-1", "step-1 step-1/step-1-1", "3:dropped_link"},
-		{"on its child", one + "**Depends on:** #step-1-1\n##### Step 1.1: B", "step-1 step-1/step-1-1", "2:dropped_link"},
+		{"on its parent", one + "##### Step 1.1: B\n**Depends on:** #step-1", "step-1 step-1/step-1-1",
+			"3:dropped_link"},
+		{"on its child", one + "**Depends on:** #step-1-1\n##### Step 1.1: B", "step-1 step-1/step-1-1",
+			"2:dropped_link"},
 	})
 }
 
@@ -174,7 +181,8 @@ func TestTugplanChecklists(t *testing.T) {
 
 func TestTugplanDescription(t *testing.T) {
 	const kept = "**Tasks:**\n- a plain bullet\n\n```\n**Commit:** quoted\n\n- [ ] quoted\n```\n\n**Checkpoint:** it builds"
-	doc := read(t, "#### Step 1: A\n\n**Commit:** plain\n---\n**Artifacts:**\n- **Tests:** a_test.go\n\n"+kept+"\n\n---\n")
+	doc := read(t, "#### Step 1: A\n\n**Commit:** plain\n---\n**Artifacts:**\n- **Tests:** a_test.go\n\n"+kept+
+		"\n\n---\n")
 	assert.Equal(t, kept, doc.Tasks[0].Description)
 	assert.Equal(t, "- **Tests:** a_test.go", doc.Tasks[0].Artifacts)
 	assert.Equal(t, "plain", doc.Tasks[0].CommitMessage)
