@@ -51,7 +51,7 @@ func (e codexEntry) add(text string) (string, error) {
 	}
 	added := appendBlock(text, codexTable)
 	if _, err := codexServer(added); err != nil {
-		message := "mcp_servers cannot be added to in this form: write each server as a table, [mcp_servers.NAME]"
+		const message = "mcp_servers cannot be added to in this form: write each server as a table, [mcp_servers.NAME]"
 		return text, faultAt(text, max(0, strings.Index(text, "mcp_servers")), message)
 	}
 	return added, nil
