@@ -34,10 +34,10 @@ func Fit(schema settings.Schema, text string) (json.RawMessage, error) {
 
 func requireJSON(file string) error {
 	text, err := textfile.Decode([]byte(file))
-	if err == nil {
-		err = json.Unmarshal([]byte(text), new(json.RawMessage))
-	}
 	if err != nil {
+		return fmt.Errorf("it is not JSON: %w", err)
+	}
+	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
 		return fmt.Errorf("it is not JSON: %w", err)
 	}
 	return nil

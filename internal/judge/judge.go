@@ -113,14 +113,15 @@ func (j Judge) Commands(checks []settings.Check) (commands []settings.Command) {
 func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Verdict, error) {
 	v := Verdict{Passed: true, Tree: work.Tree(), Results: []Result{}}
 	checks = slices.Clone(checks)
-	slices.SortStableFunc(checks, func(a, b settings.Check) int { return cmp.Compare(turn(a), turn(b)) })
+	slices.SortStableFunc(checks, func(a, b settings.Check) int { return cmp.Compare(runOrder(a), runOrder(b)) })
 	var definitions []string
-	blocked, sound := false, true
+	blocked := false
+	factsPassed := true // No check has failed, besides opinions.
 	for _, check := range checks {
 		definitions = append(definitions, j.definition(check), string(check.Level()))
 		r := Result{Name: check.Name, Severity: check.Level(), Status: Skipped}
-		if !blocked && (sound || check.Opinion == "") {
-			if err := j.try(ctx, check, work, &r); err != nil {
+		if !blocked && (factsPassed || check.Opinion == "") {
+			if err := j.runCheck(ctx, check, work, &r); err != nil {
 				return v, fmt.Errorf("check %s: %w", check.Name, err)
 			}
 		}
@@ -130,8 +131,9 @@ func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Ver
 			}
 		}
 		if r.Status == Failed && r.Severity.Decisive() {
-			v.Passed, blocked = false, r.Severity == settings.Blocking
-			sound = sound && check.Opinion != ""
+			v.Passed = false
+			blocked = r.Severity == settings.Blocking
+			factsPassed = factsPassed && check.Opinion != ""
 		}
 		v.Results = append(v.Results, r)
 	}
@@ -139,7 +141,9 @@ func (j Judge) Run(ctx context.Context, checks []settings.Check, work Work) (Ver
 	return v, nil
 }
 
-func turn(check settings.Check) (n int) {
+// runOrder puts opinions after the other checks, and among each the blocking ones first.
+func runOrder(check settings.Check) int {
+	n := 0
 	if check.Opinion != "" {
 		n += 2
 	}
@@ -166,7 +170,8 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func (j Judge) try(ctx context.Context, check settings.Check, work Work, r *Result) (err error) {
+// runCheck runs one check, or reuses its earlier pass, and fills in r.
+func (j Judge) runCheck(ctx context.Context, check settings.Check, work Work, r *Result) (err error) {
 	// Stored settings may come from a later release, or from a hand.
 	if err := check.Validate(); err != nil {
 		r.Status, r.Output = Failed, err.Error()
