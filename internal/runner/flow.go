@@ -19,13 +19,16 @@ func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, un
 	switch now := shown.Flow; {
 	case now != nil && (now.Status == flow.Running || now.Status == flow.Held):
 		name = now.Flow
-	case name == "" || j.feedback != "":
+	case name == "" || j.feedback != (feedback{}):
 		return false, nil
 	case now != nil && now.Flow == name && now.Status == flow.Finished && shown.Reason == "" && !undone:
 		return true, nil // only the landing is left
 	}
 	state, err := j.enter(ctx, name, shown.Flow)
-	for err == nil && state.Status == flow.Running {
+	if err != nil {
+		return true, err
+	}
+	for state.Status == flow.Running {
 		var person bool
 		state, person, err = j.answer(ctx)
 		if person {
@@ -33,21 +36,28 @@ func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, un
 			return true, errLeft
 		}
 		if j.gaveUp(err) {
-			state.Status, err = flow.Running, j.fail("the worker gave the task up", "")
+			state.Status = flow.Running
+			err = j.failGivenUp()
 		}
-		if err == nil && state.Status == flow.Running {
-			_, err = j.hold(ctx)
+		if err != nil {
+			return true, err
+		}
+		if state.Status != flow.Running {
+			break
+		}
+		if _, err := j.ensureLease(ctx); err != nil {
+			return true, err
 		}
 	}
-	switch {
-	case err != nil || state.Status == flow.Finished:
-		return true, err
-	case state.Status == flow.Held:
+	switch state.Status {
+	case flow.Finished:
+		return true, nil
+	case flow.Held:
 		j.effort = effort{}
 		j.say(Held, "held for a person: %s", state.Reason)
 		return true, errLeft
 	}
-	return true, &heldError{"flow " + name + " was stopped at stage " + state.Stage}
+	return true, holdError("flow " + name + " was stopped at stage " + state.Stage)
 }
 
 // enter starts a flow, or goes on with it where it was stopped or held.
@@ -64,8 +74,9 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 	if asked.Person || err != nil {
 		return asked.FlowState, asked.Person, err
 	}
-	j.stage, j.role = asked.Stage, asked.Role
-	answer, ok, err := j.employ(ctx, asked.Prompt)
+	j.stage = asked.Stage
+	j.role = asked.Role
+	answer, ok, err := j.runWorker(ctx, asked.Prompt)
 	if err != nil {
 		return state, false, err
 	}
@@ -76,7 +87,8 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 	}
 	j.setDoing(ctx, "judging stage "+j.stage)
 	request := flows.FlowSubmitRequest{FlowSubject: j.subject(), Stage: asked.Stage, Lease: j.lease().LeaseID}
-	request.Body, request.Verdict = strings.ToValidUTF8(answer, "\uFFFD"), lastVerdict(answer)
+	request.Body = strings.ToValidUTF8(answer, "\uFFFD")
+	request.Verdict = lastVerdict(answer)
 	state, err = do(ctx, j, &flows.FlowSubmit, request)
 	if err == nil {
 		return state, false, nil

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +22,7 @@ import (
 const planningFlow = "plan"
 
 func (r *run) stateGoal(ctx context.Context) (string, error) {
+	// The first role is the empty one, which stands for any other.
 	roles := slices.Sorted(maps.Keys(r.workers))[1:]
 	return do(ctx, r.own(), team.TeamGoal, team.TeamGoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
 }
@@ -32,14 +32,14 @@ func (r *run) planFlow(ctx context.Context) *ops.FlowState {
 	return flows.FlowStatus.Do(ctx, r.env, flows.FlowSubject{Plan: r.plan}).Data
 }
 
-// direct has a draft written, and then waits for its approval. A draft that came from no goal is left for plan start to
-// refuse.
-func (r *run) direct(ctx context.Context) error {
+// writePlan has a draft written, and then waits for its approval. A draft that came from no goal is left for plan
+// start to refuse.
+func (r *run) writePlan(ctx context.Context) error {
 	now := r.planFlow(ctx)
 	if r.Goal == "" && (now == nil || now.Status == flow.Finished) {
 		return nil
 	}
-	if r.survey.State == plan.Draft {
+	if r.snapshot.State == plan.Draft {
 		scratch, err := do(ctx, r.own(), team.TeamScratch, struct{}{})
 		if err != nil {
 			return err
@@ -68,36 +68,56 @@ func (r *run) review(ctx context.Context) (approved bool, err error) {
 }
 
 // followPlanFlow runs a flow on the plan until it has finished, which it reports, or has reopened tasks.
-func (r *run) followPlanFlow(ctx context.Context, name, dir string, patient bool) (finished bool, err error) {
-	j, err := r.hire(ctx, "")
+func (r *run) followPlanFlow(ctx context.Context, name, dir string, waitForPerson bool) (finished bool, err error) {
+	j, err := r.newJob(ctx, "")
 	if err != nil {
 		return false, err
 	}
-	defer j.retire(ctx)
-	j.ctx, j.dir = r.working, dir
+	defer j.freeAgent(ctx)
+	j.ctx = r.working
+	j.dir = dir
 	state, err := j.enter(ctx, name, r.planFlow(ctx))
-	for err == nil && state.Status == flow.Running {
+	if err != nil {
+		return false, err
+	}
+	for state.Status == flow.Running {
 		var person bool
 		state, person, err = j.answerForPlan(ctx)
-		if err == nil {
-			err = cmp.Or(r.look(ctx, nil, false), r.halted())
+		if isHold(err) {
+			return false, refusal(ops.Held, "flow %s on plan %s cannot go on: %v", name, r.plan, err)
 		}
-		switch {
-		case err != nil:
-		case r.survey.State == plan.Implementing:
+		if err != nil {
+			return false, err
+		}
+		if err := r.refreshUnlessStopped(ctx, false); err != nil {
+			return false, err
+		}
+		if r.snapshot.State == plan.Implementing {
 			return false, nil
-		case person && !patient:
-			return false, r.heldUp()
-		case person:
-			state, err = j.awaitPerson(ctx, state)
+		}
+		if !person {
+			continue
+		}
+		if !waitForPerson {
+			return false, r.needsPerson()
+		}
+		state, err = j.awaitPerson(ctx, state)
+		if err != nil {
+			return false, err
 		}
 	}
-	if _, held := errors.AsType[*heldError](err); held {
-		return false, refusal(ops.Held, "flow %s on plan %s cannot go on: %v", name, r.plan, err)
-	} else if err == nil && state.Status != flow.Finished {
+	if state.Status != flow.Finished {
 		return false, refusal(ops.Held, "flow %s on plan %s is %s at stage %s", name, r.plan, state.Status, state.Stage)
 	}
-	return true, err
+	return true, nil
+}
+
+// refreshUnlessStopped reads the plan again, and fails if someone has paused or abandoned it.
+func (r *run) refreshUnlessStopped(ctx context.Context, fetch bool) error {
+	if err := r.refresh(ctx, nil, fetch); err != nil {
+		return err
+	}
+	return r.planStopped(r.snapshot.State)
 }
 
 // answerForPlan is answer for a flow on the plan, where no scheduler runs to notice a pause.
@@ -118,7 +138,8 @@ func (j *job) answerForPlan(ctx context.Context) (ops.FlowState, bool, error) {
 
 // awaitPerson waits until the plan's flow has moved on from a person's stage, and returns where it then stands.
 func (j *job) awaitPerson(ctx context.Context, asked ops.FlowState) (ops.FlowState, error) {
-	for j.tell(nil); ; {
+	j.announceNeeds(nil)
+	for {
 		now, err := do(ctx, j, &flows.FlowStatus, j.subject())
 		if now != asked || err != nil {
 			return now, err
@@ -131,13 +152,17 @@ func (j *job) awaitPerson(ctx context.Context, asked ops.FlowState) (ops.FlowSta
 
 // awaitApproval waits until a person starts the plan, or says yes at the terminal.
 func (r *run) awaitApproval(ctx context.Context) error {
-	if err := r.look(ctx, nil, false); r.Yes || r.survey.State != plan.Validated || err != nil {
-		return cmp.Or(err, r.halted())
+	if err := r.refreshUnlessStopped(ctx, false); err != nil {
+		return err
+	}
+	if r.Yes || r.snapshot.State != plan.Validated {
+		return nil
 	}
 	if r.env.Confirm != nil {
 		return r.askApproval(ctx)
 	}
-	for r.tell(nil); r.survey.State == plan.Validated; {
+	r.announceNeeds(nil)
+	for r.snapshot.State == plan.Validated {
 		if err := r.awaitChange(ctx, r.working); err != nil {
 			return err
 		}
@@ -168,7 +193,7 @@ func (r *run) askApproval(ctx context.Context) error {
 	}
 }
 
-// awaitChange waits until the plan may have changed, and surveys it. The end of waiting cuts only the wait short.
+// awaitChange waits until the plan may have changed, and reads it. The end of waiting cuts only the wait short.
 func (r *run) awaitChange(ctx, waiting context.Context) error {
 	var poll <-chan time.Time
 	if r.team.Shared {
@@ -178,8 +203,8 @@ func (r *run) awaitChange(ctx, waiting context.Context) error {
 	case <-waiting.Done():
 		return context.Cause(waiting)
 	case <-poll:
-		return cmp.Or(r.look(ctx, nil, true), r.halted())
+		return r.refreshUnlessStopped(ctx, true)
 	case <-r.changes:
-		return cmp.Or(r.look(ctx, nil, false), r.halted())
+		return r.refreshUnlessStopped(ctx, false)
 	}
 }

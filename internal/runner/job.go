@@ -1,11 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/ops/team"
 	"lodestar/internal/phrase"
-	"lodestar/plan"
 )
 
 // job is the work on one task, or on the plan itself if the task is empty.
@@ -38,14 +35,13 @@ type job struct {
 	// stage and role are those of the flow's stage that is being answered.
 	stage, role string
 	effort
-	// feedback is what the next worker is told of the last one's failure.
-	feedback string
-	// lastWords is the end of what the last worker said.
-	lastWords string
+	feedback feedback
+	// lastMessage is the end of what the last worker said.
+	lastMessage string
 }
 
-// effort is what has gone into a task. It passes to the task's next job, so that a worker which ends its own job gets no
-// more tries than another, and starts anew once the task has landed or a person has been asked.
+// effort is what has gone into a task. It passes to the task's next job, so that a worker which ends its own job gets
+// no more tries than another, and starts anew once the task has landed or a person has been asked.
 type effort struct {
 	failures int
 	worked   time.Duration
@@ -53,37 +49,17 @@ type effort struct {
 	waits string
 }
 
-// heldError ends a job whose task has to wait for a person.
-type heldError struct{ reason string }
-
-func (e *heldError) Error() string { return e.reason }
-
 // errLeft ends a job that has nothing more to do for its task, and nothing to hand over.
 var errLeft = errors.New("left to others")
 
 func (j *job) ref() string { return j.plan + "/" + j.task }
 
-func (j *job) lease() tasks.TaskClaimResult {
-	j.claiming.Lock()
-	defer j.claiming.Unlock()
-	return j.claimed
-}
-
-func (j *job) setLease(claimed tasks.TaskClaimResult) {
-	j.claiming.Lock()
-	defer j.claiming.Unlock()
-	j.claimed = claimed
-}
-
-func (j *job) asHolder() ops.HolderRequest {
-	return ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: j.ref()}, Lease: j.lease().LeaseID}
-}
-
 // adopt takes up a task that a supervisor held when it was killed. The new lease fences off whatever survived it.
 func (j *job) adopt(ctx context.Context, orphan ops.Claim) error {
 	earlier := &job{run: j.run, task: j.task, claimed: tasks.TaskClaimResult{LeaseID: orphan.LeaseID}}
 	earlier.save(ctx, "its supervisor was killed")
-	if _, err := do(ctx, earlier, &tasks.TaskRelease, tasks.TaskReleaseRequest{HolderRequest: earlier.asHolder()}); err != nil {
+	release := tasks.TaskReleaseRequest{HolderRequest: earlier.asHolder()}
+	if _, err := do(ctx, earlier, &tasks.TaskRelease, release); err != nil {
 		return err
 	}
 	return j.complete(ctx)
@@ -91,7 +67,8 @@ func (j *job) adopt(ctx context.Context, orphan ops.Claim) error {
 
 // verify lands a task that is done, or has it redone.
 func (j *job) verify(ctx context.Context) error {
-	if over, err := j.finish(ctx); over || err != nil {
+	over, err := j.finish(ctx)
+	if over || err != nil {
 		return err
 	}
 	return j.complete(ctx)
@@ -100,13 +77,13 @@ func (j *job) verify(ctx context.Context) error {
 // complete gives the task to workers until it has landed.
 func (j *job) complete(ctx context.Context) error {
 	for first := true; ; first = false {
-		shown, err := j.hold(ctx)
+		shown, err := j.ensureLease(ctx)
 		if err != nil {
 			return err
 		}
 		finished := false
 		if first {
-			// What goes wrong after a flow's last gate is put right by a plain worker.
+			// What goes wrong after a flow's last stage is put right by a plain worker.
 			finished, err = j.takeUp(ctx, shown)
 			if err != nil {
 				return err
@@ -119,7 +96,8 @@ func (j *job) complete(ctx context.Context) error {
 			}
 		}
 		if finished {
-			if over, err := j.finish(ctx); over || err != nil {
+			over, err := j.finish(ctx)
+			if over || err != nil {
 				return err
 			}
 		}
@@ -150,54 +128,23 @@ func (j *job) finishedEarlier(ctx context.Context) (bool, error) {
 	return do(ctx, j, team.TeamFinishedEarlier, j.asHolder().TaskRequest)
 }
 
-// hold makes sure that the job has the task's lease, unless a worker has marked the task done.
-func (j *job) hold(ctx context.Context) (shown tasks.TaskShowResult, err error) {
-	shown, err = do(ctx, j, &tasks.TaskShow, j.asHolder().TaskRequest)
-	if err != nil {
-		return shown, err
-	}
-	j.specialists = nil
-	for _, label := range shown.Labels {
-		if role, ok := strings.CutPrefix(label, plan.RoleLabel); ok {
-			j.specialists = append(j.specialists, role)
-		}
-	}
-	if _, err := os.Stat(j.dir); errors.Is(err, fs.ErrNotExist) {
-		j.release(ctx, "") // a new claim makes the worktree again
-	}
-	if held := j.lease().LeaseID; held != "" {
-		_, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()})
-		if !is(err, ops.LeaseLost) {
-			return shown, err
-		}
-		j.setLease(tasks.TaskClaimResult{})
-	}
-	if err := context.Cause(j.ctx); err != nil {
-		return shown, err
-	}
-	claimed, err := do(ctx, j, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: j.ref(), Worktree: true})
-	if is(err, ops.AlreadyClaimed, ops.NotClaimable, ops.NotFound) {
-		return shown, errLeft
-	}
-	j.setLease(claimed)
-	j.dir = claimed.Worktree
-	return shown, err
-}
-
 // attempt runs a worker on the task's brief, and reports whether it thinks that it has finished.
 func (j *job) attempt(ctx context.Context) (bool, error) {
 	brief, err := do(ctx, j, &agents.AgentBrief, agents.AgentBriefRequest{Task: j.ref()})
 	if err != nil {
 		return false, err
 	}
-	answer, ok, err := j.employ(ctx, brief.Brief)
-	if !ok || strings.TrimSpace(answer) == "" || err != nil {
-		return ok, err
+	answer, finished, err := j.runWorker(ctx, brief.Brief)
+	if err != nil || !finished {
+		return false, err
+	}
+	if strings.TrimSpace(answer) == "" {
+		return true, nil
 	}
 	const longestResult = 16 << 10
-	_, err = do(ctx, j, &messages.HandoffPut, messages.HandoffPutRequest{
-		HandoffSubject: messages.HandoffSubject{Task: j.ref(), Kind: messages.ResultHandoff}, Body: strings.ToValidUTF8(answer[max(0, len(answer)-longestResult):], ""),
-	})
+	subject := messages.HandoffSubject{Task: j.ref(), Kind: messages.ResultHandoff}
+	result := messages.HandoffPutRequest{HandoffSubject: subject, Body: lastBytes(answer, longestResult)}
+	_, err = do(ctx, j, &messages.HandoffPut, result)
 	if err != nil && ctx.Err() == nil {
 		j.say(Warning, "the worker's last message was not stored: %v", err)
 	}
@@ -206,20 +153,22 @@ func (j *job) attempt(ctx context.Context) (bool, error) {
 
 // finish judges and lands the work, and reports whether the job is over.
 func (j *job) finish(ctx context.Context) (over bool, err error) {
-	j.stage, j.role = "", ""
+	j.stage = ""
+	j.role = ""
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	res, err := do(ctx, j, team.TeamFinish, team.TeamFinishRequest{HolderRequest: j.asHolder(), LastWords: j.lastWords})
+	request := team.TeamFinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage}
+	res, err := do(ctx, j, team.TeamFinish, request)
 	stopKeeping()
 	switch {
-	case is(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
+	case ops.HasCode(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
 		j.save(ctx, "the task was split, and its new parts came first")
 		j.release(ctx, "released until its new parts are finished: "+phrase.Few(ops.Classify(err).Details.BlockedBy))
 		return true, nil
 	case j.gaveUp(err):
 		j.setLease(tasks.TaskClaimResult{})
-		return false, j.fail("the worker gave the task up", "")
+		return false, j.failGivenUp()
 	case err != nil:
 		return true, err
 	case res.Verified != nil:
@@ -238,11 +187,13 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	case res.LeaseEnded:
 		j.setLease(tasks.TaskClaimResult{})
 	}
-	return false, j.fail(res.Problem, res.Feedback)
+	refused := team.Failure{Kind: team.WorkRefused, Problem: res.Problem}
+	return false, j.fail(refused, feedback{work: cmp.Or(res.Feedback, res.Problem)})
 }
 
 // waysOut follows the reason why a task that was not done is held.
-const waysOut = "Reopen it to try again, or cancel it. To accept it as it is, reopen it, claim it and finish it by hand."
+const waysOut = "Reopen it to try again, or cancel it. " +
+	"To accept it as it is, reopen it, claim it and finish it by hand."
 
 func (j *job) announceVerified(ctx context.Context) error {
 	shown, err := do(context.WithoutCancel(ctx), j, &tasks.TaskShow, j.asHolder().TaskRequest)
@@ -251,33 +202,11 @@ func (j *job) announceVerified(ctx context.Context) error {
 	}
 	e := Event{Kind: Landed, Commit: shown.Landed, Text: "verified"}
 	if shown.Unchanged {
-		e.Text, e.Unchanged = "verified, and changed nothing", []string{j.task}
+		e.Text = "verified, and changed nothing"
+		e.Unchanged = []string{j.task}
 	} else if shown.Landed != "" {
 		e.Text = "verified and landed as " + phrase.Short(shown.Landed)
 	}
 	j.announce(e)
-	return nil
-}
-
-// gaveUp reports whether an error means that the worker ended its own lease.
-func (j *job) gaveUp(err error) bool {
-	return is(err, ops.LeaseLost, ops.NotHolder) && j.ctx.Err() == nil
-}
-
-// fail counts a failed attempt, and holds the task if it was the last.
-func (j *job) fail(problem, feedback string) error {
-	limit := j.team.Attempts
-	if j.Attempts != nil {
-		limit = *j.Attempts
-	}
-	j.failures++
-	if j.failures >= limit {
-		return &heldError{fmt.Sprintf("%s failed, the last because %s", phrase.Count(j.failures, "attempt"), problem)}
-	}
-	j.feedback = feedback
-	if feedback == "" {
-		j.feedback = problem
-	}
-	j.say(Retry, "%s; attempt %d of %d follows", problem, j.failures+1, limit)
 	return nil
 }

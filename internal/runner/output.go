@@ -46,27 +46,38 @@ type output struct {
 	all, stderr shell.Tail
 	spent       ops.Spending
 	activity    string
-	heard       time.Time
+	lastOutput  time.Time
 	// waits is set while the worker waits for a person.
 	waits bool
 }
 
 // follow connects cmd's output to a log, which is added to.
-func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (_ *output, err error) {
-	o := &output{job: j, reader: reader, heard: time.Now()}
-	o.log, err = gitfile.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	for i := 0; i < len(o.ours) && err == nil; i++ {
-		o.ours[i], o.theirs[i], err = os.Pipe()
-	}
-	if err == nil {
-		_, err = fmt.Fprintf(o.log, "--- %s %s\n", time.Now().Format(time.RFC3339), strings.TrimSpace(j.agent.Name+" "+j.stage))
-	}
-	if err != nil {
+func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (*output, error) {
+	o := &output{job: j, reader: reader, lastOutput: time.Now()}
+	if err := o.open(logPath); err != nil {
 		o.close()
 		return nil, err
 	}
-	cmd.Stdout, cmd.Stderr = o.theirs[0], o.theirs[1]
+	cmd.Stdout = o.theirs[0]
+	cmd.Stderr = o.theirs[1]
 	return o, nil
+}
+
+// open opens the log and the pipes, and writes the log's heading.
+func (o *output) open(logPath string) (err error) {
+	o.log, err = gitfile.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	for i := range o.ours {
+		o.ours[i], o.theirs[i], err = os.Pipe()
+		if err != nil {
+			return err
+		}
+	}
+	who := strings.TrimSpace(o.job.agent.Name + " " + o.job.stage)
+	_, err = fmt.Fprintf(o.log, "--- %s %s\n", time.Now().Format(time.RFC3339), who)
+	return err
 }
 
 // begin starts reading, once the process has started.
@@ -81,7 +92,7 @@ func (o *output) begin() {
 func (o *output) Write(data []byte) (int, error) {
 	o.Lock()
 	defer o.Unlock()
-	o.heard = time.Now()
+	o.lastOutput = time.Now()
 	o.received.Add(int64(len(data)))
 	_, _ = o.log.Write(data) // a full disk must not stall the worker
 	return len(data), nil
@@ -89,7 +100,8 @@ func (o *output) Write(data []byte) (int, error) {
 
 func (o *output) read(pipe io.Reader, stderr bool) {
 	lines := bufio.NewReader(io.TeeReader(pipe, o))
-	for line := []byte(nil); ; {
+	var line []byte
+	for {
 		part, err := lines.ReadSlice('\n')
 		line = append(line, part...)
 		if errors.Is(err, bufio.ErrBufferFull) && len(line) < longestLine {
@@ -125,7 +137,7 @@ func (o *output) line(line []byte, stderr bool) {
 	o.spent.Add(ops.Spending(report.Usage))
 	o.Unlock()
 	if report.Usage != (agentcmd.Usage{}) {
-		o.job.checkBudget(o.job.purse.add(ops.Spending(report.Usage)))
+		o.job.checkBudget(o.job.cost.add(ops.Spending(report.Usage)))
 	}
 	if report.Waits {
 		o.job.say(Waiting, "%s", clip(report.Text))
@@ -151,9 +163,10 @@ func (o *output) quietFor() time.Duration {
 	o.Lock()
 	defer o.Unlock()
 	if o.passing.Load() > 0 || o.waits {
-		o.heard = time.Now() // the worker is not to blame for a front end that stalls, or for a person who is away
+		// The worker is not to blame for a front end that stalls, or for a person who is away.
+		o.lastOutput = time.Now()
 	}
-	return time.Since(o.heard)
+	return time.Since(o.lastOutput)
 }
 
 // close reads what is left, once the processes have ended. The fields can then be read without the lock.
@@ -165,7 +178,8 @@ func (o *output) close() {
 	}
 	closeAll(o.theirs[:]...)
 	defer closeAll(o.ours[0], o.ours[1], o.log)
-	drained, most := make(chan struct{}), o.received.Load()+fullestPipe
+	drained := make(chan struct{})
+	most := o.received.Load() + fullestPipe
 	go func() {
 		o.readers.Wait()
 		close(drained)

@@ -83,15 +83,23 @@ func (req Request) check(dir string) (o options, err error) {
 			return o, refusal(ops.InvalidInput, "budget %q is not an amount of US dollars such as 5 or 0.50", req.Budget)
 		}
 	}
-	var errs [4]error
-	o.timeout, errs[0] = ops.Duration("timeout", cmp.Or(req.Timeout, "2h"))
-	o.silence, errs[1] = ops.Duration("silence", cmp.Or(req.Silence, "20m"))
-	o.limitWait, errs[2] = ops.Duration("limit-wait", cmp.Or(req.LimitWait, "1m"))
-	if o.limitWait == 0 && errs[2] == nil {
-		errs[2] = refusal(ops.InvalidInput, "--limit-wait has to be more than 0")
+	o.timeout, err = ops.Duration("timeout", cmp.Or(req.Timeout, "2h"))
+	if err != nil {
+		return o, err
 	}
-	o.workers, errs[3] = req.chooseWorkers(dir)
-	return o, cmp.Or(errs[:]...)
+	o.silence, err = ops.Duration("silence", cmp.Or(req.Silence, "20m"))
+	if err != nil {
+		return o, err
+	}
+	o.limitWait, err = ops.Duration("limit-wait", cmp.Or(req.LimitWait, "1m"))
+	if err != nil {
+		return o, err
+	}
+	if o.limitWait == 0 {
+		return o, refusal(ops.InvalidInput, "--limit-wait has to be more than 0")
+	}
+	o.workers, err = req.chooseWorkers(dir)
+	return o, err
 }
 
 func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
@@ -102,7 +110,8 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 	hosts := map[string]agentcmd.Host{"": agentcmd.Named(req.Host)}
 	switch {
 	case (req.Host == "") == (len(req.Command) == 0):
-		return nil, refusal(ops.Usage, "say who works, in one way: --host with one of %s, or a command after --", strings.Join(names, ", "))
+		const format = "say who works, in one way: --host with one of %s, or a command after --"
+		return nil, refusal(ops.Usage, format, strings.Join(names, ", "))
 	case req.Host == "":
 		hosts[""] = agentcmd.Command(slices.Concat([]string{located(req.Command[0], dir)}, req.Command[1:]))
 	case hosts[""] == nil:

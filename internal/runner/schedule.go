@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -16,15 +15,15 @@ import (
 const remotePoll = 3 * time.Second
 
 // errLost ends a job whose task was taken from it.
-var errLost = errors.New("its lease was taken away")
+var errLost = refusal(ops.LeaseLost, "its lease was taken away")
 
 // scheduler starts a job for each task that can be worked on. Only its own goroutine touches it.
 type scheduler struct {
 	*run
 	jobs  map[string]*job
 	ended chan *job
-	// tried has, for tasks that are done, the evidence on which verifying them has come to nothing.
-	tried map[string]string
+	// failedVerify maps a task to the evidence on which verifying it failed, so that it is not tried twice.
+	failedVerify map[string]string
 	// efforts has what the tasks' earlier jobs have put in.
 	efforts map[string]effort
 	// told has the needs that were announced.
@@ -35,24 +34,34 @@ type scheduler struct {
 
 // schedule runs jobs until the plan is complete or cannot go on. All of them have ended when it returns.
 func (r *run) schedule(ctx context.Context) error {
-	s := &scheduler{run: r, jobs: map[string]*job{}, ended: make(chan *job), tried: map[string]string{}, efforts: map[string]effort{}}
+	s := &scheduler{
+		run: r, jobs: map[string]*job{}, ended: make(chan *job),
+		failedVerify: map[string]string{}, efforts: map[string]effort{},
+	}
 	var poll <-chan time.Time
 	if r.team.Shared {
 		poll = time.Tick(remotePoll)
 	}
-	for fetch := false; ; {
-		if err := s.fill(ctx, fetch); err != nil {
+	fetch := false
+	for {
+		if err := s.startJobs(ctx, fetch); err != nil {
 			r.stop(err)
 		}
 		if len(s.jobs) == 0 {
-			if over, err := s.over(); over && (fetch || !r.team.Shared || r.stopping()) {
+			over, err := s.over()
+			remoteMayKnowBetter := r.team.Shared && !fetch && !r.stopping()
+			if over && remoteMayKnowBetter {
+				fetch = true
+				continue
+			}
+			if over {
 				return err
-			} else if fetch = over; over {
-				continue // the remote may know better
 			}
 		}
-		changes, stopped, freed := r.changes, r.working.Done(), at(r.survey.OthersUntil)
-		if r.stopping() {
+		changes := r.changes
+		stopped := r.working.Done()
+		freed := at(r.snapshot.OthersUntil)
+		if r.stopping() { // only the jobs' ends are left to wait for
 			changes, stopped, freed, poll = nil, nil, nil, nil
 		}
 		fetch = false
@@ -69,9 +78,7 @@ func (r *run) schedule(ctx context.Context) error {
 	}
 }
 
-// stopping reports whether workers have been told to stop.
-func (r *run) stopping() bool { return r.working.Err() != nil }
-
+// at returns a channel that receives just after t, or never for the zero time.
 func at(t time.Time) <-chan time.Time {
 	if t.IsZero() {
 		return nil
@@ -79,34 +86,27 @@ func at(t time.Time) <-chan time.Time {
 	return time.After(time.Until(t) + time.Millisecond)
 }
 
-// fill acts on the plan as it stands, until nothing more can be started.
-func (s *scheduler) fill(ctx context.Context, fetch bool) error {
+// startJobs acts on the plan as it stands, until nothing more can be started.
+func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 	for ctx.Err() == nil {
 		busy := map[string]string{}
 		for task, j := range s.jobs {
 			busy[task] = j.lease().LeaseID
 		}
-		if err := s.look(ctx, busy, fetch); err != nil {
+		if err := s.refresh(ctx, busy, fetch); err != nil {
 			return err
 		}
 		fetch = false
-		for _, task := range s.survey.Lost {
+		for _, task := range s.snapshot.Lost {
 			s.jobs[task].cancel(errLost)
 		}
-		if err := s.halted(); err != nil {
+		if err := s.planStopped(s.snapshot.State); err != nil {
 			return err
 		}
-		if started, err := s.startOne(ctx); !started || err != nil {
+		started, err := s.startOne(ctx)
+		if !started || err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// halted returns an error if the last survey found that someone has stopped the plan.
-func (r *run) halted() error {
-	if state := r.survey.State; state == plan.Paused || state == plan.Abandoned {
-		return refusal(ops.Interrupted, "plan %s is %s; edits are kept in the tasks' worktrees", r.plan, state)
 	}
 	return nil
 }
@@ -117,28 +117,37 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 	if s.stopping() || obstructed || len(s.jobs) >= s.options.jobs {
 		return false, nil
 	}
-	task, work := s.survey.Next, (*job).complete
-	untried := slices.IndexFunc(s.survey.Finished, func(f team.Finished) bool { return s.tried[f.Task] != f.Evidence })
+	task := s.snapshot.Next
+	work := (*job).complete
+	untried := slices.IndexFunc(s.snapshot.Finished, func(f team.Finished) bool {
+		return s.failedVerify[f.Task] != f.Evidence
+	})
 	switch {
-	case len(s.survey.Orphans) > 0:
-		orphan := s.survey.Orphans[0]
-		task, work = orphan.TaskID, func(j *job, ctx context.Context) error { return j.adopt(ctx, orphan) }
+	case len(s.snapshot.Orphans) > 0:
+		orphan := s.snapshot.Orphans[0]
+		task = orphan.TaskID
+		work = func(j *job, ctx context.Context) error { return j.adopt(ctx, orphan) }
 	case untried >= 0:
-		f := s.survey.Finished[untried]
-		task, work, s.tried[f.Task] = f.Task, (*job).verify, f.Evidence
+		f := s.snapshot.Finished[untried]
+		task = f.Task
+		work = (*job).verify
+		s.failedVerify[task] = f.Evidence
 	case task == "":
 		return false, nil
 	}
-	j, err := s.hire(ctx, task)
+	j, err := s.newJob(ctx, task)
 	if err != nil {
 		return false, err
 	}
-	s.jobs[task], j.effort, s.idle = j, s.efforts[task], false
+	s.jobs[task] = j
+	s.idle = false
+	j.effort = s.efforts[task]
 	j.ctx, j.cancel = context.WithCancelCause(s.working)
 	go func() {
 		defer j.cancel(nil)
-		j.settle(ctx, work(j, ctx))
-		j.retire(ctx)
+		err := work(j, ctx)
+		j.end(ctx, err)
+		j.freeAgent(ctx)
 		s.ended <- j
 	}()
 	return true, nil
@@ -147,45 +156,45 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 // over says whether the run has to end now that no job runs, and why.
 func (s *scheduler) over() (bool, error) {
 	switch {
-	case s.survey.State.Compare(plan.Complete) >= 0 && s.survey.State != plan.Abandoned:
+	case s.snapshot.State.Compare(plan.Complete) >= 0 && s.snapshot.State != plan.Abandoned:
 		return true, nil
 	case s.obstacle.Load() != nil:
 		return true, s.obstacle.Load()
 	case s.stopping():
 		return true, context.Cause(s.working)
-	case !s.survey.OthersUntil.IsZero():
+	case !s.snapshot.OthersUntil.IsZero():
 		if !s.idle {
 			s.idle = true
 			s.own().say(Waiting, "waiting for the tasks that others work on")
 		}
 		return false, nil
 	case s.Wait:
-		s.told = s.tell(s.told)
+		s.told = s.announceNeeds(s.told)
 		return false, nil
 	}
-	return true, s.heldUp()
+	return true, s.needsPerson()
 }
 
-// tell announces the needs that are not among those told before, and returns all.
-func (r *run) tell(told []ops.Need) []ops.Need {
-	for _, need := range r.survey.Needs {
+// announceNeeds announces the needs that are not among those told before, and returns all.
+func (r *run) announceNeeds(told []ops.Need) []ops.Need {
+	for _, need := range r.snapshot.Needs {
 		if !slices.Contains(told, need) {
 			r.emit(Event{Kind: Waiting, TaskID: need.TaskID, Text: need.Reason + ": " + need.Cmd, Needs: []ops.Need{need}})
 		}
 	}
-	return r.survey.Needs
+	return r.snapshot.Needs
 }
 
-func (r *run) heldUp() error {
-	left := r.survey.Counts.Unfinished()
+func (r *run) needsPerson() error {
+	left := r.snapshot.Counts.Unfinished()
 	e := refusal(ops.Held, "plan %s cannot go on without a person, with %s", r.plan, phrase.Count(left, "unfinished task"))
 	e.Details.Remaining = &left
-	for _, need := range r.survey.Needs {
+	for _, need := range r.snapshot.Needs {
 		if need.TaskID != "" {
 			e.Details.Tasks = append(e.Details.Tasks, need.TaskID)
 		}
 	}
-	if len(r.survey.Needs) == 0 {
+	if len(r.snapshot.Needs) == 0 {
 		e.Message += ": none of them is released for work"
 	}
 	return e

@@ -35,8 +35,8 @@ type Finishing struct {
 // TeamFinishRequest names a task whose worker has stopped. Without a lease the task is done already.
 type TeamFinishRequest struct {
 	ops.HolderRequest
-	// LastWords is the end of what the worker said.
-	LastWords string
+	// LastMessage is the end of what the worker said.
+	LastMessage string
 }
 
 // TeamFinish commits a worker's edits, and judges, verifies and lands them, unless the worker has not done the task.
@@ -77,7 +77,7 @@ var TeamFinish = teamOp(ops.Destroys, func(c *ops.Call, req TeamFinishRequest) (
 })
 
 func finishForWorker(h *ops.Holder, req TeamFinishRequest) (Finishing, error) {
-	reason, err := tasks.HoldIfUndone(h, req.LastWords)
+	reason, err := tasks.HoldIfUndone(h, req.LastMessage)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
 	}
@@ -93,7 +93,7 @@ func finishForWorker(h *ops.Holder, req TeamFinishRequest) (Finishing, error) {
 		return Finishing{}, err
 	}
 	if done.Status == plan.Done { // committing left no change, as when a formatting hook takes the edits back
-		reason, err = tasks.HoldIfUndone(h, req.LastWords)
+		reason, err = tasks.HoldIfUndone(h, req.LastMessage)
 		return Finishing{Held: reason}, err
 	}
 	return Finishing{Verified: &done}, nil

@@ -48,8 +48,8 @@ type Team struct {
 	Shared   bool
 	// TaskFlow and PlanFlow are the requested flows, by what they run on.
 	TaskFlow, PlanFlow string
-	// Disband lets another supervisor take the plan.
-	Disband func()
+	// Unlock lets another supervisor take the plan.
+	Unlock func()
 
 	plan, clone string
 }
@@ -116,7 +116,7 @@ var TeamForm = teamOp(ops.Writes, func(c *ops.Call, req TeamFormRequest) (team T
 	if !free {
 		return team, cmp.Or(err, error(ops.Refuse(ops.Busy, "plan %s already has a supervisor in this clone", req.Plan).Try(c.Command("plan.show", req.Plan))))
 	}
-	team.Disband, team.clone = unlock, tag[1:]
+	team.Unlock, team.clone = unlock, tag[1:]
 	return team, nil
 })
 

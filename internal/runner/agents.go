@@ -8,24 +8,25 @@ import (
 	"lodestar/internal/ops/agents"
 )
 
-// crew is the agents under whose names workers run. Each works on one task at a time.
-type crew struct {
+// agentPool is the agents under whose names workers run. Each works on one task at a time.
+type agentPool struct {
 	sync.Mutex
 	idle   []agents.Agent
 	joined int
 }
 
-// hire returns a job with an agent of its own, on a task or for the empty task on the plan.
-func (r *run) hire(ctx context.Context, task string) (*job, error) {
-	r.crew.Lock()
-	defer r.crew.Unlock()
+// newJob returns a job with an agent of its own, on a task or for the empty task on the plan.
+func (r *run) newJob(ctx context.Context, task string) (*job, error) {
+	r.agents.Lock()
+	defer r.agents.Unlock()
 	j := &job{run: r, task: task}
-	if len(r.crew.idle) > 0 {
-		j.agent, r.crew.idle = r.crew.idle[0], r.crew.idle[1:]
+	if len(r.agents.idle) > 0 {
+		j.agent = r.agents.idle[0]
+		r.agents.idle = r.agents.idle[1:]
 		return j, nil
 	}
-	r.crew.joined++
-	return j, j.join(ctx, r.team.Member(r.crew.joined), r.workerFor())
+	r.agents.joined++
+	return j, j.join(ctx, r.team.Member(r.agents.joined), r.workerFor())
 }
 
 // join makes the job act under an agent, whose record tells the operations what kind of worker calls them.
@@ -43,20 +44,20 @@ func (j *job) join(ctx context.Context, name string, w worker) error {
 	return nil
 }
 
-// retire makes a job's agent free for another.
-func (j *job) retire(ctx context.Context) {
+// freeAgent makes a job's agent free for another.
+func (j *job) freeAgent(ctx context.Context) {
 	j.setDoing(context.WithoutCancel(ctx), "")
-	j.crew.Lock()
-	defer j.crew.Unlock()
-	j.crew.idle = append(j.crew.idle, j.agent)
+	j.agents.Lock()
+	defer j.agents.Unlock()
+	j.agents.idle = append(j.agents.idle, j.agent)
 }
 
-// dismiss lets the agents leave, so that status does not show them after the run.
-func (r *run) dismiss(ctx context.Context) {
-	for _, agent := range r.crew.idle {
+// leaveAgents lets the agents leave, so that status does not show them after the run.
+func (r *run) leaveAgents(ctx context.Context) {
+	for _, agent := range r.agents.idle {
 		env := r.env
 		env.Agent = agent.AgentID
-		r.own().try(agents.AgentLeave.Do(ctx, env, struct{}{}).Error)
+		r.own().warnOf(agents.AgentLeave.Do(ctx, env, struct{}{}).Error)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"lodestar/plan"
 )
 
-// TeamSurveyRequest says what a team is doing.
-type TeamSurveyRequest struct {
+// TeamSnapshotRequest says what a team is doing.
+type TeamSnapshotRequest struct {
 	Team Team
 	// Busy maps the tasks that are being worked on to their leases, which are empty until they are granted.
 	Busy map[string]string
@@ -22,8 +22,8 @@ type TeamSurveyRequest struct {
 	Fetch bool
 }
 
-// Survey is what a supervisor decides on.
-type Survey struct {
+// Snapshot is what a supervisor decides on.
+type Snapshot struct {
 	ops.PlanSummary
 	Spent ops.Spending
 	// Next is the best task to start, if there is one.
@@ -45,8 +45,8 @@ type Finished struct{ Task, Evidence string }
 // landingGrace is how long a task that is done in another clone is left for that clone to land.
 const landingGrace = 2 * time.Minute
 
-// TeamSurvey looks at a plan for its supervisor.
-var TeamSurvey = teamOp(ops.Reads, func(c *ops.Call, req TeamSurveyRequest) (res Survey, err error) {
+// TeamSnapshot looks at a plan for its supervisor.
+var TeamSnapshot = teamOp(ops.Reads, func(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error) {
 	if req.Fetch {
 		if err := c.CatchUp(); err != nil {
 			return res, err
@@ -58,18 +58,18 @@ var TeamSurvey = teamOp(ops.Reads, func(c *ops.Call, req TeamSurveyRequest) (res
 		if err != nil {
 			return err
 		}
-		res.surveyLeases(c, p, req)
+		res.readLeases(c, p, req)
 		res.Next = nextForTeam(c, p, req.Busy)
 		res.Needs, err = report.Needs(c, p, report.StatusClaims)
 		if err != nil {
 			return err
 		}
-		return res.surveyFinished(p, req.Busy)
+		return res.readFinished(p, req.Busy)
 	})
 	return res, err
 })
 
-func (s *Survey) surveyLeases(c *ops.Call, p *state.Plan, req TeamSurveyRequest) {
+func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req TeamSnapshotRequest) {
 	for _, h := range p.Holds() {
 		_, busy := req.Busy[h.Task]
 		if ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent); ours && !busy {
@@ -89,7 +89,7 @@ func (s *Survey) surveyLeases(c *ops.Call, p *state.Plan, req TeamSurveyRequest)
 	}
 }
 
-func (s *Survey) surveyFinished(p *state.Plan, busy map[string]string) error {
+func (s *Snapshot) readFinished(p *state.Plan, busy map[string]string) error {
 	for _, n := range ops.Unverified(p, p.Counts().Done) {
 		t, err := p.Task(n.ID)
 		if err != nil {

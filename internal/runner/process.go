@@ -1,0 +1,193 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lodestar/internal/agentcmd"
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
+	"lodestar/internal/ops"
+	"lodestar/internal/process"
+)
+
+const (
+	// shutdownGrace is how long a worker may take to exit once it has been asked to.
+	shutdownGrace = 5 * time.Second
+	// finalReport is how long a worker that has just reported the end of the budget is given: hosts report costs last.
+	finalReport = time.Second
+)
+
+var (
+	errSilent   = errors.New("silent")
+	errTimedOut = errors.New("timed out")
+)
+
+// exit is how a worker's process ended.
+type exit struct {
+	agentcmd.Ending
+	state *os.ProcessState
+	// stopped is why the supervisor ended it, if it did.
+	stopped error
+	// tail is the end of what it printed.
+	tail string
+}
+
+// lastMessage returns the worker's answer, or without one the end of what it printed.
+func (e exit) lastMessage() string {
+	return lastBytes(cmp.Or(strings.TrimSpace(e.Answer), e.tail), longestText)
+}
+
+// lastBytes returns at most the last n bytes of a text, as valid UTF-8.
+func lastBytes(text string, n int) string {
+	return strings.ToValidUTF8(text[max(0, len(text)-n):], "")
+}
+
+// withRole adds the role of the stage that is being answered, if there is one.
+func (j *job) withRole(text string) string {
+	if j.role == "" {
+		return text
+	}
+	return text + " as " + j.role
+}
+
+// launch runs one process to its end. Nothing that the process started lives on.
+func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error) {
+	var e exit
+	if err := context.Cause(j.ctx); err != nil {
+		return e, err
+	}
+	scratch := filepath.Join(j.team.Dir, cmp.Or(j.task, "_plan"))
+	cmd, err := j.command(w, prompt, scratch)
+	if err != nil {
+		return e, refusal(ops.LaunchFailed, "cannot prepare %s: %v", w.Name(), err)
+	}
+	defer func() { _ = cmd.Stdin.(*os.File).Close() }()
+	out, err := j.follow(cmd, w.NewReader(), filepath.Join(scratch, "output.log"))
+	if err != nil {
+		return e, refusal(ops.LaunchFailed, "cannot start %s: %v", w.Name(), err)
+	}
+	group, err := process.Start(cmd, false)
+	if err != nil {
+		out.close()
+		return e, refusal(ops.LaunchFailed, "cannot start %s: %v", w.Name(), err)
+	}
+	j.announce(Event{Kind: Started, PID: cmd.Process.Pid, Log: out.log.Name(), Text: j.withRole("started " + w.Name())})
+	out.begin()
+	began := time.Now()
+	e.stopped = j.watch(ctx, cmd, group, out)
+	j.worked += time.Since(began)
+	group.Kill()
+	out.close()
+	e.state = cmd.ProcessState
+	e.tail = out.all.String()
+	e.Ending = out.reader.End(e.state.ExitCode(), out.stderr.String())
+	j.announce(Event{Kind: Exited, PID: cmd.Process.Pid, Usage: out.spent, Text: e.state.String()})
+	j.account(ctx, w, out.spent, e.state.Success())
+	return e, nil
+}
+
+// command prepares a worker's process. Its standard input is a file, which needs nobody to feed it.
+func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
+	if err := gitfile.MkdirAll(scratch, 0o700); err != nil {
+		return nil, err
+	}
+	var task string
+	if j.task != "" {
+		task = j.ref()
+	}
+	identity := []string{
+		"LODESTAR_AGENT=" + j.agent.AgentID, "LODESTAR_PLAN=" + j.plan,
+		"LODESTAR_TASK=" + task, "LODESTAR_LEASE=" + j.lease().LeaseID,
+	}
+	launch, err := w.Launch(agentcmd.Job{
+		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
+		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
+	})
+	if err != nil {
+		return nil, err
+	}
+	input := filepath.Join(scratch, "input.txt")
+	if err := gitfile.WriteFile(input, []byte(launch.Stdin), 0o600); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(launch.Argv[0], launch.Argv[1:]...)
+	// The brief's commands have to work where this program is not installed.
+	path := "PATH=" + os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(j.program)
+	attempt := fmt.Sprint("LODESTAR_ATTEMPT=", j.failures+1)
+	situation := []string{path, "PWD=" + j.dir, "LODESTAR_STAGE=" + j.stage, "LODESTAR_ROLE=" + j.role, attempt}
+	cmd.Dir = j.dir
+	cmd.Env = slices.Concat(gitcmd.Environ(), identity, situation, launch.Env)
+	cmd.Stdin, err = os.Open(input)
+	return cmd, err
+}
+
+// watch waits for a worker to exit, and ends it if there is a reason to, which it returns.
+func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, out *output) (stopped error) {
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the process state says how it ended
+		close(exited)
+	}()
+	within := func(d time.Duration) bool {
+		select {
+		case <-exited:
+			return true
+		case <-time.After(d):
+			return false
+		}
+	}
+	limit := after(j.timeout, j.timeout-j.worked)
+	silence := after(j.silence, j.silence)
+	doing := j.withRole("working on " + cmp.Or(j.task, j.plan))
+	j.setDoing(ctx, doing)
+	refresh := time.Tick(time.Second / 2)
+	for stopped == nil {
+		select {
+		case <-exited:
+			return nil
+		case <-j.ctx.Done():
+			stopped = context.Cause(j.ctx)
+			if ops.HasCode(stopped, ops.OverBudget) && within(finalReport) {
+				return nil
+			}
+		case <-limit:
+			stopped = errTimedOut
+		case <-silence:
+			if quiet := out.quietFor(); quiet >= j.silence {
+				stopped = errSilent
+			} else {
+				silence = time.After(j.silence - quiet)
+			}
+		case <-refresh:
+			if now := out.doing(); now != doing && now != "" {
+				doing = now
+				j.setDoing(ctx, doing)
+				j.say(Doing, "%s", doing)
+			}
+		}
+	}
+	group.Terminate()
+	if !within(shutdownGrace) {
+		group.Kill()
+		_ = cmd.Process.Kill() // it may have left its group
+		<-exited
+	}
+	return stopped
+}
+
+// after returns a channel that receives after d, unless the limit is 0, which means none.
+func after(limit, d time.Duration) <-chan time.Time {
+	if limit == 0 {
+		return nil
+	}
+	return time.After(d)
+}
