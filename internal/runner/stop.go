@@ -20,7 +20,7 @@ var errSignal = &interruption{reason: "the run was interrupted", advice: "edits 
 // orSignal returns errSignal for an error that a signal caused, and any other as it is. Ctrl-C also reaches git and its
 // hooks, whose end can be known before the run's context is cancelled.
 func orSignal(err error) error {
-	if ops.HasCode(err, ops.Interrupted) && !ops.IsError[*interruption](err) {
+	if team.IsInterruption(err) && !ops.IsError[*interruption](err) {
 		return errSignal
 	}
 	return err

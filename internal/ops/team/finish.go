@@ -7,7 +7,6 @@ import (
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
-	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/prompt/brief"
@@ -41,7 +40,9 @@ type TeamFinishRequest struct {
 
 // TeamFinish commits a worker's edits, and judges, verifies and lands them, unless the worker has not done the task.
 // What a worker can put right is an outcome, and anything else an error.
-var TeamFinish = teamOp(ops.Destroys, func(c *ops.Call, req TeamFinishRequest) (Finishing, error) {
+var TeamFinish = teamOp(ops.Destroys, finish)
+
+func finish(c *ops.Call, req TeamFinishRequest) (Finishing, error) {
 	ref, err := c.Locate(req.Task)
 	if err != nil {
 		return Finishing{}, err
@@ -49,23 +50,16 @@ var TeamFinish = teamOp(ops.Destroys, func(c *ops.Call, req TeamFinishRequest) (
 	if err := c.CatchUp(); err != nil {
 		return Finishing{}, err
 	}
-	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
-	res, err := finishForWorker(h, req)
+	res, err := finishForWorker(c, ref, req)
 	if err == nil {
 		return res, nil
 	}
 	refusal := ops.Classify(err)
-	markDone := func() (err error) {
-		if req.Lease != "" {
-			_, err = tasks.RunTaskDone(c, tasks.TaskDoneRequest{HolderRequest: req.HolderRequest})
-		}
-		return err
-	}
 	switch {
 	case refusal.Code == ops.ChangesRequested || onlySignOffs(c, ref, refusal):
-		return Finishing{Waits: ops.DescribeRefusal(refusal)}, markDone()
+		return Finishing{Waits: ops.DescribeRefusal(refusal)}, markDone(c, req.HolderRequest)
 	case refusal.Details.Hook != "" && refusal.Details.Commit != "": // only the landing is left
-		if err := markDone(); err != nil {
+		if err := markDone(c, req.HolderRequest); err != nil {
 			return Finishing{}, err
 		}
 		return Finishing{}, refusal
@@ -74,20 +68,31 @@ var TeamFinish = teamOp(ops.Destroys, func(c *ops.Call, req TeamFinishRequest) (
 		return Finishing{}, refusal
 	}
 	return sendBack(c, ref, refusal)
-})
+}
 
-func finishForWorker(h *ops.Holder, req TeamFinishRequest) (Finishing, error) {
+// markDone records a task as done without verifying it. Without a lease it is done already.
+func markDone(c *ops.Call, req ops.HolderRequest) error {
+	if req.Lease == "" {
+		return nil
+	}
+	_, err := tasks.RunTaskDone(c.Named("task.done"), tasks.TaskDoneRequest{HolderRequest: req})
+	return err
+}
+
+func finishForWorker(c *ops.Call, ref ops.TaskRef, req TeamFinishRequest) (Finishing, error) {
+	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
 	reason, err := tasks.HoldIfUndone(h, req.LastMessage)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
 	}
 	var done tasks.TaskDoneResult
 	if req.Lease != "" {
-		h.OpName = "task.done"
-		done, err = tasks.RunTaskDone(h.Call, tasks.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true, Verify: true})
+		h.Call = c.Named("task.done")
+		request := tasks.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true, Verify: true}
+		done, err = tasks.RunTaskDone(h.Call, request)
 	} else {
-		h.OpName = "task.verify"
-		done, err = tasks.VerifyTask(h.Call, tasks.Work{Ref: h.Ref})
+		h.Call = c.Named("task.verify")
+		done, err = tasks.VerifyTask(h.Call, tasks.Work{Ref: ref})
 	}
 	if err != nil {
 		return Finishing{}, err
@@ -99,38 +104,63 @@ func finishForWorker(h *ops.Holder, req TeamFinishRequest) (Finishing, error) {
 	return Finishing{Verified: &done}, nil
 }
 
+// onlySignOffs reports whether checks have failed, and all of them are a person's to grant. If the checks cannot be
+// read it reports false, so that the refusal itself is what is acted on.
 func onlySignOffs(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) bool {
-	failures := (&judge.Verdict{Results: refusal.Details.Results}).Failures()
-	checks, err := checks.ChecksAt(c, ref, "")
-	return err == nil && len(failures) > 0 && !slices.ContainsFunc(failures, func(r judge.Result) bool {
-		return !slices.ContainsFunc(checks, func(check settings.Check) bool { return check.Name == r.Name && check.SignOff })
-	})
+	verdict := judge.Verdict{Results: refusal.Details.Results}
+	failures := verdict.Failures()
+	configured, err := checks.ChecksAt(c, ref, "")
+	if err != nil {
+		return false
+	}
+	for _, failure := range failures {
+		isItsSignOff := func(check settings.Check) bool { return check.Name == failure.Name && check.SignOff }
+		if !slices.ContainsFunc(configured, isItsSignOff) {
+			return false
+		}
+	}
+	return len(failures) > 0
+}
+
+// workerCanFix reports whether a refusal is about the work in the task's own worktree, which is dir.
+func workerCanFix(refusal *ops.Error, dir string) bool {
+	if ops.HasCode(refusal, ops.DirtyWorktree, ops.GitInProgress, ops.WrongBranch) {
+		return refusal.Details.Path == dir
+	}
+	return ops.HasCode(refusal, ops.CheckFailed, ops.ChecklistOpen, ops.MergeConflict, ops.NotAdmitted)
 }
 
 // sendBack turns a refusal into feedback, and makes the task and its worktree ready for another try.
-func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (res Finishing, err error) {
+func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, error) {
 	var progress plan.Progress
 	var target string
-	if err := c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error { progress, target = t.Progress, p.Branch(); return nil }); err != nil {
-		return res, err
+	err := c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		progress = t.Progress
+		target = p.Branch()
+		return nil
+	})
+	if err != nil {
+		return Finishing{}, err
 	}
-	dir, _ := c.Workspace().CheckoutOf(c.Ctx, progress.Branch) // without one, the next claim makes it
-	inOwnWorktree := refusal.Details.Path == dir && ops.HasCode(refusal, ops.DirtyWorktree, ops.GitInProgress, ops.WrongBranch)
-	if !inOwnWorktree && !ops.HasCode(refusal, ops.CheckFailed, ops.ChecklistOpen, ops.MergeConflict, ops.NotAdmitted) || progress.Landing() {
-		return res, refusal
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, progress.Branch) // without one, the next claim makes it
+	if err != nil {
+		return Finishing{}, err
 	}
-	res.Problem, _, _ = strings.Cut(refusal.Message, "\n")
-	res.Feedback = ops.DescribeRefusal(refusal)
-	// A sandboxed worker cannot merge, and without the others' work it cannot see what its own clashes with.
-	clashes := ops.IsError[*merge.ConflictError](refusal.Cause)
+	if !workerCanFix(refusal, dir) || progress.Landing() {
+		return Finishing{}, refusal
+	}
+	problem, _, _ := strings.Cut(refusal.Message, "\n")
+	res := Finishing{Problem: problem, Feedback: ops.DescribeRefusal(refusal)}
+	// A sandboxed worker cannot merge, and without the others' work it cannot see what its own conflicts with.
+	conflicts := ops.IsError[*merge.ConflictError](refusal.Cause)
 	var merging bool
-	if dir != "" && (clashes || refusal.Code == ops.CheckFailed) {
+	if dir != "" && (conflicts || refusal.Code == ops.CheckFailed) {
 		merging, err = worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+target)
 		if err != nil {
 			return res, err
 		}
 	}
-	if merging && clashes {
+	if merging && conflicts {
 		res.Problem = "it conflicts with other tasks' work in " + phrase.Few(refusal.Details.Files)
 		res.Feedback = "The work conflicts with what other tasks have landed. " +
 			"Resolve the conflicts in these files, keeping what both sides meant:\n" + brief.List(refusal.Details.Files)
@@ -138,19 +168,11 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (res Finishing, 
 	if merging {
 		res.Feedback += "\nThe plan's branch has been merged into the worktree. Leave that merge uncommitted."
 	}
-	res.LeaseEnded = progress.Status == plan.Done
-	if res.LeaseEnded {
-		c.OpName = "task.reject"
-		_, err = c.UpdateTask(ref, "reject", func(_ *state.Plan, t *plan.Task) error { return t.Reject(res.Problem) })
+	if progress.Status != plan.Done {
+		return res, nil
 	}
+	res.LeaseEnded = true
+	reject := func(_ *state.Plan, t *plan.Task) error { return t.Reject(res.Problem) }
+	_, err = c.Named("task.reject").UpdateTask(ref, "reject", reject)
 	return res, err
 }
-
-// TeamShortfall says what all of a plan's finished tasks have left undone.
-var TeamShortfall = teamOp(ops.Reads, func(c *ops.Call, req ops.PlanRequest) (res plans.Shortfall, err error) {
-	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
-		res, err = plans.ReadShortfall(p, p.Nodes())
-		return err
-	})
-	return res, err
-})

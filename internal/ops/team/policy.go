@@ -1,6 +1,8 @@
 package team
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"lodestar/internal/ops"
@@ -93,7 +95,9 @@ func FailureOf(err error) Failure {
 	}
 	switch ops.Classify(err).Code {
 	case ops.Interrupted:
-		failure.Kind = Interrupted
+		if IsInterruption(err) {
+			failure.Kind = Interrupted
+		}
 	case ops.LeaseLost:
 		failure.Kind = LeaseLost
 	case ops.LaunchFailed:
@@ -103,6 +107,12 @@ func FailureOf(err error) Failure {
 		failure.Kind = ProjectUnusable
 	}
 	return failure
+}
+
+// IsInterruption reports whether an error comes of a request to stop. A step that ran out of time has the same code,
+// but is no reason to end the run.
+func IsInterruption(err error) bool {
+	return ops.HasCode(err, ops.Interrupted) && !errors.Is(ops.Classify(err).Cause, context.DeadlineExceeded)
 }
 
 // Attempts counts a task's failed attempts against their limit. The count starts anew once the task has landed or a

@@ -46,6 +46,7 @@ func TestFailureOf(t *testing.T) {
 	for err, want := range map[error]team.FailureKind{
 		fmt.Errorf("run git: %w", gitcmd.ErrInterrupted): team.Interrupted,
 		context.Canceled:                  team.Interrupted,
+		context.DeadlineExceeded:          team.Unexpected,
 		byHook:                            team.ProjectBlocked,
 		ops.Refuse(ops.LeaseLost, "lost"): team.LeaseLost,
 		ops.Refuse(ops.LaunchFailed, "no program"): team.WorkerUnusable,

@@ -13,7 +13,9 @@ import (
 
 // TeamRetry prepares a task that was just claimed, and reports whether what earlier workers left of it would be held.
 // Their deferred items are then open again, since the new worker could otherwise only end as they did.
-var TeamRetry = teamOp(ops.Writes, func(c *ops.Call, req ops.HolderRequest) (undone bool, err error) {
+var TeamRetry = teamOp(ops.Writes, prepareRetry)
+
+func prepareRetry(c *ops.Call, req ops.HolderRequest) (undone bool, err error) {
 	ref, err := c.Locate(req.Task)
 	if err != nil {
 		return false, err
@@ -37,8 +39,7 @@ var TeamRetry = teamOp(ops.Writes, func(c *ops.Call, req ops.HolderRequest) (und
 	if !reopen || err != nil {
 		return undone, err
 	}
-	c.OpName = "task.tick"
-	h := &ops.Holder{Call: c, Ref: ref, LeaseID: req.Lease}
+	h := &ops.Holder{Call: c.Named("task.tick"), Ref: ref, LeaseID: req.Lease}
 	_, err = h.Write("open the deferred items of", func(p *state.Plan, t *plan.Task) error {
 		for _, item := range t.Checklist.Deferred() {
 			if _, err := t.Checklist.Find(item.ID).Set(plan.Open, "was deferred: "+item.Reason, p.Now()); err != nil {
@@ -48,11 +49,13 @@ var TeamRetry = teamOp(ops.Writes, func(c *ops.Call, req ops.HolderRequest) (und
 		return nil
 	})
 	return true, err
-})
+}
 
 // TeamFinishedEarlier reports whether a task's work is as a worker finished it earlier. It says so only once, so that
 // work which then fails its checks goes back to a worker.
-var TeamFinishedEarlier = teamOp(ops.Writes, func(c *ops.Call, req ops.TaskRequest) (bool, error) {
+var TeamFinishedEarlier = teamOp(ops.Writes, finishedEarlier)
+
+func finishedEarlier(c *ops.Call, req ops.TaskRequest) (bool, error) {
 	ref, err := c.Locate(req.Task)
 	if err != nil {
 		return false, err
@@ -69,4 +72,4 @@ var TeamFinishedEarlier = teamOp(ops.Writes, func(c *ops.Call, req ops.TaskReque
 	}
 	now, err := tasks.WorkID(c, ref)
 	return now != "" && now == string(finished), err
-})
+}

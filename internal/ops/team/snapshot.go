@@ -46,7 +46,9 @@ type Finished struct{ Task, Evidence string }
 const landingGrace = 2 * time.Minute
 
 // TeamSnapshot looks at a plan for its supervisor.
-var TeamSnapshot = teamOp(ops.Reads, func(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error) {
+var TeamSnapshot = teamOp(ops.Reads, takeSnapshot)
+
+func takeSnapshot(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error) {
 	if req.Fetch {
 		if err := c.CatchUp(); err != nil {
 			return res, err
@@ -67,26 +69,36 @@ var TeamSnapshot = teamOp(ops.Reads, func(c *ops.Call, req TeamSnapshotRequest) 
 		return res.readFinished(p, req.Busy)
 	})
 	return res, err
-})
+}
 
 func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req TeamSnapshotRequest) {
 	for _, h := range p.Holds() {
 		_, busy := req.Busy[h.Task]
-		if ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent); ours && !busy {
+		ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent)
+		if ours && !busy {
 			s.Orphans = append(s.Orphans, c.ClaimView(p, h))
 		} else if !ours && p.LiveLease(h.Task) != nil {
 			s.OthersUntil = ops.Sooner(s.OthersUntil, p.FreeAt(&h.Lease))
 		}
 	}
 	for task, id := range req.Busy {
-		if live := p.LiveLease(task); id == "" || live != nil && live.ID == id {
-			continue
-		}
-		// A lease that the worker ended itself, by finishing, is no reason to stop it.
-		if t, err := p.Task(task); err != nil || slices.ContainsFunc(t.Progress.Past, func(e lease.Ended) bool { return e.ID == id && e.Lost }) {
+		if id != "" && wasTakenAway(p, task, id) {
 			s.Lost = append(s.Lost, task)
 		}
 	}
+}
+
+// wasTakenAway reports whether a lease has ended against its holder's will, or its task is gone. A lease that the
+// worker ended itself, by finishing, is no reason to stop it.
+func wasTakenAway(p *state.Plan, task, leaseID string) bool {
+	if live := p.LiveLease(task); live != nil && live.ID == leaseID {
+		return false
+	}
+	t, err := p.Task(task)
+	if err != nil {
+		return true
+	}
+	return slices.ContainsFunc(t.Progress.Past, func(e lease.Ended) bool { return e.ID == leaseID && e.Lost })
 }
 
 func (s *Snapshot) readFinished(p *state.Plan, busy map[string]string) error {
@@ -98,8 +110,10 @@ func (s *Snapshot) readFinished(p *state.Plan, busy map[string]string) error {
 		if _, ok := busy[n.ID]; ok || t.Progress.Done == nil {
 			continue
 		}
-		done, past := t.Progress.Done.At, t.Progress.Past
-		if len(past) > 0 && p.Foreign(past[len(past)-1].ID) && p.Now().Before(done.Add(landingGrace)) {
+		done := t.Progress.Done.At
+		past := t.Progress.Past
+		doneElsewhere := len(past) > 0 && p.Foreign(past[len(past)-1].ID)
+		if doneElsewhere && p.Now().Before(done.Add(landingGrace)) {
 			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(landingGrace))
 			continue
 		}

@@ -1,35 +1,28 @@
 package team
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"lodestar/internal/flow"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/tasks"
-	"lodestar/internal/phrase"
-	"lodestar/internal/randid"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
-// The operations named Team are a supervisor's, and no commands.
-
+// teamOp declares an operation of a supervisor, which is recorded as lodestar run and is no command of its own.
 func teamOp[Req, Res any](effect ops.Effect, run func(*ops.Call, Req) (Res, error)) *ops.Op[Req, Res] {
-	return &ops.Op[Req, Res]{Info: ops.Info{Name: "run", Effect: effect}, Func: func(c *ops.Call, req Req) (res Res, err error) {
+	identified := func(c *ops.Call, req Req) (res Res, err error) {
 		if err := c.Identify(); err != nil {
 			return res, err
 		}
 		return run(c, req)
-	}}
+	}
+	return &ops.Op[Req, Res]{Info: ops.Info{Name: "run", Effect: effect}, Func: identified}
 }
 
 // TeamFormRequest names a plan, and the flows that a run means to use.
@@ -38,7 +31,7 @@ type TeamFormRequest struct {
 	Flows []string
 }
 
-// Team is a supervisor's hold on a plan, with what it has to know of the project.
+// Team is a supervisor's lock on a plan, with what it has to know of the project.
 type Team struct {
 	// Dir is where the run keeps its local files.
 	Dir string
@@ -64,93 +57,79 @@ func (t Team) has(id string) bool {
 
 // TeamForm makes the caller the plan's only supervisor in this clone. It refuses at once what would otherwise fail
 // after a worker has been paid for.
-var TeamForm = teamOp(ops.Writes, func(c *ops.Call, req TeamFormRequest) (team Team, err error) {
+var TeamForm = teamOp(ops.Writes, form)
+
+func form(c *ops.Call, req TeamFormRequest) (Team, error) {
 	config, err := c.Open()
-	err = cmp.Or(err, c.CatchUp())
 	if err != nil {
-		return team, err
+		return Team{}, err
 	}
-	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
-		if p.IsBacklog() || p.Life.State == plan.Abandoned {
-			return &plan.StateError{Plan: p.ID, State: p.Life.State}
-		}
-		return nil
-	})
-	if err != nil {
-		return team, err
+	if err := c.CatchUp(); err != nil {
+		return Team{}, err
 	}
-	team = Team{Dir: tasks.RunDir(c, req.Plan), Attempts: config.Flow.Attempts, Shared: c.State.Shared(), plan: req.Plan}
+	if err := c.State.ViewPlan(req.Plan, requireRunnable); err != nil {
+		return Team{}, err
+	}
+	team := Team{Dir: tasks.RunDir(c, req.Plan), Attempts: config.Flow.Attempts, Shared: c.State.Shared(), plan: req.Plan}
 	for _, name := range req.Flows {
-		_, definition, err := flows.FlowNamed(c, name)
-		if err != nil {
-			return team, err
+		if err := team.useFlow(c, name); err != nil {
+			return Team{}, err
 		}
-		slot := &team.TaskFlow
-		if definition.For == flow.OnPlan {
-			slot = &team.PlanFlow
-		}
-		if *slot != "" {
-			return team, ops.Refuse(ops.InvalidInput, "flows %s and %s both run on a %s: name one", *slot, name, definition.For)
-		}
-		*slot = name
 	}
+	checker := judge.Judge{Servers: config.LanguageServers}
 	for _, check := range config.ChecksAt(req.Plan, "", "") {
-		for _, command := range (judge.Judge{Servers: config.LanguageServers}).Commands([]settings.Check{check}) {
+		for _, command := range checker.Commands([]settings.Check{check}) {
 			if err := c.RequireTrust(command.Source, command.Run); err != nil {
-				return team, err
+				return Team{}, err
 			}
 		}
 		if check.Run != "" {
 			team.Checks = append(team.Checks, check.Run)
 		}
 	}
-	if gitcmd.ExitCode(c.Workspace().Git().Run(c.Ctx, "var", "GIT_COMMITTER_IDENT")) > 0 {
-		return team, worktree.ErrNoIdentity
+	if err := c.Workspace().RequireCommitter(c.Ctx); err != nil {
+		return Team{}, err
 	}
 	tag, err := c.State.CloneTag()
-	err = cmp.Or(err, c.RequireTrustedSetup())
 	if err != nil {
-		return team, err
+		return Team{}, err
+	}
+	team.clone = tag[1:]
+	if err := c.RequireTrustedSetup(); err != nil {
+		return Team{}, err
 	}
 	unlock, free, err := c.State.Git.TryLock("run/" + req.Plan)
-	if !free {
-		return team, cmp.Or(err, error(ops.Refuse(ops.Busy, "plan %s already has a supervisor in this clone", req.Plan).Try(c.Command("plan.show", req.Plan))))
-	}
-	team.Unlock, team.clone = unlock, tag[1:]
-	return team, nil
-})
-
-// Scratch is a checkout that nobody's work depends on.
-type Scratch struct {
-	Dir    string
-	Remove func() error
-}
-
-// TeamScratch checks out the target branch apart from everyone's files, for the roles that write a plan.
-var TeamScratch = teamOp(ops.Writes, func(c *ops.Call, _ struct{}) (res Scratch, err error) {
-	target, err := c.Workspace().DefaultTarget(c.Ctx)
 	if err != nil {
-		return res, err
+		return Team{}, err
 	}
-	tip, err := c.Workspace().Tip(target)
-	if tip == "" {
-		return res, cmp.Or(err, error(ops.Refuse(ops.BaseMissing, "branch %s has no commit to plan from: make a first commit on it", target)))
+	if !free {
+		busy := ops.Refuse(ops.Busy, "plan %s already has a supervisor in this clone", req.Plan)
+		return Team{}, busy.Try(c.Command("plan.show", req.Plan))
 	}
-	res.Dir = filepath.Join(c.Workspace().WorktreeRoot(), ".judge-"+randid.New(6))
-	res.Remove, err = c.Workspace().Worktrees().Scratch(context.WithoutCancel(c.Ctx), tip, res.Dir, c.Workspace().IncludeFrom())
-	return res, err
-})
-
-// TeamSpendRequest is what a worker cost. The task is empty for work on the plan itself.
-type TeamSpendRequest struct {
-	Plan, Task string
-	Spent      ops.Spending
+	team.Unlock = unlock
+	return team, nil
 }
 
-// TeamSpend adds to what a task and its plan have cost.
-var TeamSpend = teamOp(ops.Writes, func(c *ops.Call, req TeamSpendRequest) (struct{}, error) {
-	return struct{}{}, c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error {
-		p.Describe(c.Event(req.Task, "spend %s on %s", phrase.Count(int(req.Spent.InputTokens+req.Spent.OutputTokens), "token"), cmp.Or(req.Task, p.ID)))
-		return p.AddUsage(req.Task, req.Spent)
-	})
-})
+func requireRunnable(p *state.Plan) error {
+	if p.IsBacklog() || p.Life.State == plan.Abandoned {
+		return &plan.StateError{Plan: p.ID, State: p.Life.State}
+	}
+	return nil
+}
+
+// useFlow makes a flow the team's for tasks or for the plan, whichever it runs on.
+func (t *Team) useFlow(c *ops.Call, name string) error {
+	_, definition, err := flows.FlowNamed(c, name)
+	if err != nil {
+		return err
+	}
+	slot := &t.TaskFlow
+	if definition.For == flow.OnPlan {
+		slot = &t.PlanFlow
+	}
+	if *slot != "" {
+		return ops.Refuse(ops.InvalidInput, "flows %s and %s both run on a %s: name one", *slot, name, definition.For)
+	}
+	*slot = name
+	return nil
+}
