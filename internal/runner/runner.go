@@ -44,8 +44,8 @@ type run struct {
 	report   func(Event)
 }
 
-// Run supervises a plan until it is finished or cannot go on, and returns nil only in the first case. No worker outlives
-// it. Once it has begun, its last event says how it ended.
+// Run supervises a plan until it is finished or cannot go on, and returns nil only in the first case. No worker
+// outlives it. Once it has begun, its last event says how it ended.
 func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err error) {
 	r := &run{plan: req.Plan, env: env, report: report}
 	r.options, err = req.check(env.Dir)
