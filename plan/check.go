@@ -72,7 +72,8 @@ func Check(tasks []Task) []Diagnostic {
 			report(t, 0, CodeInvalidID, "%v", err)
 		}
 		if first, taken := byFold[strings.ToLower(t.ID)]; taken {
-			report(t, 0, CodeDuplicateID, "duplicate id %q: the step at line %d is already called %q", t.ID, first.Line, first.ID)
+			report(t, 0, CodeDuplicateID, "duplicate id %q: the step at line %d is already called %q",
+				t.ID, first.Line, first.ID)
 			continue
 		}
 		byFold[strings.ToLower(t.ID)] = t

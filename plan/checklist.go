@@ -105,5 +105,7 @@ func (c Checklist) Find(id string) *Item {
 
 // Unfinished returns the items that are open or in progress.
 func (c Checklist) Unfinished() Checklist {
-	return slices.DeleteFunc(slices.Clone(c), func(item Item) bool { return item.State == Completed || item.State == Deferred })
+	return slices.DeleteFunc(slices.Clone(c), func(item Item) bool {
+		return item.State == Completed || item.State == Deferred
+	})
 }

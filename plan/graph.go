@@ -60,7 +60,7 @@ func (g *Graph) progressed(t *Task) []*Node {
 	if g.Met(n) == wasMet && n.Status() == was.Status() && held(n) == held(&was) {
 		return nil
 	}
-	return g.settle(g.followers(n, held(n) != held(&was), g.Met(n) != wasMet))
+	return g.propagate(g.followers(n, held(n) != held(&was), g.Met(n) != wasMet))
 }
 
 // followers returns the tasks that a change of n may affect.
@@ -78,9 +78,9 @@ func (g *Graph) followers(n *Node, gateChanged, metChanged bool) []string {
 	return ids
 }
 
-// settle derives the readiness of the queued tasks and of those that follow from them. It returns the ones that
+// propagate derives the readiness of the queued tasks and of those that follow from them. It returns the ones that
 // became ready, in file order.
-func (g *Graph) settle(queue []string) []*Node {
+func (g *Graph) propagate(queue []string) []*Node {
 	before := map[*Node]Status{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		n := g.Nodes.Get(queue[0])

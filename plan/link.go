@@ -46,7 +46,7 @@ func (g *Graph) Put(t *Task) ([]*Node, error) {
 	}
 	g.derive(n)
 	g.lengthen(touched)
-	return g.settle(append(touched, g.followers(n, true, true)...)), nil
+	return g.propagate(append(touched, g.followers(n, true, true)...)), nil
 }
 
 func links(n *Node) []string {

@@ -26,7 +26,10 @@ func matches(glob, name string) bool { return glob == name || doublestar.MatchUn
 func Overlap(a, b []string) bool {
 	for _, x := range a {
 		for _, y := range b {
-			if segmentsOverlap(segments(x), segments(y)) || Covers([]string{x}, path.Clean(y)) || Covers([]string{y}, path.Clean(x)) {
+			if segmentsOverlap(segments(x), segments(y)) {
+				return true
+			}
+			if Covers([]string{x}, path.Clean(y)) || Covers([]string{y}, path.Clean(x)) {
 				return true
 			}
 		}
@@ -41,7 +44,8 @@ func segments(glob string) []string {
 		return []string{"**"}
 	}
 	// Alternatives that span directories cannot be split, so they stand for everything beside them.
-	if open, end := strings.IndexByte(glob, '{'), strings.LastIndexByte(glob, '}'); 0 <= open && open < end && strings.Contains(glob[open:end], "/") {
+	open, end := strings.IndexByte(glob, '{'), strings.LastIndexByte(glob, '}')
+	if 0 <= open && open < end && strings.Contains(glob[open:end], "/") {
 		glob = glob[:strings.LastIndexByte(glob[:open], '/')+1] + "**"
 	}
 	parts := strings.Split(glob, "/")

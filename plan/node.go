@@ -66,7 +66,11 @@ func (n *Node) Rank() Rank { return Rank{n.Priority, n.Chain, n.Order} }
 
 // Compare orders work: lower priority first, then the longer chain waiting, then file order.
 func (r Rank) Compare(other Rank) int {
-	return cmp.Or(cmp.Compare(r.Priority, other.Priority), cmp.Compare(other.Chain, r.Chain), cmp.Compare(r.Order, other.Order))
+	return cmp.Or(
+		cmp.Compare(r.Priority, other.Priority),
+		cmp.Compare(other.Chain, r.Chain),
+		cmp.Compare(r.Order, other.Order),
+	)
 }
 
 // WorkOrder compares nodes by rank, and then by id.

@@ -87,7 +87,8 @@ type PullRequest struct {
 
 // Backlog returns the backlog. It is the same in every clone, so that two backlogs merge.
 func Backlog() Plan {
-	return Plan{ID: BacklogID, UID: "00000000-0000-0000-0000-000000000000", Title: "Backlog", Life: Life{State: Implementing}}
+	const uid = "00000000-0000-0000-0000-000000000000"
+	return Plan{ID: BacklogID, UID: uid, Title: "Backlog", Life: Life{State: Implementing}}
 }
 
 // IsBacklog reports whether p is the backlog.

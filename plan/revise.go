@@ -10,8 +10,13 @@ import (
 // matched by id, and so by kind, text and occurrence.
 func Revise(stored, file Task) (Task, []string) {
 	next := file
-	next.UID, next.StaysOpen, next.Progress, next.Savepoint = stored.UID, stored.StaysOpen, stored.Progress, stored.Savepoint
-	if p := &next.Progress; p.Lease == nil && p.Epoch == 0 && !p.Unlanded() && advance(file.Progress.Status) > advance(p.Status) {
+	next.UID = stored.UID
+	next.StaysOpen = stored.StaysOpen
+	next.Progress = stored.Progress
+	next.Savepoint = stored.Savepoint
+	p := &next.Progress
+	followsFile := p.Lease == nil && p.Epoch == 0 && !p.Unlanded()
+	if followsFile && advance(file.Progress.Status) > advance(p.Status) {
 		p.Status, p.Reason = file.Progress.Status, file.Progress.Reason
 	}
 	before := make(map[string]Item, len(stored.Checklist))

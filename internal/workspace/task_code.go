@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -13,6 +14,19 @@ import (
 // TrialCommitOn returns a commit of a tree on top of parent. No ref points to it.
 func (w *Workspace) TrialCommitOn(ctx context.Context, tree, parent string) (string, error) {
 	return w.Git().TrialCommit(ctx, tree, parent)
+}
+
+// HaveSameTree reports whether two commits of this clone have the same files. It reads them without starting git.
+func (w *Workspace) HaveSameTree(a, b string) (bool, error) {
+	first, err := w.state.Git.ReadCommit(gitstore.Hash(a))
+	if err != nil {
+		return false, err
+	}
+	second, err := w.state.Git.ReadCommit(gitstore.Hash(b))
+	if err != nil {
+		return false, err
+	}
+	return first.Tree == second.Tree, nil
 }
 
 // FilesChangedSince lists the files that tip has changed since it forked from another commit. The list is empty if

@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"lodestar/internal/lists"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/lease"
@@ -49,16 +47,17 @@ Pass the lease_id as --lease on later writes; each extends the lease. Use --work
 With --next and nothing to take, the error is nothing_ready, and details.remaining counts the unfinished tasks.`,
 }, Func: runTaskClaim}
 
-// claim is one attempt to take a task.
+// claim is one call's effort to take a task.
 type claim struct {
 	*ops.Call
 	ttl      time.Duration
 	worktree bool
 
-	// task is the task as it was granted, and before its progress until then.
-	task    plan.Task
-	before  plan.Progress
-	planID  string
+	// task is the task as it was granted, and before is its progress until then.
+	task   plan.Task
+	before plan.Progress
+	planID string
+	// sharers are the other tasks on the same branch, and overlap names those whose locks overlap the task's.
 	sharers []string
 	overlap []string
 	// retryAt is when the first lease that is in the way runs out, and hopeless says that waiting cannot help.
@@ -74,38 +73,51 @@ func runTaskClaim(c *ops.Call, req TaskClaimRequest) (res TaskClaimResult, err e
 	if err != nil {
 		return res, err
 	}
-	patience, err := ops.Duration("wait", req.Wait)
+	wait, err := ops.Duration("wait", req.Wait)
 	if err != nil {
 		return res, err
 	}
 	config, err := c.Open()
-	err = cmp.Or(err, c.RequireActor())
 	if err != nil {
 		return res, err
 	}
+	if err := c.RequireActor(); err != nil {
+		return res, err
+	}
 	k := &claim{Call: c, ttl: cmp.Or(ttl, config.Lease.TTL), worktree: req.Worktree}
-	waitErr := c.Await(state.RefPrefix, patience, func() (bool, time.Time) {
-		k.retryAt, k.hopeless = time.Time{}, false
-		err = c.CatchUp()
-		if c.State.Shared() {
-			k.retryAt = ops.Sooner(k.retryAt, k.Now().Add(sharedPoll))
-		}
-		if err == nil {
-			err = k.attempt(req)
-		}
-		return k.hopeless || !ops.HasCode(err, ops.NothingReady, ops.AlreadyClaimed, ops.NotClaimable), k.retryAt
-	})
-	err = cmp.Or(waitErr, err)
-	if err != nil {
+	if err := k.attemptFor(wait, req); err != nil {
 		return res, err
 	}
 	return k.begin()
 }
 
+// attemptFor tries again whenever the state changes or a lease runs out, for as long as waiting may help.
+func (k *claim) attemptFor(wait time.Duration, req TaskClaimRequest) error {
+	var lastErr error
+	err := k.Await(state.RefPrefix, wait, func() (bool, time.Time) {
+		lastErr = k.attempt(req)
+		mayPass := ops.HasCode(lastErr, ops.NothingReady, ops.AlreadyClaimed, ops.NotClaimable)
+		return k.hopeless || !mayPass, k.retryAt
+	})
+	if err != nil {
+		return err
+	}
+	return lastErr
+}
+
 // sharedPoll is how often a waiting claim asks the remote, which cannot call back.
 const sharedPoll = 3 * time.Second
 
-func (k *claim) attempt(req TaskClaimRequest) (err error) {
+func (k *claim) attempt(req TaskClaimRequest) error {
+	k.retryAt = time.Time{}
+	k.hopeless = false
+	err := k.CatchUp()
+	if k.State.Shared() {
+		k.retryAt = k.Now().Add(sharedPoll)
+	}
+	if err != nil {
+		return err
+	}
 	if req.Next {
 		return k.takeNext(req.Plan)
 	}
@@ -126,18 +138,27 @@ func (k *claim) take(ref ops.TaskRef) error {
 	_, err := k.UpdateTask(ref, "claim", func(p *state.Plan, t *plan.Task) error {
 		n := p.Node(t.ID)
 		k.hopeless = p.Life.State.Over() || n.Status().Closed()
-		if wrong, ok := errors.AsType[*plan.StateError](p.CanClaim()); ok {
-			return k.WrongState(wrong, ops.NotClaimable)
-		}
-		if p.LiveLease(t.ID) == nil && n.Status() != plan.Ready {
-			return k.notClaimable(p, n)
+		if err := p.CanClaimTask(n, p.LiveLease(t.ID)); err != nil {
+			return k.cannotClaim(p, n, err)
 		}
 		return k.grant(p, t)
 	})
 	return err
 }
 
-func (k *claim) notClaimable(p *state.Plan, n *plan.Node) error {
+// cannotClaim words a refusal of plan.Plan.CanClaimTask.
+func (k *claim) cannotClaim(p *state.Plan, n *plan.Node, err error) error {
+	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
+		return k.WrongState(wrong, ops.NotClaimable)
+	}
+	if leased, ok := errors.AsType[*plan.LeasedError](err); ok {
+		k.retryAt = ops.Sooner(k.retryAt, p.FreeAt(&leased.Lease))
+		return k.alreadyClaimed(ops.TaskRef{Plan: p.ID, Task: n.ID}, leased.Lease)
+	}
+	return k.notReady(p, n)
+}
+
+func (k *claim) notReady(p *state.Plan, n *plan.Node) error {
 	s, err := k.TaskSummary(p, n)
 	if err != nil {
 		return err
@@ -154,100 +175,21 @@ func (k *claim) notClaimable(p *state.Plan, n *plan.Node) error {
 		why = "it has not been released for work"
 	}
 	return ops.Refuse(ops.NotClaimable, "cannot claim %s: %s", n.ID, why).
-		With(ops.Details{Status: s.Status, BlockedBy: s.BlockedBy, Reason: s.Reason}).Try(k.Command("task.next", "--plan", p.ID))
+		With(ops.Details{Status: s.Status, BlockedBy: s.BlockedBy, Reason: s.Reason}).
+		Try(k.Command("task.next", "--plan", p.ID))
 }
 
-// takeNext picks a task and claims it in one commit.
-func (k *claim) takeNext(planID string) error {
-	planID = cmp.Or(planID, k.Workspace().CurrentPlan())
-	for {
-		candidate, err := k.pickPlan(planID)
-		if err != nil {
-			return err
-		}
-		taken := false
-		err = k.State.UpdatePlan(k.Ctx, candidate, func(p *state.Plan) error {
-			taken = false
-			for n := range schedule(p) {
-				t, err := p.Task(n.ID)
-				if err != nil || p.CanClaim() != nil {
-					return err
-				}
-				p.Describe(k.Event(t.ID, "claim %s", t.ID))
-				if err := k.grant(p, t); err != nil {
-					return err
-				}
-				_, err = p.Save(t)
-				taken = true
-				return err
-			}
-			return nil
-		})
-		if err != nil || taken {
-			return err
-		}
-	}
-}
-
-// pickPlan returns the plan that has the best ready task, or nothing_ready. It takes no lock, so idle agents do not
-// hold up busy ones.
-func (k *claim) pickPlan(planID string) (string, error) {
-	var open []string
-	var remaining int
-	var hints []ops.Next
-	why := ""
-	err := k.EachInScope(planID, func(p *state.Plan) error {
-		counts := p.Counts()
-		if p.CanClaim() == nil && counts.Ready > 0 {
-			open = append(open, p.ID)
-		}
-		if planID != "" {
-			k.hopeless = p.Life.State.Over() || !p.IsBacklog() && counts.Total > 0 && counts.Unfinished() == 0
-			why, hints = "; plan "+p.ID+" is "+string(p.State()), plans.NextForPlan(k.Call, ops.SummarizePlan(p))
-		}
-		if !p.Life.State.Over() && (planID != "" || p.CanWork() == nil) {
-			remaining += counts.Unfinished()
-		}
-		if planID == "" && p.CanClaim() != nil {
-			hints = append(hints, plans.NextForPlan(k.Call, ops.SummarizePlan(p))...)
-		}
-		if done := ops.Unverified(p, 1); len(done) > 0 && counts.Ready == 0 && p.CanWork() == nil {
-			why = "; " + done[0].ID + " is done and waits to be verified"
-			hints = append(hints, k.Command("task.verify", ops.TaskRef{Plan: p.ID, Task: done[0].ID}.String()))
-		}
-		for _, h := range p.LiveHolds() {
-			k.retryAt = ops.Sooner(k.retryAt, p.FreeAt(&h.Lease))
-		}
-		return nil
-	})
-	if len(open) > 1 && err == nil {
-		q := Queue{Limit: 1}
-		err = k.EachOpenPlan(func(p *state.Plan) error { return q.Add(k.Call, p) })
-		if best := q.Best(); len(best) > 0 {
-			open[0] = best[0].Plan
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	if len(open) == 0 {
-		return "", ops.Refuse(ops.NothingReady, "no task is ready to claim (%d unfinished)%s", remaining, why).
-			With(ops.Details{Remaining: &remaining}).Try(lists.UpTo(hints, 3)...).Try(k.Command("status"))
-	}
-	return open[0], nil
-}
-
-// grant gives the acting agent a new lease on t, and settles which branch the work goes on.
-func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
-	k.before, k.planID, k.overlap = t.Progress, p.ID, nil
+// grant gives the acting agent a new lease on a task that may be claimed, and chooses the branch for the work.
+func (k *claim) grant(p *state.Plan, t *plan.Task) error {
+	k.before = t.Progress
+	k.planID = p.ID
+	k.overlap = nil
 	progress := &t.Progress
-	if held := p.LiveLease(t.ID); held != nil {
-		k.retryAt = ops.Sooner(k.retryAt, p.FreeAt(held))
-		return k.alreadyClaimed(ops.TaskRef{Plan: p.ID, Task: t.ID}, *held)
-	}
 	id, err := k.State.NewLeaseID()
-	err = cmp.Or(err, progress.Grant(lease.New(id, k.ActorID(), p.Now(), k.ttl)))
 	if err != nil {
+		return err
+	}
+	if err := progress.Grant(lease.New(id, k.ActorID(), p.Now(), k.ttl)); err != nil {
 		return err
 	}
 	progress.Start, err = k.chooseBranch(p, t)
@@ -269,7 +211,8 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) (err error) {
 
 func (k *claim) alreadyClaimed(ref ops.TaskRef, held lease.Lease) error {
 	name := k.AgentName(held.Agent)
-	refusal := ops.Refuse(ops.AlreadyClaimed, "%s is already claimed by %s, until %s", ref.Task, name, held.Expires.Format(time.RFC3339)).
+	until := held.Expires.Format(time.RFC3339)
+	refusal := ops.Refuse(ops.AlreadyClaimed, "%s is already claimed by %s, until %s", ref.Task, name, until).
 		With(ops.Details{Holder: name, HolderID: held.Agent, ExpiresAt: held.Expires})
 	if held.Agent == k.ActorID() {
 		refusal.Message += ": that is this same agent, perhaps in another process"

@@ -13,7 +13,8 @@ import (
 func requireNoFlow(c *ops.Call, p *state.Plan, t *plan.Task) error {
 	history, err := p.FlowHistory(t.ID, 1)
 	if last := history.Last(); last.Status.Active() && !c.InFlow {
-		return ops.Refuse(ops.WrongState, "%s is at stage %s of flow %s: go through the flow, or stop it", t.ID, last.Stage, last.Flow).
+		const message = "%s is at stage %s of flow %s: go through the flow, or stop it"
+		return ops.Refuse(ops.WrongState, message, t.ID, last.Stage, last.Flow).
 			Try(c.Command("flow.prompt", ops.TaskRef{Plan: p.ID, Task: t.ID}.String()))
 	}
 	return err

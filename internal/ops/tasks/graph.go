@@ -48,10 +48,10 @@ var TaskGraph = ops.Op[TaskGraphRequest, TaskGraphResult]{Info: ops.Info{
 
 func runTaskGraph(c *ops.Call, req TaskGraphRequest) (res TaskGraphResult, err error) {
 	format, err := ops.OneOf("format", req.Format, "json", "dot", "mermaid")
-	if err == nil {
-		_, err = c.Open()
-	}
 	if err != nil {
+		return res, err
+	}
+	if _, err := c.Open(); err != nil {
 		return res, err
 	}
 	res = TaskGraphResult{Nodes: []GraphNode{}, Edges: []GraphEdge{}}
@@ -66,17 +66,9 @@ func runTaskGraph(c *ops.Call, req TaskGraphRequest) (res TaskGraphResult, err e
 	})
 	switch format {
 	case "dot":
-		res.Text = res.draw(graphSyntax{
-			open: "digraph tasks {\n  rankdir=LR;\n  node [shape=box];\n", close: "}\n",
-			node: "  %s [label=\"%s\\n%s\\n(%s)\"];\n", edge: "  %s -> %s;\n", part: "  %s -> %s [style=dotted];\n",
-			escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;"),
-		})
+		res.Text = res.draw(dotSyntax())
 	case "mermaid":
-		res.Text = res.draw(graphSyntax{
-			open: "flowchart LR\n",
-			node: "  %s[\"%s<br>%s<br>(%s)\"]\n", edge: "  %s --> %s\n", part: "  %s -.-> %s\n",
-			escape: strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "%", "#37;"),
-		})
+		res.Text = res.draw(mermaidSyntax())
 	}
 	return res, err
 }
@@ -87,22 +79,47 @@ type graphSyntax struct {
 	escape                        *strings.Replacer
 }
 
+func dotSyntax() graphSyntax {
+	return graphSyntax{
+		open:   "digraph tasks {\n  rankdir=LR;\n  node [shape=box];\n",
+		close:  "}\n",
+		node:   "  %s [label=\"%s\\n%s\\n(%s)\"];\n",
+		edge:   "  %s -> %s;\n",
+		part:   "  %s -> %s [style=dotted];\n",
+		escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;"),
+	}
+}
+
+func mermaidSyntax() graphSyntax {
+	return graphSyntax{
+		open: "flowchart LR\n",
+		node: "  %s[\"%s<br>%s<br>(%s)\"]\n",
+		edge: "  %s --> %s\n",
+		part: "  %s -.-> %s\n",
+		escape: strings.NewReplacer(
+			"#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "%", "#37;"),
+	}
+}
+
 // draw numbers the nodes, since an id could be a keyword of the language.
 func (g *TaskGraphResult) draw(syntax graphSyntax) string {
 	var b strings.Builder
 	b.WriteString(syntax.open)
 	names := make(map[ops.TaskRef]string, len(g.Nodes))
 	for i, n := range g.Nodes {
-		names[ops.TaskRef{Plan: n.Plan, Task: n.ID}] = fmt.Sprintf("n%d", i+1)
+		name := fmt.Sprintf("n%d", i+1)
+		names[ops.TaskRef{Plan: n.Plan, Task: n.ID}] = name
 		label := n.ID
 		if g.Nodes[0].Plan != g.Nodes[len(g.Nodes)-1].Plan {
 			label = n.Plan + "/" + n.ID
 		}
-		fmt.Fprintf(&b, syntax.node, names[ops.TaskRef{Plan: n.Plan, Task: n.ID}], label, syntax.escape.Replace(term.Line(n.Title)), n.Status)
+		fmt.Fprintf(&b, syntax.node, name, label, syntax.escape.Replace(term.Line(n.Title)), n.Status)
 	}
 	link := func(pattern, planID, from, to string) {
-		if from, to := names[ops.TaskRef{Plan: planID, Task: from}], names[ops.TaskRef{Plan: planID, Task: to}]; from != "" && to != "" {
-			fmt.Fprintf(&b, pattern, from, to)
+		fromName := names[ops.TaskRef{Plan: planID, Task: from}]
+		toName := names[ops.TaskRef{Plan: planID, Task: to}]
+		if fromName != "" && toName != "" {
+			fmt.Fprintf(&b, pattern, fromName, toName)
 		}
 	}
 	for _, e := range g.Edges {

@@ -47,7 +47,8 @@ func removeEditRecords(dir string, tasks ...string) {
 	}
 }
 
-// recordEarlierEdits notes that a task is worked on in the worktree at dir, beside the tasks that have live leases there.
+// recordEarlierEdits notes that a task is worked on in the worktree at dir, and which edits other tasks left
+// there. live are the tasks that have live leases there.
 func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
 	earlier, err := tasksWithEdits(dir, append(live, task)...)
 	if err != nil {
@@ -56,14 +57,15 @@ func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
 	var edits worktree.Edits
 	if len(earlier) > 0 {
 		edits, err = worktree.PendingEdits(c.Ctx, dir)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	if len(edits) == 0 {
 		removeEditRecords(dir, earlier...)
 	} else {
-		c.Warn("%s has edits that %s left uncommitted: %s", dir, phrase.Few(earlier), phrase.Few(slices.Sorted(maps.Keys(edits))))
+		files := slices.Sorted(maps.Keys(edits))
+		c.Warn("%s has edits that %s left uncommitted: %s", dir, phrase.Few(earlier), phrase.Few(files))
 	}
 	file := filepath.Join(editRecordsDir(dir), task)
 	if _, err := os.Stat(file); err == nil {
@@ -84,7 +86,7 @@ type leftovers struct {
 	tasks []string
 	// edits were there when the present task was claimed.
 	edits worktree.Edits
-	// finished says that all the tasks are done or verified, so that their edits are work that has to reach the target.
+	// finished says that all the tasks are done or verified, so that their edits have to reach the target.
 	finished bool
 }
 
@@ -121,7 +123,8 @@ func reportLeftovers(c *ops.Call, w *Work, dir string, l leftovers, committed wo
 	}
 	left := leftOutFor(worktree.ReasonOthers, committed.LeftOut)
 	if len(left) > 0 {
-		c.Warn("left out what %s left unfinished in this worktree (--allow PATH takes it): %s", phrase.Few(l.tasks), phrase.Few(left))
+		c.Warn("left out what %s left unfinished in this worktree (--allow PATH takes it): %s",
+			phrase.Few(l.tasks), phrase.Few(left))
 	} else {
 		removeEditRecords(dir, l.tasks...)
 	}
@@ -130,6 +133,7 @@ func reportLeftovers(c *ops.Call, w *Work, dir string, l leftovers, committed wo
 		suspects = slices.DeleteFunc(suspects, func(name string) bool { return l.edits[name] == "" })
 	}
 	if len(suspects) > 0 {
-		c.Warn("the commit may include edits that %s left uncommitted in this worktree: %s", phrase.Few(l.tasks), phrase.Few(suspects))
+		c.Warn("the commit may include edits that %s left uncommitted in this worktree: %s",
+			phrase.Few(l.tasks), phrase.Few(suspects))
 	}
 }

@@ -61,6 +61,7 @@ func runTaskNext(c *ops.Call, req TaskNextRequest) (res TaskNextResult, err erro
 // schedule yields a plan's claimable tasks in the order in which to hand them out.
 func schedule(p *state.Plan) iter.Seq[*plan.Node] { return plan.Schedule(p.Queue(), LocksInUse(p)) }
 
+// LocksInUse returns the locks of a plan's tasks that have live leases.
 func LocksInUse(p *state.Plan) (locks []string) {
 	for _, h := range p.LiveHolds() {
 		locks = append(locks, h.Locks...)
@@ -70,8 +71,9 @@ func LocksInUse(p *state.Plan) (locks []string) {
 
 // Queue gathers the best claimable tasks of several plans.
 type Queue struct {
-	Limit, total int
-	entries      []queued
+	Limit   int
+	total   int
+	entries []queued
 }
 
 type queued struct {
@@ -80,12 +82,14 @@ type queued struct {
 	overlaps bool
 }
 
+// Add takes in a plan's best tasks, if they may be claimed.
 func (q *Queue) Add(c *ops.Call, p *state.Plan) error {
 	if open := p.CanClaim() == nil; !open {
 		return nil
 	}
 	q.total += p.Counts().Ready
-	inUse, taken := LocksInUse(p), 0
+	inUse := LocksInUse(p)
+	taken := 0
 	for n := range schedule(p) {
 		s, err := c.TaskSummary(p, n)
 		if err != nil {
@@ -100,6 +104,7 @@ func (q *Queue) Add(c *ops.Call, p *state.Plan) error {
 	return nil
 }
 
+// Best returns up to Limit tasks, in the order in which to hand them out.
 func (q *Queue) Best() []ops.TaskSummary {
 	slices.SortStableFunc(q.entries, func(a, b queued) int {
 		switch {

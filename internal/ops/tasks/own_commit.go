@@ -54,5 +54,12 @@ func ownBranchCommit(c *ops.Call, w *Work, tip string) (string, error) {
 	if err != nil || fork == tip {
 		return "", err
 	}
-	return c.Workspace().UnlessSameTree(c.Ctx, fork, tip)
+	if fork == "" { // the two have no history in common
+		return tip, nil
+	}
+	same, err := c.Workspace().HaveSameTree(fork, tip)
+	if err != nil || same {
+		return "", err
+	}
+	return tip, nil
 }

@@ -1,9 +1,6 @@
 package tasks
 
 import (
-	"cmp"
-	"slices"
-
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
@@ -24,8 +21,11 @@ type TaskReasonRequest struct {
 	Reason string `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
 }
 
-// changeStatus applies a decision about a task's status. change reports that there was nothing to do.
-func changeStatus(c *ops.Call, given, verb string, change func(*state.Plan, *plan.Task) (already bool, err error)) (res TaskDoneResult, err error) {
+// statusChange changes a task's status, or reports that there was nothing to do.
+type statusChange func(*state.Plan, *plan.Task) (already bool, err error)
+
+// changeStatus applies a change to the task that was given, and words its refusal.
+func changeStatus(c *ops.Call, given, verb string, change statusChange) (res TaskDoneResult, err error) {
 	ref, err := c.LocateAs(given)
 	if err != nil {
 		return res, err
@@ -33,12 +33,13 @@ func changeStatus(c *ops.Call, given, verb string, change func(*state.Plan, *pla
 	var already bool
 	unblocked, err := c.UpdateTask(ref, verb, func(p *state.Plan, t *plan.Task) (err error) {
 		if t.Progress.Landing() {
-			return ops.Refuse(ops.WrongStatus, "%s is landing, and the plan's branch may hold its work already: finish that first", t.ID).Try(c.Command("task.verify", ref.String()))
+			const message = "%s is landing, and the plan's branch may hold its work already: finish that first"
+			return ops.Refuse(ops.WrongStatus, message, t.ID).Try(c.Command("task.verify", ref.String()))
 		}
-		err = p.CanEdit()
-		if err == nil {
-			already, err = change(p, t)
+		if err := p.CanEdit(); err != nil {
+			return err
 		}
+		already, err = change(p, t)
 		if ops.IsError[*plan.StatusError](err) {
 			return ops.Refuse(ops.WrongStatus, "cannot %s %s: it is %s", verb, t.ID, p.Status(p.Node(t.ID))).
 				With(ops.Details{Status: p.Status(p.Node(t.ID))}).Try(c.Command("task.show", ref.String()))
@@ -62,41 +63,54 @@ func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	var freed []string
 	res, err := changeStatus(c, req.Task, "cancel", func(p *state.Plan, t *plan.Task) (bool, error) {
 		freed = nil
-		if status := p.Node(t.ID).Status(); status == plan.Cancelled {
+		switch status := p.Node(t.ID).Status(); status {
+		case plan.Cancelled:
 			return true, nil
-		} else if status == plan.Verified {
+		case plan.Verified:
 			return false, &plan.StatusError{Task: t.ID, Status: status}
 		}
-		warnOfRevokedLease(c, t)
-		err := cmp.Or(t.Cancel(req.Reason), cancelChildren(c, p, t, req.Reason, &freed))
-		freed = slices.DeleteFunc(freed, func(id string) bool { return id == t.ID || p.Status(p.Node(id)) != plan.Ready })
-		return false, err
+		becameReady, err := cancelWithChildren(c, p, t, req.Reason)
+		if err != nil {
+			return false, err
+		}
+		for _, id := range becameReady {
+			if id != t.ID && p.Status(p.Node(id)) == plan.Ready {
+				freed = append(freed, id)
+			}
+		}
+		return false, nil
 	})
 	res.Unblocked = lists.OrEmpty(lists.Unique(append(freed, res.Unblocked...)))
 	return res, err
 }
 
-// cancelChildren adds to freed the tasks that became ready on the way.
-func cancelChildren(c *ops.Call, p *state.Plan, parent *plan.Task, reason string, freed *[]string) error {
-	for _, id := range p.Node(parent.ID).Children {
-		t, err := p.Task(id)
+// cancelWithChildren cancels a task, which the caller saves, and its unfinished descendants. It returns the tasks
+// that became ready on the way.
+func cancelWithChildren(c *ops.Call, p *state.Plan, t *plan.Task, reason string) (freed []string, err error) {
+	warnOfRevokedLease(c, t)
+	if err := t.Cancel(reason); err != nil {
+		return nil, err
+	}
+	for _, id := range p.Node(t.ID).Children {
+		child, err := p.Task(id)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if p.Node(id).Status().Closed() || t.Progress.Status.Closed() || t.Progress.Landing() {
+		if p.Node(id).Status().Closed() || child.Progress.Status.Closed() || child.Progress.Landing() {
 			continue
 		}
-		warnOfRevokedLease(c, t)
-		if err := cmp.Or(t.Cancel(reason), cancelChildren(c, p, t, reason, freed)); err != nil {
-			return err
-		}
-		ready, err := p.Save(t)
+		freedBelow, err := cancelWithChildren(c, p, child, reason)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		*freed = append(*freed, ops.NodeIDs(ready)...)
+		ready, err := p.Save(child)
+		if err != nil {
+			return nil, err
+		}
+		freed = append(freed, freedBelow...)
+		freed = append(freed, ops.NodeIDs(ready)...)
 	}
-	return nil
+	return freed, nil
 }
 
 // TaskReopen makes a task ready again.
@@ -106,7 +120,8 @@ var TaskReopen = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 }, Func: func(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	return changeStatus(c, req.Task, "reopen", func(p *state.Plan, t *plan.Task) (bool, error) {
 		if n := p.Node(t.ID); n.Closure != "" {
-			return false, ops.Refuse(ops.WrongStatus, "%s closed with its children: reopen one of them (%s)", t.ID, phrase.Few(n.Children))
+			const message = "%s closed with its children: reopen one of them (%s)"
+			return false, ops.Refuse(ops.WrongStatus, message, t.ID, phrase.Few(n.Children))
 		}
 		already := t.Progress.Status == plan.Ready
 		t.Reopen(req.Reason)
@@ -125,7 +140,9 @@ var TaskReject = ops.Op[TaskRejectRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.reject", Effect: ops.Writes, Summary: "Send a task that is done back to be redone",
 	Explain: `The task becomes ready. Whoever claims it next is given the reason, and continues on its branch.`,
 }, Func: func(c *ops.Call, req TaskRejectRequest) (TaskDoneResult, error) {
-	return changeStatus(c, req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) { return false, t.Reject(req.Reason) })
+	return changeStatus(c, req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) {
+		return false, t.Reject(req.Reason)
+	})
 }}
 
 // describeStatus describes a task whose status was changed, and says what comes next.

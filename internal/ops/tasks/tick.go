@@ -56,14 +56,18 @@ func runTaskTick(c *ops.Call, req TaskTickRequest) (res TaskTickResult, err erro
 		}
 		res = TaskTickResult{TaskID: t.ID, Plan: p.ID, State: wanted, Changed: []string{}}
 		for _, item := range chosen {
-			if changed, err := item.Set(wanted, req.Reason, p.Now()); err != nil {
+			changed, err := item.Set(wanted, req.Reason, p.Now())
+			if err != nil {
 				return ops.Refuse(ops.InvalidInput, "deferring an item needs --reason")
-			} else if changed {
+			}
+			if changed {
 				res.Changed = append(res.Changed, item.ID)
 			}
 		}
 		p.Describe(c.Event(t.ID, "tick %s: %s %s", t.ID, phrase.Count(len(res.Changed), "item"), wanted))
-		after, shared, res.Open = *t, len(Sharers(p, t, t.Progress.Start)) > 0, len(t.Checklist.Unfinished())
+		after = *t
+		shared = len(Sharers(p, t, t.Progress.Start)) > 0
+		res.Open = len(t.Checklist.Unfinished())
 		return nil
 	})
 	if err != nil {
@@ -71,18 +75,20 @@ func runTaskTick(c *ops.Call, req TaskTickRequest) (res TaskTickResult, err erro
 	}
 	var dir string
 	if start := after.Progress.Start; res.Open == 0 && start != nil && res.Plan != plan.BacklogID {
-		dir, _ = c.Workspace().CheckoutOf(c.Ctx, start.Branch) // without it, the hint only lacks --commit
+		dir = c.WorktreeForHint(start.Branch)
 	}
 	c.Suggest(nextForHolder(c, h.Ref, &after, dir, shared))
 	return res, nil
 }
 
-func chooseItems(h *ops.Holder, t *plan.Task, req TaskTickRequest, wanted plan.ItemState) (chosen []*plan.Item, err error) {
+func chooseItems(h *ops.Holder, t *plan.Task, req TaskTickRequest, wanted plan.ItemState) ([]*plan.Item, error) {
+	var chosen []*plan.Item
 	var known []string
 	for i, item := range t.Checklist {
 		known = append(known, item.ID)
 		// Deferring all is about what is left: it does not take back what was completed.
-		if req.All && item.State != plan.Deferred && (wanted != plan.Deferred || item.State != plan.Completed) {
+		stays := item.State == plan.Deferred || wanted == plan.Deferred && item.State == plan.Completed
+		if req.All && !stays {
 			chosen = append(chosen, &t.Checklist[i])
 		}
 	}
@@ -94,4 +100,21 @@ func chooseItems(h *ops.Holder, t *plan.Task, req TaskTickRequest, wanted plan.I
 		chosen = append(chosen, item)
 	}
 	return chosen, nil
+}
+
+// nextForHolder returns the holder's next report: the first unfinished item, or that the task is done.
+func nextForHolder(c *ops.Call, ref ops.TaskRef, t *plan.Task, dir string, shared bool) ops.Next {
+	fence := []string{"--lease", t.Progress.Lease.ID}
+	if open := t.Checklist.Unfinished(); len(open) > 0 {
+		return c.Command("task.tick", append([]string{ref.String(), open[0].ID}, fence...)...)
+	}
+	args := append([]string{ref.String()}, fence...)
+	if dir == "" || shared {
+		return c.Command("task.done", args...)
+	}
+	args = append(args, "--commit")
+	if dir == c.State.Git.WorkTree() {
+		return c.Command("task.done", args...)
+	}
+	return ops.CmdIn(dir, "task.done", args...)
 }

@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
@@ -28,18 +27,10 @@ var TaskUpdate = ops.Op[TaskUpdateRequest, ops.TaskSummary]{Info: ops.Info{
 }, Func: runTaskUpdate}
 
 func runTaskUpdate(c *ops.Call, req TaskUpdateRequest) (res ops.TaskSummary, err error) {
-	status, err := ops.OneOf("status", req.Status, plan.Ready, plan.Todo, plan.Blocked)
-	switch {
-	case req.Hold != nil && (req.Reason != "" || req.Status != "" && status != plan.Blocked):
-		err = ops.Refuse(ops.Usage, "--hold gives both the status and the reason: leave out --status and --reason")
-	case req.Hold != nil:
-		status, req.Reason = plan.Blocked, *req.Hold
-	case req.Reason != "" && req.Status == "":
-		err = ops.Refuse(ops.Usage, "--reason goes with --status; to hold the task, pass the reason to --hold")
-	}
 	if req.Title != nil && strings.TrimSpace(*req.Title) == "" {
-		err = ops.Refuse(ops.InvalidInput, "the title is empty")
+		return res, ops.Refuse(ops.InvalidInput, "the title is empty")
 	}
+	status, reason, err := requestedStatus(req)
 	if err != nil {
 		return res, err
 	}
@@ -55,10 +46,13 @@ func runTaskUpdate(c *ops.Call, req TaskUpdateRequest) (res ops.TaskSummary, err
 		if req.Title != nil {
 			t.Title = *req.Title
 		}
-		if err := cmp.Or(p.CanEdit(), applyFields(c, p, t, req.TaskFields)); err != nil || status == "" {
+		if err := applyFields(c, p, t, req.TaskFields); err != nil {
 			return err
 		}
-		return setAside(c, t, status, req.Reason)
+		if status == "" {
+			return nil
+		}
+		return setHold(c, t, status, reason)
 	})
 	if err != nil {
 		return res, err
@@ -72,8 +66,25 @@ func runTaskUpdate(c *ops.Call, req TaskUpdateRequest) (res ops.TaskSummary, err
 	return res, err
 }
 
-// setAside holds an unfinished task, or releases one that was held.
-func setAside(c *ops.Call, t *plan.Task, status plan.Status, reason string) error {
+// requestedStatus reads --hold, --status and --reason. The status is "" if it is to stay.
+func requestedStatus(req TaskUpdateRequest) (status plan.Status, reason string, err error) {
+	status, err = ops.OneOf("status", req.Status, plan.Ready, plan.Todo, plan.Blocked)
+	if req.Hold != nil {
+		otherStatus := req.Status != "" && status != plan.Blocked
+		if otherStatus || req.Reason != "" {
+			const message = "--hold gives both the status and the reason: leave out --status and --reason"
+			return "", "", ops.Refuse(ops.Usage, message)
+		}
+		return plan.Blocked, *req.Hold, err
+	}
+	if req.Reason != "" && req.Status == "" {
+		return "", "", ops.Refuse(ops.Usage, "--reason goes with --status; to hold the task, pass the reason to --hold")
+	}
+	return status, req.Reason, err
+}
+
+// setHold holds an unfinished task, or releases one that was held.
+func setHold(c *ops.Call, t *plan.Task, status plan.Status, reason string) error {
 	progress := &t.Progress
 	if status == plan.Ready && progress.Status != plan.Done && !progress.Status.Closed() {
 		t.Reopen(reason)
@@ -86,8 +97,10 @@ func setAside(c *ops.Call, t *plan.Task, status plan.Status, reason string) erro
 	err := t.Hold(status, reason)
 	if errors.Is(err, plan.ErrNeedsReason) {
 		return ops.Refuse(ops.InvalidInput, "holding a task needs a reason")
-	} else if err != nil {
-		return ops.Refuse(ops.WrongStatus, "%v: only task reopen makes it unfinished again", err).With(ops.Details{Status: progress.Status})
+	}
+	if err != nil {
+		return ops.Refuse(ops.WrongStatus, "%v: only task reopen makes it unfinished again", err).
+			With(ops.Details{Status: progress.Status})
 	}
 	return nil
 }

@@ -2,87 +2,11 @@ package tasks
 
 import (
 	"cmp"
-	"slices"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
-
-// TaskListRequest asks for a page of tasks.
-type TaskListRequest struct {
-	Plan   string `json:"plan,omitempty" jsonschema:"only this plan; by default every open one"`
-	Status string `json:"status,omitempty" jsonschema:"only tasks that are todo, ready, claimed, blocked (held or not), held, done, verified or cancelled"`
-	Label  string `json:"label,omitempty" jsonschema:"only tasks with this label"`
-	ops.Page
-}
-
-// TaskListResult is a page of tasks.
-type TaskListResult struct {
-	Tasks  []ops.TaskSummary `json:"tasks"`
-	Total  int               `json:"total"`
-	Cursor string            `json:"cursor"`
-}
-
-// TaskList lists tasks.
-var TaskList = ops.Op[TaskListRequest, TaskListResult]{Info: ops.Info{
-	Name: "task.list", Effect: ops.Reads, Summary: "List tasks",
-	Explain: `Lists tasks in the order of their plans' files. A blocked task says what it waits for, or why it is held.`,
-}, Func: runTaskList}
-
-func hasStatus(p *state.Plan, n *plan.Node, status plan.Status) bool {
-	if status == ops.ShownHeld {
-		return ops.IsHeld(p, n)
-	}
-	return p.Status(n) == status
-}
-
-func runTaskList(c *ops.Call, req TaskListRequest) (res TaskListResult, err error) {
-	status, err := ops.OneOf("status", req.Status, ops.ShownStatuses()...)
-	if err != nil {
-		return res, err
-	}
-	if _, err := c.Open(); err != nil {
-		return res, err
-	}
-	type entry struct {
-		key     string
-		summary ops.TaskSummary
-	}
-	// Each plan gives its own first page, and the page of all plans is cut from those.
-	var entries []entry
-	var more string
-	collect := func(p *state.Plan) error {
-		nodes := slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool {
-			return status != "" && !hasStatus(p, n, status) || req.Label != "" && !slices.Contains(n.Labels, req.Label)
-		})
-		res.Total += len(nodes)
-		nodes, cursor, err := ops.CutPage(c, req.Page, nodes, func(n *plan.Node) string { return ops.TaskKey(p.ID, n) })
-		if err != nil {
-			return err
-		}
-		more = cmp.Or(more, cursor)
-		summaries, err := c.TaskSummaries(p, nodes)
-		for i := range summaries {
-			entries = append(entries, entry{ops.TaskKey(p.ID, nodes[i]), summaries[i]})
-		}
-		return err
-	}
-	if req.Plan != "" {
-		err = c.State.ViewPlan(req.Plan, collect)
-	} else {
-		err = c.EachOpenPlan(collect)
-	}
-	if err != nil {
-		return res, err
-	}
-	entries, res.Cursor, err = ops.CutPage(c, req.Page, entries, func(e entry) string { return e.key })
-	res.Tasks, res.Cursor = make([]ops.TaskSummary, len(entries)), cmp.Or(res.Cursor, more)
-	for i, e := range entries {
-		res.Tasks[i] = e.summary
-	}
-	return res, err
-}
 
 // TaskShowResult is all that is known of a task.
 type TaskShowResult struct {
@@ -134,12 +58,13 @@ func runTaskShow(c *ops.Call, req ops.TaskRequest) (res TaskShowResult, err erro
 	return res, err
 }
 
+// TaskDetail gathers all that is known of a task.
 func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, err error) {
 	n := p.Node(t.ID)
 	res = TaskShowResult{
 		SourceID: t.SourceID, Description: t.Description, Checklist: ops.ItemsOf(t.Checklist), Children: n.Children,
-		Dependents: n.Dependents, Guidance: c.GuidanceOf(t), Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(),
-		Unchanged: t.Progress.Unchanged,
+		Dependents: n.Dependents, Guidance: c.GuidanceOf(t),
+		Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(), Unchanged: t.Progress.Unchanged,
 	}
 	res.TaskSummary, err = c.TaskSummary(p, n)
 	if err != nil {
@@ -160,12 +85,18 @@ func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, e
 		return res, err
 	}
 	verdicts, err := p.Judgements(t.ID, 1)
+	if err != nil {
+		return res, err
+	}
 	if len(verdicts) > 0 {
 		res.Verdict = &verdicts[0]
 	}
-	history, flowErr := p.FlowHistory(t.ID, 1)
+	history, err := p.FlowHistory(t.ID, 1)
+	if err != nil {
+		return res, err
+	}
 	if len(history) > 0 {
 		res.Flow = new(ops.FlowStateOf(ops.TaskRef{Plan: p.ID, Task: t.ID}, history))
 	}
-	return res, cmp.Or(err, flowErr)
+	return res, nil
 }

@@ -1,0 +1,149 @@
+package tasks
+
+import (
+	"cmp"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// chooseBranch decides where the new holder of t works, and notes where the code stands there.
+func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
+	if p.IsBacklog() {
+		return k.startInBacklog()
+	}
+	target, err := k.Workspace().Tip(p.Life.Target)
+	if err != nil {
+		return nil, err
+	}
+	planTip, err := k.Workspace().Tip(p.Branch())
+	if err != nil {
+		return nil, err
+	}
+	if !k.worktree && t.Progress.Branch == "" {
+		return &plan.Start{Branch: p.Branch(), Tip: planTip, Target: target}, nil
+	}
+	if err := k.RequireTrustedSetup(); err != nil {
+		return nil, err
+	}
+	if planTip == "" {
+		return nil, ops.Refuse(ops.CodeMissing, "this clone lacks branch %s to start from", p.Branch()).
+			Try(k.Command("plan.start", p.ID))
+	}
+	earlierTip, err := k.Workspace().Tip(t.Progress.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.AssignBranch(t, k.branchExists); err != nil {
+		return nil, err
+	}
+	return &plan.Start{Branch: t.Progress.Branch, Tip: cmp.Or(earlierTip, planTip), Target: target}, nil
+}
+
+// startInBacklog returns the branch that the caller is on, or nil if there is none.
+func (k *claim) startInBacklog() (*plan.Start, error) {
+	if k.worktree {
+		const message = "--worktree needs a plan: the backlog has no branch to start from or to land on"
+		return nil, ops.Refuse(ops.InvalidInput, message)
+	}
+	branch := k.Workspace().CurrentBranch()
+	if branch == "" {
+		return nil, nil
+	}
+	tip, err := k.Workspace().Tip(branch)
+	return &plan.Start{Branch: branch, Tip: tip}, err
+}
+
+func (k *claim) branchExists(branch string) (bool, error) {
+	tip, err := k.Workspace().Tip(branch)
+	return tip != "", err
+}
+
+// begin prepares the worktree for a lease that was granted, and describes the claim.
+func (k *claim) begin() (TaskClaimResult, error) {
+	t := &k.task
+	ref := ops.TaskRef{Plan: k.planID, Task: t.ID}
+	res := TaskClaimResult{
+		TaskID: t.ID, Plan: ref.Plan, LeaseID: t.Progress.Lease.ID, ExpiresAt: t.Progress.Lease.Expires,
+		Title: t.Title, Description: t.Description, Reason: t.Progress.Reason,
+		Checklist: ops.ItemsOf(t.Checklist), Guidance: k.GuidanceOf(t),
+	}
+	if t.Progress.Branch != "" {
+		dir, err := k.makeOwnWorktree()
+		if err != nil {
+			k.giveBack(ref)
+			return res, err
+		}
+		res.Worktree = dir
+	} else if ref.Plan != plan.BacklogID {
+		res.Worktree = k.enterPlansWorktree()
+	}
+	if len(k.overlap) > 0 {
+		k.Warn("the locks of %s overlap those of %s", t.ID, phrase.Few(k.overlap))
+	}
+	if taken := k.before.Lease; taken != nil {
+		k.Warn("took %s over from %s, whose lease had run out", t.ID, k.AgentName(taken.Agent))
+	}
+	if k.before.Branch != "" && k.before.Branch != t.Progress.Branch {
+		k.Warn("the earlier holder's branch %s and its worktree are kept; "+
+			"edits that were not committed there are not here", k.before.Branch)
+	}
+	k.Suggest(nextForHolder(k.Call, ref, t, res.Worktree, len(k.sharers) > 0))
+	return res, nil
+}
+
+// makeOwnWorktree returns the worktree of the task's own branch, and makes both if they are missing.
+func (k *claim) makeOwnWorktree() (string, error) {
+	if earlier := k.before.Branch; earlier != "" {
+		exists, err := k.branchExists(earlier)
+		if err != nil {
+			return "", err
+		}
+		if !exists {
+			k.Warn("this clone lacks %s, so any work that was done there is not in this worktree", earlier)
+		}
+	}
+	progress := k.task.Progress
+	made, err := k.EnsureWorktree(progress.Start.Branch, progress.Start.Tip)
+	if err != nil {
+		return "", err
+	}
+	_ = state.JoinIn(made.Path, progress.Lease.Agent) // without it, commands there need --agent or --lease
+	return made.Path, nil
+}
+
+// enterPlansWorktree returns the plan's worktree, or "", and records the edits that other tasks left there.
+func (k *claim) enterPlansWorktree() string {
+	dir, err := k.Workspace().CheckoutOf(k.Ctx, k.task.Progress.Start.Branch)
+	if dir == "" || err != nil {
+		k.Warn("plan %s has no worktree here; to make it: %s", k.planID, k.Command("plan.start", k.planID).Cmd)
+		return dir
+	}
+	if err := recordEarlierEdits(k.Call, dir, k.task.ID, k.sharers); err != nil {
+		k.Warn("cannot tell which edits in %s are other tasks': %v", dir, err)
+	}
+	return dir
+}
+
+// giveBack undoes a claim whose worktree could not be made, also when the call was cancelled.
+func (k *claim) giveBack(ref ops.TaskRef) {
+	_, err := k.Uncancelled().UpdateTask(ref, "release", func(_ *state.Plan, t *plan.Task) error {
+		if err := t.Progress.Fence("", k.task.Progress.Lease.ID); err != nil {
+			return err
+		}
+		t.Progress.Release()
+		made, err := k.branchExists(t.Progress.Branch)
+		if err != nil {
+			return err
+		}
+		if !made {
+			t.Progress.Branch = k.before.Branch
+		}
+		return nil
+	})
+	if err != nil {
+		k.Warn("the lease on %s could not be given back, and will run out: %v", ref.Task, err)
+	}
+}
