@@ -1,15 +1,13 @@
 package ops
 
 import (
-	"context"
 	"errors"
-	"syscall"
 
 	"lodestar/gitstore"
 	"lodestar/internal/forge"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
+	"lodestar/internal/workspace"
 	"lodestar/merge"
 	"lodestar/plan"
 	"lodestar/plan/format"
@@ -65,7 +63,7 @@ func Classify(err error) *Error {
 func plainCode(err error) Code {
 	switch {
 	// A full disk comes first, since it is the cause of whatever was left unfinished or refused.
-	case outOfSpace(err):
+	case workspace.OutOfSpace(err):
 		return DiskFull
 	case errors.Is(err, gitstore.ErrNotRepository):
 		return NotARepository
@@ -101,18 +99,10 @@ func plainCode(err error) Code {
 		return TooLarge
 	case errors.Is(err, plan.ErrNeedsReason):
 		return InvalidInput
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded), errors.Is(err, gitcmd.ErrInterrupted):
+	case workspace.Interrupted(err):
 		return Interrupted
 	}
 	return Internal
-}
-
-// outOfSpace reports a write that found the disk full, whether it was ours or that of a git that we started.
-func outOfSpace(err error) bool {
-	if commit, ok := errors.AsType[*worktree.CommitError](err); ok {
-		return gitcmd.SaysNoSpace(commit.Output)
-	}
-	return errors.Is(err, gitstore.ErrDiskFull) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // classifyGit recognises the refusals of the packages that move code.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -22,8 +22,8 @@ func (c *Call) explain(err error) error {
 	if wrong, ok := errors.AsType[*plan.StateError](err); ok {
 		return c.WrongState(wrong, WrongState)
 	}
-	causeUnknown := HasCode(err, Internal) || IsError[*worktree.CommitError](err) && !outOfSpace(err)
-	if causeUnknown && c.State != nil && gitcmd.DiskFull(c.State.Git.CommonDir()) {
+	causeUnknown := HasCode(err, Internal) || IsError[*worktree.CommitError](err) && !workspace.OutOfSpace(err)
+	if causeUnknown && c.State != nil && c.Workspace().DiskFull() {
 		return Refuse(DiskFull, "%v: %v", gitstore.ErrDiskFull, err)
 	}
 	switch e := Classify(err); e.Code {
