@@ -16,8 +16,8 @@ func (w *Workspace) TrialCommitOn(ctx context.Context, tree, parent string) (str
 	return w.Git().TrialCommit(ctx, tree, parent)
 }
 
-// HaveSameTree reports whether two commits of this clone have the same files. It reads them without starting git.
-func (w *Workspace) HaveSameTree(a, b string) (bool, error) {
+// haveSameTree reports whether two commits of this clone have the same files. It reads them without starting git.
+func (w *Workspace) haveSameTree(a, b string) (bool, error) {
 	first, err := w.state.Git.ReadCommit(gitstore.Hash(a))
 	if err != nil {
 		return false, err
@@ -74,9 +74,57 @@ func (w *Workspace) DiffersFromForkPoint(ctx context.Context, dir, tip, branch s
 	return tree != baseTree, err
 }
 
-// NewestCommitOfTask returns the newest commit that a shared branch has gained from a task, or "" if the task changed
+// CommitOfTask returns the newest commit of a branch that is a task's work, or "" if the task changed nothing.
+func (w *Workspace) CommitOfTask(
+	ctx context.Context, p *plan.Plan, t *plan.Task, start *plan.Start, tip string,
+) (string, error) {
+	if tip == "" {
+		return "", nil
+	}
+	if t.Progress.Branch != "" {
+		return w.commitOfOwnBranch(ctx, p, tip)
+	}
+	since, err := w.SharedAncestor(ctx, start.Tip, tip)
+	if err != nil {
+		return "", err
+	}
+	if since != start.Tip || since == "" {
+		return w.UnlessSameTree(ctx, start.Tip, tip) // the holder rewrote the branch
+	}
+	commit, err := w.newestCommitOfTask(ctx, p, t, since, tip)
+	if err != nil || commit != "" {
+		return commit, err
+	}
+	// The task may have come back after it was done, with nothing more to do.
+	pinned, err := w.state.Tip(WorkPin(p.ID, t.ID))
+	if err != nil || !w.Contains(ctx, tip, string(pinned)) {
+		return "", err
+	}
+	return string(pinned), nil
+}
+
+func (w *Workspace) commitOfOwnBranch(ctx context.Context, p *plan.Plan, tip string) (string, error) {
+	planTip, err := w.Tip(p.Branch())
+	if err != nil {
+		return "", err
+	}
+	fork, err := w.SharedAncestor(ctx, planTip, tip)
+	if err != nil || fork == tip {
+		return "", err
+	}
+	if fork == "" { // the two have no history in common
+		return tip, nil
+	}
+	same, err := w.haveSameTree(fork, tip)
+	if err != nil || same {
+		return "", err
+	}
+	return tip, nil
+}
+
+// newestCommitOfTask returns the newest commit that a shared branch has gained from a task, or "" if the task changed
 // nothing. It passes over the commits of the target, of Lodestar and of other tasks.
-func (w *Workspace) NewestCommitOfTask(
+func (w *Workspace) newestCommitOfTask(
 	ctx context.Context, p *plan.Plan, t *plan.Task, since, tip string,
 ) (string, error) {
 	if since == tip {

@@ -29,5 +29,6 @@ func TestALeaseIsTakenOverOnlyOnceItHasRunOut(t *testing.T) {
 
 	var late tasks.TaskDoneRequest
 	late.Task, late.Lease = "step-1", first.LeaseID
-	opstest.Refused(ada, ops.LeaseLost, &tasks.TaskDone, late)
+	lost := opstest.Refused(ada, ops.LeaseLost, &tasks.TaskDone, late)
+	assert.Equal(t, "bob", lost.Details.Holder)
 }

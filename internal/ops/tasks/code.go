@@ -216,3 +216,15 @@ func changedFiles(h *ops.Holder, w *Work, start *plan.Start, tip string) (files 
 	committed, err := h.Workspace().FilesChangedSince(h.Ctx, since, tip)
 	return lists.Unique(append(committed, files...)), err
 }
+
+// pinCode finds the task's own commit and keeps it from being collected. A task that changed nothing records the tip.
+func pinCode(c *ops.Call, w *Work, start *plan.Start, tip string) (recordedCode, error) {
+	commit, err := c.Workspace().CommitOfTask(c.Ctx, &w.plan, &w.task, start, tip)
+	if err != nil {
+		return recordedCode{}, err
+	}
+	if commit == "" {
+		return recordedCode{commit: tip, unchanged: true}, nil
+	}
+	return recordedCode{commit: commit}, c.Workspace().Pin(c.Ctx, w.plan.ID, "work/"+w.task.ID, commit)
+}
