@@ -143,8 +143,8 @@ func (h *lockedIndex) replaceable(ctx context.Context, f file) bool {
 	return len(f.clashes) == 0 && (f.isFrom || f.isTo || f.absent || h.halfWritten(ctx, f))
 }
 
-// halfWritten says whether git was stopped while writing a file: it holds whole pages from the start of the new content.
-// Asking for whole pages keeps a file whose last lines the user deleted from passing as one.
+// halfWritten says whether git was stopped while writing a file: it holds whole pages from the start of the new
+// content. Asking for whole pages keeps a file whose last lines the user deleted from passing as one.
 func (h *lockedIndex) halfWritten(ctx context.Context, f file) bool {
 	const page = 4096
 	name := filepath.Join(h.Path, f.Path)
