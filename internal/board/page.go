@@ -1,5 +1,5 @@
-// Package board shows a repository's plans as a web page, live or as one static file. It only reads, and holds no
-// rules.
+// Package board shows a repository's plans as a web page, live or as one static file.
+// It only reads, and holds no rules.
 package board
 
 import (

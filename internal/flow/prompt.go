@@ -71,9 +71,9 @@ func Feedback(failed []Attempt, attempts int) []brief.Section {
 	}
 	sections = append(sections, brief.Section{Heading: "Earlier attempts", Body: earlier.String()})
 	if len(failed) >= 3 || len(failed) >= attempts-1 {
-		sections = append(sections, brief.Section{Heading: "Advice",
-			Body: "The task may be too large. Consider a split into smaller tasks, " +
-				"with lodestar task create --parent, instead of trying the same approach again."})
+		const advice = "The task may be too large. Consider a split into smaller tasks, " +
+			"with lodestar task create --parent, instead of trying the same approach again."
+		sections = append(sections, brief.Section{Heading: "Advice", Body: advice})
 	}
 	return sections
 }

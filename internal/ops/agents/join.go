@@ -23,36 +23,6 @@ type AgentJoinRequest struct {
 	New          bool     `json:"new,omitempty" jsonschema:"make a new agent instead of resuming one"`
 }
 
-// Agent describes an agent.
-type Agent struct {
-	AgentID      string            `json:"agent_id"`
-	Name         string            `json:"name"`
-	Role         string            `json:"role,omitempty"`
-	Parent       string            `json:"parent,omitempty"`
-	Capabilities []string          `json:"capabilities,omitempty"`
-	Meta         map[string]string `json:"meta,omitempty"`
-	// Doing and SeenAt come from the agent's last heartbeat in this clone.
-	Doing  string    `json:"doing,omitempty"`
-	SeenAt time.Time `json:"seen_at,omitzero"`
-	// Tasks lists what the agent holds, where agents are listed.
-	Tasks []string `json:"tasks,omitempty"`
-	Left  bool     `json:"left,omitempty"`
-}
-
-// AgentView describes an agent, with what its last heartbeat in this clone said.
-func AgentView(c *ops.Call, a state.Identity) Agent {
-	// One agent's long text would fill everyone's status.
-	const mostDoing = 500
-	activity := c.State.Activity(a.ID)
-	if len(activity.Doing) > mostDoing {
-		activity.Doing = strings.ToValidUTF8(activity.Doing[:mostDoing], "") + "…"
-	}
-	return Agent{
-		AgentID: a.ID, Name: a.Name, Role: a.Role, Parent: a.Parent, Capabilities: a.Capabilities, Meta: a.Meta,
-		Doing: activity.Doing, SeenAt: activity.At, Left: !a.Left.IsZero(),
-	}
-}
-
 // AgentJoinResult is the agent that joined.
 type AgentJoinResult struct {
 	Agent

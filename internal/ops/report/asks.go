@@ -27,8 +27,8 @@ func askNeeds(c *ops.Call) (needs []ops.Need) {
 		if a.Plan == "" {
 			reason = fmt.Sprintf("a worker %s (in %s)", reason, a.Dir)
 		}
-		needs = append(needs, ops.Need{Kind: ops.NeedPermission, Plan: a.Plan, TaskID: a.TaskID, Reason: reason,
-			Cmd: next.Cmd})
+		need := ops.Need{Kind: ops.NeedPermission, Plan: a.Plan, TaskID: a.TaskID, Reason: reason, Cmd: next.Cmd}
+		needs = append(needs, need)
 	}
 	return needs
 }

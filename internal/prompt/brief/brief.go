@@ -40,8 +40,8 @@ func Render(format Format, title string, sections []Section) string {
 	case Copilot:
 		b.WriteString("## " + title + "\n\n")
 	case Codex:
-		b.WriteString("# " + title + "\n\nWork through this task to its end without asking questions; the last section " +
-			"says how to report.\n\n")
+		b.WriteString("# " + title + "\n\n")
+		b.WriteString("Work through this task to its end without asking questions; the last section says how to report.\n\n")
 	default:
 		b.WriteString(title + "\n\n")
 	}
