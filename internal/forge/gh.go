@@ -72,7 +72,9 @@ type Proposal struct{ Head, Base, Title, Body string }
 // Propose opens a pull request for a branch that has been pushed, or updates the open one.
 func (g GH) Propose(ctx context.Context, p Proposal) (*PullRequest, error) {
 	var open []PullRequest
-	err := g.decode(ctx, &open, "pr", "list", "--head", p.Head, "--base", p.Base, "--state", "open", "--json", "url,isCrossRepository")
+	branches := []string{"--head", p.Head, "--base", p.Base}
+	list := slices.Concat([]string{"pr", "list"}, branches, []string{"--state", "open"})
+	err := g.decode(ctx, &open, append(list, "--json", "url,isCrossRepository")...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,12 +90,13 @@ func (g GH) Propose(ctx context.Context, p Proposal) (*PullRequest, error) {
 		}
 		return g.View(ctx, open[0].URL)
 	}
-	out, err := g.run(ctx, p.Body, append([]string{"pr", "create", "--head", p.Head, "--base", p.Base}, text...)...)
+	out, err := g.run(ctx, p.Body, slices.Concat([]string{"pr", "create"}, branches, text)...)
 	if err != nil {
 		return nil, err
 	}
 	printed := strings.TrimSpace(string(out))
-	return g.View(ctx, printed[strings.LastIndexByte(printed, '\n')+1:])
+	lastLine := printed[strings.LastIndexByte(printed, '\n')+1:]
+	return g.View(ctx, lastLine)
 }
 
 // View asks for a pull request's present state.
@@ -102,7 +105,8 @@ func (g GH) View(ctx context.Context, address string) (*PullRequest, error) {
 		return nil, err
 	}
 	pr := &PullRequest{URL: address}
-	return pr, g.decode(ctx, pr, "pr", "view", address, "--json", "url,state,headRefOid,mergeCommit,statusCheckRollup")
+	err := g.decode(ctx, pr, "pr", "view", address, "--json", "url,state,headRefOid,mergeCommit,statusCheckRollup")
+	return pr, err
 }
 
 // checkURL keeps an address, which may come from stored state, from passing for an option.
@@ -127,13 +131,18 @@ func (g GH) decode(ctx context.Context, v any, args ...string) error {
 func (g GH) run(ctx context.Context, input string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "gh", args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = g.Dir, strings.NewReader(input), &stderr
-	cmd.Env = append(gitcmd.Environ(), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
+	cmd.Dir = g.Dir
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
+	cmd.Env = append(gitcmd.Environ(),
+		"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
 	out, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fmt.Errorf("%w: the gh program is not installed", ErrUnavailable)
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: gh %s %s: %s", ErrUnavailable, args[0], args[1], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	if err != nil {
+		cause := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		return nil, fmt.Errorf("%w: gh %s %s: %s", ErrUnavailable, args[0], args[1], cause)
 	}
 	return out, nil
 }

@@ -7,55 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
-	"lodestar/internal/randid"
 	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/plan/format"
 )
 
+// SlugLength is the most bytes of a title that go into an id.
 const SlugLength = 48
-
-// PlanCreateRequest starts a plan without a file.
-type PlanCreateRequest struct {
-	Title string `json:"title" cli:"text" jsonschema:"what the plan is for"`
-	ID    string `json:"id,omitempty" jsonschema:"the plan's id; by default made from the title"`
-}
-
-// PlanCreate stores an empty draft.
-var PlanCreate = ops.Op[PlanCreateRequest, ops.PlanSummary]{Info: ops.Info{
-	Name: "plan.create", Effect: ops.Writes, Summary: "Store an empty draft plan",
-	Explain: `Add its tasks with "task create --plan ID", then run "plan validate" and "plan start".
-For a plan that is written in a file, use "plan add".`,
-}, Func: runPlanCreate}
-
-func runPlanCreate(c *ops.Call, req PlanCreateRequest) (res ops.PlanSummary, err error) {
-	if strings.TrimSpace(req.Title) == "" {
-		return res, ops.Refuse(ops.InvalidInput, "the title is empty")
-	}
-	id := cmp.Or(req.ID, plan.Slug(req.Title, SlugLength), "plan-"+randid.New(4))
-	err = CreatePlan(c, id, req.Title, func(p *state.Plan) error {
-		p.Describe(c.Event("", "create %s", id))
-		res = ops.SummarizePlan(p)
-		return nil
-	})
-	if exists, ok := errors.AsType[*state.ExistsError](err); ok {
-		return res, ops.Refuse(ops.AlreadyExists, "%v: choose another id with --id", err).Try(c.Command("plan.show", exists.ID))
-	}
-	c.Suggest(c.Command("task.create", "--explain"), c.Command("plan.show", id))
-	return res, err
-}
-
-func CreatePlan(c *ops.Call, id, title string, fn func(*state.Plan) error) error {
-	if err := cmp.Or(ops.CheckID(id), c.Identify()); err != nil {
-		return err
-	}
-	fresh := plan.Plan{ID: id, UID: uuid.NewString(), Title: title, Created: c.State.Now(), Life: plan.Life{State: plan.Draft}}
-	return c.State.CreatePlan(c.Ctx, fresh, fn)
-}
 
 // PlanAddRequest stores a plan from a file.
 type PlanAddRequest struct {
@@ -87,33 +47,48 @@ func runPlanAdd(c *ops.Call, req PlanAddRequest) (res Revision, err error) {
 		return err
 	})
 	if exists, ok := errors.AsType[*state.ExistsError](err); ok && exists.Kind == "plan" {
-		err = c.State.UpdatePlan(c.Ctx, exists.ID, func(p *state.Plan) (err error) {
-			if p.ID != id || !d.isSourceOf(p) {
-				return ops.Refuse(ops.AlreadyExists, "%v, and is %s: choose another id with --id, or replace its document with plan update", exists, p.State()).
-					Try(c.Command("plan.show", p.ID))
-			}
-			p.Describe(c.Event("", "update %s", id))
-			res, err = revisePlan(c, p, d, false)
-			return err
-		})
+		res, err = addAgain(c, id, d, exists)
 	}
-	if err == nil {
-		reportRevision(c, &res)
+	if err != nil {
+		return res, err
 	}
+	reportRevision(c, &res)
+	return res, nil
+}
+
+// addAgain updates the plan that already has the id, if it came from the same file.
+func addAgain(c *ops.Call, id string, d *Document, exists *state.ExistsError) (res Revision, err error) {
+	err = c.State.UpdatePlan(c.Ctx, exists.ID, func(p *state.Plan) (err error) {
+		if p.ID != id || !d.isSourceOf(p) {
+			return ops.Refuse(ops.AlreadyExists,
+				"%v, and is %s: choose another id with --id, or replace its document with plan update",
+				exists, p.State()).Try(c.Command("plan.show", p.ID))
+		}
+		p.Describe(c.Event("", "update %s", id))
+		res, err = revisePlan(c, p, d, false)
+		return err
+	})
 	return res, err
 }
 
 // isSourceOf reports whether d is the file that an open plan came from.
-func (d *document) isSourceOf(p *state.Plan) bool {
-	if p.Source == nil || p.CanEdit() != nil || p.Source.Format != d.source.Format || p.Source.Tag != d.source.Tag {
+func (d *Document) isSourceOf(p *state.Plan) bool {
+	if p.Source == nil || p.CanEdit() != nil {
+		return false
+	}
+	if p.Source.Format != d.source.Format || p.Source.Tag != d.source.Tag {
 		return false
 	}
 	stored, err := p.Document()
-	return err == nil && (slices.Equal(stored, d.data) || d.source.Path != "" && p.Source.Path == d.source.Path)
+	if err != nil {
+		return false // plan update, which the refusal names, replaces a document that cannot be read
+	}
+	samePath := d.source.Path != "" && p.Source.Path == d.source.Path
+	return samePath || slices.Equal(stored, d.data)
 }
 
 // planID makes an id from the file's name or, where that says nothing, from its title.
-func (d *document) planID() string {
+func (d *Document) planID() string {
 	stem := strings.TrimSuffix(path.Base(d.source.Path), path.Ext(d.source.Path))
 	stem = plan.Slug(strings.TrimPrefix(stem, string(format.Tugplan)+"-"), plan.MaxIDBytes/2)
 	if stem == "" || slices.Contains([]string{"tasks", "spec", "issues", plan.BacklogID}, stem) {

@@ -1,13 +1,10 @@
 package plans
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 
-	"lodestar/internal/lists"
 	"lodestar/internal/ops"
-	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
 	"lodestar/plan/format"
@@ -22,32 +19,35 @@ type PlanFile struct {
 	Tag        string `json:"tag,omitempty" jsonschema:"the tag to read from a Task Master file"`
 }
 
-// document is a plan's file, read.
-type document struct {
+// Document is a plan's file, read.
+type Document struct {
 	*format.Document
 	name   string
 	data   []byte
 	source plan.Source
 }
 
-func ReadDocument(c *ops.Call, req PlanFile) (*document, error) {
+// ReadDocument reads and parses the file that a request names.
+func ReadDocument(c *ops.Call, req PlanFile) (*Document, error) {
 	name, err := ops.OneOf("format", req.Format, format.Names()...)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{name: req.File, data: []byte(req.Content)}
+	data := []byte(req.Content)
 	if req.Content == "" {
-		d.data, err = c.Env.ReadInput(req.File, plan.MaxFileBytes)
+		data, err = c.Env.ReadInput(req.File, plan.MaxFileBytes)
 		if err != nil {
 			return nil, err
 		}
 	}
-	d.Document, err = format.Read(d.data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag})
+	parsed, err := format.Read(data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", req.File, err)
 	}
-	d.source = plan.Source{Path: sourcePath(c, req.File), Format: string(d.Format), Sequential: req.Sequential, Tag: req.Tag}
-	return d, nil
+	source := plan.Source{
+		Path: sourcePath(c, req.File), Format: string(parsed.Format), Sequential: req.Sequential, Tag: req.Tag,
+	}
+	return &Document{Document: parsed, name: req.File, data: data, source: source}, nil
 }
 
 // sourcePath names a file in a way that holds in every clone and tells nothing of this machine.
@@ -66,65 +66,12 @@ func sourcePath(c *ops.Call, name string) string {
 	return filepath.Base(name)
 }
 
-// InvalidPlan refuses a plan for the errors among its diagnostics, or returns nil if there is none.
-func InvalidPlan(subject string, all []plan.Diagnostic) error {
-	errs := plan.Errors(all)
-	if len(errs) == 0 {
-		return nil
-	}
-	return ops.Refuse(ops.InvalidPlan, "%s has %s; the first: %v", subject, phrase.Count(len(errs), "error"), errs[0]).With(ops.Details{Diagnostics: all})
-}
-
-// warnOf repeats the first diagnostics as warnings.
-func warnOf(c *ops.Call, all []plan.Diagnostic) {
-	const most = 10
-	for _, d := range lists.UpTo(all, most) {
-		c.Warn("%v", d)
-	}
-	if len(all) > most {
-		c.Warn("%d more are in the diagnostics, which --json shows", len(all)-most)
-	}
-}
-
-// PlanLintResult says what a file holds.
-type PlanLintResult struct {
-	Format         format.Name       `json:"format"`
-	Title          string            `json:"title"`
-	Tasks          int               `json:"tasks"`
-	Dependencies   int               `json:"dependencies"`
-	ChecklistItems int               `json:"checklist_items"`
-	Diagnostics    []plan.Diagnostic `json:"diagnostics"`
-}
-
-// PlanLint checks a file without storing it.
-var PlanLint = ops.Op[PlanFile, PlanLintResult]{Info: ops.Info{
-	Name: "plan.lint", Effect: ops.Reads, Summary: "Check a plan's file without storing it",
-	Explain: `Reads the file and reports errors and warnings, each with its line. It needs no repository.
-With an error it exits 2, and the diagnostics are in error.details.`,
-}, Func: runPlanLint}
-
-func runPlanLint(c *ops.Call, req PlanFile) (res PlanLintResult, err error) {
-	d, err := ReadDocument(c, req)
-	if err == nil {
-		err = InvalidPlan(cmp.Or(req.File, "the plan"), d.Diagnostics)
-	}
-	if err != nil {
-		return res, err
-	}
-	res = PlanLintResult{Format: d.Format, Title: d.Title, Tasks: len(d.Tasks), Diagnostics: lists.OrEmpty(d.Diagnostics)}
-	for _, t := range d.Tasks {
-		res.Dependencies += len(t.DependsOn)
-		res.ChecklistItems += len(t.Checklist)
-	}
-	warnOf(c, d.Diagnostics)
-	return res, nil
-}
-
 // storedDocument reads the plan's document again. A plan without one gives an empty document.
 func storedDocument(p *state.Plan) (*format.Document, error) {
 	data, err := p.Document()
 	if err != nil || p.Source == nil {
 		return &format.Document{}, err
 	}
-	return format.Read(data, format.Options{Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag})
+	options := format.Options{Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag}
+	return format.Read(data, options)
 }

@@ -30,10 +30,10 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 		return res, err
 	}
 	d, err := ReadDocument(c, req.PlanFile)
-	if err == nil {
-		err = d.addPrefix(req.Prefix)
-	}
 	if err != nil {
+		return res, err
+	}
+	if err := d.addPrefix(req.Prefix); err != nil {
 		return res, err
 	}
 	if len(d.Tasks) == 0 && d.Format == format.Tugplan {
@@ -45,7 +45,8 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 			return err
 		}
 		if clashes := d.clashes(stored); len(clashes) > 0 && !req.Force {
-			return ops.Refuse(ops.AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): keep them apart with --prefix, or overwrite them with --force",
+			return ops.Refuse(ops.AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): "+
+				"keep them apart with --prefix, or overwrite them with --force",
 				d.name, phrase.Few(clashes)).With(ops.Details{Tasks: lists.UpTo(clashes, 100)})
 		}
 		var tasks []plan.Task
@@ -62,17 +63,20 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 		res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
 		return p.Replace(tasks, nil)
 	})
-	if err == nil {
-		reportRevision(c, &res)
+	if err != nil {
+		return res, err
 	}
-	return res, err
+	reportRevision(c, &res)
+	return res, nil
 }
 
 // placeAmong gives imported tasks their order, after the stored ones unless they replace one, and returns all.
 func placeAmong(stored, imported []plan.Task) []plan.Task {
-	last, at := 0, make(map[string]int, len(stored))
+	last := 0
+	at := make(map[string]int, len(stored))
 	for i, t := range stored {
-		last, at[t.ID] = max(last, t.Order), i
+		last = max(last, t.Order)
+		at[t.ID] = i
 	}
 	for i := range imported {
 		t := &imported[i]
@@ -88,8 +92,11 @@ func placeAmong(stored, imported []plan.Task) []plan.Task {
 	return stored
 }
 
-func (d *document) addPrefix(prefix string) error {
-	for i := 0; prefix != "" && i < len(d.Tasks); i++ {
+func (d *Document) addPrefix(prefix string) error {
+	if prefix == "" {
+		return nil
+	}
+	for i := range d.Tasks {
 		t := &d.Tasks[i]
 		if t.SourceID == "" {
 			t.SourceID = t.ID
@@ -111,7 +118,7 @@ func (d *document) addPrefix(prefix string) error {
 // clashes returns the ids that the file shares with stored tasks which are other work. Many tools number every file
 // from 1, so a shared id proves nothing. Tasks from another file are taken for the same work if most titles agree.
 // Files outside the repository are known only by their names, so one name does not prove it either if no title does.
-func (d *document) clashes(stored []plan.Task) (ids []string) {
+func (d *Document) clashes(stored []plan.Task) (ids []string) {
 	const plausibleRetitling = 4
 	var retitled []string
 	titles := make(map[string]string, len(d.Tasks))

@@ -3,10 +3,8 @@ package plans
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 
+	"lodestar/internal/failpoint"
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
@@ -32,6 +30,14 @@ type MergeRequest struct {
 	Force    bool   `json:"force,omitempty" jsonschema:"merge although the branch lacks commits that tasks recorded, or a pull request is open; with --pr, replace what was pushed before"`
 	ops.AllowRequest
 }
+
+// Merge squashes a complete plan onto its target.
+var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
+	Name: "merge", Effect: ops.Destroys, Summary: "Squash a complete plan onto its target branch",
+	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
+Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
+If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.`,
+}, Func: runMerge}
 
 // MergeResult reports a merge.
 type MergeResult struct {
@@ -63,128 +69,103 @@ type FileStat struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
-// Merge squashes a complete plan onto its target.
-var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
-	Name: "merge", Effect: ops.Destroys, Summary: "Squash a complete plan onto its target branch",
-	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
-Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
-If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.`,
-}, Func: runMerge}
-
 // merging is one run of merge.
 type merging struct {
 	*ops.Call
-	req     MergeRequest
+	req   MergeRequest
+	allow worktree.Paths
+	// plan, tasks and message are set by load.
 	plan    plan.Plan
 	tasks   []plan.Task
-	allow   worktree.Paths
 	message string
-	res     MergeResult
+	res     *MergeResult
+}
+
+// under returns the same merge, running under another call. Both fill in one result.
+func (m *merging) under(c *ops.Call) *merging {
+	derived := *m
+	derived.Call = c
+	return &derived
 }
 
 func runMerge(c *ops.Call, req MergeRequest) (MergeResult, error) {
-	if modes := slices.DeleteFunc([]bool{req.DryRun, req.Continue, req.Abort, req.PR}, func(on bool) bool { return !on }); len(modes) > 1 {
-		return MergeResult{}, ops.Refuse(ops.Usage, "--dry-run, --continue, --abort and --pr exclude each other")
-	}
-	allow, err := c.AllowedPaths(req.AllowRequest)
-	if err != nil {
-		return MergeResult{}, err
-	}
-	m := &merging{Call: c, req: req, allow: allow}
-	err = m.run()
-	return m.res, err
+	m := &merging{Call: c, req: req, res: &MergeResult{}}
+	err := m.run()
+	return *m.res, err
 }
 
+// run is the list of a merge's steps, which follow it in order. A step that reports done has ended the command.
 func (m *merging) run() error {
-	if err := m.Identify(); err != nil {
+	if err := m.readRequest(); err != nil {
 		return err
 	}
-	if !m.req.DryRun && plan.CheckID(m.req.Plan) == nil {
-		unlock, err := m.Workspace().LockMoves(m.Ctx, m.req.Plan)
-		if err != nil {
-			return err
-		}
-		defer unlock()
+	unlock, err := m.lock()
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	if err := m.State.ViewPlan(m.req.Plan, m.load); err != nil {
 		return err
 	}
-	interrupted := m.plan.Life.State == plan.Merging
-	switch {
-	case m.req.Abort && !interrupted:
-		m.Warn("plan %s has no merge in progress", m.plan.ID)
-		return nil
-	case m.req.Continue && !interrupted:
-		return ops.Refuse(ops.WrongState, "plan %s has no merge in progress", m.plan.ID).Try(m.Command("merge", m.plan.ID))
-	case m.req.Abort:
-		return m.abort()
-	case interrupted && (m.req.PR || m.req.DryRun):
-		return &plan.StateError{Plan: m.plan.ID, State: plan.Merging}
-	case interrupted:
-		return m.proceed()
-	case !m.req.DryRun:
-		if err := m.Workspace().FollowMoves(m.Ctx, m.plan.ID); err != nil {
-			return err
-		}
+	if done, err := m.resumeInterrupted(); done || err != nil {
+		return err
 	}
-	if merged, err := m.mergedElsewhere(); merged || err != nil {
+	if done, err := m.recognizeEarlierMerge(); done || err != nil {
 		return err
 	}
 	if m.req.PR {
 		return m.propose()
 	}
-	return m.squash()
-}
-
-// squash makes the merge from its beginning.
-func (m *merging) squash() error {
 	if err := m.requireCode(); err != nil {
 		return err
 	}
 	if m.req.DryRun {
 		return m.cannotMerge(m.preview())
 	}
-	move, err := m.Workspace().MoveBranch(m.Ctx, workspace.Mover{Source: m.plan.Branch(), Target: m.res.Target, Message: m.message, Record: func(ctx context.Context, move *plan.Move) error {
-		m.Ctx = ctx
-		return m.record(move)
-	}, Check: m.check})
+	move, err := m.squash()
 	if err != nil {
 		return m.cannotMerge(err)
 	}
-	return m.conclude(move)
+	return m.finish(move)
 }
 
-// check admits the commit that would be put on the target, and runs the checks on it.
-func (m *merging) check(candidate merge.Candidate) error {
-	if err := admitMerge(m.Call, &m.plan, m.tasks, m.allow, candidate.Old, candidate.Source, candidate.Commit); err != nil {
+// readRequest checks the flags, and finds out who is calling.
+func (m *merging) readRequest() error {
+	modes := 0
+	for _, chosen := range []bool{m.req.DryRun, m.req.Continue, m.req.Abort, m.req.PR} {
+		if chosen {
+			modes++
+		}
+	}
+	if modes > 1 {
+		return ops.Refuse(ops.Usage, "--dry-run, --continue, --abort and --pr exclude each other")
+	}
+	allow, err := m.AllowedPaths(m.req.AllowRequest)
+	if err != nil {
 		return err
 	}
-	return checks.GateCandidate(m.Call, &m.plan, nil, nil)(candidate)
+	m.allow = allow
+	return m.Identify()
 }
 
-// again returns the command for another run with the same choices.
-func (m *merging) again(flags ...string) ops.Next {
-	if m.req.Keep {
-		flags = append(flags, "--keep")
+// lock keeps other landings and merges of the plan out. A dry run needs no lock, and load refuses an invalid id.
+func (m *merging) lock() (unlock func(), err error) {
+	if m.req.DryRun || plan.CheckID(m.req.Plan) != nil {
+		return func() {}, nil
 	}
-	if m.req.Force {
-		flags = append(flags, "--force")
-	}
-	flags = append(flags, ops.AllowFlags(m.allow)...)
-	if m.req.Message != "" {
-		flags = append(flags, "--message="+m.req.Message)
-	}
-	return m.Command("merge", append([]string{m.plan.ID}, flags...)...)
+	return m.Workspace().LockMoves(m.Ctx, m.req.Plan)
 }
 
-func (m *merging) load(p *state.Plan) (err error) {
-	m.plan, m.res = p.Plan, MergeResult{PlanID: p.ID, State: p.State(), Target: p.Life.Target, Cleanup: []ops.Cleanup{}}
+// load reads a plan that may be merged, and writes the squash's message.
+func (m *merging) load(p *state.Plan) error {
+	m.plan = p.Plan
+	*m.res = MergeResult{PlanID: p.ID, State: p.State(), Target: p.Life.Target, Cleanup: []ops.Cleanup{}}
 	if !m.req.Abort || p.Life.State == plan.Merged {
-		if err := m.requireComplete(p); err != nil {
+		if err := m.requireMergeable(p); err != nil {
 			return err
 		}
 	}
-	m.tasks, err = p.Tasks()
+	tasks, err := p.Tasks()
 	if err != nil {
 		return err
 	}
@@ -192,57 +173,121 @@ func (m *merging) load(p *state.Plan) (err error) {
 	if err != nil {
 		return err
 	}
-	m.res.Shortfall = shortfallOf(m.tasks)
-	m.message = squashMessage(&p.Plan, doc.Purpose, m.tasks, m.req.Message) + workspace.AllowedTrailers(workspace.AllowedIn(m.tasks, m.allow))
+	m.tasks = tasks
+	m.res.Shortfall = shortfallOf(tasks)
+	m.message = squashMessage(&p.Plan, doc.Purpose, tasks, m.req.Message)
+	m.message += workspace.AllowedTrailers(workspace.AllowedIn(tasks, m.allow))
 	return nil
 }
 
-func (m *merging) requireComplete(p *state.Plan) error {
+// requireMergeable applies the plan's rule, and before a merge begins also the verdicts of its reviewers.
+func (m *merging) requireMergeable(p *state.Plan) error {
+	err := p.CanMerge(p.Counts().Unfinished())
 	switch {
-	case p.IsBacklog():
-		return &plan.StateError{Plan: p.ID}
 	case p.Life.State == plan.Merged:
-		return ops.Refuse(ops.AlreadyMerged, "plan %s is already merged into %s (%s)", p.ID, p.Life.Target, cmp.Or(phrase.Short(p.Life.Commit), "it changed nothing")).
-			With(ops.Details{Commit: p.Life.Commit}).Try(m.Command("plan.show", p.ID))
+		return m.alreadyMerged(p)
+	case ops.IsError[*plan.UnfinishedError](err):
+		return m.incomplete(p)
+	case err != nil:
+		return err
 	case p.Life.State == plan.Merging:
 		return nil
-	case p.Life.State == plan.Draft || p.Life.State == plan.Abandoned || p.Counts().Unfinished() == 0:
-		return cmp.Or(p.Require(plan.Implementing), messages.RequireApproval(m.Call, p, ""))
 	}
-	left := ops.NodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
-	refusal := ops.Refuse(ops.PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s", p.ID, phrase.Count(len(left), "task"), phrase.Few(left)).
-		With(ops.Details{Remaining: new(len(left)), Tasks: lists.UpTo(left, 100)})
-	if p.Life.State == plan.Validated {
-		refusal.Message += "; it has not been started"
-		refusal = refusal.Try(m.Command("plan.start", p.ID))
+	return messages.RequireApproval(m.Call, p, "")
+}
+
+// resumeInterrupted deals with what an interrupted command left. It finishes a merge whose target has moved, even for
+// --abort, since others may have built on it. Any other merge is withdrawn and, unless it is aborted, made again.
+func (m *merging) resumeInterrupted() (done bool, err error) {
+	if m.plan.Life.State != plan.Merging {
+		return m.startAfresh()
 	}
-	return refusal.Try(m.Command("plan.show", p.ID))
+	if m.req.PR || m.req.DryRun {
+		return false, &plan.StateError{Plan: m.plan.ID, State: plan.Merging}
+	}
+	move := m.plan.Life.Move
+	moved, err := m.resumeMove(move)
+	if err != nil {
+		return false, err
+	}
+	if moved {
+		if m.req.Abort {
+			m.Warn("%s had already moved, so the merge was finished instead; to undo it: git revert %s",
+				m.res.Target, phrase.Short(move.New))
+		}
+		return true, m.finish(move)
+	}
+	if err := m.withdraw(move); err != nil {
+		return false, err
+	}
+	if m.req.Abort {
+		return true, nil
+	}
+	if m.req.Message == "" && move != nil && move.New != move.Old {
+		m.message = cmp.Or(m.Workspace().MessageOf(m.Ctx, move.New), m.message)
+	}
+	return false, nil
+}
+
+// startAfresh is resumeInterrupted where no merge is in progress. A landing or a refresh may still have been killed.
+func (m *merging) startAfresh() (done bool, err error) {
+	switch {
+	case m.req.Abort:
+		m.Warn("plan %s has no merge in progress", m.plan.ID)
+		return true, nil
+	case m.req.Continue:
+		refusal := ops.Refuse(ops.WrongState, "plan %s has no merge in progress", m.plan.ID)
+		return false, refusal.Try(m.Command("merge", m.plan.ID))
+	case m.req.DryRun:
+		return false, nil
+	}
+	return false, m.Workspace().FollowMoves(m.Ctx, m.plan.ID)
+}
+
+// resumeMove reports whether an interrupted merge is on the target, and brings the target's checkouts along if so.
+func (m *merging) resumeMove(move *plan.Move) (bool, error) {
+	if move == nil || move.New == move.Old {
+		return false, nil
+	}
+	moved, err := m.Workspace().ResumeMove(m.Ctx, m.res.Target, move)
+	if moved && err != nil {
+		return true, m.unfinished(err)
+	}
+	return moved, m.cannotMerge(err)
+}
+
+// withdraw takes back an interrupted merge that is not on the target.
+func (m *merging) withdraw(move *plan.Move) error {
+	if move != nil {
+		// The clean-up may have deleted the branch, and the target may have lost the squash since: to a reset, say.
+		if err := m.Workspace().RestorePlanBranch(m.Ctx, &m.plan, move.Source); err != nil {
+			return err
+		}
+	}
+	return m.recordIntent(nil)
 }
 
 // requireCode refuses to squash a branch that lacks some of the plan's work.
 func (m *merging) requireCode() error {
 	branch := m.plan.Branch()
 	tip, err := m.Workspace().Tip(branch)
+	if err != nil {
+		return err
+	}
 	if tip == "" {
-		refusal := ops.Refuse(ops.CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it", m.plan.ID, branch)
-		return cmp.Or(err, error(refusal.Try(m.RestoreHint(&m.plan, m.tasks)...)))
+		return ops.Refuse(ops.CodeMissing, "cannot merge %s: this clone lacks its branch %s; fetch or restore it",
+			m.plan.ID, branch).Try(m.RestoreHint(&m.plan, m.tasks)...)
 	}
 	dir, err := m.Workspace().CheckoutOf(m.Ctx, branch)
 	if err != nil {
 		return err
 	}
 	if !m.req.Force {
-		err = m.Admit("cannot merge "+m.plan.ID, admission.Candidate{
-			Old: tip, Tree: tip, Source: tip, Checkout: dir, Required: workspace.RecordedWork(m.tasks), Allow: workspace.AllowedIn(m.tasks, m.allow),
-		})
+		if err := m.requireRecordedWork(tip, dir); err != nil {
+			return err
+		}
 	}
-	if ops.HasCode(err, ops.CodeMissing) {
-		ops.Classify(err).Message += "; --force merges a branch that was rewritten on purpose"
-	}
-	if err != nil {
-		return err
-	}
-	if err := m.noteCancelledWork(tip); err != nil {
+	if err := m.warnOfCancelledWork(tip); err != nil {
 		return err
 	}
 	switch {
@@ -254,40 +299,41 @@ func (m *merging) requireCode() error {
 	return m.Workspace().RequireNoDetour(m.Ctx, branch)
 }
 
-// noteCancelledWork warns of tasks that were cancelled after their work had been put on the plan's branch.
-func (m *merging) noteCancelledWork(tip string) error {
-	for i := range m.tasks {
-		if m.tasks[i].Progress.Status != plan.Cancelled {
+// requireRecordedWork refuses a tip that lacks commits which tasks recorded.
+func (m *merging) requireRecordedWork(tip, dir string) error {
+	err := m.Admit("cannot merge "+m.plan.ID, admission.Candidate{
+		Old: tip, Tree: tip, Source: tip, Checkout: dir,
+		Required: workspace.RecordedWork(m.tasks), Allow: workspace.AllowedIn(m.tasks, m.allow),
+	})
+	if ops.HasCode(err, ops.CodeMissing) {
+		ops.Classify(err).Message += "; --force merges a branch that was rewritten on purpose"
+	}
+	return err
+}
+
+// warnOfCancelledWork warns of tasks that were cancelled after their work had been put on the plan's branch.
+func (m *merging) warnOfCancelledWork(tip string) error {
+	for _, t := range m.tasks {
+		if t.Progress.Status != plan.Cancelled {
 			continue
 		}
-		pinned, err := m.State.Tip(workspace.WorkPin(m.plan.ID, m.tasks[i].ID))
+		pinned, err := m.State.Tip(workspace.WorkPin(m.plan.ID, t.ID))
 		if err != nil {
 			return err
 		}
-		if m.Workspace().Contains(m.Ctx, tip, string(pinned)) {
+		onBranch, err := m.Workspace().IsAncestor(m.Ctx, string(pinned), tip)
+		if err != nil {
+			return err
+		}
+		if onBranch {
 			m.Warn("%s was cancelled, but its commit %s is on %s, and is merged unless it was reverted there",
-				m.tasks[i].ID, phrase.Short(string(pinned)), m.plan.Branch())
+				t.ID, phrase.Short(string(pinned)), m.plan.Branch())
 		}
 	}
 	return nil
 }
 
-// record freezes the plan with the intent to move its target, or thaws it again.
-func (m *merging) record(move *plan.Move) error {
-	return m.State.UpdatePlan(m.Ctx, m.plan.ID, func(p *state.Plan) error {
-		next, verb := plan.Merging, "begin"
-		if move == nil {
-			next, verb = plan.Implementing, "abort"
-		} else if err := m.requireComplete(p); err != nil {
-			return err
-		}
-		p.Describe(m.Event("", "%s merge of %s", verb, p.ID))
-		err := p.Become(next)
-		p.Life.Move, m.res.State = move, p.State()
-		return err
-	})
-}
-
+// preview reports what the squash and the clean-up would do.
 func (m *merging) preview() error {
 	repo := m.Workspace().Merger()
 	candidate, err := repo.Prepare(m.Ctx, m.plan.Branch(), m.plan.Life.Target)
@@ -297,51 +343,145 @@ func (m *merging) preview() error {
 	if err := repo.Obstacles(m.Ctx, candidate); err != nil {
 		return err
 	}
-	if err := admitMerge(m.Call, &m.plan, m.tasks, m.allow, candidate.Old, candidate.Source, candidate.Tree); err != nil {
+	if err := m.admitTree(candidate.Old, candidate.Source, candidate.Tree); err != nil {
 		return err
 	}
 	stats, err := repo.Stat(m.Ctx, candidate)
 	if err != nil {
 		return err
 	}
-	m.res.DryRun, m.res.Empty, m.res.Message = true, candidate.Empty, m.message
+	m.res.DryRun = true
+	m.res.Empty = candidate.Empty
+	m.res.Message = m.message
 	for _, stat := range stats {
 		m.res.Files = append(m.res.Files, FileStat(stat))
 	}
 	return m.previewRemovals(candidate.Source)
 }
 
-func (m *merging) previewRemovals(source string) error {
-	removals, err := m.removals(source)
-	for _, removal := range removals {
-		removal.DryRun = true
-		m.res.Cleanup = append(m.res.Cleanup, m.RemoveBranch(removal))
-	}
-	m.Suggest(m.again())
-	return err
+// squash makes the commit, checks it, records the intent and moves the target.
+func (m *merging) squash() (*plan.Move, error) {
+	return m.Workspace().MoveBranch(m.Ctx, workspace.Mover{
+		Source: m.plan.Branch(), Target: m.res.Target, Message: m.message,
+		Check: m.checkCandidate,
+		Record: func(ctx context.Context, move *plan.Move) error {
+			return m.under(m.WithContext(ctx)).recordIntent(move)
+		},
+	})
 }
 
-func (m *merging) cannotMerge(err error) error {
-	if _, own := errors.AsType[*ops.Error](err); own || err == nil {
+// checkCandidate admits the commit that would be put on the target, and runs the checks on it.
+func (m *merging) checkCandidate(candidate merge.Candidate) error {
+	if err := m.admitTree(candidate.Old, candidate.Source, candidate.Commit); err != nil {
 		return err
 	}
-	if errors.Is(err, merge.ErrUnfinished) {
+	return m.runChecks(candidate)
+}
+
+// admitTree judges the tree that would follow old on the target.
+func (m *merging) admitTree(old, source, tree string) error {
+	checkout, err := m.Workspace().CheckoutOf(m.Ctx, m.plan.Branch())
+	if err != nil {
+		return err
+	}
+	began, err := m.Workspace().SharedAncestor(m.Ctx, m.plan.Life.FirstBase(), old)
+	if err != nil {
+		return err
+	}
+	history, err := m.Workspace().TargetHistory(m.Ctx, &m.plan, m.tasks, old)
+	if err != nil {
+		return err
+	}
+	var starts []string
+	for _, t := range m.tasks {
+		if start := t.Progress.Start; start != nil {
+			starts = append(starts, start.Tip)
+		}
+	}
+	return m.Admit("cannot merge "+m.plan.ID, admission.Candidate{
+		Old: old, Tree: tree, Source: source, Checkout: checkout, Began: began, Target: history,
+		Starts: lists.Unique(starts), Allow: workspace.AllowedIn(m.tasks, m.allow),
+	})
+}
+
+// runChecks runs the checks that are set for a merge.
+func (m *merging) runChecks(candidate merge.Candidate) error {
+	check := checks.GateCandidate(m.Call, &m.plan, nil, nil)
+	return check(candidate)
+}
+
+// recordIntent stores the intent to move the target, which freezes the plan. Given nil, it withdraws the intent.
+func (m *merging) recordIntent(move *plan.Move) error {
+	return m.State.UpdatePlan(m.Ctx, m.plan.ID, func(p *state.Plan) error {
+		next, verb := plan.Implementing, "abort"
+		if move != nil {
+			if err := m.requireMergeable(p); err != nil {
+				return err
+			}
+			next, verb = plan.Merging, "begin"
+		}
+		p.Describe(m.Event("", "%s merge of %s", verb, p.ID))
+		if err := p.Become(next); err != nil {
+			return err
+		}
+		p.Life.Move = move
+		m.res.State = p.State()
+		return nil
+	})
+}
+
+// finish does what is left once the target has moved, even if the command is interrupted.
+func (m *merging) finish(move *plan.Move) error {
+	last := m.under(m.Uncancelled())
+	m.res.Empty = move.New == move.Old
+	if m.res.Empty {
+		if err := last.recordIntent(move); err != nil {
+			return err
+		}
+		m.Warn("plan %s changes nothing on %s: it has no commits, they cancel out, or they are there already; "+
+			"no commit was made", m.plan.ID, m.res.Target)
+	} else {
+		m.res.Commit = move.New
+	}
+	if err := last.cleanUp(move.Source); err != nil {
 		return m.unfinished(err)
 	}
-	if ops.MessageHook(err) != "" {
-		return m.squashMessageRefused(err)
+	// The state changes last, so that running merge again repeats whatever a crash left undone.
+	if err := last.markMerged(move); err != nil {
+		return m.unfinished(err)
 	}
-	refusal := ops.Classify(fmt.Errorf("cannot merge %s: %w", m.plan.ID, err))
-	if ops.IsError[*merge.ConflictError](err) {
-		refusal.Message = fmt.Sprintf("cannot merge %s: it conflicts with %s, and nothing was changed; merge %s in the plan's worktree, resolve the conflicts and commit",
-			m.plan.ID, m.res.Target, m.res.Target)
-		return refusal.Try(m.ResolveHints(&m.plan)...)
+	return nil
+}
+
+// cleanUp pins the plan's commits, so that they outlive its branches, and removes those.
+func (m *merging) cleanUp(source string) error {
+	if err := failpoint.Hit("merge.cleanup"); err != nil {
+		return err
 	}
-	if errors.Is(err, merge.ErrNoBranch) {
-		refusal.Message += "; fetch it, or if it was renamed, name the new one with plan validate " + m.plan.ID + " --target"
+	if err := m.Workspace().Pin(m.Ctx, m.plan.ID, "branch", source); err != nil {
+		return err
 	}
-	if refusal.Code == ops.DirtyWorktree {
-		refusal.Message += "; commit them or move them away, then merge again"
+	if err := m.removeBranches(source); err != nil {
+		return err
 	}
-	return refusal.Try(m.again())
+	return failpoint.Hit("merge.conclude")
+}
+
+// markMerged stores the plan's last state.
+func (m *merging) markMerged(move *plan.Move) error {
+	err := m.State.UpdatePlan(m.Ctx, m.plan.ID, func(p *state.Plan) error {
+		if err := m.requireMergeable(p); err != nil {
+			return err
+		}
+		p.Describe(m.Event("", "merge %s as %s", p.ID, cmp.Or(phrase.Short(m.res.Commit), "no commit")))
+		p.Life.Move = move
+		p.Life.Commit = m.res.Commit
+		m.res.State = plan.Merged
+		return p.Become(plan.Merged)
+	})
+	if err != nil {
+		return err
+	}
+	_ = m.State.NoteOver() // only a cache
+	return nil
 }

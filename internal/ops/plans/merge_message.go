@@ -11,13 +11,6 @@ import (
 	"lodestar/plan"
 )
 
-// squashMessageRefused is messageRefused for a plan's merge.
-func (m *merging) squashMessageRefused(err error) *ops.Error {
-	reworded := *m
-	reworded.req.Message = "MESSAGE"
-	return ops.MessageRefused(fmt.Errorf("cannot merge %s: %w", m.plan.ID, err), "run "+reworded.again().Cmd)
-}
-
 // squashMessage returns the message for a plan's squash: the override, or its title, purpose and steps. The deferrals
 // follow either.
 func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override string) string {
@@ -29,7 +22,8 @@ func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override str
 	}
 	text := cmp.Or(phrase.PlainText(override), phrase.PlainText(ops.DescribeSteps(p, purpose, tasks)))
 	text += describeDeferrals(shortfallOf(tasks).Deferred)
-	return workspace.WithTrailers(text, append([]string{"Lodestar-Plan: " + p.ID}, workspace.AgentTrailers(agents...)...)...)
+	trailers := append([]string{"Lodestar-Plan: " + p.ID}, workspace.AgentTrailers(agents...)...)
+	return workspace.WithTrailers(text, trailers...)
 }
 
 // describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.

@@ -30,31 +30,23 @@ On merge_conflict nothing has changed: merge the target in the plan's worktree, 
 }, Func: runPlanRefresh}
 
 func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, err error) {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
 	var running plan.Plan
-	view := func(p *state.Plan) error {
+	unlock, err := c.Workspace().ViewLocked(c.Ctx, req.Plan, func(p *state.Plan) error {
 		running = p.Plan
 		if p.IsBacklog() {
 			return &plan.StateError{Plan: p.ID}
 		}
 		return p.CanWork()
-	}
-	if err := c.Identify(); err != nil {
-		return res, err
-	}
-	unlock, err := c.Workspace().ViewLocked(c.Ctx, req.Plan, view)
+	})
 	if err != nil {
 		return res, err
 	}
 	defer unlock()
 	if err := c.Workspace().FollowMoves(c.Ctx, req.Plan); err != nil {
 		return res, err
-	}
-	update := func(summary string, change func(*plan.Life)) error {
-		return c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error {
-			p.Describe(c.Event("", "%s %s", summary, p.ID))
-			change(&p.Life)
-			return p.CanWork()
-		})
 	}
 	target := running.Life.Target
 	if err := c.DropSetUpEdits(&running, target); err != nil {
@@ -64,23 +56,11 @@ func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, er
 		Source: target, Target: running.Branch(), Pending: running.Life.Refresh, KeepHistory: true,
 		Message: workspace.WithTrailers("Merge "+target+" into "+running.Branch(), "Lodestar-Plan: "+running.ID),
 		Record: func(ctx context.Context, move *plan.Move) error {
-			c.Ctx = ctx
-			summary := "begin refresh of"
-			if move == nil {
-				summary = "undo refresh of"
-			}
-			return update(summary, func(life *plan.Life) { life.Refresh = move })
+			return recordRefreshIntent(c.WithContext(ctx), req.Plan, move)
 		},
 	})
-	if ops.MessageHook(err) != "" {
-		return res, refreshMessageRefused(c, &running, err)
-	}
 	if err != nil {
-		refusal := ops.Classify(fmt.Errorf("cannot refresh %s: %w", req.Plan, err))
-		if ops.IsError[*merge.ConflictError](err) {
-			refusal = refusal.Try(c.ResolveHints(&running)...)
-		}
-		return res, refusal.Try(c.Command("plan.refresh", req.Plan))
+		return res, cannotRefresh(c, &running, err)
 	}
 	if err := c.Workspace().Pin(c.Ctx, req.Plan, "origin", running.Life.FirstBase()); err != nil {
 		return res, err
@@ -88,21 +68,53 @@ func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, er
 	if err := c.Workspace().Pin(c.Ctx, req.Plan, "base", move.Source); err != nil {
 		return res, err
 	}
-	res = PlanRefreshResult{req.Plan, target, move.Source, move.New, move.New == move.Old}
-	return res, update("refresh", func(life *plan.Life) {
-		if life.Base != move.Source {
-			life.Origin = life.FirstBase()
-		}
-		life.Refresh, life.Base = nil, move.Source
+	res = PlanRefreshResult{
+		PlanID: req.Plan, Target: target, Base: move.Source, Commit: move.New, Already: move.New == move.Old,
+	}
+	return res, recordRefreshed(c, req.Plan, move.Source)
+}
+
+// recordRefreshIntent stores the intent to move the plan's branch. Given nil, it withdraws the intent.
+func recordRefreshIntent(c *ops.Call, planID string, move *plan.Move) error {
+	verb := "begin"
+	if move == nil {
+		verb = "undo"
+	}
+	return c.State.UpdatePlan(c.Ctx, planID, func(p *state.Plan) error {
+		p.Describe(c.Event("", "%s refresh of %s", verb, p.ID))
+		p.Life.Refresh = move
+		return p.CanWork()
 	})
 }
 
-// refreshMessageRefused is messageRefused for merging a plan's target into its branch.
-func refreshMessageRefused(c *ops.Call, p *plan.Plan, err error) *ops.Error {
-	var commands []string
-	for _, hint := range c.ResolveHints(p) {
-		commands = append(commands, hint.Cmd)
+// recordRefreshed stores the plan's new base, and remembers its first.
+func recordRefreshed(c *ops.Call, planID, base string) error {
+	return c.State.UpdatePlan(c.Ctx, planID, func(p *state.Plan) error {
+		p.Describe(c.Event("", "refresh %s", p.ID))
+		if p.Life.Base != base {
+			p.Life.Origin = p.Life.FirstBase()
+		}
+		p.Life.Base = base
+		p.Life.Refresh = nil
+		return p.CanWork()
+	})
+}
+
+// cannotRefresh adds the way out to an error of merging the target into a plan's branch.
+func cannotRefresh(c *ops.Call, p *plan.Plan, err error) error {
+	wrapped := fmt.Errorf("cannot refresh %s: %w", p.ID, err)
+	again := c.Command("plan.refresh", p.ID)
+	if ops.MessageHook(err) != "" {
+		var commands []string
+		for _, hint := range c.ResolveHints(p) {
+			commands = append(commands, hint.Cmd)
+		}
+		remedy := fmt.Sprintf("run %s -m MESSAGE && %s", strings.Join(commands, " && "), again.Cmd)
+		return ops.MessageRefused(wrapped, remedy)
 	}
-	remedy := fmt.Sprintf("run %s -m MESSAGE && %s", strings.Join(commands, " && "), c.Command("plan.refresh", p.ID).Cmd)
-	return ops.MessageRefused(fmt.Errorf("cannot refresh %s: %w", p.ID, err), remedy)
+	refusal := ops.Classify(wrapped)
+	if ops.IsError[*merge.ConflictError](err) {
+		refusal = refusal.Try(c.ResolveHints(p)...)
+	}
+	return refusal.Try(again)
 }

@@ -2,7 +2,6 @@ package plans
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -50,7 +49,7 @@ type TaskChange struct {
 }
 
 // revisePlan makes d the plan's document, and its tasks the plan's. Tasks that no file defines stay.
-func revisePlan(c *ops.Call, p *state.Plan, d *document, force bool) (Revision, error) {
+func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, error) {
 	if err := p.CanEdit(); err != nil {
 		return Revision{}, err
 	}
@@ -61,25 +60,28 @@ func revisePlan(c *ops.Call, p *state.Plan, d *document, force bool) (Revision, 
 	tasks, res := reviseTasks(c, stored, d)
 	inFile := make(map[string]bool, len(tasks))
 	for i := range tasks {
-		tasks[i].Order, inFile[tasks[i].ID] = i+1, true
+		tasks[i].Order = i + 1
+		inFile[tasks[i].ID] = true
 	}
-	var precious []string
+	var workedOn []string
 	for _, t := range stored {
-		switch progress := t.Progress; {
-		case inFile[t.ID]:
-		case t.Origin == "":
+		if inFile[t.ID] {
+			continue
+		}
+		if t.Origin == "" {
 			t.Order = len(tasks) + 1
 			tasks = append(tasks, t)
-		default:
-			res.Removed = append(res.Removed, t.ID)
-			if p.LiveLease(t.ID) != nil || progress.Status == plan.Done || progress.Status == plan.Verified || progress.Unlanded() {
-				precious = append(precious, t.ID)
-			}
+			continue
+		}
+		res.Removed = append(res.Removed, t.ID)
+		if p.LiveLease(t.ID) != nil || isFinished(t.Progress.Status) || t.Progress.Unlanded() {
+			workedOn = append(workedOn, t.ID)
 		}
 	}
-	if len(precious) > 0 && !force {
-		return res, ops.Refuse(ops.NeedsForce, "%s lacks %s, which someone has claimed or finished: put that back, or drop it with plan update --force",
-			d.name, phrase.Few(precious)).With(ops.Details{Tasks: precious})
+	if len(workedOn) > 0 && !force {
+		return res, ops.Refuse(ops.NeedsForce,
+			"%s lacks %s, which someone has claimed or finished: put that back, or drop it with plan update --force",
+			d.name, phrase.Few(workedOn)).With(ops.Details{Tasks: workedOn})
 	}
 	res.Diagnostics = diagnose(d.Document, tasks)
 	if p.Life.State != plan.Draft {
@@ -87,56 +89,78 @@ func revisePlan(c *ops.Call, p *state.Plan, d *document, force bool) (Revision, 
 			return res, err
 		}
 	}
-	p.Title, p.Source = cmp.Or(d.Title, p.Title), &d.source
+	p.Title = cmp.Or(d.Title, p.Title)
+	p.Source = &d.source
 	p.SetDocument(d.data)
-	err = p.Replace(tasks, res.Removed)
+	if err := p.Replace(tasks, res.Removed); err != nil {
+		return res, err
+	}
 	res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
-	return res, err
+	return res, nil
 }
 
 // reviseTasks returns the file's tasks with the progress that is stored for them. Of two with one id it takes the
 // first; the diagnostics report the other.
-func reviseTasks(c *ops.Call, stored []plan.Task, d *document) ([]plan.Task, Revision) {
-	res := Revision{Format: d.Format, Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: lists.OrEmpty(d.Skipped)}
+func reviseTasks(c *ops.Call, stored []plan.Task, d *Document) ([]plan.Task, Revision) {
+	res := Revision{
+		Format: d.Format, Skipped: lists.OrEmpty(d.Skipped),
+		Added: []string{}, Changed: []TaskChange{}, Removed: []string{},
+	}
 	byID := make(map[string]*plan.Task, len(stored))
 	for i := range stored {
 		byID[stored[i].ID] = &stored[i]
 	}
 	tasks := make([]plan.Task, 0, len(d.Tasks))
 	seen := make(map[string]bool, len(d.Tasks))
-	// A parent that the file leaves open after all its children are closed has something left to do.
-	childrenClosed := map[string]bool{}
+	childrenClosed := parentsOfOnlyClosed(d.Tasks)
 	for _, t := range d.Tasks {
-		closed, met := childrenClosed[t.Parent]
-		childrenClosed[t.Parent] = (closed || !met) && t.Progress.Status.Closed()
-	}
-	for _, t := range d.Tasks {
-		if seen[strings.ToLower(t.ID)] || plan.CheckID(t.ID) != nil {
+		key := strings.ToLower(t.ID)
+		if seen[key] || plan.CheckID(t.ID) != nil {
 			continue
 		}
-		seen[strings.ToLower(t.ID)], t.Origin = true, d.origin()
+		seen[key] = true
+		t.Origin = d.origin()
 		old := byID[t.ID]
 		if old == nil {
-			t.UID, t.StaysOpen = uuid.NewString(), t.Progress.Status == plan.Ready && childrenClosed[t.ID]
-			tasks, res.Added = append(tasks, t), append(res.Added, t.ID)
+			t.UID = uuid.NewString()
+			// A parent that the file leaves open after all its children are closed has something left to do.
+			t.StaysOpen = t.Progress.Status == plan.Ready && childrenClosed[t.ID]
+			tasks = append(tasks, t)
+			res.Added = append(res.Added, t.ID)
 			continue
 		}
 		keepUnstated(&t, old, d.Format)
 		revised, fields := plan.Revise(*old, t)
 		tasks = append(tasks, revised)
 		if len(fields) > 0 {
-			res.Changed = append(res.Changed, TaskChange{t.ID, fields})
+			res.Changed = append(res.Changed, TaskChange{ID: t.ID, Fields: fields})
 		}
-		if status := old.Progress.Status; (status == plan.Done || status == plan.Verified) && len(revised.Checklist.Unfinished()) > len(old.Checklist.Unfinished()) {
-			c.Warn("%s is %s, and now has open checklist items; to have them done: lodestar task reopen %s", t.ID, status, t.ID)
+		gainedItems := len(revised.Checklist.Unfinished()) > len(old.Checklist.Unfinished())
+		if gainedItems && isFinished(old.Progress.Status) {
+			c.Warn("%s is %s, and now has open checklist items; to have them done: lodestar task reopen %s",
+				t.ID, old.Progress.Status, t.ID)
 		}
 	}
 	res.Tasks = len(tasks)
 	return tasks, res
 }
 
+// parentsOfOnlyClosed is true for the tasks that have children, all of them closed.
+func parentsOfOnlyClosed(tasks []plan.Task) map[string]bool {
+	allClosed := map[string]bool{}
+	for _, t := range tasks {
+		allClosed[t.Parent] = true
+	}
+	for _, t := range tasks {
+		if !t.Progress.Status.Closed() {
+			allClosed[t.Parent] = false
+		}
+	}
+	return allClosed
+}
+
 // origin says where a task came from. The tags of one Task Master file reuse ids, so each counts as a file.
-func (d *document) origin() string {
+func (d *Document) origin() string {
 	return strings.TrimSuffix(d.source.Format+":"+d.source.Path+"#"+d.source.Tag, "#")
 }
 
@@ -153,25 +177,15 @@ func keepUnstated(t, old *plan.Task, name format.Name) {
 	}
 }
 
-// diagnose joins what only the file can show with the proof of the graph that the plan really has.
-func diagnose(doc *format.Document, tasks []plan.Task) []plan.Diagnostic {
-	all := plan.Check(tasks)
-	for _, d := range doc.Diagnostics {
-		if !slices.Contains([]string{plan.CodeNoTasks, plan.CodeUnknownDependency, plan.CodeUnknownParent, plan.CodeCycle}, d.Code) {
-			all = append(all, d)
-		}
-	}
-	plan.SortDiagnostics(all)
-	return lists.OrEmpty(all)
-}
-
+// reportRevision counts and shortens a revision's lists, and adds its warnings and hints to the call.
 func reportRevision(c *ops.Call, res *Revision) {
 	const most = 100
 	res.Totals = RevisionTotals{len(res.Added), len(res.Changed), len(res.Removed)}
 	if res.Created {
 		res.Added = []string{}
 	}
-	res.Added, res.Removed = lists.UpTo(res.Added, most), lists.UpTo(res.Removed, most)
+	res.Added = lists.UpTo(res.Added, most)
+	res.Removed = lists.UpTo(res.Removed, most)
 	res.Changed = lists.UpTo(res.Changed, most)
 	warnOf(c, res.Diagnostics)
 	if len(res.Skipped) > 0 {

@@ -1,8 +1,6 @@
 package plans
 
 import (
-	"cmp"
-
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
@@ -44,46 +42,68 @@ var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
 
 func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err error) {
 	required, err := ops.OneOf("require", req.Require, plan.Validated, plan.Implementing, plan.Complete, plan.Merged)
-	err = cmp.Or(err, c.Identify())
 	if err != nil {
 		return res, err
 	}
-	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) error {
-		if now, left := p.State(), p.Counts().Unfinished(); required != "" && (now == plan.Abandoned || now.Compare(required) < 0) {
-			return ops.Refuse(ops.PlanIncomplete, "plan %s is %s, not %s, with %s", p.ID, now, required, phrase.Count(left, "unfinished task")).
-				With(ops.Details{State: now, Remaining: &left}).Try(c.Command("plan.show", p.ID))
-		}
-		res = PlanShowResult{PlanSummary: ops.SummarizePlan(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit}
-		if pr := p.Life.PullRequest; pr != nil {
-			res.PRURL, res.CIStatus = pr.URL, pr.CI
-		}
-		res.Usage, err = p.Usage("")
-		if err != nil {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
+	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
+		if err := requireReached(c, p, required); err != nil {
 			return err
 		}
-		if p.Source != nil {
-			res.File = p.Source.Path
-		}
-		if !p.IsBacklog() && p.Require(plan.Implementing, plan.Paused, plan.Merging) == nil {
-			res.Branch = p.Branch()
-			res.Worktree, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch)
-			if err != nil {
-				return err
-			}
-		}
-		nodes, cursor, err := ops.CutPage(c, req.Page, p.Nodes(), func(n *plan.Node) string { return ops.TaskKey(p.ID, n) })
-		if err != nil {
-			return err
-		}
-		c.Suggest(NextForPlan(c, res.PlanSummary)...)
-		res.Cursor = cursor
-		res.Shortfall, err = ReadShortfall(p, nodes)
-		if err != nil {
-			return err
-		}
-		res.Tasks, err = c.TaskSummaries(p, nodes)
+		res, err = describePlan(c, p, req.Page)
 		return err
 	})
+	return res, err
+}
+
+// requireReached refuses a plan that has not come as far as a state. The empty state asks for nothing.
+func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {
+	now := p.State()
+	reached := now != plan.Abandoned && now.Compare(required) >= 0
+	if required == "" || reached {
+		return nil
+	}
+	left := p.Counts().Unfinished()
+	return ops.Refuse(ops.PlanIncomplete, "plan %s is %s, not %s, with %s",
+		p.ID, now, required, phrase.Count(left, "unfinished task")).
+		With(ops.Details{State: now, Remaining: &left}).Try(c.Command("plan.show", p.ID))
+}
+
+func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult, err error) {
+	res = PlanShowResult{
+		PlanSummary: ops.SummarizePlan(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
+	}
+	if pr := p.Life.PullRequest; pr != nil {
+		res.PRURL, res.CIStatus = pr.URL, pr.CI
+	}
+	if p.Source != nil {
+		res.File = p.Source.Path
+	}
+	res.Usage, err = p.Usage("")
+	if err != nil {
+		return res, err
+	}
+	hasBranch := !p.IsBacklog() && p.Require(plan.Implementing, plan.Paused, plan.Merging) == nil
+	if hasBranch {
+		res.Branch = p.Branch()
+		res.Worktree, err = c.Workspace().CheckoutOf(c.Ctx, res.Branch)
+		if err != nil {
+			return res, err
+		}
+	}
+	nodes, cursor, err := ops.CutPage(c, page, p.Nodes(), func(n *plan.Node) string { return ops.TaskKey(p.ID, n) })
+	if err != nil {
+		return res, err
+	}
+	c.Suggest(NextForPlan(c, res.PlanSummary)...)
+	res.Cursor = cursor
+	res.Shortfall, err = ReadShortfall(p, nodes)
+	if err != nil {
+		return res, err
+	}
+	res.Tasks, err = c.TaskSummaries(p, nodes)
 	return res, err
 }
 
@@ -104,37 +124,4 @@ func NextForPlan(c *ops.Call, p ops.PlanSummary) []ops.Next {
 		return []ops.Next{c.Command("task.next", "--plan", p.ID)}
 	}
 	return nil
-}
-
-// PlanListResult is a page of plans.
-type PlanListResult struct {
-	Plans  []ops.PlanSummary `json:"plans"`
-	Total  int               `json:"total"`
-	Cursor string            `json:"cursor"`
-}
-
-// PlanList lists the plans.
-var PlanList = ops.Op[ops.Page, PlanListResult]{Info: ops.Info{
-	Name: "plan.list", Effect: ops.Reads, Summary: "List the plans",
-	Explain: `Lists every plan by id, with its state and task counts. The backlog is always among them.`,
-}, Func: runPlanList}
-
-func runPlanList(c *ops.Call, req ops.Page) (res PlanListResult, err error) {
-	if _, err := c.Open(); err != nil {
-		return res, err
-	}
-	refs, err := c.State.PlanRefs()
-	if err != nil {
-		return res, err
-	}
-	res = PlanListResult{Plans: []ops.PlanSummary{}, Total: len(refs)}
-	refs, res.Cursor, err = ops.CutPage(c, req, refs, func(r state.PlanRef) string { return r.ID })
-	if err != nil {
-		return res, err
-	}
-	err = c.EachPlan(refs, func(p *state.Plan) error {
-		res.Plans = append(res.Plans, ops.SummarizePlan(p))
-		return nil
-	})
-	return res, err
 }

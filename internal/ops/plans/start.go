@@ -1,8 +1,6 @@
 package plans
 
 import (
-	"cmp"
-
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
@@ -39,7 +37,8 @@ func runPlanStart(c *ops.Call, req ops.PlanRequest) (res PlanStartResult, err er
 		if p.IsBacklog() {
 			return &plan.StateError{Plan: p.ID}
 		}
-		life, res = p.Life, PlanStartResult{PlanID: p.ID, Branch: p.Branch(), Base: p.Life.Base}
+		life = p.Life
+		res = PlanStartResult{PlanID: p.ID, Branch: p.Branch(), Base: p.Life.Base}
 		if err := p.Require(plan.Validated, plan.Implementing, plan.Paused); err != nil {
 			return err
 		}
@@ -53,39 +52,66 @@ func runPlanStart(c *ops.Call, req ops.PlanRequest) (res PlanStartResult, err er
 		return res, err
 	}
 	res.Worktree, res.Outcome = made.Path, made.Outcome
-	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) (err error) {
+	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error {
 		p.Describe(c.Event("", "start %s", p.ID))
-		if p.Life.State != plan.Paused {
-			err = cmp.Or(p.Require(plan.Validated, plan.Implementing), p.Become(plan.Implementing))
+		if err := p.Require(plan.Validated, plan.Implementing, plan.Paused); err != nil {
+			return err
+		}
+		if p.Life.State == plan.Validated {
+			if err := p.Become(plan.Implementing); err != nil {
+				return err
+			}
 		}
 		res.State = p.State()
-		return err
+		return nil
 	})
-	if tip, _ := c.Workspace().Tip(life.Target); tip != life.Base && life.State == plan.Validated {
-		c.Warn("%s has moved on since the plan was validated; the worktree starts at the recorded base %s, and this brings the rest in: %s",
-			life.Target, phrase.Short(life.Base), c.Command("plan.refresh", res.PlanID).Cmd)
+	if life.State == plan.Validated {
+		warnIfTargetMoved(c, res.PlanID, life)
 	}
 	c.Suggest(c.Command("task.next", "--plan", res.PlanID))
 	return res, err
 }
 
+func warnIfTargetMoved(c *ops.Call, planID string, life plan.Life) {
+	tip, err := c.Workspace().Tip(life.Target)
+	if err != nil {
+		c.Warn("could not read branch %s: %v", life.Target, err)
+		return
+	}
+	if tip != life.Base {
+		c.Warn("%s has moved on since the plan was validated; "+
+			"the worktree starts at the recorded base %s, and this brings the rest in: %s",
+			life.Target, phrase.Short(life.Base), c.Command("plan.refresh", planID).Cmd)
+	}
+}
+
 // CanStartBranch refuses to make a plan's branch where it would lack code that the state names.
 func CanStartBranch(c *ops.Call, p *state.Plan) error {
-	if tip, err := c.Workspace().Tip(p.Branch()); tip != "" || err != nil {
+	tip, err := c.Workspace().Tip(p.Branch())
+	if err != nil || tip != "" {
 		return err
 	}
-	if has, err := c.State.Git.Has(gitstore.Hash(p.Life.Base)); err != nil || !has {
-		return cmp.Or(err, error(ops.Refuse(ops.BaseMissing, "this clone lacks %s, the base of plan %s: fetch %s", phrase.Short(p.Life.Base), p.ID, p.Life.Target)))
+	hasBase, err := c.State.Git.Has(gitstore.Hash(p.Life.Base))
+	if err != nil {
+		return err
+	}
+	if !hasBase {
+		return ops.Refuse(ops.BaseMissing, "this clone lacks %s, the base of plan %s: fetch %s",
+			phrase.Short(p.Life.Base), p.ID, p.Life.Target)
 	}
 	if p.Life.State == plan.Validated {
 		return nil
 	}
 	tasks, err := p.Tasks()
+	if err != nil {
+		return err
+	}
 	for _, t := range tasks {
 		if commit := workspace.CodeOnPlanBranch(&t); commit != "" && commit != p.Life.Base {
-			return ops.Refuse(ops.CodeMissing, "this clone lacks branch %s, which holds the work of %s (%s): fetch or restore that branch", p.Branch(), t.ID, phrase.Short(commit)).
-				Try(c.RestoreHint(&p.Plan, tasks)...)
+			return ops.Refuse(ops.CodeMissing,
+				"this clone lacks branch %s, which holds the work of %s (%s): fetch or restore that branch",
+				p.Branch(), t.ID, phrase.Short(commit)).Try(c.RestoreHint(&p.Plan, tasks)...)
 		}
 	}
-	return err
+	return nil
 }

@@ -21,7 +21,7 @@ func changeState(c *ops.Call, id, verb string, change func(*state.Plan) error) (
 		was := p.Life.State
 		p.Describe(c.Event("", "%s %s", verb, p.ID))
 		err := change(p)
-		res = PlanStateResult{ops.SummarizePlan(p), p.Life.State == was}
+		res = PlanStateResult{PlanSummary: ops.SummarizePlan(p), Already: p.Life.State == was}
 		return err
 	})
 	c.Suggest(NextForPlan(c, res.PlanSummary)...)
@@ -60,37 +60,51 @@ func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err 
 		return res, err
 	}
 	var life plan.Life
-	unlock, err := c.Workspace().ViewLocked(c.Ctx, req.Plan, func(p *state.Plan) error { life = p.Life; return nil })
+	unlock, err := c.Workspace().ViewLocked(c.Ctx, req.Plan, func(p *state.Plan) error {
+		life = p.Life
+		return nil
+	})
 	if err != nil {
 		return res, err
 	}
 	defer unlock()
 	if life.State == plan.Merging && life.Move != nil {
-		if landed, err := c.Workspace().ResumeMove(c.Ctx, life.Target, life.Move); landed {
-			return res, ops.Refuse(ops.WrongState, "the squash of %s is already on %s, so the merge has to be finished", req.Plan, life.Target).
-				Try(c.Command("merge", req.Plan, "--continue"))
-		} else if err != nil {
+		moved, err := c.Workspace().ResumeMove(c.Ctx, life.Target, life.Move)
+		if moved {
+			return res, ops.Refuse(ops.WrongState, "the squash of %s is already on %s, so the merge has to be finished",
+				req.Plan, life.Target).Try(c.Command("merge", req.Plan, "--continue"))
+		}
+		if err != nil {
 			return res, err
 		}
 	}
-	res, err = changeState(c, req.Plan, "abandon", func(p *state.Plan) error {
-		if tip, _ := c.Workspace().Tip(p.Branch()); tip != "" && !p.Life.State.Over() {
-			c.Warn("branch %s and its worktree are kept", p.Branch())
-		}
-		for _, h := range p.Holds() {
-			t, err := p.Task(h.Task)
-			if err != nil {
-				return err
-			}
-			t.Progress.Revoke()
-			if _, err := p.Save(t); err != nil {
-				return err
-			}
-		}
-		return p.Become(plan.Abandoned)
-	})
-	if err == nil {
-		_ = c.State.NoteOver() // only a cache
+	res, err = changeState(c, req.Plan, "abandon", func(p *state.Plan) error { return abandon(c, p) })
+	if err != nil {
+		return res, err
 	}
-	return res, err
+	_ = c.State.NoteOver() // only a cache
+	return res, nil
+}
+
+// abandon ends the plan, and every lease on its tasks.
+func abandon(c *ops.Call, p *state.Plan) error {
+	tip, err := c.Workspace().Tip(p.Branch())
+	if err != nil {
+		// A damaged branch is no reason to keep a plan open.
+		c.Warn("could not read branch %s: %v", p.Branch(), err)
+	}
+	if tip != "" && !p.Life.State.Over() {
+		c.Warn("branch %s and its worktree are kept", p.Branch())
+	}
+	for _, leased := range p.Holds() {
+		t, err := p.Task(leased.Task)
+		if err != nil {
+			return err
+		}
+		t.Progress.Revoke()
+		if _, err := p.Save(t); err != nil {
+			return err
+		}
+	}
+	return p.Become(plan.Abandoned)
 }

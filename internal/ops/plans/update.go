@@ -21,6 +21,7 @@ var PlanUpdate = ops.Op[PlanUpdateRequest, Revision]{Info: ops.Info{
 Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
 }, Func: RunPlanUpdate}
 
+// RunPlanUpdate runs PlanUpdate within another operation's call.
 func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error) {
 	if err := c.Identify(); err != nil {
 		return res, err
@@ -30,7 +31,8 @@ func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error)
 			return ops.Refuse(ops.InvalidInput, "the backlog has no file of its own: bring files into it with import")
 		}
 		if p.Source != nil {
-			req.Sequential, req.Tag = req.Sequential || p.Source.Sequential, cmp.Or(req.Tag, p.Source.Tag)
+			req.Sequential = req.Sequential || p.Source.Sequential
+			req.Tag = cmp.Or(req.Tag, p.Source.Tag)
 		}
 		return nil
 	})
@@ -49,8 +51,9 @@ func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error)
 		res, err = revisePlan(c, p, d, req.Force)
 		return err
 	})
-	if err == nil {
-		reportRevision(c, &res)
+	if err != nil {
+		return res, err
 	}
-	return res, err
+	reportRevision(c, &res)
+	return res, nil
 }

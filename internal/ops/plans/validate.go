@@ -3,7 +3,6 @@ package plans
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
@@ -11,6 +10,7 @@ import (
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/plan"
+	"lodestar/plan/format"
 )
 
 // PlanValidateRequest proves a plan.
@@ -38,41 +38,30 @@ var PlanValidate = ops.Op[PlanValidateRequest, PlanValidateResult]{Info: ops.Inf
 The base is the tip of the target branch. Until the plan is started, validating again moves it to the present tip.`,
 }, Func: RunPlanValidate}
 
+// RunPlanValidate runs PlanValidate within another operation's call.
 func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResult, err error) {
 	if err := c.Identify(); err != nil {
 		return res, err
 	}
 	var file *planCommit
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
-		res, err = prove(c, p, req.Target)
-		if err == nil && req.Commit {
-			file, err = fileToCommit(p)
+		res, err = validate(c, p, req.Target)
+		if err != nil || !req.Commit {
+			return err
 		}
+		file, err = fileToCommit(p)
 		return err
 	})
-	if err == nil && file != nil {
-		res.Base, res.Commit, err = commitPlanFile(c, res.Target, file)
-	}
 	if err != nil {
 		return res, err
 	}
-	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error {
-		if counts := p.Counts(); counts.Total == 0 || counts.Broken > 0 {
-			return ops.Refuse(ops.InvalidPlan, "plan %s changed while it was being validated, and now has errors", p.ID).Try(c.Command(c.OpName, p.ID))
+	if file != nil {
+		res.Base, res.Commit, err = commitPlanFile(c, res.Target, file)
+		if err != nil {
+			return res, err
 		}
-		if p.Life.State != plan.Draft && p.Life.State != plan.Validated {
-			res.Base, res.State = p.Life.Base, p.State()
-			if res.Target == p.Life.Target {
-				return nil
-			}
-			p.Describe(c.Event("", "retarget %s to %s", p.ID, res.Target))
-			p.Life.Target = res.Target
-			return p.CanEdit()
-		}
-		p.Describe(c.Event("", "validate %s at %s", p.ID, phrase.Short(res.Base)))
-		p.Life.Target, p.Life.Base, res.State = res.Target, res.Base, plan.Validated
-		return cmp.Or(c.Workspace().Pin(c.Ctx, p.ID, "base", res.Base), p.Become(plan.Validated))
-	})
+	}
+	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error { return recordValidation(c, p, &res) })
 	warnOf(c, res.Diagnostics)
 	if res.State == plan.Validated {
 		c.Suggest(c.Command("plan.start", res.PlanID))
@@ -80,21 +69,77 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 	return res, err
 }
 
-// prove checks a plan, and finds its target and base.
-func prove(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult, err error) {
+// recordValidation stores the target and the base. A plan that has been started keeps its base.
+func recordValidation(c *ops.Call, p *state.Plan, res *PlanValidateResult) error {
+	if counts := p.Counts(); counts.Total == 0 || counts.Broken > 0 {
+		return ops.Refuse(ops.InvalidPlan, "plan %s changed while it was being validated, and now has errors", p.ID).
+			Try(c.Command(c.OpName, p.ID))
+	}
+	if isStarted(p) {
+		res.Base = p.Life.Base
+		res.State = p.State()
+		if res.Target == p.Life.Target {
+			return nil
+		}
+		p.Describe(c.Event("", "retarget %s to %s", p.ID, res.Target))
+		p.Life.Target = res.Target
+		return p.CanEdit()
+	}
+	p.Describe(c.Event("", "validate %s at %s", p.ID, phrase.Short(res.Base)))
+	p.Life.Target = res.Target
+	p.Life.Base = res.Base
+	res.State = plan.Validated
+	if err := c.Workspace().Pin(c.Ctx, p.ID, "base", res.Base); err != nil {
+		return err
+	}
+	return p.Become(plan.Validated)
+}
+
+func isStarted(p *state.Plan) bool {
+	return p.Life.State != plan.Draft && p.Life.State != plan.Validated
+}
+
+// validate checks a plan, and finds its target and base.
+func validate(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult, err error) {
 	if p.IsBacklog() {
 		return res, &plan.StateError{Plan: p.ID}
 	}
-	if err := cmp.Or(p.CanEdit(), messages.RequireApproval(c, p, "")); err != nil {
+	if err := p.CanEdit(); err != nil {
+		return res, err
+	}
+	if err := messages.RequireApproval(c, p, ""); err != nil {
 		return res, err
 	}
 	doc, err := storedDocument(p)
 	if err != nil {
 		return res, err
 	}
+	res = PlanValidateResult{PlanID: p.ID, Diagnostics: diagnose(doc, tasksWithLines(p, doc))}
+	if err := requireNoErrors(c, p, res.Diagnostics); err != nil {
+		return res, err
+	}
+	res.Target, err = chooseTarget(c, p, target)
+	if err != nil {
+		return res, err
+	}
+	res.Base, err = c.Workspace().Tip(res.Target)
+	if err != nil {
+		return res, err
+	}
+	if res.Base == "" {
+		return res, ops.Refuse(ops.BaseMissing, "branch %s has no commit to start from: "+
+			"make a first commit on it, or name another branch with --target", res.Target)
+	}
+	return res, nil
+}
+
+// tasksWithLines returns the plan's graph as tasks, each with the lines at which its file first defines it.
+func tasksWithLines(p *state.Plan, doc *format.Document) []plan.Task {
 	inFile := make(map[string]*plan.Task, len(doc.Tasks))
 	for i := range doc.Tasks {
-		inFile[doc.Tasks[i].ID] = cmp.Or(inFile[doc.Tasks[i].ID], &doc.Tasks[i])
+		if t := &doc.Tasks[i]; inFile[t.ID] == nil {
+			inFile[t.ID] = t
+		}
 	}
 	var tasks []plan.Task
 	for _, n := range p.Nodes() {
@@ -104,34 +149,54 @@ func prove(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult, e
 		}
 		tasks = append(tasks, t)
 	}
-	res = PlanValidateResult{PlanID: p.ID, Target: cmp.Or(target, p.Life.Target), Diagnostics: diagnose(doc, tasks)}
-	if err := InvalidPlan("plan "+p.ID, res.Diagnostics); err != nil {
-		refusal := ops.Classify(err)
-		if p.Source == nil {
-			refusal.Message = strings.Replace(refusal.Message, "line 1: ", "", 1) + "; add tasks with task create --plan " + p.ID
-			return res, refusal.Try(c.Command("task.create", "--explain"))
-		}
+	return tasks
+}
+
+// requireNoErrors refuses a stored plan for the errors among its diagnostics, and says how to mend it.
+func requireNoErrors(c *ops.Call, p *state.Plan, all []plan.Diagnostic) error {
+	errs := plan.Errors(all)
+	if len(errs) == 0 {
+		return nil
+	}
+	subject := "plan " + p.ID
+	if p.Source != nil {
+		refusal := refuseErrors(subject, errs[0].String(), all)
 		refusal.Message += "; correct its file, and store that with plan update"
-		return res, refusal.Try(c.Command("plan.update", "--explain"))
+		return refusal.Try(c.Command("plan.update", "--explain"))
 	}
-	// A target that was renamed or deleted has to be replaceable, or the plan could never be merged.
-	if old, _ := c.Workspace().Tip(p.Life.Target); old != "" && res.Target != p.Life.Target && p.Require(plan.Draft, plan.Validated) != nil {
-		return res, ops.Refuse(ops.WrongState, "plan %s was started from %s, so its target can no longer change", p.ID, p.Life.Target)
+	first := errs[0].String()
+	if errs[0].Line == 1 {
+		first = errs[0].Message // there is no file for the line to be in
 	}
-	if res.Target == "" {
-		res.Target, err = c.Workspace().DefaultTarget(c.Ctx)
+	refusal := refuseErrors(subject, first, all)
+	refusal.Message += "; add tasks with task create --plan " + p.ID
+	return refusal.Try(c.Command("task.create", "--explain"))
+}
+
+// chooseTarget returns the branch that was asked for, or else the recorded one, or else the default.
+func chooseTarget(c *ops.Call, p *state.Plan, asked string) (target string, err error) {
+	target = cmp.Or(asked, p.Life.Target)
+	if target != p.Life.Target && isStarted(p) {
+		// A target that was renamed or deleted has to be replaceable, or the plan could never be merged.
+		oldTip, err := c.Workspace().Tip(p.Life.Target)
 		if err != nil {
-			return res, err
+			return "", err
+		}
+		if oldTip != "" {
+			return "", ops.Refuse(ops.WrongState, "plan %s was started from %s, so its target can no longer change",
+				p.ID, p.Life.Target)
 		}
 	}
-	if err := state.CheckBranch(res.Target); err != nil || res.Target == p.Branch() {
-		return res, ops.Refuse(ops.InvalidInput, "%q cannot be the target branch", res.Target)
+	if target == "" {
+		target, err = c.Workspace().DefaultTarget(c.Ctx)
+		if err != nil {
+			return "", err
+		}
 	}
-	res.Base, err = c.Workspace().Tip(res.Target)
-	if res.Base == "" && err == nil {
-		err = ops.Refuse(ops.BaseMissing, "branch %s has no commit to start from: make a first commit on it, or name another branch with --target", res.Target)
+	if state.CheckBranch(target) != nil || target == p.Branch() {
+		return "", ops.Refuse(ops.InvalidInput, "%q cannot be the target branch", target)
 	}
-	return res, err
+	return target, nil
 }
 
 // planCommit is a plan's file, ready to be committed.
@@ -142,13 +207,15 @@ type planCommit struct {
 
 func fileToCommit(p *state.Plan) (*planCommit, error) {
 	content, err := p.Document()
-	if err == nil && (p.Source == nil || p.Source.Path == "") {
-		err = ops.Refuse(ops.InvalidInput, "plan %s did not come from a file, so there is nothing for --commit to commit", p.ID)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return &planCommit{p.Source.Path, workspace.WithTrailers("Add plan: "+phrase.OneLine(p.Title), "Lodestar-Plan-File: "+p.ID), content}, nil
+	if p.Source == nil || p.Source.Path == "" {
+		return nil, ops.Refuse(ops.InvalidInput,
+			"plan %s did not come from a file, so there is nothing for --commit to commit", p.ID)
+	}
+	message := workspace.WithTrailers("Add plan: "+phrase.OneLine(p.Title), "Lodestar-Plan-File: "+p.ID)
+	return &planCommit{path: p.Source.Path, message: message, content: content}, nil
 }
 
 func commitPlanFile(c *ops.Call, target string, file *planCommit) (base, commit string, err error) {

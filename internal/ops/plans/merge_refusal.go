@@ -1,0 +1,86 @@
+package plans
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+// again returns the command for another run with the same choices.
+func (m *merging) again(flags ...string) ops.Next {
+	if m.req.Keep {
+		flags = append(flags, "--keep")
+	}
+	if m.req.Force {
+		flags = append(flags, "--force")
+	}
+	flags = append(flags, ops.AllowFlags(m.allow)...)
+	if m.req.Message != "" {
+		flags = append(flags, "--message="+m.req.Message)
+	}
+	return m.Command("merge", append([]string{m.plan.ID}, flags...)...)
+}
+
+// alreadyMerged refuses a second merge.
+func (m *merging) alreadyMerged(p *state.Plan) error {
+	commit := cmp.Or(phrase.Short(p.Life.Commit), "it changed nothing")
+	return ops.Refuse(ops.AlreadyMerged, "plan %s is already merged into %s (%s)", p.ID, p.Life.Target, commit).
+		With(ops.Details{Commit: p.Life.Commit}).Try(m.Command("plan.show", p.ID))
+}
+
+// incomplete names the tasks that keep the plan from being merged.
+func (m *merging) incomplete(p *state.Plan) error {
+	left := ops.NodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))
+	refusal := ops.Refuse(ops.PlanIncomplete, "cannot merge %s, which has %s to verify or cancel: %s",
+		p.ID, phrase.Count(len(left), "task"), phrase.Few(left)).
+		With(ops.Details{Remaining: new(len(left)), Tasks: lists.UpTo(left, 100)})
+	if p.Life.State == plan.Validated {
+		refusal.Message += "; it has not been started"
+		refusal = refusal.Try(m.Command("plan.start", p.ID))
+	}
+	return refusal.Try(m.Command("plan.show", p.ID))
+}
+
+// cannotMerge adds the way out to an error of the squash. It passes nil and finished refusals on.
+func (m *merging) cannotMerge(err error) error {
+	if err == nil || ops.IsError[*ops.Error](err) {
+		return err
+	}
+	if errors.Is(err, merge.ErrUnfinished) {
+		return m.unfinished(err)
+	}
+	wrapped := fmt.Errorf("cannot merge %s: %w", m.plan.ID, err)
+	if ops.MessageHook(err) != "" {
+		reworded := *m
+		reworded.req.Message = "MESSAGE"
+		return ops.MessageRefused(wrapped, "run "+reworded.again().Cmd)
+	}
+	refusal := ops.Classify(wrapped)
+	if ops.IsError[*merge.ConflictError](err) {
+		refusal.Message = fmt.Sprintf("cannot merge %s: it conflicts with %s, and nothing was changed; "+
+			"merge %s in the plan's worktree, resolve the conflicts and commit", m.plan.ID, m.res.Target, m.res.Target)
+		return refusal.Try(m.ResolveHints(&m.plan)...)
+	}
+	if errors.Is(err, merge.ErrNoBranch) {
+		refusal.Message += "; fetch it, or if it was renamed, name the new one with plan validate " +
+			m.plan.ID + " --target"
+	}
+	if refusal.Code == ops.DirtyWorktree {
+		refusal.Message += "; commit them or move them away, then merge again"
+	}
+	return refusal.Try(m.again())
+}
+
+// unfinished reports a failure after the target has moved.
+func (m *merging) unfinished(err error) error {
+	done := fmt.Sprintf("%s has the work of %s, but the merge is not finished", m.res.Target, m.plan.ID)
+	return ops.StoppedAfter(done, err).Try(m.again("--continue"))
+}
