@@ -1,2 +1,2 @@
-// Package checks holds the operations that judge work, and the gates that other operations pass work through.
+// Package checks holds the operations that judge work, and the checks that other operations require work to pass.
 package checks

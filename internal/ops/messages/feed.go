@@ -17,7 +17,7 @@ type Feed struct {
 }
 
 // position is a place in a feed: past all that from holds, and past offset of the entries that to adds. Entries are
-// told by the difference of two commits and not by their times, so one that arrives late is neither skipped nor repeated.
+// told by the difference of two commits and not by their times, so a late one is neither skipped nor repeated.
 type position struct {
 	// scope names the feed.
 	scope    string
@@ -44,10 +44,14 @@ func parsePosition(c *ops.Call, cursor string) (p position, err error) {
 		return p, ops.BadCursor(cursor)
 	}
 	hash := func(raw string) gitstore.Hash { return gitstore.Hash(hex.EncodeToString([]byte(raw))) }
-	p = position{parts[0], hash(parts[3][:split]), hash(parts[3][split:]), offset}
+	p = position{scope: parts[0], from: hash(parts[3][:split]), to: hash(parts[3][split:]), offset: offset}
 	for _, commit := range []gitstore.Hash{p.from, p.to} {
-		if _, err := c.State.Git.ReadCommit(commit); commit != "" && err != nil {
-			return p, ops.Refuse(ops.CursorInvalid, "the cursor names a state that this clone does not have: sync first, or leave the cursor out")
+		if commit == "" {
+			continue
+		}
+		if _, err := c.State.Git.ReadCommit(commit); err != nil {
+			return p, ops.Refuse(ops.CursorInvalid,
+				"the cursor names a state that this clone does not have: sync first, or leave the cursor out")
 		}
 	}
 	return p, nil
@@ -59,16 +63,22 @@ func positionIn(c *ops.Call, scope, cursor string) (position, error) {
 		return position{scope: scope}, nil
 	}
 	p, err := parsePosition(c, cursor)
-	if err == nil && p.scope != scope {
-		err = ops.Refuse(ops.CursorInvalid, "the cursor belongs to %.80q, not to %s", p.scope, scope)
+	if err != nil {
+		return p, err
 	}
-	return p, err
+	if p.scope != scope {
+		return p, ops.Refuse(ops.CursorInvalid, "the cursor belongs to %.80q, not to %s", p.scope, scope)
+	}
+	return p, nil
 }
 
 // advance moves p over up to limit entries, towards tip, and reports whether more are left. between lists the entries
 // that one commit adds to another. take gets each with p just past it, and says whether it counts against the limit.
-func advance[T any](p *position, tip gitstore.Hash, limit int, between func(from, to gitstore.Hash) ([]T, error), take func(T) (bool, error)) (more bool, err error) {
-	for p.to != "" || p.from != tip && tip != "" {
+func advance[T any](
+	p *position, tip gitstore.Hash, limit int,
+	between func(from, to gitstore.Hash) ([]T, error), take func(T) (bool, error),
+) (more bool, err error) {
+	for !p.hasReached(tip) {
 		if p.to == "" {
 			p.to, p.offset = tip, 0
 		}
@@ -81,13 +91,20 @@ func advance[T any](p *position, tip gitstore.Hash, limit int, between func(from
 				return true, nil
 			}
 			p.offset++
-			if counts, err := take(entry); err != nil {
+			counts, err := take(entry)
+			if err != nil {
 				return false, err
-			} else if counts {
+			}
+			if counts {
 				limit--
 			}
 		}
-		p.from, p.to, p.offset = p.to, "", 0
+		*p = position{scope: p.scope, from: p.to}
 	}
 	return false, nil
+}
+
+// hasReached reports whether nothing is left to read up to tip, which is empty for a feed that does not exist.
+func (p position) hasReached(tip gitstore.Hash) bool {
+	return p.to == "" && (p.from == tip || tip == "")
 }

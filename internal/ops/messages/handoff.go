@@ -2,14 +2,12 @@ package messages
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
-	"lodestar/lease"
 	"lodestar/plan"
 )
 
@@ -20,7 +18,7 @@ type HandoffSubject struct {
 	Kind string `json:"kind,omitempty" jsonschema:"the handoff's kind, such as note, strategy, evidence, review, draft, critique or audit"`
 }
 
-// Subject resolves it. The task is empty for a plan.
+// Subject finds the task or the plan that a request names, and normalises the kind. The task is empty for a plan.
 func Subject(c *ops.Call, req HandoffSubject) (ref ops.TaskRef, kind string, err error) {
 	kind = strings.ToLower(strings.TrimSpace(req.Kind))
 	if kind != "" && plan.CheckID(kind) != nil {
@@ -64,9 +62,13 @@ type HandoffWithBody struct {
 }
 
 func handoffView(c *ops.Call, ref ops.TaskRef, h state.Handoff) Handoff {
-	return Handoff{ref.Plan, ref.Task, h.Kind, h.Revision, h.Verdict, h.From, c.AgentName(h.From), h.Created}
+	return Handoff{
+		Plan: ref.Plan, TaskID: ref.Task, Kind: h.Kind, Revision: h.Revision, Verdict: h.Verdict,
+		FromAgentID: h.From, From: c.AgentName(h.From), CreatedAt: h.Created,
+	}
 }
 
+// WithBodies reads the body of each revision.
 func WithBodies(c *ops.Call, p *state.Plan, task string, revisions []state.Handoff) ([]HandoffWithBody, error) {
 	all := make([]HandoffWithBody, len(revisions))
 	for i, h := range revisions {
@@ -79,156 +81,12 @@ func WithBodies(c *ops.Call, p *state.Plan, task string, revisions []state.Hando
 	return all, nil
 }
 
-// HandoffPutRequest adds a revision.
-type HandoffPutRequest struct {
-	HandoffSubject
-	Body    string `json:"body,omitempty" cli:"text" jsonschema:"the note, in any format"`
-	Verdict string `json:"verdict,omitempty" jsonschema:"approve, revise or reject"`
-	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the task's holder writes"`
-}
-
-// HandoffPut adds a revision to a handoff.
-var HandoffPut = ops.Op[HandoffPutRequest, Handoff]{Info: ops.Info{
-	Name: "handoff.put", Effect: ops.Writes, Summary: "Leave a typed note on a task or a plan",
-	Explain: `Each put is a new revision of its kind ("note" by default), and all are kept. It needs no lease, so reviewers can write too.
-While the latest verdict of any kind is revise or reject, the task cannot be verified, or the plan validated or merged.`,
-}, Func: runHandoffPut}
-
-func runHandoffPut(c *ops.Call, req HandoffPutRequest) (res Handoff, err error) {
-	verdict, err := ops.OneOf("verdict", req.Verdict, Approve, Revise, Reject)
-	if err == nil && req.Body == "" && verdict == "" {
-		err = ops.Refuse(ops.Usage, "a handoff needs a body, from --file or --body, or a --verdict")
-	}
-	if err != nil {
-		return res, err
-	}
-	ref, kind, err := Subject(c, req.HandoffSubject)
-	if err != nil {
-		return res, err
-	}
-	err = c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
-		if ref.Task != "" {
-			if err := FenceHandoff(c, p, ref, req.Lease); err != nil {
-				return err
-			}
-		}
-		h := state.Handoff{From: c.ActorID(), Kind: cmp.Or(kind, "note"), Verdict: verdict}
-		err := p.PutHandoff(ref.Task, &h, req.Body)
-		p.Describe(c.Event(ref.Task, "%s", strings.TrimSuffix("hand off "+h.Kind+" on "+cmp.Or(ref.Task, p.ID)+": "+string(verdict), ": ")))
-		res = handoffView(c, ref, h)
-		return err
-	})
-	return res, err
-}
-
-// FenceHandoff lets anyone write on a task, except a holder that was replaced. The present holder's lease is extended.
-func FenceHandoff(c *ops.Call, p *state.Plan, ref ops.TaskRef, named string) error {
-	t, err := c.TaskIn(p, ref.Task)
-	if err != nil {
-		return err
-	}
-	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: named}
-	if t.Progress.Lease != nil && t.Progress.Lease.Agent == h.AgentID {
-		h.LeaseID = cmp.Or(named, c.Env.Lease)
-	}
-	if h.LeaseID != "" && c.Env.Agent == "" {
-		h.AgentID = ""
-	}
-	switch err := t.Progress.Fence(h.AgentID, h.LeaseID); {
-	case t.Progress.GaveUp(h.AgentID, h.LeaseID):
-		return nil
-	case err != nil && h.LeaseID == "" && (!errors.Is(err, lease.ErrLost) || p.LiveLease(t.ID) == nil):
-		return nil
-	}
-	if err := h.Fence(p, t); err != nil {
-		return err
-	}
-	c.Extend(p, t)
-	_, err = p.Save(t)
-	return err
-}
-
-// viewHandoffs calls fn with the revisions of one kind, or of all.
-func viewHandoffs(c *ops.Call, req HandoffSubject, fn func(*state.Plan, ops.TaskRef, []state.Handoff) error) error {
-	ref, kind, err := Subject(c, req)
-	if err != nil {
-		return err
-	}
-	return c.State.ViewPlan(ref.Plan, func(p *state.Plan) error {
-		if ref.Task != "" && p.Node(ref.Task) == nil {
-			return c.NoSuchTask(p.ID, ref.Task)
-		}
-		all, err := p.Handoffs(ref.Task)
-		if err != nil {
-			return err
-		}
-		return fn(p, ref, slices.DeleteFunc(all, func(h state.Handoff) bool { return kind != "" && h.Kind != kind }))
-	})
-}
-
-// HandoffGetRequest asks for one revision.
-type HandoffGetRequest struct {
-	HandoffSubject
-	Revision *int `json:"revision,omitempty" jsonschema:"the revision, counted from 1; by default the latest"`
-}
-
-// HandoffGet reads a handoff.
-var HandoffGet = ops.Op[HandoffGetRequest, HandoffWithBody]{Info: ops.Info{
-	Name: "handoff.get", Effect: ops.Reads, Summary: "Read a handoff",
-	Explain: `Gives the latest revision of --kind, or of any kind. Without --json it prints only the body, byte for byte.`,
-}, Func: runHandoffGet}
-
-func runHandoffGet(c *ops.Call, req HandoffGetRequest) (res HandoffWithBody, err error) {
-	err = viewHandoffs(c, req.HandoffSubject, func(p *state.Plan, ref ops.TaskRef, all []state.Handoff) error {
-		all = slices.DeleteFunc(all, func(h state.Handoff) bool { return req.Revision != nil && h.Revision != *req.Revision })
-		if len(all) == 0 {
-			return ops.Refuse(ops.NotFound, "%s has no such handoff", cmp.Or(ref.Task, "plan "+p.ID)).Try(c.Command("handoff.list", SubjectArgs(ref)...))
-		}
-		found, err := WithBodies(c, p, ref.Task, all[len(all)-1:])
-		if err == nil {
-			res = found[0]
-		}
-		return err
-	})
-	return res, err
-}
-
+// SubjectArgs returns the arguments that name a task or a plan in a command.
 func SubjectArgs(ref ops.TaskRef) []string {
 	if ref.Task == "" {
 		return []string{"--plan", ref.Plan}
 	}
 	return []string{ref.String()}
-}
-
-// HandoffListRequest asks for a page of revisions.
-type HandoffListRequest struct {
-	HandoffSubject
-	ops.Page
-}
-
-// HandoffListResult is a page of revisions, oldest first.
-type HandoffListResult struct {
-	Handoffs []Handoff `json:"handoffs"`
-	Total    int       `json:"total"`
-	Cursor   string    `json:"cursor"`
-}
-
-// HandoffList lists the revisions of handoffs.
-var HandoffList = ops.Op[HandoffListRequest, HandoffListResult]{Info: ops.Info{
-	Name: "handoff.list", Effect: ops.Reads, Summary: "List the handoffs on a task or a plan",
-	Explain: `Lists every revision with its kind, author and verdict, oldest first. "handoff get" gives a body.`,
-}, Func: runHandoffList}
-
-func runHandoffList(c *ops.Call, req HandoffListRequest) (res HandoffListResult, err error) {
-	err = viewHandoffs(c, req.HandoffSubject, func(_ *state.Plan, ref ops.TaskRef, all []state.Handoff) (err error) {
-		res = HandoffListResult{Handoffs: []Handoff{}, Total: len(all)}
-		all, res.Cursor, err = ops.CutPage(c, req.Page, all, func(h state.Handoff) string { return h.ID })
-		for _, h := range all {
-			res.Handoffs = append(res.Handoffs, handoffView(c, ref, h))
-		}
-		return err
-	})
-	return res, err
 }
 
 // LatestOfEachKind keeps the last of each kind among revisions that are oldest first.
@@ -243,13 +101,21 @@ func LatestOfEachKind(all []state.Handoff) []state.Handoff {
 // RequireApproval refuses while the latest verdict of any kind asks for changes. The task is empty for the plan.
 func RequireApproval(c *ops.Call, p *state.Plan, task string) error {
 	all, err := p.Handoffs(task)
-	for _, h := range LatestOfEachKind(slices.DeleteFunc(all, func(h state.Handoff) bool { return h.Verdict == "" })) {
-		if h.Verdict != state.Approve {
-			return ops.Refuse(ops.ChangesRequested, "the latest %s verdict on %s is %s: it stands until a %s handoff with --verdict approve", h.Kind, cmp.Or(task, "plan "+p.ID), h.Verdict, h.Kind).
-				With(ops.Details{Reason: string(h.Verdict)}).Try(c.Command("handoff.get", append(SubjectArgs(ops.TaskRef{Plan: p.ID, Task: task}), "--kind", h.Kind)...))
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	verdicts := slices.DeleteFunc(all, func(h state.Handoff) bool { return h.Verdict == "" })
+	for _, h := range LatestOfEachKind(verdicts) {
+		if h.Verdict == state.Approve {
+			continue
+		}
+		args := append(SubjectArgs(ops.TaskRef{Plan: p.ID, Task: task}), "--kind", h.Kind)
+		return ops.Refuse(ops.ChangesRequested,
+			"the latest %s verdict on %s is %s: it stands until a %s handoff with --verdict approve",
+			h.Kind, cmp.Or(task, "plan "+p.ID), h.Verdict, h.Kind).
+			With(ops.Details{Reason: string(h.Verdict)}).Try(c.Command("handoff.get", args...))
+	}
+	return nil
 }
 
 // The kinds of handoff that a run writes: what a plan is for, what a worker said in the end, and all of those together.

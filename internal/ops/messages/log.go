@@ -1,12 +1,8 @@
 package messages
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"time"
 
-	"lodestar/gitstore"
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
 )
@@ -53,149 +49,39 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 	if req.Since != "" && req.Plan == "" {
 		return res, ops.Refuse(ops.Usage, "--since needs the plan that the cursor came from")
 	}
-	_, err = c.Open()
-	if err == nil && req.Plan != "" {
-		err = c.State.ViewPlan(req.Plan, func(*state.Plan) error { return nil })
-	}
-	if err != nil && !ops.HasCode(err, ops.CorruptState) { // history is how damage is understood
+	// Damage does not stop the log, since history is how damage is understood.
+	if err := openLog(c, req.Plan); err != nil && !ops.HasCode(err, ops.CorruptState) {
 		return res, err
 	}
 	l := &LogReader{Call: c, plan: req.Plan, at: map[string]*position{}}
 	if req.Since == "" {
 		res, err = l.latest(limit)
-	} else if at, posErr := positionIn(c, "log:"+req.Plan, req.Since); posErr != nil {
-		return res, posErr
-	} else {
-		l.at[state.PlanPrefix+req.Plan] = &at
-		if req.Follow {
-			return l.follow(LogResult{Cursor: req.Since})
+		if err != nil || !req.Follow {
+			return res, err
 		}
-		res.Events = []Event{}
-		res.More, err = l.read(limit, func(e Event, _ string) { res.Events = append(res.Events, e) })
-		res.Cursor = at.cursor()
+		return l.follow(res)
 	}
-	if err != nil || !req.Follow {
-		return res, err
-	}
-	return l.follow(res)
-}
-
-// LogReader reads the history of one plan's ref, or of every ref.
-type LogReader struct {
-	*ops.Call
-	plan string
-	// at is how far each ref has been read.
-	at map[string]*position
-}
-
-func (l *LogReader) refs() ([]gitstore.Ref, error) {
-	if l.plan == "" {
-		return l.State.Git.Refs(state.RefPrefix)
-	}
-	tip, err := l.State.Tip(state.PlanPrefix + l.plan)
-	return []gitstore.Ref{{Name: state.PlanPrefix + l.plan, Hash: tip}}, err
-}
-
-// Events returns up to limit of the latest events that to adds to from, and none from before a time, oldest first.
-func (l *LogReader) Events(ref string, from, to gitstore.Hash, limit int, notBefore time.Time) (events []Event, err error) {
-	for commit, err := range l.State.Git.Log(to, from) {
-		if err != nil {
-			return nil, &state.DamagedError{Ref: ref, Err: err}
-		}
-		if len(events) == limit || commit.Time.Before(notBefore) {
-			break
-		}
-		e := state.ParseEvent(commit.Message)
-		event := Event{string(commit.Hash), commit.Time.UTC(), e.Op, e.Summary, "", e.Task, e.Agent, state.Handle(e.Agent)}
-		if id, ok := strings.CutPrefix(ref, state.PlanPrefix); ok {
-			event.Plan = id
-		}
-		events = append(events, event)
-	}
-	slices.Reverse(events)
-	return events, nil
-}
-
-func (l *LogReader) latest(limit int) (res LogResult, err error) {
-	refs, err := l.refs()
+	at, err := positionIn(c, "log:"+req.Plan, req.Since)
 	if err != nil {
 		return res, err
 	}
-	// Commit times have whole seconds. Within one, settings come before agents and agents before plans, as they tend to.
-	slices.SortStableFunc(refs, func(a, b gitstore.Ref) int { return cmp.Compare(refOrder(a.Name), refOrder(b.Name)) })
+	l.at[state.PlanPrefix+req.Plan] = &at
+	if req.Follow {
+		return l.follow(LogResult{Cursor: req.Since})
+	}
 	res.Events = []Event{}
-	for _, ref := range refs {
-		var notBefore time.Time
-		if len(res.Events) == limit {
-			notBefore = res.Events[0].At
-		}
-		events, err := l.Events(ref.Name, "", ref.Hash, limit, notBefore)
-		if err != nil {
-			l.Warn("%v", err)
-		}
-		res.Events = append(res.Events, events...)
-		if l.plan == "" {
-			slices.SortStableFunc(res.Events, func(a, b Event) int { return a.At.Compare(b.At) })
-		}
-		res.Events = res.Events[max(0, len(res.Events)-limit):]
-		l.at[ref.Name] = (&position{scope: "log:" + l.plan, from: ref.Hash})
-		if l.plan != "" {
-			res.Cursor = l.at[ref.Name].cursor()
-		}
-	}
-	return res, nil
+	res.More, err = l.read(limit, func(e Event, _ string) { res.Events = append(res.Events, e) })
+	res.Cursor = at.cursor()
+	return res, err
 }
 
-func refOrder(ref string) int {
-	return slices.IndexFunc([]string{state.ConfigRef, state.AgentPrefix, ""}, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
-}
-
-// read passes on up to limit new events of each ref, each with the cursor that follows it.
-func (l *LogReader) read(limit int, take func(e Event, cursor string)) (more bool, err error) {
-	refs, err := l.refs()
-	for _, ref := range refs {
-		at := cmp.Or(l.at[ref.Name], &position{})
-		l.at[ref.Name] = at
-		between := func(from, to gitstore.Hash) ([]Event, error) { return l.Events(ref.Name, from, to, -1, time.Time{}) }
-		more, err = advance(at, ref.Hash, limit, between, func(e Event) (bool, error) {
-			if l.plan == "" {
-				take(e, "")
-			} else {
-				take(e, at.cursor())
-			}
-			return true, nil
-		})
-		if err != nil {
-			break
-		}
+// openLog opens the repository, and makes sure that the plan exists if one is named.
+func openLog(c *ops.Call, planID string) error {
+	if _, err := c.Open(); err != nil {
+		return err
 	}
-	return more, err
-}
-
-// follow emits the events so far and then each new one, until the call is cancelled.
-func (l *LogReader) follow(sofar LogResult) (res LogResult, err error) {
-	const forever = 100 * 365 * 24 * time.Hour
-	if l.Env.Emit == nil {
-		return res, ops.Refuse(ops.Usage, "follow needs a command line: pass since instead")
+	if planID == "" {
+		return nil
 	}
-	res = LogResult{Events: []Event{}, Cursor: sofar.Cursor}
-	for _, e := range sofar.Events {
-		// Each line has the cursor that follows it, so that a reader who stops early skips nothing.
-		line := LogResult{Events: []Event{e}}
-		if l.plan != "" {
-			line.Cursor = position{scope: "log:" + l.plan, from: gitstore.Hash(e.Commit)}.cursor()
-		}
-		l.Env.Emit(&line)
-	}
-	waitErr := l.Await(state.RefPrefix, forever, func() (bool, time.Time) {
-		_, err = l.read(-1, func(e Event, cursor string) {
-			res.Cursor = cursor
-			l.Env.Emit(&LogResult{Events: []Event{e}, Cursor: cursor})
-		})
-		return err != nil, time.Time{}
-	})
-	if l.Ctx.Err() != nil {
-		return res, nil // being interrupted is how following ends
-	}
-	return res, cmp.Or(waitErr, err)
+	return c.State.ViewPlan(planID, func(*state.Plan) error { return nil })
 }

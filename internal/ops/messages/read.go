@@ -2,13 +2,10 @@ package messages
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
-	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -48,8 +45,10 @@ Reading changes nothing: pass the cursor to "msg ack" once they are dealt with. 
 
 func runMsgInbox(c *ops.Call, req MsgInboxRequest) (res Messages, err error) {
 	patience, err := ops.Duration("wait", req.Wait)
-	err = cmp.Or(err, c.RequireActor())
 	if err != nil {
+		return res, err
+	}
+	if err := c.RequireActor(); err != nil {
 		return res, err
 	}
 	box := state.Box{Agent: c.Actor.ID}
@@ -77,19 +76,21 @@ var MsgThread = ops.Op[MsgThreadRequest, Messages]{Info: ops.Info{
 
 func runMsgThread(c *ops.Call, req MsgThreadRequest) (res Messages, err error) {
 	ref, err := c.LocateAs(req.Task)
-	if err == nil {
-		err = c.ViewTask(ref, func(*state.Plan, *plan.Task) error { return nil })
-	}
-	args := []string{ref.String()}
-	if err == nil && req.Unread {
-		args, err = append(args, "--unread"), c.RequireActor()
-	}
 	if err != nil {
 		return res, err
 	}
-	res, err = readBox(c, state.Box{Plan: ref.Plan, Task: ref.Task}, req.Feed, func(thread *state.Mailbox, id string) bool {
-		return req.Unread && c.HasSeen(thread, id)
-	})
+	if err := c.ViewTask(ref, func(*state.Plan, *plan.Task) error { return nil }); err != nil {
+		return res, err
+	}
+	args := []string{ref.String()}
+	if req.Unread {
+		if err := c.RequireActor(); err != nil {
+			return res, err
+		}
+		args = append(args, "--unread")
+	}
+	skip := func(thread *state.Mailbox, id string) bool { return req.Unread && c.HasSeen(thread, id) }
+	res, err = readBox(c, state.Box{Plan: ref.Plan, Task: ref.Task}, req.Feed, skip)
 	suggestReading(c, res, "msg.thread", args...)
 	return res, err
 }
@@ -129,7 +130,8 @@ func readBox(c *ops.Call, box state.Box, feed Feed, skip func(*state.Mailbox, st
 	if err != nil {
 		return res, err
 	}
-	res.Messages, c.Read = []Message{}, box
+	res.Messages = []Message{}
+	c.Read = box
 	between := func(from, to gitstore.Hash) ([]string, error) { return newIn(c, box, from, to) }
 	res.More, err = advance(&at, now.Commit(), limit, between, func(id string) (bool, error) {
 		if !now.Has(id) || skip(now, id) {
@@ -143,65 +145,10 @@ func readBox(c *ops.Call, box state.Box, feed Feed, skip func(*state.Mailbox, st
 	return res, err
 }
 
+// MessageView returns a stored message as it is shown.
 func MessageView(c *ops.Call, m state.Message) Message {
-	return Message{m.ID, m.From, c.AgentName(m.From), m.ReplyTo, m.Text, m.Created}
-}
-
-// MsgAckRequest acknowledges messages.
-type MsgAckRequest struct {
-	Cursor string `json:"cursor" cli:"arg" jsonschema:"a cursor from msg inbox or msg thread"`
-}
-
-// MsgAckResult counts the messages that were newly acknowledged.
-type MsgAckResult struct {
-	Acknowledged int `json:"acknowledged"`
-}
-
-// MsgAck acknowledges the messages up to a cursor.
-var MsgAck = ops.Op[MsgAckRequest, MsgAckResult]{Info: ops.Info{
-	Name: "msg.ack", Effect: ops.Writes, Summary: "Acknowledge the messages up to a cursor",
-	Explain: `Covers exactly the messages that were read up to the cursor, and none that arrived since.`,
-}, Func: runMsgAck}
-
-func runMsgAck(c *ops.Call, req MsgAckRequest) (res MsgAckResult, err error) {
-	if err := c.RequireActor(); err != nil {
-		return res, err
+	return Message{
+		MessageID: m.ID, FromAgentID: m.From, From: c.AgentName(m.From),
+		ReplyTo: m.ReplyTo, Text: m.Text, CreatedAt: m.Created,
 	}
-	at, err := parsePosition(c, req.Cursor)
-	if err != nil {
-		return res, err
-	}
-	box := state.Box{Agent: c.Actor.ID}
-	if thread, ok := strings.CutPrefix(at.scope, "task:"); ok {
-		box.Agent = ""
-		box.Plan, box.Task, _ = strings.Cut(thread, "/")
-		if cmp.Or(plan.CheckID(box.Plan), plan.CheckID(box.Task)) != nil {
-			return res, ops.BadCursor(req.Cursor)
-		}
-	}
-	if at.scope != box.String() {
-		return res, ops.Refuse(ops.CursorInvalid, "the cursor belongs to %.80q, which is neither a thread nor the inbox of %s", at.scope, c.Actor.Name)
-	}
-	ids, err := newIn(c, box, "", at.from)
-	if err == nil && at.to != "" {
-		var added []string
-		added, err = newIn(c, box, at.from, at.to)
-		ids = append(ids, added[:min(at.offset, len(added))]...)
-	}
-	if err != nil {
-		return res, err
-	}
-	err = c.State.UpdateAgent(c.Ctx, c.Actor.ID, func(a *state.Agent) error {
-		fresh := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return a.Acked(box, id) })
-		res.Acknowledged = len(fresh)
-		a.Describe(c.Event("", "acknowledge %s", phrase.Count(len(fresh), "message")))
-		for _, id := range fresh {
-			if err := a.Ack(box, id); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	c.ActorStale = true
-	return res, err
 }

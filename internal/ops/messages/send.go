@@ -27,7 +27,7 @@ var MsgSend = ops.Op[MsgSendRequest, MsgSendResult]{Info: ops.Info{
 Post in the thread what whoever works on the task later should know.`,
 }, Func: runMsgSend}
 
-// identifySender is identify for writes that are signed: a person need not join, but of several agents none is guessed.
+// identifySender finds who signs a message. A person need not join, but of several agents none is guessed.
 func identifySender(c *ops.Call) error {
 	if err := c.RequireActor(); !ops.HasCode(err, ops.Usage) {
 		return err
@@ -43,11 +43,13 @@ func runMsgSend(c *ops.Call, req MsgSendRequest) (res MsgSendResult, err error) 
 		return res, err
 	}
 	box, err := address(c, req.To)
-	if err == nil && req.ReplyTo != "" {
-		err = requireMessage(c, req.ReplyTo, box)
-	}
 	if err != nil {
 		return res, err
+	}
+	if req.ReplyTo != "" {
+		if err := requireMessage(c, req.ReplyTo, box); err != nil {
+			return res, err
+		}
 	}
 	message := state.Message{From: c.ActorID(), ReplyTo: req.ReplyTo, Text: req.Text}
 	if box.Agent != "" {
@@ -67,11 +69,12 @@ func runMsgSend(c *ops.Call, req MsgSendRequest) (res MsgSendResult, err error) 
 			return p.Post(box, &message)
 		})
 	}
-	return MsgSendResult{message.ID, message.To}, err
+	return MsgSendResult{MessageID: message.ID, To: message.To}, err
 }
 
 func address(c *ops.Call, to string) (state.Box, error) {
-	switch kind, name, _ := strings.Cut(to, ":"); {
+	kind, name, _ := strings.Cut(to, ":")
+	switch {
 	case name == "":
 	case strings.EqualFold(kind, "agent"):
 		agent, err := c.FindAgent(name)

@@ -1,0 +1,69 @@
+package checks
+
+import (
+	"cmp"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/settings"
+	"lodestar/lease"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+// Gate refuses work that fails the checks of a moment. Where there are none, it looks at no code.
+func Gate(c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error)) error {
+	checks, err := ChecksAt(c, ref, at)
+	if err != nil || len(checks) == 0 {
+		return err
+	}
+	target, err := findWork()
+	if err != nil {
+		return err
+	}
+	judgement, err := RunChecks(c, target, checks, string(at), held)
+	if err != nil {
+		return err
+	}
+	what := cmp.Or(ref.Task, "plan "+ref.Plan)
+	if target.includesOtherWork() {
+		what += ", merged with what its target has gained,"
+	}
+	return requirePassed(what, judgement)
+}
+
+// GateCandidate returns what judges exactly the commit that a landing, or for nil a merge, would make.
+func GateCandidate(c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease) func(merge.Candidate) error {
+	ref, at := ops.TaskRef{Plan: p.ID}, settings.AtMerge
+	if t != nil {
+		ref.Task, at = t.ID, settings.AtVerify
+	}
+	return func(candidate merge.Candidate) error {
+		var target *Target
+		err := Gate(c, ref, at, held, func() (_ *Target, err error) {
+			if t == nil && candidate.Commit == candidate.Source { // the branch by itself, as for a pull request
+				candidate.Old = c.Workspace().ForkPoint(c.Ctx, p)
+			}
+			target, err = atCommit(c, p, t, candidate.Commit, candidate.Old, candidate.Source)
+			return target, err
+		})
+		if ops.HasCode(err, ops.CheckFailed) {
+			return ops.Classify(err).Try(reproduce(c, p, t, target.includesOtherWork())...)
+		}
+		return err
+	}
+}
+
+// reproduce returns the commands that show a candidate's failure in the worktree where it can be mended.
+func reproduce(c *ops.Call, p *plan.Plan, t *plan.Task, behind bool) (next []ops.Next) {
+	if t == nil {
+		if behind {
+			next = append(next, c.Command("plan.refresh", p.ID))
+		}
+		return append(next, c.Command("check", "--plan", p.ID, "--at", string(settings.AtMerge)))
+	}
+	if dir := c.WorktreeForHint(t.Progress.Branch); behind && dir != "" {
+		next = append(next, ops.GitCmd(dir, "merge", "--no-edit", p.Branch()))
+	}
+	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
+	return append(next, c.Command("check", ref.String(), "--at", string(settings.AtVerify)))
+}
