@@ -56,7 +56,7 @@ func (l *LogReader) latest(limit int) (res LogResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	// Commit times have whole seconds. Within one, settings come before agents and agents before plans, as they tend to.
+	// Commit times have whole seconds. Within one, settings come before agents and agents before plans.
 	slices.SortStableFunc(refs, func(a, b gitstore.Ref) int { return cmp.Compare(refOrder(a.Name), refOrder(b.Name)) })
 	res.Events = []Event{}
 	for _, ref := range refs {
@@ -97,7 +97,9 @@ func (l *LogReader) read(limit int, take func(e Event, cursor string)) (more boo
 	for _, ref := range refs {
 		at := cmp.Or(l.at[ref.Name], &position{})
 		l.at[ref.Name] = at
-		between := func(from, to gitstore.Hash) ([]Event, error) { return l.Events(ref.Name, from, to, -1, time.Time{}) }
+		between := func(from, to gitstore.Hash) ([]Event, error) {
+			return l.Events(ref.Name, from, to, -1, time.Time{})
+		}
 		more, err = advance(at, ref.Hash, limit, between, func(e Event) (bool, error) {
 			if l.plan == "" {
 				take(e, "")

@@ -22,7 +22,7 @@ func TestAMergeWaitsForEveryTaskAndEveryReviewer(t *testing.T) {
 	refusal := opstest.Refused(person, ops.PlanIncomplete, &plans.Merge, merge)
 	assert.Equal(t, []string{"step-1"}, refusal.Details.Tasks)
 
-	var cancel tasks.TaskCancelRequest
+	var cancel tasks.TaskReasonRequest
 	cancel.Task, cancel.Reason = "step-1", "not needed"
 	opstest.Do(person, &tasks.TaskCancel, cancel)
 	review := messages.HandoffPutRequest{HandoffSubject: messages.HandoffSubject{Plan: "p"}, Verdict: "revise"}
