@@ -74,7 +74,12 @@ func (r *builtinReader) Line(line []byte) Report {
 			r.ending = Ending{Answer: e.Text}
 			break
 		}
-		r.ending = Ending{Failure: cmp.Or(e.Text, string(e.Outcome)), Limited: e.Outcome == event.Limited, ResetAt: e.Until, Unusable: e.Outcome == event.Unusable}
+		r.ending = Ending{
+			Failure:  cmp.Or(e.Text, string(e.Outcome)),
+			Limited:  e.Outcome == event.Limited,
+			ResetAt:  e.Until,
+			Unusable: e.Outcome == event.Unusable,
+		}
 		return noted("error", r.ending.Failure)
 	case event.PhaseChanged, event.TextDelta, event.ToolUpdate:
 	default:

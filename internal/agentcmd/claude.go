@@ -30,7 +30,8 @@ func (c claude) Launch(job Job) (Launch, error) {
 		argv = append(argv, "Bash("+command+" *)")
 	}
 	// Both lists come first, so that they cannot swallow an argument of the user's.
-	argv = append(argv, "--mcp-config", servers, "--strict-mcp-config", "-p", "--output-format", "stream-json", "--verbose")
+	argv = append(argv, "--mcp-config", servers, "--strict-mcp-config")
+	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose")
 	argv = append(argv, job.unless("--permission-mode", "acceptEdits")...)
 	if job.BudgetUSD > 0 {
 		argv = append(argv, job.unless("--max-budget-usd", strconv.FormatFloat(max(job.BudgetUSD, 0.01), 'f', 2, 64))...)

@@ -28,7 +28,8 @@ func (c copilot) Launch(job Job) (Launch, error) {
 		return Launch{}, err
 	}
 	argv := []string{
-		c.Program(), "--output-format", "json", "--no-ask-user", "--disable-builtin-mcps", "--additional-mcp-config", "@" + servers,
+		c.Program(), "--output-format", "json", "--no-ask-user",
+		"--disable-builtin-mcps", "--additional-mcp-config", "@" + servers,
 		"--allow-tool=write", "--allow-tool=lodestar",
 	}
 	for _, command := range job.commands() {

@@ -37,7 +37,8 @@ priority = 0
 // Launch adds no MCP server: Gemini CLI has no option for one, and ignores a settings file named in the environment
 // unless root owns it. The worker calls the lodestar command, or the server that the project's own settings name.
 func (g gemini) Launch(job Job) (Launch, error) {
-	policy, err := job.write("gemini-policy.toml", fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), tomlStrings(WorkerTools())))
+	rules := fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), tomlStrings(WorkerTools()))
+	policy, err := job.write("gemini-policy.toml", rules)
 	if err != nil {
 		return Launch{}, err
 	}
@@ -46,7 +47,8 @@ func (g gemini) Launch(job Job) (Launch, error) {
 	}
 	return Launch{Stdin: job.Prompt, Argv: slices.Concat(
 		// Naming a policy replaces the user's, so theirs is named again. A new worktree is never trusted yet.
-		[]string{g.Program(), "--output-format", "stream-json", "--skip-trust", "--policy", policy, "--policy", "~/.gemini/policies"},
+		[]string{g.Program(), "--output-format", "stream-json", "--skip-trust"},
+		[]string{"--policy", policy, "--policy", "~/.gemini/policies"},
 		job.unless("--approval-mode", "auto_edit", "--yolo", "-y"),
 		job.Args,
 	)}, nil

@@ -97,7 +97,8 @@ func (job Job) write(name string, content []byte) (string, error) {
 	return path, nil
 }
 
-// writeServer writes Lodestar's MCP entry in the form that Claude Code and Copilot CLI share. Only the latter takes tools.
+// writeServer writes Lodestar's MCP entry in the form that Claude Code and Copilot CLI share. Only the latter
+// takes tools.
 func (job Job) writeServer(name string, tools []string) (string, error) {
 	type server struct {
 		Type    string            `json:"type"`

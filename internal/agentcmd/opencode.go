@@ -39,7 +39,8 @@ func (o opencode) Launch(job Job) (Launch, error) {
 	config, err := json.Marshal(map[string]map[string]map[string]any{
 		"agent": {opencodeAgent: {"mode": "primary", "permission": permission}},
 		"mcp": {"lodestar": {
-			"type": "local", "enabled": true, "command": []string{job.Lodestar, "mcp", "serve"}, "environment": job.environment(),
+			"type": "local", "enabled": true, "command": []string{job.Lodestar, "mcp", "serve"},
+			"environment": job.environment(),
 		}},
 	})
 	if err != nil {

@@ -69,7 +69,8 @@ func called(tool string, input toolInput, dir string) Report {
 	if dir != "" {
 		path = strings.TrimPrefix(path, dir+"/")
 	}
-	return said(tool + " " + cmp.Or(input.Command, input.Pattern, path, input.URL, input.Query, input.Task, input.Description))
+	subject := cmp.Or(input.Command, input.Pattern, path, input.URL, input.Query, input.Task, input.Description)
+	return said(tool + " " + subject)
 }
 
 // raise lifts a running total to a later one, and returns the growth. A total that shrank counts for nothing.

@@ -76,6 +76,8 @@ func (a *app) exportBoard(ctx context.Context, observer *report.Observer, file s
 	if err := os.WriteFile(file, html, 0o666); err != nil {
 		return &ops.Error{Code: ops.InvalidInput, Message: "cannot export the board: " + err.Error()}
 	}
-	show(a, success(&boardResult{File: file}), func(p *printer, r *boardResult) { p.facts("Exported the board to", r.File) })
+	show(a, success(&boardResult{File: file}), func(p *printer, r *boardResult) {
+		p.facts("Exported the board to", r.File)
+	})
 	return nil
 }

@@ -51,7 +51,8 @@ func define[Req, Res any](a *app, cmd *cobra.Command, info ops.Info, run func(*c
 	a.addCompletion(cmd, form)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if a.explain {
-			a.printExplanation(explanation{"lodestar " + strings.ReplaceAll(info.Name, ".", " "), info.Summary, info.Explain, form.usage(info)})
+			command := "lodestar " + strings.ReplaceAll(info.Name, ".", " ")
+			a.printExplanation(explanation{command, info.Summary, info.Explain, form.usage(info)})
 			return nil
 		}
 		if a.schema {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -16,7 +15,8 @@ import (
 )
 
 // companionCommand returns the process for a command line that names a companion, or nil. A command of our own always
-// wins. Of the flags before the name, -C and --agent become the directory and LODESTAR_AGENT, and the others are passed on.
+// wins. Of the flags before the name, -C and --agent become the directory and LODESTAR_AGENT, and the others are
+// passed on.
 func (a *app) companionCommand(root *cobra.Command) *exec.Cmd {
 	if cmd, _, _ := root.Find(a.args); cmd != root {
 		return nil
@@ -43,11 +43,13 @@ func (a *app) companionCommand(root *cobra.Command) *exec.Cmd {
 		}
 	})
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = leading.dir(), a.in, a.out, a.err
+	cmd.Dir = leading.dir()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.in, a.out, a.err
 	cmd.Env = cmd.Environ()
 	if leading.agent != "" {
-		cmd.Env = append(slices.DeleteFunc(cmd.Env, func(pair string) bool { return strings.HasPrefix(pair, "LODESTAR_AGENT=") }),
-			"LODESTAR_AGENT="+leading.agent)
+		const prefix = "LODESTAR_AGENT="
+		cmd.Env = slices.DeleteFunc(cmd.Env, func(pair string) bool { return strings.HasPrefix(pair, prefix) })
+		cmd.Env = append(cmd.Env, prefix+leading.agent)
 	}
 	a.json = leading.json
 	return cmd
@@ -61,15 +63,21 @@ func isOwn(root *cobra.Command, name string) bool {
 
 // runCompanion hands the run over to cmd.
 func (a *app) runCompanion(cmd *exec.Cmd) {
-	failure := &ops.Error{Code: ops.LaunchFailed}
-	_, err := os.Stat(cmd.Dir)
-	if cmd.Dir != "" && err != nil {
-		failure.Code = ops.InvalidInput
-	} else if a.exit, err = process.Become(cmd); err == nil {
+	refuse := func(code ops.Code, err error) {
+		show(a, ops.Refusal[struct{}](ops.Refuse(code, "cannot start %s: %v", cmd.Path, err)), nil)
+	}
+	if cmd.Dir != "" {
+		if _, err := os.Stat(cmd.Dir); err != nil {
+			refuse(ops.InvalidInput, err)
+			return
+		}
+	}
+	exit, err := process.Become(cmd)
+	if err != nil {
+		refuse(ops.LaunchFailed, err)
 		return
 	}
-	failure.Message = fmt.Sprintf("cannot start %s: %v", cmd.Path, err)
-	show(a, ops.Refusal[struct{}](failure), nil)
+	a.exit = exit
 }
 
 // companionHelp is the part of the program's help that lists the companions.

@@ -34,18 +34,24 @@ func (a *app) addCompletion(cmd *cobra.Command, f *form) {
 
 // completeFlag completes a flag with the names of one kind.
 func (a *app) completeFlag(cmd *cobra.Command, flag, kind string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	complete := func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return a.complete(cmd, kind, nil, typed)
-	})
+	}
+	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails only for a flag that is unknown or has one already
 }
 
-func (a *app) complete(cmd *cobra.Command, name string, given []string, typed string) (found []string, _ cobra.ShellCompDirective) {
+// complete returns the names of one kind that start with what was typed. given holds the arguments before it.
+func (a *app) complete(cmd *cobra.Command, name string, given []string, typed string) (
+	[]string, cobra.ShellCompDirective,
+) {
+	var found []string
 	offer := func(id, description string) {
 		if strings.HasPrefix(id, typed) {
 			found = append(found, cobra.CompletionWithDesc(id, term.Line(description)))
 		}
 	}
-	all, env := ops.Page{Limit: new(0)}, a.env()
+	all := ops.Page{Limit: new(0)}
+	env := a.env()
 	env.Agent = "" // it may be the very word that is half typed
 	switch name {
 	case "file":

@@ -61,7 +61,10 @@ type describer struct {
 }
 
 func (types describer) describe(cmd *cobra.Command) Description {
-	d := Description{Path: cmd.CommandPath(), Aliases: cmd.Aliases, Summary: cmd.Short, Explain: cmd.Long, Result: types.results[cmd.Flags()]}
+	d := Description{
+		Path: cmd.CommandPath(), Aliases: cmd.Aliases, Summary: cmd.Short, Explain: cmd.Long,
+		Result: types.results[cmd.Flags()],
+	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { d.Flags = append(d.Flags, describeFlag(flag)) })
 	if f := types.forms[cmd.Flags()]; f != nil {
 		d.Explain = strings.TrimSuffix(strings.TrimPrefix(cmd.Long, cmd.Short+".\n\n"), f.argumentHelp())

@@ -208,8 +208,10 @@ func (f *form) fill(a *app, args []string) error {
 			}
 			readStdin = readStdin || name == "-"
 			data, err := a.env().ReadInput(name, ops.MaxTextBytes)
-			err = cmp.Or(err, field.Set(string(data)))
 			if err != nil {
+				return err
+			}
+			if err := field.Set(string(data)); err != nil {
 				return err
 			}
 		}

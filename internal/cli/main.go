@@ -54,7 +54,9 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	root := a.root()
 	if cmd := a.companionCommand(root); cmd != nil {
 		a.runCompanion(cmd)
-	} else if cmd, err := root.ExecuteContextC(ctx); err != nil {
+		return a.exit
+	}
+	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		a.usage(cmd, err)
 	}
 	return a.exit

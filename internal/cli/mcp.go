@@ -65,6 +65,8 @@ func (a *app) serve(ctx context.Context, req serveRequest) error {
 	if os.Getenv(tokenVariable) == "" {
 		started.Token = rand.Text()
 	}
-	show(a, success(&started), func(p *printer, l *listening) { p.facts("Serving MCP at", l.URL, "Bearer token", l.Token) })
+	show(a, success(&started), func(p *printer, l *listening) {
+		p.facts("Serving MCP at", l.URL, "Bearer token", l.Token)
+	})
 	return server.ServeListener(listener, cmp.Or(started.Token, os.Getenv(tokenVariable)))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -54,21 +55,26 @@ func (a *app) interactive() bool { return !a.json && isTerminal(a.in) && isTermi
 func (a *app) ask(question string) string {
 	_, _ = fmt.Fprint(a.err, question+" ")
 	answer := make(chan string, 1)
-	go func() {
-		var line []byte
-		for next := make([]byte, 1); ; line = append(line, next[0]) {
-			if n, _ := a.in.Read(next); n == 0 || next[0] == '\n' {
-				answer <- strings.TrimSpace(string(line))
-				return
-			}
-		}
-	}()
+	go func() { answer <- readLine(a.in) }()
 	select {
 	case line := <-answer:
 		return line
 	case <-a.interrupted:
 		_, _ = fmt.Fprintln(a.err)
 		return ""
+	}
+}
+
+// readLine reads one byte at a time, so that nothing after the line is taken from the input.
+func readLine(in io.Reader) string {
+	var line []byte
+	next := make([]byte, 1)
+	for {
+		n, _ := in.Read(next) // a failure ends the answer like the end of the input
+		if n == 0 || next[0] == '\n' {
+			return strings.TrimSpace(string(line))
+		}
+		line = append(line, next[0])
 	}
 }
 

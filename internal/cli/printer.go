@@ -145,6 +145,7 @@ func (p *printer) section(heading, text string) {
 // more says how to get the next page of a list.
 func (p *printer) more(shown, total int, cursor string) {
 	if cursor != "" {
-		p.line("%s", p.paint(dim, fmt.Sprintf("%d of %d shown: pass --limit 0 for all, or --cursor %s", shown, total, cursor)))
+		note := fmt.Sprintf("%d of %d shown: pass --limit 0 for all, or --cursor %s", shown, total, cursor)
+		p.line("%s", p.paint(dim, note))
 	}
 }

@@ -29,7 +29,8 @@ func agentRows(agents []agents.Agent) (rows [][]cell) {
 			seen = term.Span(time.Since(a.SeenAt)) + " ago"
 		}
 		rows = append(rows, []cell{
-			{text: a.Name, style: cyan, shrinks: true}, {text: a.Role, shrinks: true}, {text: strings.Join(a.Tasks, ", "), shrinks: true},
+			{text: a.Name, style: cyan, shrinks: true}, {text: a.Role, shrinks: true},
+			{text: strings.Join(a.Tasks, ", "), shrinks: true},
 			{text: a.Doing, shrinks: true}, {text: seen, style: dim},
 		})
 	}

@@ -13,5 +13,6 @@ func renderTaskContext(p *printer, r *agents.TaskContextResult) {
 	for _, report := range r.Retrievers {
 		retrievers = append(retrievers, string(report.Name)+" "+string(report.Status))
 	}
-	p.line("\n%d of %d tokens, from %s; %s", r.Tokens, r.Budget, phrase.Count(r.Files, "file"), strings.Join(retrievers, ", "))
+	files := phrase.Count(r.Files, "file")
+	p.line("\n%d of %d tokens, from %s; %s", r.Tokens, r.Budget, files, strings.Join(retrievers, ", "))
 }

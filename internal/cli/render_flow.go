@@ -55,7 +55,13 @@ func renderFlowState(p *printer, r *ops.FlowState) {
 
 func flowRows(flows []ops.FlowState) (rows [][]cell) {
 	for _, f := range flows {
-		rows = append(rows, []cell{{text: f.Subject()}, {text: f.Flow}, {text: f.Stage, style: bold}, {text: f.Role, style: cyan}, {text: f.Reason, style: yellow, shrinks: true}})
+		rows = append(rows, []cell{
+			{text: f.Subject()},
+			{text: f.Flow},
+			{text: f.Stage, style: bold},
+			{text: f.Role, style: cyan},
+			{text: f.Reason, style: yellow, shrinks: true},
+		})
 	}
 	return rows
 }
@@ -99,7 +105,12 @@ func renderFlowList(p *printer, r *flows.FlowListResult) {
 			p.raw(f.Definition)
 			return
 		}
-		rows = append(rows, []cell{{text: f.Name, style: bold}, {text: string(f.For)}, {text: f.About, shrinks: true}, {text: strings.Join(f.Stages, ", "), style: dim, shrinks: true}})
+		rows = append(rows, []cell{
+			{text: f.Name, style: bold},
+			{text: string(f.For)},
+			{text: f.About, shrinks: true},
+			{text: strings.Join(f.Stages, ", "), style: dim, shrinks: true},
+		})
 	}
 	p.table("", rows)
 }

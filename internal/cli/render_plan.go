@@ -70,13 +70,21 @@ func renderPlanStart(p *printer, r *plans.PlanStartResult) {
 
 func renderPlanShow(p *printer, r *plans.PlanShowResult) {
 	p.hanging(p.paint(bold, r.ID)+"  ", 2, r.Title)
-	progress, counts := p.paint(stateStyle(r.State), string(r.State))+"  "+p.paint(green, p.bar(r.Counts))+" "+safe(share(r.Counts)), describeCounts(r.Counts)
+	state := p.paint(stateStyle(r.State), string(r.State))
+	progress := state + "  " + p.paint(green, p.bar(r.Counts)) + " " + safe(share(r.Counts))
+	counts := describeCounts(r.Counts)
 	if p.columns > 0 && progress.width()+2+len(counts) > p.columns {
 		p.line("%s", progress) // wrapping would part a number from its status
 		progress = ""
 	}
 	p.hanging(progress+"  ", 2, counts)
-	p.facts("File", r.File, "Target", strings.TrimSuffix(r.Target+" from "+phrase.Short(r.Base), " from "), "Branch", r.Branch, "Worktree", r.Worktree, "Pull request", r.PRURL, "Checks there", r.CIStatus, "Merged as", phrase.Short(r.Commit), "Used", spending(r.Usage))
+	target := r.Target
+	if r.Base != "" {
+		target += " from " + phrase.Short(r.Base)
+	}
+	p.facts("File", r.File, "Target", target, "Branch", r.Branch, "Worktree", r.Worktree,
+		"Pull request", r.PRURL, "Checks there", r.CIStatus,
+		"Merged as", phrase.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")
 	}
@@ -101,7 +109,13 @@ func renderPlanList(p *printer, r *plans.PlanListResult) {
 
 func (p *printer) planRows(plans []ops.PlanSummary) (rows [][]cell) {
 	for _, s := range plans {
-		rows = append(rows, []cell{{text: s.ID, style: bold}, {text: string(s.State), style: stateStyle(s.State)}, {text: p.bar(s.Counts), style: green}, {text: share(s.Counts)}, {text: s.Title, shrinks: true}})
+		rows = append(rows, []cell{
+			{text: s.ID, style: bold},
+			{text: string(s.State), style: stateStyle(s.State)},
+			{text: p.bar(s.Counts), style: green},
+			{text: share(s.Counts)},
+			{text: s.Title, shrinks: true},
+		})
 	}
 	return rows
 }
@@ -141,7 +155,11 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 		p.line("Merging %s into %s would change %s", r.PlanID, r.Target, phrase.Count(len(r.Files), "file"))
 		var rows [][]cell
 		for _, f := range r.Files {
-			row := []cell{{text: f.Path, shrinks: true}, {text: fmt.Sprintf("+%d", f.Added), style: green}, {text: fmt.Sprintf("-%d", f.Deleted), style: red}}
+			row := []cell{
+				{text: f.Path, shrinks: true},
+				{text: fmt.Sprintf("+%d", f.Added), style: green},
+				{text: fmt.Sprintf("-%d", f.Deleted), style: red},
+			}
 			if f.Binary {
 				row[1].text, row[2].text = "binary", ""
 			}

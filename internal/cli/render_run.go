@@ -85,7 +85,8 @@ func (v *runView) drawLive() {
 	v.line("")
 	v.drawn = 1
 	if v.counts != nil {
-		v.line("%s", term.Truncate(strings.TrimSpace(v.bar(*v.counts)+" "+share(*v.counts)+"  "+spending(v.spent)), v.columns-1))
+		progress := strings.TrimSpace(v.bar(*v.counts) + " " + share(*v.counts) + "  " + spending(v.spent))
+		v.line("%s", term.Truncate(progress, v.columns-1))
 		v.drawn++
 	}
 	tasks := slices.Sorted(maps.Keys(v.workers))

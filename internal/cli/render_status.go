@@ -49,7 +49,12 @@ func renderStatus(p *printer, r *report.StatusResult) {
 		p.heading(counted("Claimed", len(r.Claims), r.Counts.Claimed))
 		var rows [][]cell
 		for _, c := range r.Claims {
-			rows = append(rows, []cell{{text: c.Ref()}, {text: c.Agent, style: cyan, shrinks: true}, {text: term.Left(c.ExpiresAt, r.Now), style: dim}, {text: c.Title, shrinks: true}})
+			rows = append(rows, []cell{
+				{text: c.Ref()},
+				{text: c.Agent, style: cyan, shrinks: true},
+				{text: term.Left(c.ExpiresAt, r.Now), style: dim},
+				{text: c.Title, shrinks: true},
+			})
 		}
 		p.table("  ", rows)
 	}

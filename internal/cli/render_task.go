@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +45,12 @@ func taskRows(tasks []ops.TaskSummary, qualified bool) (rows [][]cell) {
 		} else if t.Parent != "" {
 			id = "  " + id
 		}
-		rows = append(rows, []cell{{text: id}, {text: string(t.Shown()), style: statusStyle(t.Shown())}, {text: t.Title, shrinks: true}, {text: note(t), style: dim, shrinks: true}})
+		rows = append(rows, []cell{
+			{text: id},
+			{text: string(t.Shown()), style: statusStyle(t.Shown())},
+			{text: t.Title, shrinks: true},
+			{text: note(t), style: dim, shrinks: true},
+		})
 	}
 	return rows
 }
@@ -72,13 +76,15 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 	p.hanging(p.paint(bold, r.Ref())+"  ", 2, r.Title)
 	status := string(r.Shown())
 	if r.Lease != nil {
-		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, term.Left(r.Lease.ExpiresAt, time.Now()), r.Lease.LeaseID)
+		left := term.Left(r.Lease.ExpiresAt, time.Now())
+		status += fmt.Sprintf(" by %s, %s (lease %s)", r.Lease.Agent, left, r.Lease.LeaseID)
 	}
 	if r.Unchanged {
 		status += ", and changed nothing"
 	}
-	p.facts("Status", status, "Reason", r.Reason, "Waits for", phrase.Few(r.BlockedBy), "Depends on", phrase.Few(r.DependsOn),
-		"Needed by", phrase.Few(r.Dependents), "Part of", r.Parent, "Parts", phrase.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
+	p.facts("Status", status, "Reason", r.Reason, "Waits for", phrase.Few(r.BlockedBy),
+		"Depends on", phrase.Few(r.DependsOn), "Needed by", phrase.Few(r.Dependents),
+		"Part of", r.Parent, "Parts", phrase.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
 		"Commit", phrase.Short(r.Commit), "Landed as", phrase.Short(r.Landed), "Used", spending(r.Usage))
 	if r.Flow != nil {
@@ -99,8 +105,14 @@ func renderWork(p *printer, description string, checklist []ops.Item, g ops.Guid
 	p.section("Earlier branches", strings.Join(g.EarlierBranches, "\n"))
 	p.section("Description", description)
 	if len(checklist) > 0 {
-		finished := len(slices.DeleteFunc(slices.Clone(checklist), func(i ops.Item) bool { return i.State == plan.Open || i.State == plan.InProgress }))
-		p.line("\n%s  %s %d/%d", p.paint(bold, "Checklist"), p.paint(green, term.Bar(min(len(checklist), 20), finished, len(checklist))), finished, len(checklist))
+		finished := 0
+		for _, item := range checklist {
+			if item.State != plan.Open && item.State != plan.InProgress {
+				finished++
+			}
+		}
+		bar := p.paint(green, term.Bar(min(len(checklist), 20), finished, len(checklist)))
+		p.line("\n%s  %s %d/%d", p.paint(bold, "Checklist"), bar, finished, len(checklist))
 	}
 	for _, item := range checklist {
 		mark, text := itemMark(p, item.State), item.Text
@@ -134,7 +146,8 @@ func itemMark(p *printer, s plan.ItemState) safe {
 
 func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
-	p.facts("Lease", r.LeaseID+", "+term.Left(r.ExpiresAt, time.Now()), "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
+	lease := r.LeaseID + ", " + term.Left(r.ExpiresAt, time.Now())
+	p.facts("Lease", lease, "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
 	renderWork(p, r.Description, r.Checklist, r.Guidance)
 }
 
@@ -147,7 +160,11 @@ func renderTaskStatus(verb string) func(*printer, *tasks.TaskStatus) {
 		if r.Already {
 			p.line("%s/%s is already %s", r.Plan, r.TaskID, r.Status)
 		} else {
-			p.line("%s %s/%s%s", verb, r.Plan, r.TaskID, strings.TrimSuffix(", which is now "+string(r.Status), ", which is now "+strings.ToLower(verb)))
+			var status string
+			if string(r.Status) != strings.ToLower(verb) {
+				status = ", which is now " + string(r.Status)
+			}
+			p.line("%s %s/%s%s", verb, r.Plan, r.TaskID, status)
 		}
 	}
 }
@@ -156,7 +173,8 @@ func renderTaskTick(p *printer, r *tasks.TaskTickResult) {
 	if len(r.Changed) == 0 {
 		p.line("No item of %s/%s had to change; %d still open", r.Plan, r.TaskID, r.Open)
 	} else {
-		p.line("Marked %s of %s/%s %s; %d still open", phrase.Count(len(r.Changed), "item"), r.Plan, r.TaskID, r.State, r.Open)
+		items := phrase.Count(len(r.Changed), "item")
+		p.line("Marked %s of %s/%s %s; %d still open", items, r.Plan, r.TaskID, r.State, r.Open)
 	}
 }
 

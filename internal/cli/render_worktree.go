@@ -20,7 +20,12 @@ func renderWorktreeList(p *printer, r *admin.WorktreeListResult) {
 				notes = append(notes, []string{"uncommitted changes", "missing", "locked"}[i])
 			}
 		}
-		rows = append(rows, []cell{{text: w.Branch}, {text: strings.Join(notes, ", ")}, {text: strings.Join(w.Owners, ", "), style: cyan}, {text: w.Path, style: dim}})
+		rows = append(rows, []cell{
+			{text: w.Branch},
+			{text: strings.Join(notes, ", ")},
+			{text: strings.Join(w.Owners, ", "), style: cyan},
+			{text: w.Path, style: dim},
+		})
 	}
 	p.table("", rows)
 	p.more(len(r.Worktrees), r.Total, r.Cursor)

@@ -27,7 +27,8 @@ func show[Res any](a *app, reply ops.Reply[Res], render func(*printer, *Res)) {
 		render(out, reply.Data)
 		a.checkWrite(out.flush())
 	}
-	notes, label := newPrinter(a.err), "next:"
+	notes := newPrinter(a.err)
+	label := "next:"
 	for _, warning := range reply.Warnings {
 		notes.line("%s %s", notes.paint(yellow, "warning:"), warning)
 	}

@@ -22,9 +22,11 @@ It exits 0 when the plan is finished, 4 when it is held or over budget, and 6 wh
 func (c runCommand) build(a *app, cmd *cobra.Command) {
 	define[runner.Request, runner.Event](a, cmd, c.info(), func(cmd *cobra.Command, req runner.Request) {
 		view := newRunView(newPrinter(a.out))
-		env, report := a.env(), view.show
+		env := a.env()
+		report := view.show
 		if a.json {
-			env.Confirm, report = nil, func(e runner.Event) { a.printJSON(success(&e)) }
+			env.Confirm = nil
+			report = func(e runner.Event) { a.printJSON(success(&e)) }
 		}
 		if err := runner.Run(cmd.Context(), env, req, report); err != nil {
 			show(a, ops.Refusal[runner.Event](err), nil)

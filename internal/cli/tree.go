@@ -88,7 +88,9 @@ func (a *app) group(root *cobra.Command, words []string) *cobra.Command {
 			return cmd
 		}
 	}
-	group := &cobra.Command{Use: words[0], Short: groupSummary(words[0]), Args: unknownCommand, SuggestionsMinimumDistance: 2}
+	group := &cobra.Command{
+		Use: words[0], Short: groupSummary(words[0]), Args: unknownCommand, SuggestionsMinimumDistance: 2,
+	}
 	if words[0] == "task" {
 		group.Aliases = []string{"step"}
 	}
@@ -104,7 +106,8 @@ func (a *app) runGroup(group *cobra.Command) error {
 	}
 	switch {
 	case a.explain:
-		a.printExplanation(explanation{group.CommandPath(), group.Short, strings.Join(lines, "\n"), group.CommandPath() + " COMMAND"})
+		path := group.CommandPath()
+		a.printExplanation(explanation{path, group.Short, strings.Join(lines, "\n"), path + " COMMAND"})
 		return nil
 	case a.json || a.schema:
 		return fmt.Errorf("%s needs a command: %s", group.CommandPath(), strings.Join(verbs, ", "))

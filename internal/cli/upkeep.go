@@ -41,9 +41,12 @@ func renderDoctor(p *printer, r *admin.DoctorResult) {
 	open := 0
 	for _, f := range r.Findings {
 		label := p.paint(yellow, string(f.Severity))
+		if !f.Fixed {
+			open++
+		}
 		if f.Fixed {
 			label = p.paint(green, "fixed")
-		} else if open++; f.Severity == admin.SeverityError {
+		} else if f.Severity == admin.SeverityError {
 			label = p.paint(red, string(f.Severity))
 		}
 		p.line("%s %s: %s", label, f.Code, f.Message)

@@ -29,12 +29,17 @@ and verdicts; ? lists the keys. With --json it prints the overview on one line, 
 func (c watchCommand) build(a *app, cmd *cobra.Command) {
 	define[watchRequest, report.Overview](a, cmd, c.info(), func(cmd *cobra.Command, req watchRequest) {
 		if !a.json && (!isTerminal(a.in) || !isTerminal(a.out) || os.Getenv("TERM") == "dumb") {
-			refusal := ops.Refusal[report.Overview](&ops.Error{Code: ops.Usage, Message: "cannot watch without a terminal to draw on and read keys from"})
+			const message = "cannot watch without a terminal to draw on and read keys from"
+			refusal := ops.Refusal[report.Overview](&ops.Error{Code: ops.Usage, Message: message})
 			refusal.Next = []ops.Next{
-				{Intent: "status", Cmd: "lodestar status"}, {Intent: "log", Cmd: "lodestar log --follow"}, {Intent: "watch", Cmd: "lodestar watch --json"},
+				{Intent: "status", Cmd: "lodestar status"},
+				{Intent: "log", Cmd: "lodestar log --follow"},
+				{Intent: "watch", Cmd: "lodestar watch --json"},
 			}
 			show(a, refusal, nil)
-		} else if err := a.watch(cmd.Context(), req); err != nil && cmd.Context().Err() == nil {
+			return
+		}
+		if err := a.watch(cmd.Context(), req); err != nil && cmd.Context().Err() == nil {
 			show(a, ops.Refusal[report.Overview](err), nil)
 		}
 	})

@@ -29,7 +29,7 @@ func (s *Server) ServeListener(listener net.Listener, token string) error {
 	sessionless := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{
 		MaxRequestBodyBytes: maxRequestBytes, Stateless: true, PropagateRequestCancellation: true,
 	})
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: loopback.Guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	route := func(w http.ResponseWriter, r *http.Request) {
 		kind, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch {
 		case !strings.EqualFold(kind, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1:
@@ -42,7 +42,8 @@ func (s *Server) ServeListener(listener net.Listener, token string) error {
 		default:
 			sessions.ServeHTTP(w, r)
 		}
-	}))}
+	}
+	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: loopback.Guard(http.HandlerFunc(route))}
 	defer context.AfterFunc(s.life, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -24,12 +24,21 @@ func (s *Server) addResources() {
 		if err != nil {
 			return nil, err
 		}
-		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: req.Params.URI, MIMEType: jsonType, Text: string(text)}}}, nil
+		contents := &sdk.ResourceContents{URI: req.Params.URI, MIMEType: jsonType, Text: string(text)}
+		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{contents}}, nil
 	}
-	s.sdk.AddResource(&sdk.Resource{URI: scheme + "status", Name: "status", Description: report.Status.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResource(&sdk.Resource{URI: scheme + "plans", Name: "plans", Description: plans.PlanList.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}", Name: "plan", Description: plans.PlanShow.Summary, MIMEType: jsonType}, read)
-	s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: scheme + "plans/{plan}/tasks/{task}", Name: "task", Description: tasks.TaskShow.Summary, MIMEType: jsonType}, read)
+	add := func(path, name, about string) {
+		resource := sdk.Resource{URI: scheme + path, Name: name, Description: about, MIMEType: jsonType}
+		s.sdk.AddResource(&resource, read)
+	}
+	addTemplate := func(path, name, about string) {
+		template := sdk.ResourceTemplate{URITemplate: scheme + path, Name: name, Description: about, MIMEType: jsonType}
+		s.sdk.AddResourceTemplate(&template, read)
+	}
+	add("status", "status", report.Status.Summary)
+	add("plans", "plans", plans.PlanList.Summary)
+	addTemplate("plans/{plan}", "plan", plans.PlanShow.Summary)
+	addTemplate("plans/{plan}/tasks/{task}", "task", tasks.TaskShow.Summary)
 }
 
 // resourcePage bounds the lists in a resource, which cannot be paged.
@@ -37,7 +46,8 @@ const resourcePage = 200
 
 // read returns a resource: the data of the operation that shows it.
 func (s *Server) read(ctx context.Context, uri string) ([]byte, error) {
-	env, page := s.env, ops.Page{Limit: new(resourcePage)}
+	env := s.env
+	page := ops.Page{Limit: new(resourcePage)}
 	switch path := strings.Split(strings.TrimPrefix(uri, scheme), "/"); {
 	case uri == scheme+"status":
 		reply := report.Status.Do(ctx, env, report.StatusRequest{})
@@ -49,7 +59,8 @@ func (s *Server) read(ctx context.Context, uri string) ([]byte, error) {
 	case len(path) == 1:
 		return content(uri, plans.PlanList.Do(ctx, env, page))
 	case len(path) == 2:
-		return content(uri, plans.PlanShow.Do(ctx, env, plans.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: path[1]}, Page: page}))
+		request := plans.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: path[1]}, Page: page}
+		return content(uri, plans.PlanShow.Do(ctx, env, request))
 	case len(path) == 4 && path[2] == "tasks":
 		return content(uri, tasks.TaskShow.Do(ctx, env, ops.TaskRequest{Task: path[1] + "/" + path[3]}))
 	}

@@ -48,7 +48,9 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "lodestar", Version: version}, &sdk.ServerOptions{
 		Instructions: instructions,
 		// Left to itself, the SDK also promises logs and changes to the lists.
-		Capabilities:       &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{
+			Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
+		},
 		SubscribeHandler:   s.subscribe,
 		UnsubscribeHandler: s.unsubscribe,
 	})
@@ -65,7 +67,8 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	return s
 }
 
-// whileAlive cancels a request when the server stops. The SDK would let a waiting claim run on, and take a task for nobody.
+// whileAlive cancels a request when the server stops. The SDK would let a waiting claim run on, and take a task
+// for nobody.
 func (s *Server) whileAlive(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		s.busy.RLock()
@@ -98,11 +101,13 @@ func (s *Server) addPrompts() {
 		}
 		prompt := &sdk.Prompt{Name: phase.Name, Description: phase.When, Arguments: []*sdk.PromptArgument{argument}}
 		s.sdk.AddPrompt(prompt, func(_ context.Context, req *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-			text := phase.Text + "\nA command such as `lodestar task claim` is the tool task_claim, where this server offers it.\n"
+			text := phase.Text +
+				"\nA command such as `lodestar task claim` is the tool task_claim, where this server offers it.\n"
 			if given := req.Params.Arguments[argument.Name]; given != "" {
 				text += "\nThe " + argument.Name + ": " + given + "\n"
 			}
-			return &sdk.GetPromptResult{Description: phase.When, Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: text}}}}, nil
+			message := &sdk.PromptMessage{Role: "user", Content: &sdk.TextContent{Text: text}}
+			return &sdk.GetPromptResult{Description: phase.When, Messages: []*sdk.PromptMessage{message}}, nil
 		})
 	}
 }

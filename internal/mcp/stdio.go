@@ -15,20 +15,20 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lastAnswers is how long calls may still take once the input has ended. Hosts send SIGTERM after about two seconds.
-const lastAnswers = 1500 * time.Millisecond
+// shutdownGrace is how long calls may still take once the input has ended. Hosts send SIGTERM after about two seconds.
+const shutdownGrace = 1500 * time.Millisecond
 
 // ServeStreams speaks the protocol on a pair of streams until the input ends or the server is stopped.
 func (s *Server) ServeStreams(in io.Reader, out io.Writer) error {
 	output := &lockedWriter{to: out}
 	messages, sink := io.Pipe()
-	go func() { _ = sink.CloseWithError(sift(in, sink, output)) }()
+	go func() { _ = sink.CloseWithError(dropInvalidLines(in, sink, output)) }()
 	return s.sdk.Run(s.life, draining{&sdk.IOTransport{Reader: messages, Writer: output, MaxLineLength: -1}})
 }
 
-// sift passes on the lines that are messages and answers the others with an error. The SDK would end the connection, and
-// with it the tools of every agent that shares it.
-func sift(in io.Reader, messages, answers io.Writer) error {
+// dropInvalidLines passes on the lines that are messages and answers the others with an error. The SDK would end
+// the connection, and with it the tools of every agent that shares it.
+func dropInvalidLines(in io.Reader, messages, answers io.Writer) error {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxRequestBytes)
 	for lines.Scan() {
@@ -112,10 +112,15 @@ func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return message, err
 }
 
+func (c *drainingConn) isUnanswered(id any) bool {
+	_, open := c.unanswered.Load(id)
+	return open
+}
+
 func (c *drainingConn) drain() {
-	late := time.After(lastAnswers)
+	late := time.After(shutdownGrace)
 	for id := range c.unanswered.Range {
-		for _, open := c.unanswered.Load(id); open; _, open = c.unanswered.Load(id) {
+		for c.isUnanswered(id) {
 			select {
 			case <-c.answered:
 			case <-late:

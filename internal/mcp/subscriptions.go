@@ -73,7 +73,8 @@ func (s *Server) notify(moved <-chan struct{}) {
 		case <-tick:
 		}
 		for _, uri := range s.changed() {
-			_ = s.sdk.ResourceUpdated(s.life, &sdk.ResourceUpdatedNotificationParams{URI: uri}) // a client that has gone needs no news
+			// A client that has gone needs no news.
+			_ = s.sdk.ResourceUpdated(s.life, &sdk.ResourceUpdatedNotificationParams{URI: uri})
 		}
 	}
 }
@@ -91,7 +92,9 @@ func (s *Server) changed() (uris []string) {
 	// The SDK does not tell of a client that leaves without unsubscribing.
 	connected := slices.Collect(s.sdk.Sessions())
 	for uri, sub := range subs.byURI {
-		maps.DeleteFunc(sub.clients, func(client *sdk.ServerSession, _ bool) bool { return !slices.Contains(connected, client) })
+		maps.DeleteFunc(sub.clients, func(client *sdk.ServerSession, _ bool) bool {
+			return !slices.Contains(connected, client)
+		})
 		if len(sub.clients) == 0 {
 			delete(subs.byURI, uri)
 		} else if now := s.digest(uri); now != sub.digest {

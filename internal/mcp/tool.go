@@ -67,7 +67,8 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == hidden })
 	known := slices.Sorted(maps.Keys(input.Properties))
 	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
-	if verbose || slices.Contains([]string{tasks.TaskClaim.Name, tasks.TaskDone.Name, checks.Check.Name, flows.FlowSubmit.Name}, t.op.Name) {
+	needDir := []string{tasks.TaskClaim.Name, tasks.TaskDone.Name, checks.Check.Name, flows.FlowSubmit.Name}
+	if verbose || slices.Contains(needDir, t.op.Name) {
 		input.Properties["dir"] = &jsonschema.Schema{Type: "string", Description: "the checkout that the agent works in"}
 	}
 	for _, property := range input.Properties {
@@ -87,18 +88,30 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	if t.op.Effect == ops.Writes {
 		annotations.DestructiveHint = new(false) // the protocol's default is true
 	}
-	s.sdk.AddTool(&sdk.Tool{Name: strings.ReplaceAll(t.op.Name, ".", "_"), Description: description, InputSchema: input, Annotations: annotations},
-		func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			return result(t.call(ctx, s, call.Params.Arguments, known, input.Required))
-		})
+	name := strings.ReplaceAll(t.op.Name, ".", "_")
+	declared := &sdk.Tool{Name: name, Description: description, InputSchema: input, Annotations: annotations}
+	s.sdk.AddTool(declared, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		req, who, err := parseArguments[Req](call.Params.Arguments, known, input.Required)
+		if err != nil {
+			return result(ops.Refusal[Res](&ops.Error{Code: ops.Usage, Message: err.Error()}))
+		}
+		return result(t.call(ctx, s, req, who))
+	})
 }
 
-func (t offered[Req, Res]) call(ctx context.Context, s *Server, arguments json.RawMessage, known, required []string) ops.Reply[Res] {
-	var req Req
-	var who caller
-	if err := cmp.Or(checkNames(arguments, known, required), decode(arguments, &req), decode(arguments, &who)); err != nil {
-		return ops.Refusal[Res](&ops.Error{Code: ops.Usage, Message: err.Error()})
+// parseArguments reads a tool's arguments into its request, and those that every tool takes.
+func parseArguments[Req any](arguments json.RawMessage, known, required []string) (req Req, who caller, err error) {
+	if err := checkNames(arguments, known, required); err != nil {
+		return req, who, err
 	}
+	if err := decode(arguments, &req); err != nil {
+		return req, who, err
+	}
+	err = decode(arguments, &who)
+	return req, who, err
+}
+
+func (t offered[Req, Res]) call(ctx context.Context, s *Server, req Req, who caller) ops.Reply[Res] {
 	env := s.env
 	if who.Agent != "" && who.Agent != env.Agent {
 		env.Agent, env.Lease = who.Agent, "" // the lease that the server was started with is its own agent's
@@ -122,7 +135,8 @@ func checkNames(arguments json.RawMessage, known, required []string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if name != "agent" && name != "dir" && !slices.Contains(known, name) {
-			return fmt.Errorf("unknown argument %q: this tool takes %s", name, strings.Join(append([]string{"agent"}, known...), ", "))
+			taken := append([]string{"agent"}, known...)
+			return fmt.Errorf("unknown argument %q: this tool takes %s", name, strings.Join(taken, ", "))
 		}
 	}
 	for _, name := range required {
@@ -139,9 +153,12 @@ func decode(arguments json.RawMessage, v any) error {
 	}
 	err := json.Unmarshal(arguments, v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "a boolean", reflect.Int: "an integer", reflect.Slice: "an array"}
-		return fmt.Errorf("argument %q has a JSON %s where %s belongs", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Value,
-			cmp.Or(want[wrong.Type.Kind()], wrong.Type.String()))
+		kinds := map[reflect.Kind]string{
+			reflect.String: "a string", reflect.Bool: "a boolean", reflect.Int: "an integer", reflect.Slice: "an array",
+		}
+		name := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+		want := cmp.Or(kinds[wrong.Type.Kind()], wrong.Type.String())
+		return fmt.Errorf("argument %q has a JSON %s where %s belongs", name, wrong.Value, want)
 	}
 	return err
 }
@@ -157,5 +174,6 @@ func encode(v any) (json.RawMessage, error) {
 // result gives a reply in the command line's envelope, both structured and as text for hosts that show only that.
 func result[Res any](reply ops.Reply[Res]) (*sdk.CallToolResult, error) {
 	text, err := encode(reply)
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: text, IsError: !reply.OK}, err
+	content := []sdk.Content{&sdk.TextContent{Text: string(text)}}
+	return &sdk.CallToolResult{Content: content, StructuredContent: text, IsError: !reply.OK}, err
 }

@@ -47,15 +47,17 @@ func workerTools() []tool {
 	}
 }
 
-// leadTools adds planning, merging and syncing. Trust, uninstall and changing settings or flows are for people and are never
-// tools: the server runs outside an agent's sandbox, and settings can hold commands.
+// leadTools adds planning, merging and syncing. Trust, uninstall and changing settings or flows are for people and are
+// never tools: the server runs outside an agent's sandbox, and settings can hold commands.
 func leadTools() []tool {
 	return []tool{
-		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""), offer(&admin.Sync, ""), offer(&plans.Merge, ""),
+		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
+		offer(&admin.Sync, ""), offer(&plans.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
 		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),
-		offer(&plans.PlanPause, ""), offer(&plans.PlanResume, ""), offer(&plans.PlanAbandon, ""), offer(&plans.PlanRefresh, ""),
+		offer(&plans.PlanPause, ""), offer(&plans.PlanResume, ""),
+		offer(&plans.PlanAbandon, ""), offer(&plans.PlanRefresh, ""),
 		offer(&tasks.TaskCancel, ""), offer(&tasks.TaskReopen, ""), offer(&tasks.TaskGraph, ""),
 		offer(&flows.FlowList, ""), offer(&flows.FlowStart, ""), offer(&flows.FlowStatus, ""), offer(&flows.FlowStop, ""),
 		offer(&flows.FlowResume, ""), offer(&flows.FlowReplay, ""), offer(&flows.FlowTrace, ""),

@@ -33,16 +33,17 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		cmd.Env = append(cmd.Environ(), mark)
 	}
 	guard := exec.Command("sh", "-c", guardScript, "lodestar-guard", mark)
-	guard.Dir, guard.SysProcAttr = "/", &syscall.SysProcAttr{Setpgid: true}
+	guard.Dir = "/"
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
 	ready, err := guard.StdoutPipe()
-	if err == nil {
-		err = guard.Start()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := guard.Start(); err != nil {
 		return nil, err
 	}
 	signal := func(s syscall.Signal) { _ = syscall.Kill(-guard.Process.Pid, s) } // fails only if all have ended
@@ -55,12 +56,12 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		signal(syscall.SIGKILL)
 		_ = guard.Wait()
 	}}
-	_, err = ready.Read(make([]byte, 1))
-	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
-		err = cmd.Start()
+	if _, err := ready.Read(make([]byte, 1)); err != nil {
+		g.Kill()
+		return nil, err
 	}
-	if err != nil {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	if err := cmd.Start(); err != nil {
 		g.Kill()
 		return nil, err
 	}

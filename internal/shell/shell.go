@@ -54,8 +54,10 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	var output, diagnostics Tail
 	cmd := exec.Command("sh", "-c", c.Line)
-	cmd.Dir, cmd.Env = c.Dir, append(gitcmd.Environ(), c.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Input), &output, &output
+	cmd.Dir = c.Dir
+	cmd.Env = append(gitcmd.Environ(), c.Env...)
+	cmd.Stdin = strings.NewReader(c.Input)
+	cmd.Stdout, cmd.Stderr = &output, &output
 	if c.Copy != nil {
 		cmd.Stdout = io.MultiWriter(&output, c.Copy)
 		cmd.Stderr = cmd.Stdout
@@ -80,7 +82,8 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	_ = cmd.Wait() // the process state says how it ended
 	group.Kill()
 	exit := cmd.ProcessState.ExitCode()
-	return Result{exit, exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded), output.String(), diagnostics.String()}, ctx.Err()
+	timedOut := exit != 0 && errors.Is(limited.Err(), context.DeadlineExceeded)
+	return Result{Exit: exit, TimedOut: timedOut, Output: output.String(), Errors: diagnostics.String()}, ctx.Err()
 }
 
 // Tail keeps the end of what is written to it.
@@ -92,7 +95,8 @@ type Tail struct {
 func (t *Tail) Write(p []byte) (int, error) {
 	t.data = append(t.data, p...)
 	if len(t.data) > 2*keptOutput {
-		t.data, t.cut = append(t.data[:0], t.data[len(t.data)-keptOutput:]...), true
+		t.data = append(t.data[:0], t.data[len(t.data)-keptOutput:]...)
+		t.cut = true
 	}
 	return len(p), nil
 }
