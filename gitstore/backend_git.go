@@ -212,11 +212,12 @@ func (g *gitBackend) tryUpdateRef(ctx context.Context, m refMove, locks []string
 		}
 		return id.String()
 	}
+	args := []string{"update-ref", "--no-deref", m.Name, value(m.to), value(m.from)}
 	var refusal error
 	// A lock that was in git's way may be gone by the time we look, so a refusal with no visible cause is tried again.
 	for range 3 {
 		// Once started, git is not cancelled: whether the ref had moved would be unknown.
-		refusal = g.gitFor(m.Name).Run(context.WithoutCancel(ctx), "update-ref", "--no-deref", m.Name, value(m.to), value(m.from))
+		refusal = g.gitFor(m.Name).Run(context.WithoutCancel(ctx), args...)
 		if gitcmd.ExitCode(refusal) <= 0 {
 			return refusal
 		}

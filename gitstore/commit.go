@@ -115,11 +115,14 @@ func encodeCommit(tree odb.ID, parents []odb.ID, author string, at time.Time, me
 	if at.IsZero() {
 		at = time.Now()
 	}
-	signature := cmp.Or(author, "lodestar") + " <lodestar@localhost> " + strconv.FormatInt(max(at.Unix(), 0), 10) + " +0000\n"
+	seconds := strconv.FormatInt(max(at.Unix(), 0), 10)
+	signature := cmp.Or(author, "lodestar") + " <lodestar@localhost> " + seconds + " +0000\n"
 	message = cmp.Or(strings.ReplaceAll(message, "\x00", ""), "update")
 	text := "tree " + tree.String() + "\n"
 	for _, parent := range parents {
 		text += "parent " + parent.String() + "\n"
 	}
-	return []byte(text + "author " + signature + "committer " + signature + "\n" + strings.TrimSuffix(message, "\n") + "\n")
+	text += "author " + signature
+	text += "committer " + signature
+	return []byte(text + "\n" + strings.TrimSuffix(message, "\n") + "\n")
 }

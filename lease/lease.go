@@ -139,8 +139,10 @@ func (s *Slot) end(lost bool) {
 		return
 	}
 	ended := Ended{ID: s.Lease.ID, Agent: s.Lease.Agent, Lost: lost}
-	s.Past = slices.DeleteFunc(slices.Clone(s.Past), func(e Ended) bool { return e.Agent == ended.Agent && e.Lost == lost })
-	s.Lease, s.Past = nil, append(s.Past, ended)
+	superseded := func(e Ended) bool { return e.Agent == ended.Agent && e.Lost == lost }
+	s.Past = slices.DeleteFunc(slices.Clone(s.Past), superseded)
+	s.Past = append(s.Past, ended)
+	s.Lease = nil
 }
 
 func (s *Slot) last(agent string) (Ended, bool) {

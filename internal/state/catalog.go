@@ -27,7 +27,8 @@ func (s *Store) PlanRefs() ([]PlanRef, error) {
 	for i, ref := range refs {
 		plans[i] = PlanRef{ref.Name[len(PlanPrefix):], ref.Hash}
 	}
-	at, found := slices.BinarySearchFunc(plans, plan.BacklogID, func(r PlanRef, id string) int { return strings.Compare(r.ID, id) })
+	byID := func(r PlanRef, id string) int { return strings.Compare(r.ID, id) }
+	at, found := slices.BinarySearchFunc(plans, plan.BacklogID, byID)
 	if !found {
 		plans = slices.Insert(plans, at, PlanRef{ID: plan.BacklogID})
 	}
@@ -90,7 +91,10 @@ func (s *Store) NoteOver() error {
 		over := known.has(ref)
 		if !over && ref.Tip != "" {
 			// A damaged plan is not over: leaving it out lets readers report it.
-			_ = s.ViewPlanAt(ref.ID, ref.Tip, func(p *Plan) error { over = p.Life.State.Over(); return nil })
+			_ = s.ViewPlanAt(ref.ID, ref.Tip, func(p *Plan) error {
+				over = p.Life.State.Over()
+				return nil
+			})
 		}
 		if over {
 			tips.WriteString(ref.ID + " " + string(ref.Tip) + "\n")

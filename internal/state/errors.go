@@ -42,7 +42,8 @@ type NewerError struct {
 }
 
 func (e *NewerError) Error() string {
-	return fmt.Sprintf("%s has format version %d, and this program reads version %d: upgrade lodestar", e.Ref, e.Version, formatVersion)
+	return fmt.Sprintf("%s has format version %d, and this program reads version %d: upgrade lodestar",
+		e.Ref, e.Version, formatVersion)
 }
 
 // damagedRef names the ref in an error that reports damage without saying where.

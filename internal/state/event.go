@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"lodestar/internal/randid"
@@ -28,13 +27,17 @@ func (e Event) message() string {
 		b.WriteString(" (" + Handle(e.Agent) + ")")
 	}
 	b.WriteString("\n\n")
-	for _, trailer := range [][2]string{{"Op", e.Op}, {"Op-Id", cmp.Or(e.ID, randid.New(12))}, {"Task", e.Task}, {"Agent", e.Agent}} {
-		if trailer[1] != "" {
-			b.WriteString("Lodestar-" + trailer[0] + ": " + trailer[1] + "\n")
+	trailer := func(key, value string) {
+		if value != "" {
+			b.WriteString("Lodestar-" + key + ": " + value + "\n")
 		}
 	}
+	trailer("Op", e.Op)
+	trailer("Op-Id", cmp.Or(e.ID, randid.New(12)))
+	trailer("Task", e.Task)
+	trailer("Agent", e.Agent)
 	for _, o := range e.Overruled {
-		b.WriteString("Lodestar-Overruled: " + o.trailer() + "\n")
+		trailer("Overruled", o.trailer())
 	}
 	return b.String()
 }
@@ -45,7 +48,8 @@ func ParseEvent(message string) Event {
 	var rest string
 	e.Summary, rest, _ = strings.Cut(message, "\n")
 	for line := range strings.Lines(rest) {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		switch key {
 		case "Lodestar-Op":
 			e.Op = value
 		case "Lodestar-Op-Id":
@@ -69,8 +73,15 @@ type Overruling struct {
 	What string
 }
 
+// fieldPrefix starts the stored What of an Overruling that names a field.
+const fieldPrefix = "field "
+
+// IsField reports whether what lost was an edit of a field, rather than work on the task.
+func (o Overruling) IsField() bool { return strings.HasPrefix(o.What, fieldPrefix) }
+
 func (o Overruling) trailer() string {
-	return strings.Join(strings.Fields(fmt.Sprint(cmp.Or(o.Task, "-"), " ", cmp.Or(o.Agent, "-"), " ", o.What)), " ")
+	words := cmp.Or(o.Task, "-") + " " + cmp.Or(o.Agent, "-") + " " + o.What
+	return strings.Join(strings.Fields(words), " ") // a field's name may hold a line break
 }
 
 func parseOverruling(trailer string) Overruling {

@@ -40,7 +40,8 @@ func (s *Store) inspectIndex(t *tree, good gitstore.Hash, changes []gitstore.Cha
 		return err
 	}
 	var noticed bool
-	err = s.withMode(settings.OnVerified).ViewPlanAt(strings.TrimPrefix(t.ref, PlanPrefix), t.Commit(), func(p *Plan) error {
+	id := strings.TrimPrefix(t.ref, PlanPrefix)
+	err = s.withMode(settings.OnVerified).ViewPlanAt(id, t.Commit(), func(p *Plan) error {
 		noticed = len(p.tasks) > 0 // opening a plan reads task records only to rebuild the index
 		return nil
 	})
@@ -65,7 +66,7 @@ func (s *Store) sameIndex(t *tree, base gitstore.Hash, edit func(*Plan) error) (
 	for _, mode := range []settings.UnblockOn{settings.OnVerified, settings.OnDone} {
 		trial := s.withMode(mode)
 		_, err := s.Git.Build(base, func(tx *gitstore.Tx) error {
-			if err := trial.edit(t.ref, tx, func(t *tree) error { return trial.withPlan(t, nil, edit) }); err != nil {
+			if err := trial.editPlan(t.ref, tx, edit); err != nil {
 				return err
 			}
 			changes, err := gitstore.Diff(stored, "", tx.Snapshot, "")

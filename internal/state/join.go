@@ -177,7 +177,7 @@ func (j *joiner) joinFile(name string, trees [3]*tree) (_ []byte, err error) {
 	joined, fields := record.Join(nodes[0], nodes[1], nodes[2], rules)
 	for _, field := range fields {
 		if field != "order" && field != "origin" {
-			j.overruled = append(j.overruled, Overruling{Task: task, What: "field " + field})
+			j.overruled = append(j.overruled, Overruling{Task: task, What: fieldPrefix + field})
 		}
 	}
 	return record.Emit(joined)

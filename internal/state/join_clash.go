@@ -137,8 +137,10 @@ func (p *Plan) rename(id string, renamed map[string]string) error {
 			name.Value = next
 		}
 	}
-	next, progress := renamed[id], record.Field(node, "progress")
-	for _, branch := range []*yaml.Node{record.Field(progress, "branch"), record.Field(record.Field(progress, "start"), "branch")} {
+	next := renamed[id]
+	progress := record.Field(node, "progress")
+	start := record.Field(progress, "start")
+	for _, branch := range []*yaml.Node{record.Field(progress, "branch"), record.Field(start, "branch")} {
 		if branch != nil && next != "" && record.Field(progress, "landed") == nil {
 			branch.Value = plan.RenamedTaskBranch(branch.Value, id, next)
 		}

@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -93,13 +92,21 @@ func (s *Store) CreatePlan(ctx context.Context, fresh plan.Plan, fn func(*Plan) 
 	return s.updatePlan(ctx, PlanPrefix+fresh.ID, &fresh, fn)
 }
 
+// editPlan makes fn's changes to a stored plan in tx.
+func (s *Store) editPlan(ref string, tx *gitstore.Tx, fn func(*Plan) error) error {
+	return s.edit(ref, tx, func(t *tree) error { return s.withPlan(t, nil, fn) })
+}
+
+// withPlan calls fn with the plan in t, or with fresh if t is new. If t is being written, it then stores the plan's
+// record and its index.
 func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error {
 	config, err := s.Settings()
 	if err != nil {
 		return err
 	}
 	p := &Plan{store: s, tree: t, tasks: map[string]*storedTask{}}
-	switch id := strings.TrimPrefix(t.ref, PlanPrefix); {
+	id := strings.TrimPrefix(t.ref, PlanPrefix)
+	switch {
 	case t.Commit() != "":
 		err = p.load(id)
 	case fresh != nil:
@@ -126,23 +133,13 @@ func (s *Store) withPlan(t *tree, fresh *plan.Plan, fn func(*Plan) error) error 
 	return err
 }
 
-func (p *Plan) load(id string) (err error) {
+func (p *Plan) load(id string) error {
+	var err error
 	p.record, err = p.decode(planFile, &p.Plan)
 	if err != nil {
 		return err
 	}
-	switch {
-	case p.ID != id:
-		err = fmt.Errorf("it names plan %q", p.ID)
-	case p.Life.State == plan.Complete || !slices.Contains(plan.States(), p.Life.State):
-		err = fmt.Errorf("unknown state %q", p.Life.State)
-	default:
-		err = errors.Join(checkBranches(p.Life.Target), CheckCommits(p.Life.Base, p.Life.Origin, p.Life.Commit), checkMove(p.Life.Move), checkMove(p.Life.Refresh))
-		if pr := p.Life.PullRequest; err == nil && pr != nil {
-			err = CheckCommits(pr.Head)
-		}
-	}
-	if err != nil {
+	if err := checkPlan(&p.Plan, id); err != nil {
 		return p.damaged(planFile, err)
 	}
 	return nil

@@ -49,7 +49,9 @@ func (c *Counts) Of(s plan.Status) *int {
 
 // Add adds other to c.
 func (c *Counts) Add(other Counts) {
-	c.Total, c.Held, c.Broken = c.Total+other.Total, c.Held+other.Held, c.Broken+other.Broken
+	c.Total += other.Total
+	c.Held += other.Held
+	c.Broken += other.Broken
 	for _, s := range plan.Statuses() {
 		*c.Of(s) += *other.Of(s)
 	}
@@ -65,7 +67,9 @@ func (p *Plan) Counts() Counts {
 		for code, n := range stats.byStatus {
 			byStatus[code] += n
 		}
-		c.Held, c.Broken, c.lastOrder = c.Held+stats.held, c.Broken+stats.broken, max(c.lastOrder, stats.lastOrder)
+		c.Held += stats.held
+		c.Broken += stats.broken
+		c.lastOrder = max(c.lastOrder, stats.lastOrder)
 	}
 	for code, n := range byStatus {
 		c.Total += n
@@ -119,8 +123,11 @@ func (p *Plan) Queue() iter.Seq[*plan.Node] {
 			at, _ := slices.BinarySearchFunc(loaded, n, func(a, b *plan.Node) int { return plan.WorkOrder(b, a) })
 			loaded = slices.Insert(loaded, at, n)
 		}
+		mayBeNext := func(s queuedShard) bool {
+			return len(loaded) == 0 || s.first.Compare(loaded[len(loaded)-1].Rank()) <= 0
+		}
 		for {
-			for len(shards) > 0 && (len(loaded) == 0 || shards[0].first.Compare(loaded[len(loaded)-1].Rank()) <= 0) {
+			for len(shards) > 0 && mayBeNext(shards[0]) {
 				for _, n := range x.shard(shards[0].number).nodes {
 					if n.Status() == plan.Ready && p.LiveLease(n.ID) == nil {
 						add(n)
@@ -168,16 +175,20 @@ func (p *Plan) shardsWithWork() []queuedShard {
 
 // Held returns up to limit of the tasks that wait for a person.
 func (p *Plan) Held(limit int) []*plan.Node {
-	return p.some(limit, func(s *shardStats) int { return s.held }, func(n *plan.Node) bool { return n.Stored == plan.Blocked })
+	count := func(s *shardStats) int { return s.held }
+	match := func(n *plan.Node) bool { return n.Stored == plan.Blocked }
+	return p.findNodes(limit, count, match)
 }
 
 // WithStatus returns up to limit of the tasks that have a status when leases are left aside.
 func (p *Plan) WithStatus(status plan.Status, limit int) []*plan.Node {
-	return p.some(limit, func(s *shardStats) int { return s.byStatus[statusCode(status)] }, func(n *plan.Node) bool { return n.Status() == status })
+	count := func(s *shardStats) int { return s.byStatus[statusCode(status)] }
+	match := func(n *plan.Node) bool { return n.Status() == status }
+	return p.findNodes(limit, count, match)
 }
 
-// some returns matching nodes in file order, from no more shards than it takes to find limit of them.
-func (p *Plan) some(limit int, count func(*shardStats) int, match func(*plan.Node) bool) []*plan.Node {
+// findNodes returns matching nodes in file order, from no more shards than it takes to find limit of them.
+func (p *Plan) findNodes(limit int, count func(*shardStats) int, match func(*plan.Node) bool) []*plan.Node {
 	p.index.summarise()
 	var nodes []*plan.Node
 	for i := 0; i < shardCount && len(nodes) < limit; i++ {

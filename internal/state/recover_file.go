@@ -75,7 +75,7 @@ func (s *Store) rebuildFile(ctx context.Context, ref string, l gitstore.Lost) (b
 func (s *Store) derivedFile(ref string, l gitstore.Lost) (data []byte) {
 	_, err := s.Git.Build(l.Commit, func(tx *gitstore.Tx) (err error) {
 		tx.Delete(summaryFile) // a plan without it is indexed anew
-		if err := s.edit(ref, tx, func(t *tree) error { return s.withPlan(t, nil, (*Plan).reindex) }); err != nil {
+		if err := s.editPlan(ref, tx, (*Plan).reindex); err != nil {
 			return err
 		}
 		data, err = tx.Read(l.Path)

@@ -67,8 +67,7 @@ func (s *Store) repairFiles(ref string, tx *gitstore.Tx, e Event) (map[string]gi
 			mode = config.UnblockOn
 		}
 		tx.Delete(summaryFile) // a plan without it is indexed anew
-		writer := s.withMode(mode)
-		if err := writer.edit(ref, tx, func(t *tree) error { return writer.withPlan(t, nil, (*Plan).reindex) }); err != nil {
+		if err := s.withMode(mode).editPlan(ref, tx, (*Plan).reindex); err != nil {
 			return nil, err
 		}
 	}

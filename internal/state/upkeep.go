@@ -29,7 +29,8 @@ func (s *Store) UpkeepDue() bool {
 	if !s.Git.PackDue() {
 		return false
 	}
-	if auto, set := s.Git.Config("lodestar.autoGC"); set && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto)) {
+	auto, set := s.Git.Config("lodestar.autoGC")
+	if set && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto)) {
 		return false
 	}
 	unlock, ok, _ := s.Git.TryLock(upkeepLock) // where no lock can be taken, nothing can be packed
@@ -60,7 +61,8 @@ func (s *Store) Collect(ctx context.Context, thorough bool) (total gitstore.Pack
 	for range passes {
 		var pass gitstore.PackResult
 		pass, err = pack(ctx, RefPrefix, RemotesPrefix)
-		total.Objects, total.Packs = total.Objects+pass.Objects, pass.Packs
+		total.Objects += pass.Objects
+		total.Packs = pass.Packs
 		if err != nil || pass.Objects < worthAnother {
 			break
 		}

@@ -15,9 +15,9 @@ import (
 
 // CheckBranch says why name cannot be a branch, following git-check-ref-format.
 func CheckBranch(name string) error {
+	forbidden := func(r rune) bool { return r == ' ' || unicode.IsControl(r) || strings.ContainsRune(`~^:?*[\`, r) }
 	bad := name == "" || name == "@" || name[0] == '-' || strings.HasSuffix(name, ".") ||
-		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
-		strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || unicode.IsControl(r) || strings.ContainsRune(`~^:?*[\`, r) })
+		strings.Contains(name, "..") || strings.Contains(name, "@{") || strings.ContainsFunc(name, forbidden)
 	for part := range strings.SplitSeq(name, "/") {
 		bad = bad || part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock")
 	}
@@ -70,7 +70,9 @@ func checkTask(t *plan.Task, id string) error {
 	if p.Status == plan.Claimed || !slices.Contains(plan.Statuses(), p.Status) {
 		return fmt.Errorf("unknown status %q", p.Status)
 	}
-	ids, branches, commits := []string{id}, append([]string{p.Branch}, p.Former...), []string{p.Commit, p.Landed, p.FromTarget}
+	ids := []string{id}
+	branches := append([]string{p.Branch}, p.Former...)
+	commits := []string{p.Commit, p.Landed, p.FromTarget}
 	for _, branch := range branches {
 		if branch != "" && !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
 			return fmt.Errorf("%q is not a task's branch", branch)
@@ -80,7 +82,8 @@ func checkTask(t *plan.Task, id string) error {
 		ids = append(ids, p.Lease.ID, p.Lease.Agent)
 	}
 	if p.Start != nil {
-		branches, commits = append(branches, p.Start.Branch), append(commits, p.Start.Tip, p.Start.Target)
+		branches = append(branches, p.Start.Branch)
+		commits = append(commits, p.Start.Tip, p.Start.Target)
 	}
 	for _, item := range t.Checklist {
 		ids = append(ids, item.ID)
@@ -89,4 +92,20 @@ func checkTask(t *plan.Task, id string) error {
 		}
 	}
 	return errors.Join(checkIDs(ids...), checkBranches(branches...), CheckCommits(commits...), checkMove(p.Move))
+}
+
+func checkPlan(p *plan.Plan, id string) error {
+	life := &p.Life
+	if p.ID != id {
+		return fmt.Errorf("it names plan %q", p.ID)
+	}
+	if life.State == plan.Complete || !slices.Contains(plan.States(), life.State) {
+		return fmt.Errorf("unknown state %q", life.State)
+	}
+	commitsErr := CheckCommits(life.Base, life.Origin, life.Commit)
+	err := errors.Join(checkBranches(life.Target), commitsErr, checkMove(life.Move), checkMove(life.Refresh))
+	if err != nil || life.PullRequest == nil {
+		return err
+	}
+	return CheckCommits(life.PullRequest.Head)
 }

@@ -136,7 +136,8 @@ func (db *DB) readPacked(at location) (Object, error) {
 		if e.baseID != "" { // a pack on disk holds the bases of all its deltas
 			at, err = at.pack.find(e.baseID)
 			if err != nil {
-				return Object{}, fmt.Errorf("%w: base %s of a delta: %v", ErrCorrupt, e.baseID, err) //nolint:errorlint // not ErrMissing
+				//nolint:errorlint // the result must not match ErrMissing
+				return Object{}, fmt.Errorf("%w: base %s of a delta: %v", ErrCorrupt, e.baseID, err)
 			}
 		}
 		o, found = db.bases.Get(at)

@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +30,15 @@ func (r *Remote) pull(ctx context.Context) error {
 			if theirs[ref] == ours[ref] || r.troubles[ref] != nil {
 				continue
 			}
-			if err := r.take(ctx, ref, theirs[ref], false); ctx.Err() != nil || errors.Is(err, gitstore.ErrReadOnly) {
-				return cmp.Or(ctx.Err(), err)
-			} else if err != nil {
-				r.trouble(ref, err)
+			err := r.take(ctx, ref, theirs[ref], false)
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if errors.Is(err, gitstore.ErrReadOnly) {
+				return err
+			}
+			if err != nil {
+				r.noteTrouble(ref, err)
 			}
 		}
 	}
@@ -55,26 +59,26 @@ func (r *Remote) separateCases(ctx context.Context, ours, theirs tips) {
 	}
 	for ref := range ours {
 		if other := incoming[strings.ToLower(ref)]; other != "" && theirs[ref] == "" {
-			if err := r.vacate(ctx, ref); err != nil {
-				r.trouble(ref, err)
-				r.trouble(other, err)
+			if err := r.movePlanAside(ctx, ref); err != nil {
+				r.noteTrouble(ref, err)
+				r.noteTrouble(other, err)
 			}
 		}
 	}
 }
 
-// vacate moves a plan to another id, with all its history.
-func (r *Remote) vacate(ctx context.Context, ref string) error {
+// movePlanAside moves a plan to another id, with all its history.
+func (r *Remote) movePlanAside(ctx context.Context, ref string) error {
 	unlock, err := r.Store.Git.Lock(ctx, ref)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	ours, err := r.Store.Tip(ref)
-	if err == nil {
-		err = r.setAside(ctx, ref, ours)
-	}
 	if err != nil {
+		return err
+	}
+	if err := r.setAside(ctx, ref, ours); err != nil {
 		return err
 	}
 	return r.Store.Git.SetRef(ctx, ref, ours, "")
@@ -102,7 +106,8 @@ func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own
 	}
 	joined, err := r.Store.Join(ctx, ref, ours, theirs)
 	if _, clash := errors.AsType[*state.ClashError](err); clash {
-		joined, err = theirs, r.setAside(ctx, ref, ours)
+		joined = theirs
+		err = r.setAside(ctx, ref, ours)
 	}
 	if err != nil {
 		return err
@@ -117,7 +122,7 @@ func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own
 	if own {
 		return nil
 	}
-	r.Report.Pulled = append(r.Report.Pulled, Moved{ref, ours, joined, joined != theirs})
+	r.Report.Pulled = append(r.Report.Pulled, Moved{Ref: ref, From: ours, To: joined, Merged: joined != theirs})
 	return r.noteOverruled(ref, ours, joined)
 }
 
@@ -143,13 +148,14 @@ func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
 	if from == "" {
 		return nil
 	}
+	id, isPlan := strings.CutPrefix(ref, state.PlanPrefix)
 	for commit, err := range r.Store.Git.Log(to, from) {
 		if err != nil {
 			return err
 		}
 		for _, o := range state.ParseEvent(commit.Message).Overruled {
 			r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, o})
-			if id, isPlan := strings.CutPrefix(ref, state.PlanPrefix); isPlan && o.Task != "" && !strings.HasPrefix(o.What, "field ") {
+			if isPlan && o.Task != "" && !o.IsField() {
 				if err := r.Code.TaskOverruled(id, o, from); err != nil {
 					return err
 				}
@@ -162,6 +168,9 @@ func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
 // pullCode brings the fetched branches on which work goes on into the local ones.
 func (r *Remote) pullCode() error {
 	theirs, err := r.list(r.mirror(codeMirror), codePrefix)
+	if err != nil {
+		return err
+	}
 	for _, ref := range theirs.names() {
 		branch := strings.TrimPrefix(ref, "refs/heads/")
 		before, err := r.Store.Tip(ref)
@@ -172,12 +181,19 @@ func (r *Remote) pullCode() error {
 			continue
 		}
 		if err := r.Code.Absorb(branch, theirs[ref]); err != nil {
-			r.trouble(ref, err)
-		} else if after, _ := r.Store.Tip(ref); after != before {
-			r.Report.Pulled = append(r.Report.Pulled, Moved{ref, before, after, after != theirs[ref]})
+			r.noteTrouble(ref, err)
+			continue
+		}
+		after, err := r.Store.Tip(ref)
+		if err != nil {
+			return err
+		}
+		if after != before {
+			moved := Moved{Ref: ref, From: before, To: after, Merged: after != theirs[ref]}
+			r.Report.Pulled = append(r.Report.Pulled, moved)
 		}
 	}
-	return err
+	return nil
 }
 
 func (r *Remote) pullAll(ctx context.Context, code bool) error {

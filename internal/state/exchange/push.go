@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,8 +43,8 @@ func refused(rejected map[string]rejection, counts func(string, rejection) bool)
 	return nil
 }
 
-// remarks returns the first line that the remote's hooks printed, ready to follow a reason.
-func remarks(err error) string {
+// hookOutput returns the first line that the remote's hooks printed, ready to follow a reason.
+func hookOutput(err error) string {
 	if failed, ok := errors.AsType[*gitcmd.Error](err); ok {
 		for line := range strings.Lines(failed.Stderr) {
 			if text, ok := strings.CutPrefix(strings.TrimSpace(line), "remote: "); ok {
@@ -60,29 +59,24 @@ func remarks(err error) string {
 func (r *Remote) push(ctx context.Context, offers []offer) (map[string]rejection, error) {
 	rejected := map[string]rejection{}
 	for batch := range slices.Chunk(offers, gitcmd.MostRefspecs) {
-		args, specs := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--signed=no"}, []string{"--", r.Name}
-		for _, o := range batch {
-			// A plain push also succeeds against a ref that was wiped, which would grant a task twice.
-			specs = append(specs, string(o.commit)+":"+o.ref)
-			if o.exact {
-				args = append(args, "--force-with-lease="+o.ref+":"+string(o.seen))
-			}
-		}
-		out, runErr := r.run(ctx, append(args, specs...)...)
+		out, runErr := r.run(ctx, r.pushArgs(batch)...)
 		answers := parsePush(string(out))
 		var accepted strings.Builder
 		for _, o := range batch {
 			answer, answered := answers[o.ref]
 			switch {
+			case !answered && runErr != nil:
+				return rejected, runErr
 			case !answered:
-				return rejected, cmp.Or(runErr, fmt.Errorf("%w: %s did not answer for %s", state.ErrUnreachable, r.Name, o.ref))
+				return rejected, fmt.Errorf("%w: %s did not answer for %s", state.ErrUnreachable, r.Name, o.ref)
 			case answer != nil:
-				answer.reason += remarks(runErr)
+				answer.reason += hookOutput(runErr)
 				rejected[o.ref] = *answer
 			case len(batch) > fewRefs:
 				fmt.Fprintf(&accepted, "update %s %s\n", o.mirror, o.commit)
 			default:
-				if err := r.Store.Git.SetRef(context.WithoutCancel(ctx), o.mirror, o.seen, o.commit); err != nil && !errors.Is(err, gitstore.ErrMoved) {
+				err := r.Store.Git.SetRef(context.WithoutCancel(ctx), o.mirror, o.seen, o.commit)
+				if err != nil && !errors.Is(err, gitstore.ErrMoved) {
 					return rejected, err
 				}
 			}
@@ -92,6 +86,22 @@ func (r *Remote) push(ctx context.Context, offers []offer) (map[string]rejection
 		}
 	}
 	return rejected, nil
+}
+
+// pushArgs returns a git push of the offers that the user's configuration cannot widen.
+func (r *Remote) pushArgs(offers []offer) []string {
+	args := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--signed=no"}
+	for _, o := range offers {
+		// A plain push also succeeds against a ref that was wiped, which would grant a task twice.
+		if o.exact {
+			args = append(args, "--force-with-lease="+o.ref+":"+string(o.seen))
+		}
+	}
+	args = append(args, "--", r.Name)
+	for _, o := range offers {
+		args = append(args, string(o.commit)+":"+o.ref)
+	}
+	return args
 }
 
 // fewRefs is how many refs are moved one by one before a git process is cheaper.
@@ -122,7 +132,8 @@ func parsePush(out string) map[string]*rejection {
 			answers[ref] = &rejection{reason: reason, stale: true}
 		case summary == "[remote rejected]":
 			signs := []string{" lock", "failed to update ref", "old value", "already exists"}
-			answers[ref] = &rejection{reason: reason, racing: slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })}
+			racing := slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })
+			answers[ref] = &rejection{reason: reason, racing: racing}
 		}
 	}
 	return answers
@@ -139,37 +150,65 @@ func (r *Remote) outgoing(code bool) (offers []offer, err error) {
 			return nil, err
 		}
 	}
-	prefix, mirror := r.home()
+	prefix, mirror := r.statePrefixes()
 	more, err := r.ahead(state.RefPrefix, prefix, mirror)
 	return append(offers, more...), err
 }
 
-func (r *Remote) ahead(local, remote, mirror string) (offers []offer, err error) {
+// ahead returns an offer for each ref below the local prefix that is ahead of its mirror.
+func (r *Remote) ahead(local, remote, mirror string) ([]offer, error) {
 	ours, err := r.list(local, "")
 	if err != nil {
 		return nil, err
 	}
 	seen, err := r.list(mirror, "")
+	if err != nil {
+		return nil, err
+	}
+	var offers []offer
 	for _, name := range ours.names() {
 		ref := local + name
-		if ours[name] == seen[name] || r.troubles[ref] != nil || local == codePrefix && !r.Code.Open(strings.TrimPrefix(ref, "refs/heads/")) {
+		if ours[name] == seen[name] || r.troubles[ref] != nil {
 			continue
 		}
-		if ours[name] == "" {
-			r.trouble(ref, &state.DamagedError{Ref: ref, Err: errors.New("it names no commit")})
-		} else if ahead, err := r.Store.Contains(ours[name], seen[name]); err != nil {
-			r.trouble(ref, &state.DamagedError{Ref: ref, Err: err})
-		} else if ahead {
-			offers = append(offers, offer{ref: remote + name, mirror: mirror + name, commit: ours[name], seen: seen[name]})
-		} else if behind, _ := r.Store.Contains(seen[name], ours[name]); !behind {
-			r.trouble(ref, ErrDiverged)
+		if local == codePrefix && !r.Code.Open(strings.TrimPrefix(ref, "refs/heads/")) {
+			continue
+		}
+		ahead, err := r.isAhead(ref, ours[name], seen[name])
+		if err != nil {
+			r.noteTrouble(ref, err)
+		}
+		if ahead {
+			o := offer{ref: remote + name, mirror: mirror + name, commit: ours[name], seen: seen[name]}
+			offers = append(offers, o)
 		}
 	}
-	return offers, err
+	return offers, nil
 }
 
-// deliver pushes code, and then the state that names it.
-func (r *Remote) deliver(ctx context.Context, offers []offer) (map[string]rejection, error) {
+// isAhead reports whether our commit of a ref descends from the one seen on the remote. It fails if neither descends
+// from the other.
+func (r *Remote) isAhead(ref string, ours, seen gitstore.Hash) (bool, error) {
+	if ours == "" {
+		return false, &state.DamagedError{Ref: ref, Err: errors.New("it names no commit")}
+	}
+	ahead, err := r.Store.Contains(ours, seen)
+	if err != nil {
+		return false, &state.DamagedError{Ref: ref, Err: err}
+	}
+	if ahead {
+		return true, nil
+	}
+	// If this history cannot be read, the sync that ErrDiverged asks for says why.
+	behind, err := r.Store.Contains(seen, ours)
+	if err != nil || !behind {
+		return false, ErrDiverged
+	}
+	return false, nil
+}
+
+// pushInOrder pushes code, and then the state that names it.
+func (r *Remote) pushInOrder(ctx context.Context, offers []offer) (map[string]rejection, error) {
 	split := 0
 	for split < len(offers) && strings.HasPrefix(offers[split].ref, codePrefix) {
 		split++

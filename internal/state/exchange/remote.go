@@ -86,8 +86,8 @@ func (r *Remote) list(prefix, as string) (tips, error) {
 	return found, err
 }
 
-// home says where the remote keeps state, and where that is mirrored.
-func (r *Remote) home() (prefix, mirror string) {
+// statePrefixes says where the remote keeps state, and where that is mirrored.
+func (r *Remote) statePrefixes() (prefix, mirror string) {
 	if config, err := r.Store.Settings(); err == nil && config.Sync.Branches {
 		return branchPrefix, r.mirror(branchMirror)
 	}
@@ -96,7 +96,7 @@ func (r *Remote) home() (prefix, mirror string) {
 
 // seen returns the remote's state as it was last fetched or pushed.
 func (r *Remote) seen() (tips, error) {
-	_, mirror := r.home()
+	_, mirror := r.statePrefixes()
 	return r.list(mirror, state.RefPrefix)
 }
 
@@ -128,44 +128,16 @@ func fetchArgs() []string {
 // fetch brings the mirrors up to date in one round. State is looked for in both of its homes, since a fresh clone
 // cannot know which is in use. Nothing is fetched into refs/lodestar itself.
 func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
-	args := append(fetchArgs(), "--no-prune")
+	refspec := func(prefix, kind string) string { return "+" + prefix + "*:" + r.mirror(kind) + "*" }
+	pruning := "--no-prune"
 	if prune {
-		args[len(args)-1] = "--prune"
+		pruning = "--prune"
 	}
-	args = append(args, "--", r.Name, "+"+state.RefPrefix+"*:"+r.mirror(stateMirror)+"*", "+"+branchPrefix+"*:"+r.mirror(branchMirror)+"*")
+	args := append(fetchArgs(), pruning, "--", r.Name)
+	args = append(args, refspec(state.RefPrefix, stateMirror), refspec(branchPrefix, branchMirror))
 	if code {
-		args = append(args, "+"+codePrefix+"*:"+r.mirror(codeMirror)+"*")
+		args = append(args, refspec(codePrefix, codeMirror))
 	}
 	_, err := r.run(ctx, args...)
 	return err
-}
-
-// Report says what an exchange did.
-type Report struct {
-	Pulled, Pushed []Moved
-	Overruled      []Overruled
-}
-
-// Moved is a ref that moved.
-type Moved struct {
-	Ref      string
-	From, To gitstore.Hash
-	// Merged is true if two histories were joined.
-	Merged bool
-}
-
-// Overruled is a change that lost to another clone's.
-type Overruled struct {
-	Ref string
-	state.Overruling
-}
-
-// Troubles returns why refs could not be exchanged, by name. The other refs were.
-func (r *Remote) Troubles() map[string]error { return r.troubles }
-
-func (r *Remote) trouble(ref string, err error) {
-	if r.troubles == nil {
-		r.troubles = map[string]error{}
-	}
-	r.troubles[ref] = err
 }

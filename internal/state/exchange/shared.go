@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,7 @@ func (r *Remote) CatchUp(ctx context.Context) error {
 }
 
 func (r *Remote) catchUp(ctx context.Context) error {
-	_, mirror := r.home()
+	_, mirror := r.statePrefixes()
 	before, err := r.seen()
 	if err != nil {
 		return err
@@ -38,14 +37,19 @@ func (r *Remote) catchUp(ctx context.Context) error {
 	}
 	r.troubles = nil
 	for ref, old := range before {
-		if kept, err := r.Store.Contains(after[ref], old); err != nil {
-			r.trouble(ref, &state.DamagedError{Ref: ref, Err: err})
-		} else if !kept {
-			// The mirror goes back to what was seen, so that the loss is noticed again until someone syncs.
-			r.trouble(ref, fmt.Errorf("%w: %s on %s", ErrRewound, ref, r.Name))
-			if err := r.Store.Git.SetRef(context.WithoutCancel(ctx), mirror+strings.TrimPrefix(ref, state.RefPrefix), after[ref], old); err != nil {
-				return err
-			}
+		kept, err := r.Store.Contains(after[ref], old)
+		if err != nil {
+			r.noteTrouble(ref, &state.DamagedError{Ref: ref, Err: err})
+			continue
+		}
+		if kept {
+			continue
+		}
+		r.noteTrouble(ref, fmt.Errorf("%w: %s on %s", ErrRewound, ref, r.Name))
+		// The mirror goes back to what was seen, so that the loss is noticed again until someone syncs.
+		mirrorRef := mirror + strings.TrimPrefix(ref, state.RefPrefix)
+		if err := r.Store.Git.SetRef(context.WithoutCancel(ctx), mirrorRef, after[ref], old); err != nil {
+			return err
 		}
 	}
 	r.fetched = time.Now()
@@ -53,7 +57,7 @@ func (r *Remote) catchUp(ctx context.Context) error {
 }
 
 // Decide implements state.Arbiter: it fetches, decides, and pushes by compare-and-swap, until a push wins.
-func (r *Remote) Decide(ctx context.Context, ref string, decide func(base gitstore.Hash) (state.Decision, error)) error {
+func (r *Remote) Decide(ctx context.Context, ref string, decide func(gitstore.Hash) (state.Decision, error)) error {
 	unlock, err := r.lock(ctx)
 	if err != nil {
 		return err
@@ -77,7 +81,7 @@ func (r *Remote) Decide(ctx context.Context, ref string, decide func(base gitsto
 		if err != nil || decision.Commit == base {
 			return err
 		}
-		won, err := r.contend(ctx, ref, decision, attempt)
+		won, err := r.pushDecision(ctx, ref, decision, attempt)
 		if won {
 			return r.take(context.WithoutCancel(ctx), ref, decision.Commit, true)
 		}
@@ -93,16 +97,22 @@ func (r *Remote) caughtUp(ref string) bool {
 	if time.Since(r.fetched) > time.Second || len(r.troubles) > 0 {
 		return false
 	}
-	_, mirror := r.home()
-	seen, seenErr := r.Store.Tip(mirror + strings.TrimPrefix(ref, state.RefPrefix))
-	ours, oursErr := r.Store.Tip(ref)
+	_, mirror := r.statePrefixes()
+	seen, err := r.Store.Tip(mirror + strings.TrimPrefix(ref, state.RefPrefix))
+	if err != nil {
+		return false
+	}
+	ours, err := r.Store.Tip(ref)
+	if err != nil {
+		return false
+	}
 	merged, err := r.Store.Contains(ours, seen)
-	return merged && cmp.Or(seenErr, oursErr, err) == nil
+	return err == nil && merged
 }
 
-// contend pushes a decision. If it lost to another clone, the local state has caught up when it returns.
-func (r *Remote) contend(ctx context.Context, ref string, decision state.Decision, attempt int) (won bool, err error) {
-	prefix, mirror := r.home()
+// pushDecision pushes a decision. If it lost to another clone, the local state has caught up when it returns.
+func (r *Remote) pushDecision(ctx context.Context, ref string, decision state.Decision, attempt int) (bool, error) {
+	prefix, mirror := r.statePrefixes()
 	name := strings.TrimPrefix(ref, state.RefPrefix)
 	seen, err := r.Store.Tip(mirror + name)
 	if err != nil {
@@ -117,53 +127,71 @@ func (r *Remote) contend(ctx context.Context, ref string, decision state.Decisio
 			return false, err
 		}
 		began := time.Now()
-		rejected, lost := r.deliver(ctx, offers)
+		rejected, pushErr := r.pushInOrder(ctx, offers)
 		if slices.ContainsFunc(r.Report.Pushed, func(m Moved) bool { return m.To == own.commit }) {
 			return true, nil
 		}
-		if lost != nil && !errors.Is(lost, state.ErrUnreachable) {
-			return false, lost
+		if pushErr != nil && !errors.Is(pushErr, state.ErrUnreachable) {
+			return false, pushErr
 		}
-		if refusal := refused(rejected, func(ref string, why rejection) bool { return matters(own, ref) && why.final() }); refusal != nil {
+		isFinal := func(ref string, why rejection) bool { return isRequired(own, ref) && why.final() }
+		if refusal := refused(rejected, isFinal); refusal != nil {
 			// A server may refuse a whole push for one ref in it, which must not keep this one out.
-			if r.alone || !slices.ContainsFunc(offers, func(o offer) bool { return !matters(own, o.ref) }) {
+			if r.alone || !slices.ContainsFunc(offers, func(o offer) bool { return !isRequired(own, o.ref) }) {
 				return false, refusal
 			}
 			r.alone = true
 			continue
 		}
-		if lost != nil {
+		if pushErr != nil {
 			r.unanswered++
 		}
-		if err := cmp.Or(pause(ctx, attempt+tries-1, cost(began, lost)), r.catchUp(ctx)); err != nil && lost != nil {
+		err = r.catchUpAfterPause(ctx, attempt+tries-1, pushTime(began, pushErr))
+		if err != nil && pushErr != nil {
 			return false, fmt.Errorf("%w; whether the change arrived is unknown, and the next sync will tell", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
 		now, err := r.Store.Tip(own.mirror)
-		if err != nil || r.troubles[ref] != nil {
-			return false, cmp.Or(err, r.troubles[ref])
+		if err != nil {
+			return false, err
+		}
+		if err := r.troubles[ref]; err != nil {
+			return false, err
 		}
 		if won, err := r.Store.Contains(now, own.commit); won || err != nil {
 			return won, err
 		}
-		if lost != nil && r.unanswered >= mostUnanswered {
-			return false, lost
+		if pushErr != nil && r.unanswered >= mostUnanswered {
+			return false, pushErr
 		}
 		if now != seen {
 			return false, nil
 		}
-		if err := r.hopeless(own, rejected, tries); err != nil {
+		if err := r.whyNotRetry(own, rejected, tries); err != nil {
 			return false, err
 		}
 	}
 }
 
+func (r *Remote) catchUpAfterPause(ctx context.Context, attempt int, unit time.Duration) error {
+	if err := pause(ctx, attempt, unit); err != nil {
+		return err
+	}
+	return r.catchUp(ctx)
+}
+
 // offersWith adds to a decision the code that it names, and the other state that has been waiting for a push.
 func (r *Remote) offersWith(own offer, branches []string) ([]offer, error) {
 	offers, err := r.outgoing(len(branches) > 0)
+	if err != nil {
+		return nil, err
+	}
 	for _, branch := range branches {
-		err = cmp.Or(err, r.troubles["refs/heads/"+branch])
+		if err := r.troubles["refs/heads/"+branch]; err != nil {
+			return nil, err
+		}
 	}
 	offers = slices.DeleteFunc(offers, func(o offer) bool {
 		if strings.HasPrefix(o.ref, codePrefix) {
@@ -175,18 +203,20 @@ func (r *Remote) offersWith(own offer, branches []string) ([]offer, error) {
 		// What rides along must not bring back a ref that the remote has lost: that is for an explicit sync.
 		offers[i].exact = !strings.HasPrefix(offers[i].ref, codePrefix)
 	}
-	return append(offers, own), err
+	return append(offers, own), nil
 }
 
-// matters tells a decision and its code from what only rides along.
-func matters(own offer, ref string) bool { return ref == own.ref || strings.HasPrefix(ref, codePrefix) }
+// isRequired tells a decision and its code from what only rides along.
+func isRequired(own offer, ref string) bool {
+	return ref == own.ref || strings.HasPrefix(ref, codePrefix)
+}
 
-// hopeless says why pushing again cannot help, given that the remote's ref seems not to have moved.
-func (r *Remote) hopeless(own offer, rejected map[string]rejection, tries int) error {
+// whyNotRetry says why pushing again cannot help, given that the remote's ref seems not to have moved.
+func (r *Remote) whyNotRetry(own offer, rejected map[string]rejection, tries int) error {
 	const mostRaces = 12
 	if rejected[own.ref].stale {
 		// The push found the ref elsewhere, and the fetch found nothing new, so it is gone.
 		return fmt.Errorf("%w: %s on %s", ErrRewound, own.ref, r.Name)
 	}
-	return refused(rejected, func(ref string, _ rejection) bool { return matters(own, ref) && tries >= mostRaces })
+	return refused(rejected, func(ref string, _ rejection) bool { return isRequired(own, ref) && tries >= mostRaces })
 }

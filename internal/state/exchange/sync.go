@@ -9,6 +9,9 @@ import (
 	"lodestar/internal/state"
 )
 
+// mostStuck is how often a sync pushes again after a race, although the remote has not moved.
+const mostStuck = 3
+
 // Options narrows or widens a sync.
 type Options struct{ NoPull, NoPush, Code bool }
 
@@ -22,8 +25,9 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 	defer unlock()
 	var last []offer
 	var rejected map[string]rejection
-	var lost error
-	for attempt, stuck, unanswered := 0, 0, 0; ; attempt++ {
+	var pushErr error
+	var stuck, unanswered int
+	for attempt := 0; ; attempt++ {
 		if err := r.fetch(ctx, true, o.Code); err != nil {
 			return err
 		}
@@ -39,26 +43,27 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 		// A rejection is a lost race only if the remote has moved since.
 		if attempt > 0 && !anyMoved(last, offers) {
 			stuck++
-			if err := refused(rejected, func(_ string, why rejection) bool { return !why.racing || stuck > 3 }); err != nil {
+			givesUp := func(_ string, why rejection) bool { return !why.racing || stuck > mostStuck }
+			if err := refused(rejected, givesUp); err != nil {
 				return err
 			}
 		}
 		if unanswered >= mostUnanswered {
-			return lost
+			return pushErr
 		}
 		last = offers
 		began := time.Now()
-		rejected, lost = r.deliver(ctx, offers)
+		rejected, pushErr = r.pushInOrder(ctx, offers)
 		switch {
-		case errors.Is(lost, state.ErrUnreachable):
+		case errors.Is(pushErr, state.ErrUnreachable):
 			unanswered++
-		case lost != nil, len(rejected) == 0:
-			return lost
+		case pushErr != nil, len(rejected) == 0:
+			return pushErr
 		}
 		if err := refused(rejected, func(_ string, why rejection) bool { return why.final() }); err != nil {
 			return err
 		}
-		if err := pause(ctx, attempt, cost(began, lost)); err != nil {
+		if err := pause(ctx, attempt, pushTime(began, pushErr)); err != nil {
 			return err
 		}
 	}
@@ -77,9 +82,9 @@ func anyMoved(before, after []offer) bool {
 	return false
 }
 
-// cost returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.
-func cost(began time.Time, lost error) time.Duration {
-	if lost != nil {
+// pushTime returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.
+func pushTime(began time.Time, pushErr error) time.Duration {
+	if pushErr != nil {
 		return 50 * time.Millisecond
 	}
 	return time.Since(began)
@@ -88,8 +93,10 @@ func cost(began time.Time, lost error) time.Duration {
 // pause waits a random time that grows with the attempt, so that clones which collided spread out. unit is about
 // what one push takes. Even the first wait is several of those, because hosts count the pushes that lose too.
 func pause(ctx context.Context, attempt int, unit time.Duration) error {
+	doublings := min(attempt+2, 6)
+	longest := min(max(unit, time.Millisecond)<<doublings, 10*time.Second)
 	select {
-	case <-time.After(rand.N(min(max(unit, time.Millisecond)<<min(attempt+2, 6), 10*time.Second))):
+	case <-time.After(rand.N(longest)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -19,7 +19,8 @@ func Field(n *yaml.Node, key string) *yaml.Node {
 
 // setField sets a mapping's value for key; nil removes it.
 func setField(n *yaml.Node, key string, value *yaml.Node) {
-	switch i := keyIndex(n, key); {
+	i := keyIndex(n, key)
+	switch {
 	case i >= 0 && value == nil:
 		n.Content = slices.Delete(n.Content, i, i+2)
 	case i >= 0:
@@ -80,7 +81,8 @@ func plain(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, V
 func quoted(value string) *yaml.Node {
 	// The emitter would do this by itself, but the node would then never equal the one that is read back.
 	if !utf8.ValidString(value) {
-		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!binary", Value: base64.StdEncoding.EncodeToString([]byte(value))}
+		encoded := base64.StdEncoding.EncodeToString([]byte(value))
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!binary", Value: encoded}
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
 }

@@ -1,0 +1,36 @@
+package exchange
+
+import (
+	"lodestar/gitstore"
+	"lodestar/internal/state"
+)
+
+// Report says what an exchange did.
+type Report struct {
+	Pulled, Pushed []Moved
+	Overruled      []Overruled
+}
+
+// Moved is a ref that moved.
+type Moved struct {
+	Ref      string
+	From, To gitstore.Hash
+	// Merged is true if two histories were joined.
+	Merged bool
+}
+
+// Overruled is a change that lost to another clone's.
+type Overruled struct {
+	Ref string
+	state.Overruling
+}
+
+// Troubles returns why refs could not be exchanged, by name. The other refs were.
+func (r *Remote) Troubles() map[string]error { return r.troubles }
+
+func (r *Remote) noteTrouble(ref string, err error) {
+	if r.troubles == nil {
+		r.troubles = map[string]error{}
+	}
+	r.troubles[ref] = err
+}
