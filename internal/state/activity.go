@@ -32,7 +32,8 @@ func (s *Store) RecentlyActive() []string {
 	written := map[string]time.Time{}
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
-			ids, written[entry.Name()] = append(ids, entry.Name()), info.ModTime()
+			ids = append(ids, entry.Name())
+			written[entry.Name()] = info.ModTime()
 		}
 	}
 	slices.SortFunc(ids, func(a, b string) int { return written[b].Compare(written[a]) })

@@ -43,25 +43,30 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 			return &ExistsError{"plan", fresh.ID}
 		}
 		return s.withPlan(t, fresh, func(p *Plan) error {
-			life := fmt.Sprint(p.Life.State, p.Life.Base)
-			err := fn(p)
-			changed, p.contested = p, p.contested || fresh != nil || life != fmt.Sprint(p.Life.State, p.Life.Base)
-			return err
+			changed = p
+			before := p.Life
+			if err := fn(p); err != nil {
+				return err
+			}
+			if fresh != nil || p.Life.State != before.State || p.Life.Base != before.Base {
+				p.contested = true
+			}
+			return nil
 		})
 	}
 	if !s.Shared() {
 		return s.update(ctx, ref, edit)
 	}
-	local := s.update(ctx, ref, func(t *tree) error {
+	localErr := s.update(ctx, ref, func(t *tree) error {
 		if err := edit(t); err != nil || !changed.contested {
 			return err
 		}
 		return errContested
 	})
-	if local == nil || errors.Is(local, gitstore.ErrReadOnly) || ctx.Err() != nil {
-		return local
+	if localErr == nil || errors.Is(localErr, gitstore.ErrReadOnly) || ctx.Err() != nil {
+		return localErr
 	}
-	offered := errors.Is(local, errContested)
+	offered := errors.Is(localErr, errContested)
 	err := s.Arbiter.Decide(ctx, ref, func(base gitstore.Hash) (Decision, error) {
 		commit, err := s.Git.Build(base, func(tx *gitstore.Tx) error { return s.edit(ref, tx, edit) })
 		if err != nil {
@@ -71,21 +76,23 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 		return Decision{commit, changed.branches}, nil
 	})
 	if errors.Is(err, ErrUnreachable) && !offered {
-		return local
+		return localErr
 	}
-	s.Wrote = s.Wrote || err == nil
+	if err == nil {
+		s.Wrote = true
+	}
 	return err
 }
 
-// stake sums up what clones must agree on in a task.
-func stake(t *plan.Task) string {
+// contestedFields sums up what clones must agree on in a task.
+func contestedFields(t *plan.Task) string {
 	p := &t.Progress
 	return fmt.Sprint(p.Status, p.Epoch, p.Lease, p.Move, t.Parent, t.DependsOn)
 }
 
 // noteChange works out what a task's new version needs from the arbiter.
 func (p *Plan) noteChange(stored *storedTask, t *plan.Task) {
-	p.contested = p.contested || stake(t) != stored.stake
+	p.contested = p.contested || contestedFields(t) != stored.contestedFields
 	if code := t.Progress.Commit + t.Progress.Landed; code == stored.code || code == "" || p.IsBacklog() {
 		return
 	}

@@ -13,8 +13,8 @@ import (
 	"lodestar/plan"
 )
 
-// cloneTag is the length of the start of a lease's id that tells which clone granted it.
-const cloneTag = 5
+// cloneTagLength is the length of the start of a lease's id that tells which clone granted it.
+const cloneTagLength = 5
 
 func (s *Store) tagFile() string { return filepath.Join(s.Git.LocalDir(), "clone") }
 
@@ -22,7 +22,7 @@ func (s *Store) tagFile() string { return filepath.Join(s.Git.LocalDir(), "clone
 func (s *Store) ownTag() string {
 	if s.tag == "" {
 		data, _ := os.ReadFile(s.tagFile())
-		if len(data) == cloneTag && plan.CheckID(string(data)) == nil {
+		if len(data) == cloneTagLength && plan.CheckID(string(data)) == nil {
 			s.tag = string(data)
 		}
 	}
@@ -37,18 +37,20 @@ func (s *Store) NewLeaseID() (string, error) {
 
 // CloneTag returns the letter and four random characters that tell this clone from others, making them if need be.
 func (s *Store) CloneTag() (string, error) {
-	if s.ownTag() == "" {
-		unlock, err := s.Git.Lock(context.Background(), "clone")
-		if err != nil {
-			return "", err
-		}
-		defer unlock()
-		if s.ownTag() == "" {
-			s.tag = "L" + randid.New(cloneTag-1)
-			if err := writeLocal(s.tagFile(), []byte(s.tag)); err != nil {
-				return "", err
-			}
-		}
+	if tag := s.ownTag(); tag != "" {
+		return tag, nil
+	}
+	unlock, err := s.Git.Lock(context.Background(), "clone")
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if tag := s.ownTag(); tag != "" { // another process made it meanwhile
+		return tag, nil
+	}
+	s.tag = "L" + randid.New(cloneTagLength-1)
+	if err := writeLocal(s.tagFile(), []byte(s.tag)); err != nil {
+		return "", err
 	}
 	return s.tag, nil
 }

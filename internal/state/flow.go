@@ -33,7 +33,8 @@ func (p *Plan) PutFlowStep(task string, last flow.Step, step *flow.Step, body []
 	step.ID, step.At = steps.stamp(last.At)
 	// Two clones must not both move one flow on.
 	p.contested = true
-	if marker := activeDir + "/" + cmp.Or(task, activePlan); step.Status.Active() {
+	marker := activeDir + "/" + cmp.Or(task, activePlan)
+	if step.Status.Active() {
 		p.tx.Put(marker, nil)
 	} else {
 		p.tx.Delete(marker)

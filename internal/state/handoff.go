@@ -55,8 +55,8 @@ func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
 				return nil, err
 			}
 			h.ID = id
-			if plan.CheckID(h.Kind) != nil {
-				return nil, p.damaged(path, plan.CheckID(h.Kind))
+			if err := plan.CheckID(h.Kind); err != nil {
+				return nil, p.damaged(path, err)
 			}
 			all = append(all, h)
 		}

@@ -34,8 +34,8 @@ type summary struct {
 	tasks         gitstore.Hash
 	unblockOnDone bool
 	stats         [shardCount]shardStats
-	// holds is sorted by task id.
-	holds []Hold
+	// leases is sorted by task id.
+	leases []Hold
 }
 
 type shardStats struct {
@@ -77,7 +77,8 @@ func (s *shard) find(id string) (int, bool) {
 // openIndex reads the summary, and rebuilds the index in memory if it does not describe the tasks.
 func (p *Plan) openIndex(unblockOnDone bool) error {
 	x := &index{tree: p.tree}
-	p.index, p.Graph = x, &plan.Graph{Nodes: x, UnblockOnDone: unblockOnDone}
+	p.index = x
+	p.Graph = &plan.Graph{Nodes: x, UnblockOnDone: unblockOnDone}
 	tasks, err := p.Hash(tasksDir)
 	if err != nil {
 		return p.damaged(tasksDir, err)
@@ -91,7 +92,8 @@ func (p *Plan) openIndex(unblockOnDone bool) error {
 		return p.reindex()
 	}
 	if x.unblockOnDone != unblockOnDone {
-		x.unblockOnDone, x.stale = unblockOnDone, true
+		x.unblockOnDone = unblockOnDone
+		x.stale = true
 		p.Graph.Rebuild()
 	}
 	return nil
@@ -100,7 +102,9 @@ func (p *Plan) openIndex(unblockOnDone bool) error {
 // reindex rebuilds the index from the task records.
 func (p *Plan) reindex() error {
 	x := p.index
-	x.summary, x.err, x.stale = summary{unblockOnDone: x.unblockOnDone}, nil, true
+	x.summary = summary{unblockOnDone: x.unblockOnDone}
+	x.err = nil
+	x.stale = true
 	x.shards = [shardCount]*shard{}
 	dirs, err := p.List(tasksDir)
 	if err != nil {
@@ -144,8 +148,11 @@ func (p *Plan) reindexDir(dir string) error {
 	return nil
 }
 
+// shard returns a shard, loading it on first use. One that fails to load is empty, and the failure is kept in err.
 func (x *index) shard(i int) *shard {
-	x.stale = x.stale || x.tree.tx != nil
+	if x.tree.tx != nil {
+		x.stale = true // a writer may change the nodes that it is given
+	}
 	if x.shards[i] != nil {
 		return x.shards[i]
 	}
@@ -154,17 +161,24 @@ func (x *index) shard(i int) *shard {
 	if x.stats[i].byStatus == [len(statusCodes)]int{} {
 		return s
 	}
-	path := shardDir(tasksDir, i) + shardFile
-	var err error
-	s.stored, err = x.tree.read(path)
-	if err == nil {
-		s.nodes, err = decodeShard(s.stored)
-		if err != nil {
-			err = x.tree.damaged(path, err)
-		}
+	err := s.load(x.tree, shardDir(tasksDir, i)+shardFile)
+	if x.err == nil {
+		x.err = err
 	}
-	x.err = cmp.Or(x.err, err)
 	return s
+}
+
+func (s *shard) load(t *tree, path string) error {
+	var err error
+	s.stored, err = t.read(path)
+	if err != nil {
+		return err
+	}
+	s.nodes, err = decodeShard(s.stored)
+	if err != nil {
+		return t.damaged(path, err)
+	}
+	return nil
 }
 
 // Get implements plan.Nodes.
@@ -213,22 +227,22 @@ func (x *index) folded(id string) *plan.Node {
 	return nil
 }
 
-func (x *index) findHold(id string) (int, bool) {
-	return slices.BinarySearchFunc(x.holds, id, func(h Hold, id string) int { return cmp.Compare(h.Task, id) })
+func (x *index) findLease(id string) (int, bool) {
+	return slices.BinarySearchFunc(x.leases, id, func(h Hold, id string) int { return cmp.Compare(h.Task, id) })
 }
 
 func (x *index) setLease(t *plan.Task) {
 	x.stale = true
-	i, found := x.findHold(t.ID)
+	i, found := x.findLease(t.ID)
 	if found {
-		x.holds = slices.Delete(x.holds, i, i+1)
+		x.leases = slices.Delete(x.leases, i, i+1)
 	}
 	if t.Progress.Lease != nil {
-		hold := Hold{Task: t.ID, Lease: *t.Progress.Lease}
+		entry := Hold{Task: t.ID, Lease: *t.Progress.Lease}
 		if start := t.Progress.Start; start != nil {
-			hold.Branch = start.Branch
+			entry.Branch = start.Branch
 		}
-		x.holds = slices.Insert(x.holds, i, hold)
+		x.leases = slices.Insert(x.leases, i, entry)
 	}
 }
 
@@ -253,11 +267,15 @@ func (x *index) summarise() {
 			if n.Broken {
 				stats.broken++
 			}
-			if at, leased := x.findHold(n.ID); leased {
-				hold := &x.holds[at]
-				hold.Title, hold.Locks, hold.status, hold.rank = n.Title, n.Locks, status, n.Rank()
+			if at, leased := x.findLease(n.ID); leased {
+				entry := &x.leases[at]
+				entry.Title = n.Title
+				entry.Locks = n.Locks
+				entry.status = status
+				entry.rank = n.Rank()
 			} else if status == plan.Ready && (!stats.free || n.Rank().Compare(stats.first) < 0) {
-				stats.free, stats.first = true, n.Rank()
+				stats.free = true
+				stats.first = n.Rank()
 			}
 		}
 		x.stats[i] = stats
@@ -265,22 +283,26 @@ func (x *index) summarise() {
 }
 
 // write puts the shards that changed, and the summary.
-func (x *index) write() (err error) {
+func (x *index) write() error {
 	x.summarise()
 	for i, s := range x.shards {
 		if s == nil || s.stored == nil && len(s.nodes) == 0 {
 			continue
 		}
-		if path := shardDir(tasksDir, i) + shardFile; len(s.nodes) == 0 {
+		path := shardDir(tasksDir, i) + shardFile
+		if len(s.nodes) == 0 {
 			x.tree.tx.Delete(path)
-		} else if data := encodeShard(s.nodes); !bytes.Equal(data, s.stored) {
+			continue
+		}
+		if data := encodeShard(s.nodes); !bytes.Equal(data, s.stored) {
 			x.tree.tx.Put(path, data)
 		}
 	}
-	x.tasks, err = x.tree.Hash(tasksDir)
+	tasks, err := x.tree.Hash(tasksDir)
 	if err != nil {
 		return err
 	}
+	x.tasks = tasks
 	x.tree.tx.Put(summaryFile, x.encode())
 	return nil
 }

@@ -15,190 +15,194 @@ const indexHeader = "\x00\x02"
 
 var errBadIndex = errors.New("not an index of this version")
 
-// wire moves values to or from the index's bytes. One list of fields thus serves both directions.
-type wire struct {
+// codec moves values to or from the index's bytes. One list of fields thus serves both directions.
+type codec struct {
 	reading bool
 	in      string
 	out     []byte
 	bad     bool
 }
 
-func reader(data []byte) *wire {
+func reader(data []byte) *codec {
 	rest, ok := strings.CutPrefix(string(data), indexHeader)
-	return &wire{reading: true, in: rest, bad: !ok}
+	return &codec{reading: true, in: rest, bad: !ok}
 }
 
-// writer returns a wire with room for about size bytes.
-func writer(size int) *wire { return &wire{out: append(make([]byte, 0, size), indexHeader...)} }
+// writer returns a codec with room for about size bytes.
+func writer(size int) *codec { return &codec{out: append(make([]byte, 0, size), indexHeader...)} }
 
-// blank is make, with the memory written to. A wire looks at each field before it sets it, and a fresh page that is
-// read and then written costs two faults.
-func blank[T any](n int) []T {
+// makeTouched is make, with the memory written to. A codec looks at each field before it sets it, and a fresh page
+// that is read and then written costs two faults.
+func makeTouched[T any](n int) []T {
 	s := make([]T, n)
 	clear(s)
 	return s
 }
 
-func (w *wire) whole() bool { return !w.bad && w.in == "" }
+func (c *codec) readAll() bool { return !c.bad && c.in == "" }
 
-func (w *wire) int64(v *int64) {
-	if !w.reading {
-		w.out = binary.AppendVarint(w.out, *v)
+func (c *codec) int64(v *int64) {
+	if !c.reading {
+		c.out = binary.AppendVarint(c.out, *v)
 		return
 	}
-	value, n := binary.Varint([]byte(w.in[:min(len(w.in), binary.MaxVarintLen64)]))
-	if n <= 0 || w.bad {
-		w.bad = true
+	value, n := binary.Varint([]byte(c.in[:min(len(c.in), binary.MaxVarintLen64)]))
+	if n <= 0 || c.bad {
+		c.bad = true
 		return
 	}
-	*v, w.in = value, w.in[n:]
+	*v, c.in = value, c.in[n:]
 }
 
-func (w *wire) ints(values ...*int) {
+func (c *codec) ints(values ...*int) {
 	for _, v := range values {
 		wide := int64(*v)
-		w.int64(&wide)
+		c.int64(&wide)
 		*v = int(wide)
 	}
 }
 
 // length moves the number of things that follow. Each takes a byte at least, which bounds what a reader allocates.
-func (w *wire) length(n int) int {
-	w.ints(&n)
-	if w.reading && (w.bad || n < 0 || n > len(w.in)) {
-		w.bad = true
+func (c *codec) length(n int) int {
+	c.ints(&n)
+	if c.reading && (c.bad || n < 0 || n > len(c.in)) {
+		c.bad = true
 		return 0
 	}
 	return n
 }
 
-func (w *wire) texts(values ...*string) {
+func (c *codec) texts(values ...*string) {
 	for _, v := range values {
-		if n := w.length(len(*v)); w.reading {
-			*v, w.in = w.in[:n], w.in[n:]
+		n := c.length(len(*v))
+		if c.reading {
+			*v, c.in = c.in[:n], c.in[n:]
 		} else {
-			w.out = append(w.out, *v...)
+			c.out = append(c.out, *v...)
 		}
 	}
 }
 
-func (w *wire) lists(values ...*[]string) {
+func (c *codec) lists(values ...*[]string) {
 	for _, v := range values {
-		if n := w.length(len(*v)); w.reading && n > 0 {
+		n := c.length(len(*v))
+		if c.reading && n > 0 {
 			*v = make([]string, n)
 		}
 		for i := range *v {
-			w.texts(&(*v)[i])
+			c.texts(&(*v)[i])
 		}
 	}
 }
 
-func (w *wire) flags(values ...*bool) {
+func (c *codec) flags(values ...*bool) {
 	bits := 0
 	for i, v := range values {
 		if *v {
 			bits |= 1 << i
 		}
 	}
-	w.ints(&bits)
+	c.ints(&bits)
 	for i, v := range values {
 		*v = bits&(1<<i) != 0
 	}
 }
 
-func (w *wire) status(v *plan.Status) {
+func (c *codec) status(v *plan.Status) {
 	code := statusCode(*v)
-	w.ints(&code)
+	c.ints(&code)
 	if code < 0 || code >= len(statusCodes) {
-		w.bad = true
+		c.bad = true
 		return
 	}
 	*v = statusCodes[code]
 }
 
-func (w *wire) time(v *time.Time) {
+func (c *codec) time(v *time.Time) {
 	micro := v.UnixMicro()
-	w.int64(&micro)
-	if w.reading {
+	c.int64(&micro)
+	if c.reading {
 		*v = time.UnixMicro(micro).UTC()
 	}
 }
 
-func (w *wire) node(n *plan.Node) {
-	w.texts(&n.ID, &n.Title, &n.Parent)
-	w.status(&n.Stored)
-	w.status(&n.Closure)
-	w.flags(&n.OwnWork, &n.Unlanded, &n.Gated, &n.Waits, &n.Broken)
-	w.ints(&n.Priority, &n.Order, &n.Chain, &n.Span)
-	w.lists(&n.DependsOn, &n.Labels, &n.Locks, &n.Children, &n.Dependents)
+func (c *codec) node(n *plan.Node) {
+	c.texts(&n.ID, &n.Title, &n.Parent)
+	c.status(&n.Stored)
+	c.status(&n.Closure)
+	c.flags(&n.OwnWork, &n.Unlanded, &n.Gated, &n.Waits, &n.Broken)
+	c.ints(&n.Priority, &n.Order, &n.Chain, &n.Span)
+	c.lists(&n.DependsOn, &n.Labels, &n.Locks, &n.Children, &n.Dependents)
 }
 
-func (w *wire) summary(s *summary) {
+func (c *codec) summary(s *summary) {
 	tasks := string(s.tasks)
-	w.texts(&tasks)
+	c.texts(&tasks)
 	s.tasks = gitstore.Hash(tasks)
-	w.flags(&s.unblockOnDone)
+	c.flags(&s.unblockOnDone)
 	for i := range s.stats {
 		stats := &s.stats[i]
 		used := *stats != shardStats{}
-		w.flags(&used, &stats.free)
+		c.flags(&used, &stats.free)
 		if !used {
 			continue
 		}
 		for code := 1; code < len(statusCodes); code++ {
-			w.ints(&stats.byStatus[code])
+			c.ints(&stats.byStatus[code])
 		}
-		w.ints(&stats.held, &stats.broken, &stats.lastOrder, &stats.first.Priority, &stats.first.Chain, &stats.first.Order)
+		c.ints(&stats.held, &stats.broken, &stats.lastOrder)
+		c.ints(&stats.first.Priority, &stats.first.Chain, &stats.first.Order)
 	}
-	if n := w.length(len(s.holds)); w.reading {
-		s.holds = blank[Hold](n + 1)[:n] // a claim adds one
+	n := c.length(len(s.leases))
+	if c.reading {
+		s.leases = makeTouched[Hold](n + 1)[:n] // a claim adds one
 	}
-	for i := range s.holds {
-		h := &s.holds[i]
-		w.texts(&h.Task, &h.Title, &h.Branch, &h.Lease.ID, &h.Lease.Agent)
-		w.status(&h.status)
-		w.ints(&h.rank.Priority, &h.rank.Chain, &h.rank.Order)
-		w.lists(&h.Locks)
-		w.time(&h.Lease.Claimed)
-		w.time(&h.Lease.Expires)
-		w.int64((*int64)(&h.Lease.TTL))
+	for i := range s.leases {
+		h := &s.leases[i]
+		c.texts(&h.Task, &h.Title, &h.Branch, &h.Lease.ID, &h.Lease.Agent)
+		c.status(&h.status)
+		c.ints(&h.rank.Priority, &h.rank.Chain, &h.rank.Order)
+		c.lists(&h.Locks)
+		c.time(&h.Lease.Claimed)
+		c.time(&h.Lease.Expires)
+		c.int64((*int64)(&h.Lease.TTL))
 	}
 }
 
 func (s *summary) encode() []byte {
-	w := writer(24*shardCount + 128*len(s.holds))
-	w.summary(s)
-	return w.out
+	c := writer(24*shardCount + 128*len(s.leases))
+	c.summary(s)
+	return c.out
 }
 
 func (s *summary) decode(data []byte) bool {
-	w := reader(data)
-	clear(s.stats[:]) // as in blank
-	w.summary(s)
-	return w.whole()
+	c := reader(data)
+	clear(s.stats[:]) // as in makeTouched
+	c.summary(s)
+	return c.readAll()
 }
 
 func encodeShard(nodes []*plan.Node) []byte {
-	w := writer(96 * len(nodes))
-	w.length(len(nodes))
+	c := writer(96 * len(nodes))
+	c.length(len(nodes))
 	for _, n := range nodes {
-		w.node(n)
+		c.node(n)
 	}
-	return w.out
+	return c.out
 }
 
 func decodeShard(data []byte) ([]*plan.Node, error) {
-	w := reader(data)
-	slab := blank[plan.Node](min(w.length(0), plan.MaxTasks))
+	c := reader(data)
+	slab := makeTouched[plan.Node](min(c.length(0), plan.MaxTasks))
 	nodes := make([]*plan.Node, len(slab))
 	for i := range slab {
 		nodes[i] = &slab[i]
-		w.node(nodes[i])
-		if w.bad {
+		c.node(nodes[i])
+		if c.bad {
 			break
 		}
 	}
-	if !w.whole() {
+	if !c.readAll() {
 		return nil, errBadIndex
 	}
 	return nodes, nil

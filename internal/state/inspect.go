@@ -51,9 +51,11 @@ func (s *Store) inspectSince(ref string, commit, good gitstore.Hash) []error {
 // Admit says why a fetched commit must not become part of ref, which is at good: a *NewerError or a *DamagedError.
 func (s *Store) Admit(ref string, commit, good gitstore.Hash) error {
 	for _, problem := range s.inspectSince(ref, commit, good) {
-		if index, ok := errors.AsType[*IndexError](problem); !ok {
+		index, ok := errors.AsType[*IndexError](problem)
+		if !ok {
 			return problem
-		} else if !index.Stale {
+		}
+		if !index.Stale {
 			return &DamagedError{Ref: ref, Err: errors.New("its index contradicts the tasks")}
 		}
 	}
@@ -85,25 +87,12 @@ func (s *Store) changesSince(ref string, commit, good gitstore.Hash) (*tree, []g
 	after, err := s.Git.At(commit)
 	if errors.Is(err, gitstore.ErrNotFound) {
 		return nil, nil, &DamagedError{Ref: ref, Err: fmt.Errorf("%s is missing or not a commit", commit)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, damagedRef(ref, err)
 	}
 	changes, err := gitstore.Diff(before, "", after, "")
 	return &tree{Snapshot: after, ref: ref, now: s.Now()}, changes, damagedRef(ref, err)
-}
-
-// mainRecord returns the file that a ref's tree must have, or "" for a kind of ref that this release does not know.
-func mainRecord(ref string) (string, error) {
-	if id, ok := strings.CutPrefix(ref, PlanPrefix); ok {
-		return planFile, plan.CheckID(id)
-	}
-	if id, ok := strings.CutPrefix(ref, AgentPrefix); ok {
-		return agentFile, plan.CheckID(id)
-	}
-	if ref == ConfigRef {
-		return configFile, nil
-	}
-	return "", nil
 }
 
 // inspect checks the files that must be there, those that changed, and the bodies that go with them.
@@ -139,9 +128,12 @@ func (t *tree) inspect(changes []gitstore.Change) (problems []error) {
 // pair returns the record and the body of the message, post or handoff that a file is a half of, if it is.
 func (t *tree) pair(file string) (owner, body string) {
 	top, rest, _ := strings.Cut(file, "/")
-	stem := strings.TrimSuffix(rest, path.Ext(rest))
-	switch ext := path.Ext(rest); {
-	case ext != ".yaml" && ext != ".txt":
+	ext := path.Ext(rest)
+	if ext != ".yaml" && ext != ".txt" {
+		return "", ""
+	}
+	stem := strings.TrimSuffix(rest, ext)
+	switch {
 	case strings.HasPrefix(t.ref, PlanPrefix) && (top == threadsDir || top == handoffsDir):
 		return top + "/" + stem + ".yaml", top + "/" + stem + ".txt"
 	case strings.HasPrefix(t.ref, AgentPrefix) && (top == inboxDir || top == textsDir):

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/state/record"
@@ -15,9 +13,13 @@ import (
 
 // Contains reports whether commit is tip or one of its ancestors.
 func (s *Store) Contains(tip, commit gitstore.Hash) (bool, error) {
-	if commit == "" || commit == tip || tip == "" {
-		return commit == "" || commit == tip, nil
+	if commit == "" || commit == tip {
+		return true, nil
 	}
+	if tip == "" {
+		return false, nil
+	}
+	// Log yields something only if tip does not reach commit, or if history cannot be read.
 	for _, err := range s.Git.Log(commit, tip) {
 		return false, err
 	}
@@ -33,12 +35,11 @@ func (s *Store) Join(ctx context.Context, ref string, a, b gitstore.Hash) (gitst
 	if contained, err := s.Contains(b, a); contained || err != nil {
 		return b, err
 	}
-	j := &joiner{Store: s, ref: ref, a: min(a, b), b: max(a, b)}
-	var err error
-	j.base, err = s.joinBase(ctx, ref, a, b)
+	base, err := s.joinBase(ctx, ref, a, b)
 	if err != nil {
 		return "", err
 	}
+	j := &joiner{Store: s, ref: ref, base: base, a: min(a, b), b: max(a, b)}
 	id, isPlan := strings.CutPrefix(ref, PlanPrefix)
 	if isPlan {
 		if err := j.separate(id); err != nil {
@@ -52,9 +53,11 @@ func (s *Store) Join(ctx context.Context, ref string, a, b gitstore.Hash) (gitst
 				return j.apply(t, t.put)
 			}
 			return s.withPlan(t, nil, func(p *Plan) error {
-				err := j.apply(t, p.putFile)
+				if err := j.apply(t, p.putFile); err != nil {
+					return err
+				}
 				p.Graph.Rebuild()
-				return err
+				return nil
 			})
 		})
 	})
@@ -83,50 +86,81 @@ type joiner struct {
 	overruled  []Overruling
 }
 
-// sides opens the base, a and b, and returns what a and b changed.
-func (j *joiner) sides() (trees [3]*tree, changed [2]map[string]gitstore.Change, err error) {
-	for i, commit := range []gitstore.Hash{j.base, j.a, j.b} {
-		trees[i], err = j.open(j.ref, commit)
-		if err != nil {
-			return trees, changed, err
+// side is one of the two histories being joined.
+type side struct {
+	*tree
+	// changed holds, by path, the files that differ from the base. Index files are left out.
+	changed map[string]gitstore.Change
+}
+
+// sides is the three trees of a join.
+type sides struct {
+	base *tree
+	a, b side
+}
+
+func (j *joiner) openSides() (sides, error) {
+	base, err := j.open(j.ref, j.base)
+	if err != nil {
+		return sides{}, err
+	}
+	a, err := j.open(j.ref, j.a)
+	if err != nil {
+		return sides{}, err
+	}
+	b, err := j.open(j.ref, j.b)
+	if err != nil {
+		return sides{}, err
+	}
+	inA, err := changedFiles(base, a)
+	if err != nil {
+		return sides{}, err
+	}
+	inB, err := changedFiles(base, b)
+	if err != nil {
+		return sides{}, err
+	}
+	return sides{base: base, a: side{a, inA}, b: side{b, inB}}, nil
+}
+
+func changedFiles(from, to *tree) (map[string]gitstore.Change, error) {
+	changes, err := gitstore.Diff(from.Snapshot, "", to.Snapshot, "")
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]gitstore.Change{}
+	for _, change := range changes {
+		if !isIndexFile(change.Path) {
+			changed[change.Path] = change
 		}
 	}
-	for i := range changed {
-		changes, err := gitstore.Diff(trees[0].Snapshot, "", trees[i+1].Snapshot, "")
-		if err != nil {
-			return trees, changed, err
-		}
-		changed[i] = map[string]gitstore.Change{}
-		for _, change := range changes {
-			if !isIndexFile(change.Path) {
-				changed[i][change.Path] = change
-			}
-		}
-	}
-	return trees, changed, nil
+	return changed, nil
 }
 
 // apply puts b's changes into a's tree. Nil content deletes a file.
 func (j *joiner) apply(t *tree, put func(path string, content []byte) error) error {
-	trees, changed, err := j.sides()
+	trees, err := j.openSides()
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(changed[1])) {
-		ours, both := changed[0][name]
-		theirs := changed[1][name]
+	for _, name := range slices.Sorted(maps.Keys(trees.b.changed)) {
+		ours, both := trees.a.changed[name]
+		theirs := trees.b.changed[name]
 		// An edit outlasts a deletion, so that nobody's progress goes with a task that another clone dropped.
 		if both && (ours.New == theirs.New || theirs.New == "") {
 			continue
 		}
-		content, err := trees[2].optional(name)
-		if err == nil && both && ours.New != "" {
-			content, err = j.joinFile(name, trees)
-		}
-		if err == nil {
-			err = put(name, content)
-		}
+		content, err := trees.b.optional(name)
 		if err != nil {
+			return err
+		}
+		if both && ours.New != "" {
+			content, err = j.joinFile(name, trees)
+			if err != nil {
+				return err
+			}
+		}
+		if err := put(name, content); err != nil {
 			return err
 		}
 	}
@@ -146,35 +180,45 @@ func (p *Plan) putFile(name string, content []byte) error {
 		return nil
 	}
 	t, err := p.readTask(id)
-	if err == nil {
-		p.index.Set(t.Node())
-		p.index.setLease(t)
+	if err != nil {
+		return err
 	}
-	return err
+	p.index.Set(t.Node())
+	p.index.setLease(t)
+	return nil
 }
 
 // joinFile merges a file that both sides changed.
-func (j *joiner) joinFile(name string, trees [3]*tree) (_ []byte, err error) {
+func (j *joiner) joinFile(name string, trees sides) ([]byte, error) {
 	task, isTask := taskOfPath(name)
 	if !isTask && name != planFile && name != agentFile && name != configFile {
 		// Only a plan's document gets here in practice. The other version stays in history.
 		j.overruled = append(j.overruled, Overruling{What: "file " + name})
-		return trees[1].optional(name)
+		return trees.a.optional(name)
 	}
-	var nodes [3]*yaml.Node
-	for i, t := range trees {
-		nodes[i], err = t.node(name)
-		if err != nil {
-			return nil, err
-		}
+	base, err := trees.base.node(name)
+	if err != nil {
+		return nil, err
 	}
-	rules := map[string]record.Rule{"life": joinLife(record.Later(nodes[2], nodes[1], "life"))}
+	a, err := trees.a.node(name)
+	if err != nil {
+		return nil, err
+	}
+	b, err := trees.b.node(name)
+	if err != nil {
+		return nil, err
+	}
+	rules := map[string]record.Rule{"life": joinLife(record.Later(b, a, "life"))}
 	if isTask {
-		rules = map[string]record.Rule{"progress": j.joinProgress(task), "checklist": joinChecklist, "savepoint": latest}
+		rules = map[string]record.Rule{
+			"progress":  j.joinProgress(task),
+			"checklist": joinChecklist,
+			"savepoint": latest,
+		}
 	} else {
 		task = ""
 	}
-	joined, fields := record.Join(nodes[0], nodes[1], nodes[2], rules)
+	joined, fields := record.Join(base, a, b, rules)
 	for _, field := range fields {
 		if field != "order" && field != "origin" {
 			j.overruled = append(j.overruled, Overruling{Task: task, What: fieldPrefix + field})

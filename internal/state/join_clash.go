@@ -12,8 +12,8 @@ import (
 	"lodestar/plan"
 )
 
-// named is a task's identity on one side of a join.
-type named struct{ id, uid string }
+// taskIdentity is a task's identity on one side of a join.
+type taskIdentity struct{ id, uid string }
 
 func (t *tree) uid(name string) (string, error) {
 	node, err := t.node(name)
@@ -23,68 +23,102 @@ func (t *tree) uid(name string) (string, error) {
 // separate keeps apart what two clones made under one id. Two plans cannot be joined. Of two tasks, the one with the
 // greater uid is renamed first, on its own side, so that its links and all its records follow it.
 func (j *joiner) separate(planID string) error {
-	trees, changed, err := j.sides()
+	trees, err := j.openSides()
 	if err != nil {
 		return err
 	}
-	var uids [2]string
-	var tasks [2]map[string]string
-	for i := range tasks {
-		uids[i], err = trees[i+1].uid(planFile)
+	uidA, err := trees.a.uid(planFile)
+	if err != nil {
+		return err
+	}
+	uidB, err := trees.b.uid(planFile)
+	if err != nil {
+		return err
+	}
+	if uidA != uidB {
+		return &ClashError{Ref: PlanPrefix + planID}
+	}
+	earlier, err := alreadyAside(trees)
+	if err != nil {
+		return err
+	}
+	clashing, err := clashLosers(trees)
+	if err != nil {
+		return err
+	}
+	for _, loser := range clashing {
+		j.overruled = append(j.overruled, Overruling{Task: loser.id, What: "renamed " + asideID(loser.id, loser.uid)})
+	}
+	losers := slices.Concat(earlier, clashing)
+	if len(losers) == 0 {
+		return nil
+	}
+	for _, commit := range []*gitstore.Hash{&j.base, &j.a, &j.b} {
+		if *commit == "" {
+			continue
+		}
+		*commit, err = j.renameTasks(*commit, losers)
 		if err != nil {
 			return err
 		}
-		tasks[i] = map[string]string{}
-		for name, change := range changed[i] {
-			if id, isTask := taskOfPath(name); isTask && change.New != "" {
-				tasks[i][strings.ToLower(id)] = id
-			}
+	}
+	return nil
+}
+
+// writtenTasks returns the ids of the tasks that a side added or changed, keyed by their lower-case form.
+func (s side) writtenTasks() map[string]string {
+	ids := map[string]string{}
+	for name, change := range s.changed {
+		if id, isTask := taskOfPath(name); isTask && change.New != "" {
+			ids[strings.ToLower(id)] = id
 		}
 	}
-	if uids[0] != uids[1] {
-		return &ClashError{Ref: PlanPrefix + planID}
-	}
-	losers, err := alreadyAside(trees, tasks)
-	if err != nil {
-		return err
-	}
-	for _, folded := range slices.Sorted(maps.Keys(tasks[0])) {
-		pair := [2]named{{id: tasks[0][folded]}, {id: tasks[1][folded]}}
-		for i := 0; i < 2 && pair[1].id != ""; i++ {
-			pair[i].uid, err = trees[i+1].uid(taskPath(pair[i].id))
-			if err != nil {
-				return err
-			}
+	return ids
+}
+
+// clashLosers returns, for each id under which the two sides wrote different tasks, the one with the greater uid.
+func clashLosers(trees sides) ([]taskIdentity, error) {
+	inA, inB := trees.a.writtenTasks(), trees.b.writtenTasks()
+	var losers []taskIdentity
+	for _, folded := range slices.Sorted(maps.Keys(inA)) {
+		idA, idB := inA[folded], inB[folded]
+		if idB == "" {
+			continue
 		}
-		if pair[0].uid != pair[1].uid {
-			loser := slices.MaxFunc(pair[:], func(x, y named) int { return strings.Compare(x.uid, y.uid) })
-			losers = append(losers, loser)
-			j.overruled = append(j.overruled, Overruling{Task: loser.id, What: "renamed " + asideID(loser.id, loser.uid)})
+		uidA, err := trees.a.uid(taskPath(idA))
+		if err != nil {
+			return nil, err
+		}
+		uidB, err := trees.b.uid(taskPath(idB))
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case uidA > uidB:
+			losers = append(losers, taskIdentity{idA, uidA})
+		case uidB > uidA:
+			losers = append(losers, taskIdentity{idB, uidB})
 		}
 	}
-	for _, side := range []*gitstore.Hash{&j.base, &j.a, &j.b} {
-		if *side != "" && len(losers) > 0 && err == nil {
-			*side, err = j.renameTasks(*side, losers)
-		}
-	}
-	return err
+	return losers, nil
 }
 
 // alreadyAside finds the tasks that an earlier join renamed on one side. What the other side has since written about
 // them under the old id must not go to the task that kept it.
-func alreadyAside(trees [3]*tree, changed [2]map[string]string) (losers []named, err error) {
-	for _, tasks := range changed {
-		for _, id := range slices.Sorted(maps.Values(tasks)) {
+func alreadyAside(trees sides) ([]taskIdentity, error) {
+	var losers []taskIdentity
+	for _, s := range []side{trees.a, trees.b} {
+		for _, id := range slices.Sorted(maps.Values(s.writtenTasks())) {
 			cut := len(id) - asideSuffix - 1
-			if cut < 1 || id[cut] != '-' || trees[0].has(taskPath(id)) {
+			if cut < 1 || id[cut] != '-' || trees.base.has(taskPath(id)) {
 				continue
 			}
-			uid, err := trees[0].uid(taskPath(id[:cut]))
+			uid, err := trees.base.uid(taskPath(id[:cut]))
 			if err != nil {
 				return nil, err
 			}
 			if uid != "" && asideID(id[:cut], uid) == id {
-				losers = append(losers, named{id[:cut], uid})
+				losers = append(losers, taskIdentity{id[:cut], uid})
 			}
 		}
 	}
@@ -92,7 +126,7 @@ func alreadyAside(trees [3]*tree, changed [2]map[string]string) (losers []named,
 }
 
 // renameTasks returns a commit in which those of the losers that it has are set aside.
-func (j *joiner) renameTasks(commit gitstore.Hash, losers []named) (gitstore.Hash, error) {
+func (j *joiner) renameTasks(commit gitstore.Hash, losers []taskIdentity) (gitstore.Hash, error) {
 	return j.Git.Build(commit, func(tx *gitstore.Tx) error {
 		return j.edit(j.ref, tx, func(t *tree) error {
 			t.Describe(Event{Op: "sync", Summary: "rename tasks whose ids another clone also used"})
@@ -101,13 +135,15 @@ func (j *joiner) renameTasks(commit gitstore.Hash, losers []named) (gitstore.Has
 	})
 }
 
-func (p *Plan) setAside(losers []named) error {
+func (p *Plan) setAside(losers []taskIdentity) error {
 	renamed := map[string]string{}
 	var affected []string
 	for _, loser := range losers {
-		if uid, err := p.uid(taskPath(loser.id)); err != nil {
+		uid, err := p.uid(taskPath(loser.id))
+		if err != nil {
 			return err
-		} else if n := p.Node(loser.id); uid == loser.uid && n != nil {
+		}
+		if n := p.Node(loser.id); uid == loser.uid && n != nil {
 			renamed[n.ID] = asideID(n.ID, uid)
 			affected = slices.Concat(affected, []string{n.ID}, n.Dependents, n.Children)
 		}
@@ -181,9 +217,13 @@ func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit 
 			}
 			record.Field(node, "id").Value = next
 			content, err := record.Emit(node)
+			if err != nil {
+				return err
+			}
 			t.tx.Put(planFile, content)
-			t.Describe(Event{Op: "sync", Summary: "rename " + id + " to " + next + ", since another clone also used its id"})
-			return err
+			summary := "rename " + id + " to " + next + ", since another clone also used its id"
+			t.Describe(Event{Op: "sync", Summary: summary})
+			return nil
 		})
 	})
 	return next, commit, err
@@ -192,11 +232,13 @@ func (s *Store) SetPlanAside(id string, tip gitstore.Hash) (next string, commit 
 // followBranches makes the tasks name the branches that a plan has under its next id.
 func (p *Plan) followBranches(next string) error {
 	tasks, err := p.Tasks()
-	for i := 0; i < len(tasks) && err == nil; i++ {
-		var t *plan.Task
-		t, err = p.Task(tasks[i].ID)
+	if err != nil {
+		return err
+	}
+	for i := range tasks {
+		t, err := p.Task(tasks[i].ID)
 		if err != nil {
-			break
+			return err
 		}
 		progress := &t.Progress
 		progress.Branch = plan.RenamedBranch(progress.Branch, p.ID, next)
@@ -206,9 +248,11 @@ func (p *Plan) followBranches(next string) error {
 		for i, branch := range progress.Former {
 			progress.Former[i] = plan.RenamedBranch(branch, p.ID, next)
 		}
-		_, err = p.Save(t)
+		if _, err := p.Save(t); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // asideSuffix is how much of a uid goes into an id that is set aside.

@@ -10,7 +10,7 @@ import (
 	"lodestar/plan"
 )
 
-// joinProgress settles a task's status and lease as one unit.
+// joinProgress decides a task's status and lease as one unit.
 func (j *joiner) joinProgress(task string) record.Rule {
 	return func(base, a, b *yaml.Node) *yaml.Node {
 		var before, winner, loser plan.Progress
@@ -18,15 +18,17 @@ func (j *joiner) joinProgress(task string) record.Rule {
 			return cmp.Or(a, b)
 		}
 		if loser.Outranks(&winner) {
-			a, winner, loser = b, loser, winner
+			a = b
+			winner, loser = loser, winner
 		}
 		if base != nil {
 			_ = base.Decode(&before) // it only keeps a change that is not new from being reported
 		}
-		switch held := loser.Lease; {
-		case winner.Released(held):
-		case held != nil && (winner.Lease == nil || winner.Lease.ID != held.ID):
-			j.overruled = append(j.overruled, Overruling{task, held.Agent, "claim"})
+		lost := loser.Lease
+		switch {
+		case winner.Released(lost):
+		case lost != nil && (winner.Lease == nil || winner.Lease.ID != lost.ID):
+			j.overruled = append(j.overruled, Overruling{task, lost.Agent, "claim"})
 		case loser.Done != nil && (winner.Done == nil || !winner.Done.At.Equal(loser.Done.At)):
 			j.overruled = append(j.overruled, Overruling{task, loser.Done.By, "status"})
 		case loser.Status != winner.Status && loser.Status != before.Status:
@@ -37,10 +39,12 @@ func (j *joiner) joinProgress(task string) record.Rule {
 	}
 }
 
-// joinLife settles a plan's state: the further one, and of two that are equally far the later.
+// joinLife decides a plan's state: the further one, and of two that are equally far the later.
 func joinLife(laterB bool) record.Rule {
 	return func(_, a, b *yaml.Node) *yaml.Node {
-		order := plan.State(record.Text(record.Field(b, "state"))).Compare(plan.State(record.Text(record.Field(a, "state"))))
+		stateA := plan.State(record.Text(record.Field(a, "state")))
+		stateB := plan.State(record.Text(record.Field(b, "state")))
+		order := stateB.Compare(stateA)
 		if order > 0 || order == 0 && laterB {
 			return b
 		}
@@ -58,27 +62,39 @@ func latest(_, a, b *yaml.Node) *yaml.Node {
 
 // joinChecklist merges items one by one.
 func joinChecklist(base, a, b *yaml.Node) *yaml.Node {
-	var ids [3][]string
-	var items [3]map[string]*yaml.Node
-	for i, list := range []*yaml.Node{base, a, b} {
-		items[i] = map[string]*yaml.Node{}
-		for _, item := range cmp.Or(list, &yaml.Node{}).Content {
-			id := record.Text(record.Field(item, "id"))
-			ids[i], items[i][id] = append(ids[i], id), item
-		}
+	idsBase, inBase := checklistItems(base)
+	idsA, inA := checklistItems(a)
+	idsB, inB := checklistItems(b)
+	// The side that changed the order decides it.
+	order := slices.Concat(idsA, idsB)
+	if slices.Equal(idsBase, idsA) {
+		order = slices.Concat(idsB, idsA)
 	}
-	order := slices.Concat(ids[1], ids[2])
-	if slices.Equal(ids[0], ids[1]) {
-		order = slices.Concat(ids[2], ids[1])
-	}
-	joined, seen := &yaml.Node{Kind: yaml.SequenceNode}, map[string]bool{}
+	joined := &yaml.Node{Kind: yaml.SequenceNode}
+	seen := map[string]bool{}
 	for _, id := range order {
-		if item := record.Pick(items[0][id], items[1][id], items[2][id], latest); item != nil && !seen[id] {
-			seen[id], joined.Content = true, append(joined.Content, item)
+		item := record.Pick(inBase[id], inA[id], inB[id], latest)
+		if item != nil && !seen[id] {
+			seen[id] = true
+			joined.Content = append(joined.Content, item)
 		}
 	}
 	if len(joined.Content) == 0 {
 		return nil
 	}
 	return joined
+}
+
+// checklistItems returns the ids of a checklist, which may be nil, in order, and its items by id.
+func checklistItems(list *yaml.Node) (ids []string, items map[string]*yaml.Node) {
+	if list == nil {
+		return nil, nil
+	}
+	items = map[string]*yaml.Node{}
+	for _, item := range list.Content {
+		id := record.Text(record.Field(item, "id"))
+		ids = append(ids, id)
+		items[id] = item
+	}
+	return ids, items
 }

@@ -21,6 +21,9 @@ func journalOf[T any](p *Plan, top, task string) journal[T] {
 // last returns up to n of the latest records, oldest first; all if n is negative.
 func (j journal[T]) last(n int) ([]T, error) {
 	ids, err := j.tree.records(j.dir)
+	if err != nil {
+		return nil, err
+	}
 	if n >= 0 {
 		ids = ids[max(0, len(ids)-n):]
 	}
@@ -30,7 +33,7 @@ func (j journal[T]) last(n int) ([]T, error) {
 			return nil, err
 		}
 	}
-	return records, err
+	return records, nil
 }
 
 // stamp returns the id and time for a record that has to sort after one made at a time, whatever this clock says.

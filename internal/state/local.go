@@ -31,14 +31,15 @@ func writeLocal(path string, data []byte) error {
 		return err
 	}
 	temp := path + "." + randid.New(8) + tempSuffix
-	err := gitfile.WriteFile(temp, data, 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
+	if err := gitfile.WriteFile(temp, data, 0o666); err != nil {
 		_ = os.Remove(temp)
+		return err
 	}
-	return err
+	if err := os.Rename(temp, path); err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	return nil
 }
 
 // listLocal returns the files that writeLocal has finished in dir, by name. A missing directory is empty.

@@ -62,7 +62,9 @@ func (b Box) paths(id string) (header, text string) {
 
 // Post stores a message in a box of this tree, and gives it its id, address and time.
 func (t *tree) Post(box Box, m *Message) error {
-	m.ID, m.To, m.Created = "m"+randid.Timed(time.Now()), box.String(), t.now
+	m.ID = "m" + randid.Timed(time.Now())
+	m.To = box.String()
+	m.Created = t.now
 	header, text := box.paths(m.ID)
 	t.tx.Put(text, []byte(m.Text))
 	return t.encode(header, &record.Record{}, m)
@@ -140,14 +142,19 @@ func ackPath(box Box, id string) string {
 func (a *Agent) Acked(box Box, id string) bool { return a.has(ackPath(box, id)) }
 
 // Ack acknowledges a message in the agent's inbox, or a post.
-func (a *Agent) Ack(box Box, id string) (err error) {
-	var content []byte
-	if box.Agent != "" {
-		header, _ := box.paths(id)
-		content, err = a.read(header)
+func (a *Agent) Ack(box Box, id string) error {
+	if box.Agent == "" {
+		a.tx.Put(ackPath(box, id), nil)
+		return nil
+	}
+	// A copy of the header makes a shard of the inbox that is all read equal to that of acked, so Unread skips it.
+	header, _ := box.paths(id)
+	content, err := a.read(header)
+	if err != nil {
+		return err
 	}
 	a.tx.Put(ackPath(box, id), content)
-	return err
+	return nil
 }
 
 // HasThreads reports whether anything was ever posted in a plan. It costs less than viewing the plan.

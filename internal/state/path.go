@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"lodestar/plan"
 )
 
+// shardOf folds the FNV-1a hash of an id, in lower case, into one byte.
 func shardOf(id string) int {
 	sum := uint32(2166136261)
 	for _, c := range []byte(strings.ToLower(id)) {
@@ -37,4 +40,18 @@ func taskOfPath(name string) (string, bool) {
 
 func isIndexFile(file string) bool {
 	return file == summaryFile || strings.HasPrefix(file, tasksDir+"/") && strings.HasSuffix(file, shardFile)
+}
+
+// mainRecord returns the file that a ref's tree must have, or "" for a kind of ref that this release does not know.
+func mainRecord(ref string) (string, error) {
+	if id, ok := strings.CutPrefix(ref, PlanPrefix); ok {
+		return planFile, plan.CheckID(id)
+	}
+	if id, ok := strings.CutPrefix(ref, AgentPrefix); ok {
+		return agentFile, plan.CheckID(id)
+	}
+	if ref == ConfigRef {
+		return configFile, nil
+	}
+	return "", nil
 }

@@ -75,8 +75,8 @@ func (p *Plan) Counts() Counts {
 		c.Total += n
 		*c.Of(statusCodes[code]) += n
 	}
-	for i := range p.index.holds {
-		if h := &p.index.holds[i]; p.live(&h.Lease) {
+	for i := range p.index.leases {
+		if h := &p.index.leases[i]; p.live(&h.Lease) {
 			c.Claimed++
 			*c.Of(h.status)--
 		}
@@ -87,7 +87,7 @@ func (p *Plan) Counts() Counts {
 // Holds returns every lease in the plan, live or run out, by task id.
 func (p *Plan) Holds() []Hold {
 	p.index.summarise()
-	return slices.Clone(p.index.holds)
+	return slices.Clone(p.index.leases)
 }
 
 // LiveHolds returns the leases that have not run out, by task id.
@@ -97,8 +97,8 @@ func (p *Plan) LiveHolds() []Hold {
 
 // LiveLease returns a task's live lease, or nil.
 func (p *Plan) LiveLease(id string) *lease.Lease {
-	if i, found := p.index.findHold(id); found && p.live(&p.index.holds[i].Lease) {
-		return new(p.index.holds[i].Lease)
+	if i, found := p.index.findLease(id); found && p.live(&p.index.leases[i].Lease) {
+		return new(p.index.leases[i].Lease)
 	}
 	return nil
 }
@@ -160,7 +160,7 @@ func (p *Plan) shardsWithWork() []queuedShard {
 		}
 	}
 	// The summary cannot know which leases have run out by now.
-	for _, h := range x.holds {
+	for _, h := range x.leases {
 		if h.status != plan.Ready || p.live(&h.Lease) {
 			continue
 		}

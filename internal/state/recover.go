@@ -132,7 +132,7 @@ func (s *Store) rewriteHistory(ctx context.Context, ref string) (rebuilt []strin
 		case l.Path == formatFile:
 			err = errors.New("its format is not one that this release knows")
 		case l.Kind == gitstore.KindBlob:
-			if data := s.standIn(ref, tip, l); data != nil {
+			if data := s.replacementFile(ref, tip, l); data != nil {
 				rewrite.Files[l.Hash] = data
 			}
 		}

@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -53,8 +52,6 @@ func (s *Store) rebuildLost(ctx context.Context, ref string, lost []gitstore.Los
 	}
 }
 
-func formatContent() []byte { return fmt.Appendf(nil, "%d\n", formatVersion) }
-
 // rebuildFile tries the contents that need no history: those that never vary, and the index.
 func (s *Store) rebuildFile(ctx context.Context, ref string, l gitstore.Lost) (bool, error) {
 	guesses := [][]byte{{}, formatContent(), newRecord(&settings.Settings{}), newRecord(new(plan.Backlog()))}
@@ -94,9 +91,9 @@ func (s *Store) derivedFile(ref string, l gitstore.Lost) (data []byte) {
 const lostTaskNote = "The record of this task was lost, with its description and checklist. " +
 	"It was made anew from the index: look for the rest in the plan's file."
 
-// standIn returns what takes the place of a lost file that has no earlier version, or nil if it can be left out. That
-// is its present version, or for a record that the state cannot do without, one made from what else is known.
-func (s *Store) standIn(ref string, tip gitstore.Hash, l gitstore.Lost) []byte {
+// replacementFile returns what takes the place of a lost file that has no earlier version, or nil if it can be left
+// out. That is its present version, or for a record that the state cannot do without, one made from what else is known.
+func (s *Store) replacementFile(ref string, tip gitstore.Hash, l gitstore.Lost) []byte {
 	if isIndexFile(l.Path) {
 		return nil
 	}

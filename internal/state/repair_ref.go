@@ -31,38 +31,59 @@ func (s *Store) restoreRef(ctx context.Context, ref string, e Event) (gitstore.H
 	if _, damaged := errors.AsType[*DamagedError](err); !damaged {
 		return "", err
 	}
-	if _, err := s.Git.ReadCommit(tip); tip != "" && err == nil {
-		good := s.lastSound(ref, tip)
-		if good == "" {
-			return "", errNoSoundCommit
+	if tip != "" {
+		if _, err := s.Git.ReadCommit(tip); err == nil {
+			return s.restoreFromAncestor(ctx, ref, tip, e)
 		}
-		restored, err := s.Git.Build(good, func(tx *gitstore.Tx) error {
-			tx.AddParent(tip)
-			tx.Describe(e.author(), s.Now(), e.message())
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
-		return good, s.Git.SetRef(ctx, ref, tip, restored)
 	}
+	return s.restoreFromElsewhere(ctx, ref, tip, e)
+}
+
+// restoreFromAncestor commits the last sound tree on top of a tip that can still be read.
+func (s *Store) restoreFromAncestor(
+	ctx context.Context, ref string, tip gitstore.Hash, e Event,
+) (gitstore.Hash, error) {
+	good := s.lastSound(ref, tip)
+	if good == "" {
+		return "", errNoSoundCommit
+	}
+	restored, err := s.Git.Build(good, func(tx *gitstore.Tx) error {
+		tx.AddParent(tip)
+		tx.Describe(e.author(), s.Now(), e.message())
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return good, s.Git.SetRef(ctx, ref, tip, restored)
+}
+
+// restoreFromElsewhere points a ref whose tip is lost, or which names none, at a history found among the dangling
+// commits and the mirrors.
+func (s *Store) restoreFromElsewhere(
+	ctx context.Context, ref string, tip gitstore.Hash, e Event,
+) (gitstore.Hash, error) {
 	dangling, err := s.Git.FindDangling(ctx)
 	if err != nil {
 		return "", err
 	}
 	good, err := s.findHistory(ref, dangling)
-	if err == nil && tip != "" {
-		good, err = s.addLostTip(ref, good, dangling, e)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case good == "":
-		return "", errNoSoundCommit
-	case tip != "":
-		return good, s.Git.SetRef(ctx, ref, tip, good)
 	}
-	return good, s.overwriteRef(ref, good)
+	if tip != "" {
+		good, err = s.addLostTip(ref, good, dangling, e)
+		if err != nil {
+			return "", err
+		}
+	}
+	if good == "" {
+		return "", errNoSoundCommit
+	}
+	if tip == "" {
+		return good, s.overwriteRef(ref, good)
+	}
+	return good, s.Git.SetRef(ctx, ref, tip, good)
 }
 
 // addLostTip commits the tree of a ref's lost tip, which dangles, on top of the history that was found. Without such a
@@ -150,7 +171,8 @@ func (s *Store) lastSound(ref string, tip gitstore.Hash) gitstore.Hash {
 		if err != nil {
 			break
 		}
-		if t, files, err := s.changesSince(ref, commit.Hash, ""); err == nil && len(t.inspect(files)) == 0 {
+		t, files, err := s.changesSince(ref, commit.Hash, "")
+		if err == nil && len(t.inspect(files)) == 0 {
 			return commit.Hash
 		}
 	}
@@ -209,19 +231,24 @@ func (s *Store) overwriteRef(ref string, to gitstore.Hash) error {
 	lock, err := gitfile.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, os.ErrExist) {
 		return &gitstore.BusyError{Path: file + ".lock"}
-	} else if err != nil {
-		return err
-	}
-	_, err = lock.WriteString(string(to) + "\n")
-	err = errors.Join(err, lock.Sync(), lock.Close())
-	if _, still := s.Git.Resolve(ref); err == nil && !errors.Is(still, gitstore.ErrCorrupt) {
-		err = gitstore.ErrMoved
-	}
-	if err == nil {
-		err = os.Rename(lock.Name(), file)
 	}
 	if err != nil {
+		return err
+	}
+	if err := s.commitRefLock(ref, lock, file, to); err != nil {
 		return errors.Join(err, os.Remove(lock.Name()))
 	}
 	return nil
+}
+
+// commitRefLock fills and closes a ref's lock file, and renames it to the ref's file if that is still damaged.
+func (s *Store) commitRefLock(ref string, lock *os.File, file string, to gitstore.Hash) error {
+	_, writeErr := lock.WriteString(string(to) + "\n")
+	if err := errors.Join(writeErr, lock.Sync(), lock.Close()); err != nil {
+		return err
+	}
+	if _, err := s.Git.Resolve(ref); !errors.Is(err, gitstore.ErrCorrupt) {
+		return gitstore.ErrMoved
+	}
+	return os.Rename(lock.Name(), file)
 }

@@ -53,7 +53,8 @@ func (s *Store) open(ref string, commit gitstore.Hash) (*tree, error) {
 	snapshot, err := s.Git.At(commit)
 	if errors.Is(err, gitstore.ErrNotFound) {
 		return nil, &DamagedError{Ref: ref, Err: err}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, damagedRef(ref, err)
 	}
 	t := &tree{Snapshot: snapshot, ref: ref, now: s.Now()}
@@ -87,7 +88,9 @@ func (s *Store) update(ctx context.Context, ref string, fn func(*tree) error) er
 		before = tx.Commit()
 		return s.edit(ref, tx, fn)
 	})
-	s.Wrote = s.Wrote || err == nil && after != before
+	if err == nil && after != before {
+		s.Wrote = true
+	}
 	return damagedRef(ref, err)
 }
 

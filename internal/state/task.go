@@ -13,8 +13,8 @@ const tasksDir = "tasks"
 type storedTask struct {
 	plan.Task
 	record record.Record
-	// stake and code sum the task up as it was read.
-	stake, code string
+	// contestedFields and code sum the task up as it was read, so that a write can tell what changed.
+	contestedFields, code string
 }
 
 // Node returns a task's index row, or nil. It decodes no YAML.
@@ -63,7 +63,8 @@ func (p *Plan) readTask(id string) (*plan.Task, error) {
 	}
 	p.tasks[id] = t
 	if p.tx != nil {
-		t.stake, t.code = stake(&t.Task), t.Progress.Commit+t.Progress.Landed
+		t.contestedFields = contestedFields(&t.Task)
+		t.code = t.Progress.Commit + t.Progress.Landed
 	}
 	return &t.Task, nil
 }
@@ -85,7 +86,8 @@ func (p *Plan) Add(t *plan.Task) error {
 // Save stores a task, and returns the tasks that the change made ready. It refuses a new link with a
 // *plan.UnknownTaskError or a *plan.CycleError.
 func (p *Plan) Save(t *plan.Task) ([]*plan.Node, error) {
-	broken, old := p.Counts().Broken, p.Node(t.ID)
+	broken := p.Counts().Broken
+	old := p.Node(t.ID)
 	relinked := old == nil || old.Parent != t.Parent || !slices.Equal(old.DependsOn, t.DependsOn)
 	ready, err := p.Graph.Put(t)
 	if err != nil {

@@ -94,6 +94,7 @@ func (t *tree) encode(path string, rec *record.Record, v any) error {
 	return err
 }
 
+// put sets a file, or deletes it if content is nil.
 func (t *tree) put(name string, content []byte) error {
 	if content == nil {
 		t.tx.Delete(name)
@@ -105,6 +106,9 @@ func (t *tree) put(name string, content []byte) error {
 
 func (t *tree) moveDir(from, to string) error {
 	files, err := gitstore.Diff(t.Snapshot, nowhere, t.Snapshot, from)
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
 		content, err := t.read(from + "/" + file.Path)
 		if err != nil {
@@ -113,7 +117,7 @@ func (t *tree) moveDir(from, to string) error {
 		t.tx.Put(to+"/"+file.Path, content)
 	}
 	t.tx.Delete(from)
-	return err
+	return nil
 }
 
 // nowhere is a path that no tree has. Compared with it, every file of a directory is new.
@@ -127,7 +131,8 @@ func (t *tree) added(other *tree, otherDir, dir string) ([]string, error) {
 	changes, err := gitstore.Diff(other.Snapshot, otherDir, t.Snapshot, dir)
 	var ids []string
 	for _, change := range changes {
-		if id, ok := strings.CutSuffix(path.Base(change.Path), ".yaml"); ok && change.Old == "" && plan.CheckID(id) == nil {
+		id, isRecord := strings.CutSuffix(path.Base(change.Path), ".yaml")
+		if isRecord && change.Old == "" && plan.CheckID(id) == nil {
 			ids = append(ids, id)
 		}
 	}
@@ -140,7 +145,8 @@ func (t *tree) checkFormat() error {
 	if err != nil {
 		return err
 	}
-	switch version, err := strconv.Atoi(strings.TrimSpace(string(data))); {
+	version, err := strconv.Atoi(strings.TrimSpace(string(data)))
+	switch {
 	case err != nil || version < 1:
 		return t.damaged(formatFile, fmt.Errorf("%.20q is not a version", data))
 	case version > formatVersion:
@@ -148,3 +154,5 @@ func (t *tree) checkFormat() error {
 	}
 	return nil
 }
+
+func formatContent() []byte { return fmt.Appendf(nil, "%d\n", formatVersion) }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"strings"
 
 	"lodestar/internal/state/record"
@@ -18,7 +17,8 @@ type Usage struct {
 
 // Add adds other to u. Costs are kept to the millionth of a dollar, and what is negative is ignored.
 func (u *Usage) Add(other Usage) {
-	u.InputTokens, u.OutputTokens = u.InputTokens+max(0, other.InputTokens), u.OutputTokens+max(0, other.OutputTokens)
+	u.InputTokens += max(0, other.InputTokens)
+	u.OutputTokens += max(0, other.OutputTokens)
 	u.CostUSD = float64(micro(u.CostUSD)+micro(other.CostUSD)) / 1e6
 }
 
@@ -35,35 +35,49 @@ func (c counter) usage() Usage {
 	return Usage{c.InputTokens, c.OutputTokens, float64(c.MicroUSD) / 1e6}
 }
 
-// Usage returns what a task has cost, or for the empty task the whole plan.
-func (p *Plan) Usage(task string) (sum Usage, err error) {
+// Usage returns what a task has cost, or for the empty task the whole plan. With an error comes the sum of the shares
+// that could be read.
+func (p *Plan) Usage(task string) (Usage, error) {
 	dir := subjectDir(usageDir, task)
 	entries, err := p.List(dir)
+	if err != nil {
+		return Usage{}, err
+	}
+	var sum Usage
+	var firstErr error
 	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name, ".yaml") {
+			continue
+		}
 		var share counter
-		if strings.HasSuffix(entry.Name, ".yaml") {
-			_, decodeErr := p.decode(dir+"/"+entry.Name, &share)
-			err = cmp.Or(err, decodeErr)
+		_, err := p.decode(dir+"/"+entry.Name, &share)
+		if firstErr == nil {
+			firstErr = err
 		}
 		sum.Add(share.usage())
 	}
-	return sum, err
+	return sum, firstErr
 }
 
 // AddUsage adds to what a task and its plan have cost, or for the empty task only the plan.
 func (p *Plan) AddUsage(task string, spent Usage) error {
 	tag, err := p.store.CloneTag()
-	if err == nil && task != "" {
-		err = p.AddUsage("", spent)
+	if err != nil {
+		return err
+	}
+	if task != "" {
+		if err := p.AddUsage("", spent); err != nil {
+			return err
+		}
 	}
 	var share counter
 	var stored record.Record
 	path := subjectDir(usageDir, task) + "/" + tag + ".yaml"
-	if err == nil && p.has(path) {
+	if p.has(path) {
 		stored, err = p.decode(path, &share)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	spent.Add(share.usage())
 	return p.encode(path, &stored, &counter{spent.InputTokens, spent.OutputTokens, micro(spent.CostUSD)})

@@ -36,7 +36,8 @@ func buildValue(v reflect.Value, old *yaml.Node) *yaml.Node {
 	case reflect.Slice:
 		return buildList(v, old)
 	case reflect.Map:
-		n, keys := &yaml.Node{Kind: yaml.MappingNode}, v.MapKeys()
+		n := &yaml.Node{Kind: yaml.MappingNode}
+		keys := v.MapKeys()
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 		for _, key := range keys {
 			n.Content = append(n.Content, quoted(key.String()), buildValue(v.MapIndex(key), Field(old, key.String())))
@@ -77,7 +78,9 @@ func addFields(n *yaml.Node, v reflect.Value, old *yaml.Node) (known []string) {
 		if empty && option == "omitempty" && value.Kind() != reflect.Struct {
 			continue
 		}
-		if child := buildValue(value, Field(old, key)); !empty || option != "omitempty" || len(child.Content) > 0 {
+		// An empty struct is kept if it carries over fields that this release does not know.
+		child := buildValue(value, Field(old, key))
+		if !empty || option != "omitempty" || len(child.Content) > 0 {
 			n.Content = append(n.Content, plain(key), child)
 		}
 	}
@@ -89,12 +92,12 @@ func buildList(v reflect.Value, old *yaml.Node) *yaml.Node {
 	before := map[string]*yaml.Node{}
 	if old != nil {
 		for _, item := range old.Content {
-			before[Text(Field(item, "id"))+Text(Field(item, "name"))] = item
+			before[itemKey(item)] = item
 		}
 	}
 	for i := range v.Len() {
 		item := buildValue(v.Index(i), nil)
-		if key := Text(Field(item, "id")) + Text(Field(item, "name")); key != "" && before[key] != nil {
+		if key := itemKey(item); key != "" && before[key] != nil {
 			item = buildValue(v.Index(i), before[key])
 		}
 		if item.Kind != yaml.ScalarNode || strings.Contains(item.Value, " ") {
@@ -104,3 +107,6 @@ func buildList(v reflect.Value, old *yaml.Node) *yaml.Node {
 	}
 	return n
 }
+
+// itemKey tells an item of a list from the others, across versions. It is "" for one without an id or a name.
+func itemKey(item *yaml.Node) string { return Text(Field(item, "id")) + Text(Field(item, "name")) }

@@ -2,7 +2,7 @@ package record
 
 import "gopkg.in/yaml.v3"
 
-// Rule settles a field that both sides changed, in different ways. Any of the three may be nil.
+// Rule decides a field that both sides changed, in different ways. Any of the three may be nil.
 type Rule func(base, a, b *yaml.Node) *yaml.Node
 
 // Join merges two versions of a record field by field. A field that both changed goes to its rule, or else to the
@@ -22,7 +22,8 @@ func Join(base, a, b *yaml.Node, rules map[string]Rule) (joined *yaml.Node, over
 		if key == editedKey {
 			continue
 		}
-		rule, lost := rules[key], false
+		rule := rules[key]
+		lost := false
 		if rule == nil {
 			rule = preferring(Later(b, a, key), &lost)
 		}
