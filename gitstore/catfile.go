@@ -104,7 +104,8 @@ func (c *catFile) stop() error {
 	err := c.cmd.Wait()
 	c.cmd = nil
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &gitcmd.Error{Args: []string{"cat-file"}, Code: exit.ExitCode(), Stderr: strings.TrimSpace(c.stderr.String())}
+		stderr := strings.TrimSpace(c.stderr.String())
+		return &gitcmd.Error{Args: []string{"cat-file"}, Code: exit.ExitCode(), Stderr: stderr}
 	}
 	return err
 }

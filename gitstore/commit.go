@@ -95,13 +95,19 @@ func parseCommit(text string, format odb.Format) (Commit, error) {
 				c.Parents = append(c.Parents, hashOf(id))
 			}
 		case key == "author":
-			name, _, _ := strings.Cut(value, "<")
-			date, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndexByte(value, '>')+1:]), " ")
-			seconds, _ := strconv.ParseInt(date, 10, 64)
-			c.Author, c.Time = strings.TrimSpace(name), time.Unix(seconds, 0).UTC()
+			c.Author, c.Time = parseSignature(value)
 		}
 	}
 	return c, nil
+}
+
+// parseSignature reads "name <address> seconds zone". A date that is no number counts as the start of 1970.
+func parseSignature(signature string) (name string, at time.Time) {
+	name, _, _ = strings.Cut(signature, "<")
+	afterAddress := signature[strings.LastIndexByte(signature, '>')+1:]
+	date, _, _ := strings.Cut(strings.TrimSpace(afterAddress), " ")
+	seconds, _ := strconv.ParseInt(date, 10, 64)
+	return strings.TrimSpace(name), time.Unix(seconds, 0).UTC()
 }
 
 // encodeCommit returns a commit that git fsck --strict accepts, whatever the author, time and message are.

@@ -53,13 +53,15 @@ func (d *differ) dirs(prefix string, a, b *node, depth int) error {
 	}
 	for len(before) > 0 || len(after) > 0 {
 		var was, is treeEntry
-		switch order := compareFirst(before, after); {
+		order := compareFirst(before, after)
+		switch {
 		case order < 0:
 			was, before = before[0], before[1:]
 		case order > 0:
 			is, after = after[0], after[1:]
 		default:
-			was, is, before, after = before[0], after[0], before[1:], after[1:]
+			was, before = before[0], before[1:]
+			is, after = after[0], after[1:]
 		}
 		if was.id == is.id {
 			continue

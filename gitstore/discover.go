@@ -35,7 +35,10 @@ func discover(dir string) (layout, error) {
 	} else {
 		l, err = searchUp(start)
 	}
-	if named := os.Getenv("GIT_WORK_TREE"); err == nil && dir == "" && named != "" {
+	if err != nil {
+		return layout{}, err
+	}
+	if named := os.Getenv("GIT_WORK_TREE"); dir == "" && named != "" {
 		l.fixed = true
 		l.workTree, err = realPath(start, named)
 	}
@@ -52,13 +55,16 @@ func openNamed(cwd, named string) (layout, error) {
 		common = filepath.Join(cwd, common)
 	}
 	l, ok, err := probe(named, common)
-	if err == nil && !ok {
-		err = fmt.Errorf("%w: GIT_DIR is %s", ErrNotRepository, named)
+	if err != nil {
+		return layout{}, err
+	}
+	if !ok {
+		return layout{}, fmt.Errorf("%w: GIT_DIR is %s", ErrNotRepository, named)
 	}
 	if cwd != l.gitDir {
 		l.workTree = cwd
 	}
-	return l, err
+	return l, nil
 }
 
 func searchUp(start string) (layout, error) {
@@ -69,15 +75,7 @@ func searchUp(start string) (layout, error) {
 	ceilings := ceilingDirs()
 	across := gitconfig.True(os.Getenv("GIT_DISCOVERY_ACROSS_FILESYSTEM"))
 	for dir, info := start, first; info.IsDir(); {
-		l, ok, err := probe(filepath.Join(dir, ".git"), "")
-		if ok {
-			l.workTree = dir
-		} else if err == nil {
-			l, ok, err = probe(dir, "")
-			if ok {
-				err = checkBare(l.gitDir)
-			}
-		}
+		l, ok, err := repositoryAt(dir)
 		if err != nil {
 			return layout{}, err
 		}
@@ -98,6 +96,23 @@ func searchUp(start string) (layout, error) {
 		dir = parent
 	}
 	return layout{}, fmt.Errorf("%w: %s", ErrNotRepository, start)
+}
+
+// repositoryAt reports whether dir is the root of a work tree, or else a git directory that may be used.
+func repositoryAt(dir string) (layout, bool, error) {
+	l, ok, err := probe(filepath.Join(dir, ".git"), "")
+	if err != nil {
+		return layout{}, false, err
+	}
+	if ok {
+		l.workTree = dir
+		return l, true, nil
+	}
+	l, ok, err = probe(dir, "")
+	if err != nil || !ok {
+		return layout{}, false, err
+	}
+	return l, true, checkBare(l.gitDir)
 }
 
 func ceilingDirs() []string {

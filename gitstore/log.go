@@ -18,15 +18,17 @@ func (s *Store) Log(tip, stop Hash) iter.Seq2[Commit, error] {
 			return
 		}
 		shallow, err := s.shallow()
+		if err != nil {
+			yield(Commit{}, err)
+			return
+		}
 		w := walk{known: map[Hash]*visit{}, read: func(h Hash) (Commit, error) {
 			if h == tip || h == stop {
 				return s.graftedCommit(h, shallow, ErrNotFound)
 			}
 			return s.graftedCommit(h, shallow, ErrCorrupt)
 		}}
-		if err == nil {
-			err = w.run(tip, stop, func(c Commit) bool { return yield(c, nil) })
-		}
+		err = w.run(tip, stop, func(c Commit) bool { return yield(c, nil) })
 		if err != nil {
 			yield(Commit{}, err)
 		}
@@ -99,13 +101,16 @@ func (w *walk) readNext() error {
 		return err
 	}
 	c.Hash = v.Hash
-	v.Commit, v.loaded, w.unread = c, true, w.unread[1:]
+	v.Commit = c
+	v.loaded = true
+	w.unread = w.unread[1:]
 	for _, h := range c.Parents {
 		parent := w.meet(h)
 		if slices.Contains(v.parents, parent) {
 			continue
 		}
-		v.parents, parent.children = append(v.parents, parent), append(parent.children, v)
+		v.parents = append(v.parents, parent)
+		parent.children = append(parent.children, v)
 		if v.hidden {
 			w.hide(parent)
 		}
@@ -114,8 +119,10 @@ func (w *walk) readNext() error {
 }
 
 func (w *walk) hide(v *visit) {
-	for todo := []*visit{v}; len(todo) > 0; {
-		v, todo = todo[len(todo)-1], todo[:len(todo)-1]
+	todo := []*visit{v}
+	for len(todo) > 0 {
+		v := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
 		if !v.hidden {
 			v.hidden = true
 			w.wanted--
@@ -137,7 +144,7 @@ func (w *walk) yieldSettled(yield func(Commit) bool) bool {
 		}
 	}
 	for len(ready) > 0 {
-		next := slices.MaxFunc(ready, func(a, b *visit) int { return cmp.Or(a.Time.Compare(b.Time), b.order-a.order) })
+		next := slices.MaxFunc(ready, compareAge)
 		if !yield(next.Commit) {
 			return false
 		}
@@ -161,7 +168,8 @@ func (w *walk) countReach() {
 	}
 	var todo []*visit
 	for _, unread := range w.unread {
-		for todo = append(todo, unread.children...); len(todo) > 0; {
+		todo = append(todo, unread.children...)
+		for len(todo) > 0 {
 			v := todo[len(todo)-1]
 			todo = todo[:len(todo)-1]
 			if v.mark != unread {
@@ -172,3 +180,6 @@ func (w *walk) countReach() {
 		}
 	}
 }
+
+// compareAge orders commits from old to new. Of two with the same time, the one met first counts as newer.
+func compareAge(a, b *visit) int { return cmp.Or(a.Time.Compare(b.Time), b.order-a.order) }

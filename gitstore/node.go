@@ -33,10 +33,13 @@ func (s *Store) child(dir *node, name string) (*node, error) {
 		return edited, nil
 	}
 	t, err := s.tree(dir.stored)
+	if err != nil {
+		return nil, err
+	}
 	if e, ok := t.find(name); ok {
 		return &node{mode: e.mode, stored: e.id}, nil
 	}
-	return nil, err
+	return nil, nil
 }
 
 // entries returns what a directory holds, pending writes included.

@@ -36,22 +36,28 @@ func (s *Store) ownPacks() (ownPacks, error) {
 	}
 	var packs ownPacks
 	for _, name := range names {
-		p := ownPack{name: name}
-		_, err = os.Stat(s.packPath(name, ".pack"))
-		if err == nil {
-			p.Listing, err = odb.OpenListing(s.packPath(name, ".idx"), s.format)
-		}
-		if err == nil {
-			packs = append(packs, p)
-		} else if disk.Absent(err) {
-			err = os.Remove(s.notePath(ownNotes, name))
+		p, err := s.openOwnPack(name)
+		if disk.Absent(err) {
+			if err := os.Remove(s.notePath(ownNotes, name)); err != nil {
+				return packs, err
+			}
+			continue
 		}
 		if err != nil {
 			return packs, err
 		}
+		packs = append(packs, p)
 	}
 	slices.SortFunc(packs, func(a, b ownPack) int { return a.Len() - b.Len() })
 	return packs, nil
+}
+
+func (s *Store) openOwnPack(name string) (ownPack, error) {
+	if _, err := os.Stat(s.packPath(name, ".pack")); err != nil {
+		return ownPack{}, err
+	}
+	listing, err := odb.OpenListing(s.packPath(name, ".idx"), s.format)
+	return ownPack{name: name, Listing: listing}, err
 }
 
 // joinPacks replaces our smaller packs, or all, by one that has all their objects, reachable or not.

@@ -73,25 +73,29 @@ func (s *Store) SetRef(ctx context.Context, ref string, from, to Hash) error {
 	}
 	fromID, fromErr := s.id(from)
 	toID, toErr := s.id(to)
-	err := errors.Join(fromErr, toErr)
-	if err == nil && to != "" {
-		var exists bool
-		exists, err = s.backend.has(toID)
-		if err == nil && !exists {
-			err = fmt.Errorf("%w: object %s is missing", ErrNotFound, to)
-		}
-	}
-	if err != nil {
+	if err := errors.Join(fromErr, toErr); err != nil {
 		return fmt.Errorf("move %s: %w", ref, err)
+	}
+	if to != "" {
+		exists, err := s.backend.has(toID)
+		if err != nil {
+			return fmt.Errorf("move %s: %w", ref, err)
+		}
+		if !exists {
+			return fmt.Errorf("move %s: %w: object %s is missing", ref, ErrNotFound, to)
+		}
 	}
 	if fromID != toID {
 		return s.move(ctx, refMove{Move: s.mover(ref), from: fromID, to: toID})
 	}
 	current, err := s.backend.resolve(ref)
-	if err == nil && current != fromID {
-		err = fmt.Errorf("move %s: %w", ref, ErrMoved)
+	if err != nil {
+		return err
 	}
-	return err
+	if current != fromID {
+		return fmt.Errorf("move %s: %w", ref, ErrMoved)
+	}
+	return nil
 }
 
 func (s *Store) mover(ref string) reffile.Move {
@@ -106,11 +110,10 @@ func (s *Store) move(ctx context.Context, m refMove) error {
 		return err
 	}
 	defer unlock()
-	err = m.Clear()
-	if err == nil {
-		err = s.backend.move(ctx, m)
+	if err := m.Clear(); err != nil {
+		return writeError("move "+m.Name, err)
 	}
-	return writeError("move "+m.Name, err)
+	return writeError("move "+m.Name, s.backend.move(ctx, m))
 }
 
 // whenUnlocked repeats try while it finds one of git's lock files in its way. Those can only be polled. The wait is
@@ -127,7 +130,11 @@ func (s *Store) whenUnlocked(ctx context.Context, locks []string, try func() err
 		waited := time.Since(start)
 		for _, lock := range locks {
 			info, err := os.Lstat(lock)
-			if err == nil && (waited > s.lockWait || waited > s.lockWait/10 && time.Since(info.ModTime()) > s.lockWait) {
+			if err != nil {
+				continue
+			}
+			abandoned := waited > s.lockWait/10 && time.Since(info.ModTime()) > s.lockWait
+			if abandoned || waited > s.lockWait {
 				return &BusyError{Path: lock}
 			}
 		}

@@ -80,14 +80,16 @@ func parseTree(data []byte, format odb.Format) (tree, error) {
 		head, tail, _ := strings.Cut(rest, "\x00")
 		digits, name, _ := strings.Cut(head, " ")
 		mode, err := strconv.ParseUint(digits, 8, 32)
-		if err != nil || len(tail) < int(format) || name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
+		badName := name == "" || name == "." || name == ".." || strings.Contains(name, "/")
+		if err != nil || len(tail) < int(format) || badName {
 			return nil, fmt.Errorf("%w: bad entry %.80q", ErrCorrupt, head)
 		}
 		e := treeEntry{name: name, id: odb.ID(tail[:format]), mode: filemode.FileMode(mode)}
 		if len(t) > 0 && compareEntries(t[len(t)-1], e) >= 0 {
 			return nil, fmt.Errorf("%w: entry %.80q is out of order", ErrCorrupt, name)
 		}
-		t, rest = append(t, e), tail[format:]
+		t = append(t, e)
+		rest = tail[format:]
 	}
 	return t, nil
 }
@@ -99,8 +101,11 @@ func (t tree) encode() []byte {
 	}
 	data := make([]byte, 0, size)
 	for _, e := range t {
-		data = append(strconv.AppendUint(data, uint64(e.mode), 8), ' ')
-		data = append(append(append(data, e.name...), 0), e.id...)
+		data = strconv.AppendUint(data, uint64(e.mode), 8)
+		data = append(data, ' ')
+		data = append(data, e.name...)
+		data = append(data, 0)
+		data = append(data, e.id...)
 	}
 	return data
 }

@@ -46,9 +46,11 @@ func (t *Tx) put(path string, data []byte) error {
 	blob := t.store.format.NewObject(plumbing.BlobObject, append([]byte{}, data...))
 	file := &node{mode: filemode.Regular, pending: &blob}
 	if old.isDir() {
-		if id, err := t.store.idOf(old); err != nil {
+		id, err := t.store.idOf(old)
+		if err != nil {
 			return err
-		} else if id != "" {
+		}
+		if id != "" {
 			return fmt.Errorf("write %q: it is a directory", path)
 		}
 	} else if old != nil {
@@ -73,10 +75,11 @@ func (t *Tx) delete(path string) error {
 		return err
 	}
 	dir, name, err := t.editDir(path)
-	if err == nil {
-		dir.edits[name] = nil
+	if err != nil {
+		return err
 	}
-	return err
+	dir.edits[name] = nil
+	return nil
 }
 
 // editDir marks the directories that lead to path as changed, and returns the last of them and the name in it.
@@ -103,7 +106,8 @@ func (t *Tx) editDir(path string) (dir *node, name string, _ error) {
 		case !next.isDir():
 			return nil, "", fmt.Errorf("write %q: %q is a file", path, strings.Join(names[:i+1], "/"))
 		}
-		dir.edits[names[i]], dir = next, next
+		dir.edits[names[i]] = next
+		dir = next
 	}
 }
 
@@ -116,14 +120,25 @@ func (t *Tx) Describe(author string, at time.Time, message string) {
 // AddParent makes the commit a merge, which is written even if the tree is unchanged. The transaction fails if there is
 // no such commit. A commit that is a parent already is ignored.
 func (t *Tx) AddParent(commit Hash) {
-	id, err := t.store.id(commit)
-	if err == nil && id != "" && id != t.commit && !slices.Contains(t.merged, id) {
-		_, err = t.store.commit(id, ErrNotFound)
-		t.merged = append(t.merged, id)
-	}
+	err := t.addParent(commit)
 	if err != nil && t.err == nil {
 		t.err = fmt.Errorf("add parent: %w", err)
 	}
+}
+
+func (t *Tx) addParent(commit Hash) error {
+	id, err := t.store.id(commit)
+	if err != nil {
+		return err
+	}
+	if id == "" || id == t.commit || slices.Contains(t.merged, id) {
+		return nil
+	}
+	if _, err := t.store.commit(id, ErrNotFound); err != nil {
+		return err
+	}
+	t.merged = append(t.merged, id)
+	return nil
 }
 
 // run calls fn and returns the resulting commit with its new objects. Without a change that is the commit it started

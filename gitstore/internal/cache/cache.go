@@ -50,7 +50,9 @@ func (c *Cache[K, V]) Put(key K, value V, size int) {
 
 func (c *Cache[K, V]) add(key K, it item[V]) {
 	if c.size+it.size > c.half {
-		c.old, c.young, c.size = c.young, map[K]item[V]{}, 0
+		c.old = c.young
+		c.young = map[K]item[V]{}
+		c.size = 0
 	}
 	c.young[key] = it
 	c.size += it.size

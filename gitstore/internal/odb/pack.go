@@ -150,7 +150,9 @@ func (db *DB) readPacked(at location) (Object, error) {
 		if err != nil {
 			return Object{}, damaged(err)
 		}
-		o.Data, at, found = data, d.at, false
+		o.Data = data
+		at = d.at
+		found = false
 	}
 	return o, nil
 }
