@@ -22,6 +22,8 @@ type Call struct {
 // callState is what a call shares with the calls that are derived from it.
 type callState struct {
 	Env Env
+	// reportsWorktrees is the operation's Info.ReportsWorktrees.
+	reportsWorktrees bool
 
 	State *state.Store
 	// remote is the arbiter of shared mode, once it was needed.

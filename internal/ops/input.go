@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"lodestar/internal/textfile"
 	"lodestar/plan"
 )
 
@@ -116,4 +117,16 @@ func CheckID(id string) error {
 		return Refuse(InvalidInput, "%v", err)
 	}
 	return err
+}
+
+// ReadText is ReadInput for a file that will be decoded as text. It warns if the encoding has to be assumed.
+func (c *Call) ReadText(name string) ([]byte, error) {
+	data, err := c.Env.ReadInput(name, MaxTextBytes)
+	if err != nil {
+		return nil, err
+	}
+	if warning := textfile.EncodingWarning(data); warning != "" {
+		c.Warn("%s: %s", name, warning)
+	}
+	return data, nil
 }

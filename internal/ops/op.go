@@ -40,6 +40,11 @@ type Info struct {
 	// Explain is a few lines for an agent.
 	Explain string
 	Effect  Effect
+	// MovesCode marks an operation that works on a plan's branch before it writes state. In shared mode it first
+	// fetches the other clones' work.
+	MovesCode bool
+	// ReportsWorktrees marks an operation that only says where worktrees are, and works while one is out of reach.
+	ReportsWorktrees bool
 }
 
 // Op is an operation.
@@ -76,6 +81,7 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 		return Refusal[Res](err)
 	}
 	c := NewCall(ctx, env, o.Name)
+	c.reportsWorktrees = o.ReportsWorktrees
 	c.Ctx = worktree.WithWarnings(ctx, func(warning string) { c.Warn("%s", warning) })
 	defer c.Close()
 	res, err := o.run(c, req)
@@ -91,7 +97,7 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 
 // run calls the operation's function, after the fetch that it may need.
 func (o *Op[Req, Res]) run(c *Call, req Req) (Res, error) {
-	if !movesCode(o.Name) {
+	if !o.MovesCode {
 		return o.Func(c, req)
 	}
 	// If the repository does not open, the operation reports that itself, once it has checked its request.
@@ -103,10 +109,4 @@ func (o *Op[Req, Res]) run(c *Call, req Req) (Res, error) {
 		return none, err
 	}
 	return o.Func(c, req)
-}
-
-// movesCode reports whether an operation works on a plan's branch before it writes state. In shared mode it first
-// fetches the other clones' work.
-func movesCode(op string) bool {
-	return op == "plan.start" || op == "plan.refresh" || op == "task.done" || op == "task.verify" || op == "merge"
 }

@@ -2,20 +2,16 @@ package ops
 
 import (
 	"fmt"
-	"slices"
 
 	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
 
-// reportingOps only say where a worktree is, and have to work while one is out of reach.
-var reportingOps = []string{"doctor", "plan.show", "agent.brief"}
-
 // Workspace returns the branches and worktrees of the repository, which must be open.
 func (c *Call) Workspace() *workspace.Workspace {
 	return workspace.New(c.State, workspace.Options{
 		Elsewhere: c.Env.Elsewhere,
-		Tolerant:  slices.Contains(reportingOps, c.OpName),
+		Tolerant:  c.reportsWorktrees,
 		Warn:      c.Warn,
 	})
 }

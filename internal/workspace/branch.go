@@ -103,12 +103,6 @@ func (w *Workspace) IsAncestor(ctx context.Context, ancestor, commit string) (bo
 	return false, err
 }
 
-// Contains reports whether commit is in the history of tip. In doubt it is not.
-func (w *Workspace) Contains(ctx context.Context, tip, commit string) bool {
-	isAncestor, err := w.IsAncestor(ctx, commit, tip)
-	return err == nil && isAncestor
-}
-
 // ForkPoint returns where a plan's own work begins. What a refresh brought in from the target is not part of that.
 func (w *Workspace) ForkPoint(ctx context.Context, p *plan.Plan) string {
 	// This clone may lack either branch.

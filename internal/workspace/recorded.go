@@ -23,10 +23,11 @@ func RecordedWork(tasks []plan.Task) []admission.Work {
 		if w.Commit == "" || progress.Unchanged || progress.Status == plan.Cancelled {
 			continue
 		}
+		if progress.Start != nil {
+			w.Start, w.Base = progress.Start.Tip, progress.Start.Tip
+		}
 		if progress.Move != nil {
 			w.Base = progress.Move.Old
-		} else if progress.Start != nil {
-			w.Base = progress.Start.Tip
 		}
 		all = append(all, w)
 	}

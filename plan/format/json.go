@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"bytes"
 	"errors"
 	"fmt"
@@ -30,9 +31,23 @@ func newJSONStream(text string) (*jsonStream, error) {
 	if bracketDepth(text) > maxJSONDepth {
 		return nil, syntaxErrorf(1, "invalid JSON: it is nested too deeply")
 	}
-	// Pasting leaves non-breaking spaces, and hujson wants a line end after a last comment.
-	text = strings.ReplaceAll(text, "\u00a0", " ") + "\n"
-	return &jsonStream{data: []byte(text), line: 1}, nil
+	// hujson wants a line end after a last comment.
+	return &jsonStream{data: []byte(plainSpaces(text) + "\n"), line: 1}, nil
+}
+
+// plainSpaces replaces the non-breaking spaces that pasting leaves between values. Those inside strings stay.
+func plainSpaces(text string) string {
+	const space = "\u00a0"
+	if !strings.Contains(text, space) {
+		return text
+	}
+	stringOrSpace := regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|` + space)
+	return stringOrSpace.ReplaceAllStringFunc(text, func(match string) string {
+		if match == space {
+			return " "
+		}
+		return match
+	})
 }
 
 // bracketDepth returns how deeply the brackets of a text nest.

@@ -129,7 +129,7 @@ var ConfigImport = ops.Op[ConfigImportRequest, ConfigResult]{Info: ops.Info{
 	Name: "config.import", Effect: ops.Writes, Summary: "Merge a YAML file into the settings",
 	Explain: `Keys that the file lacks stay, a list replaces the old one, and null restores a default. An unknown key is an error, and nothing is stored.`,
 }, Func: func(c *ops.Call, req ConfigImportRequest) (ConfigResult, error) {
-	data, err := c.Env.ReadInput(req.File, ops.MaxTextBytes)
+	data, err := c.ReadText(req.File)
 	if err != nil {
 		return ConfigResult{}, err
 	}

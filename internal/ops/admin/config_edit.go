@@ -33,7 +33,7 @@ func runConfigEdit(c *ops.Call, _ struct{}) (res ConfigResult, err error) {
 		_ = os.Remove(draft.Name())
 		return res, ops.Refuse(ops.InvalidInput, "the editor failed, and the settings are unchanged: %v", err)
 	}
-	edited, err := c.Env.ReadInput(draft.Name(), ops.MaxTextBytes)
+	edited, err := c.ReadText(draft.Name())
 	if err != nil {
 		return res, err
 	}

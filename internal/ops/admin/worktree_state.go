@@ -87,12 +87,16 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 	} else if p.Life.State == plan.Merged && p.Life.Move != nil {
 		merged = p.Life.Move.Source
 	}
+	isMerged, err := c.Workspace().IsAncestor(c.Ctx, w.tip, merged)
+	if err != nil {
+		return err
+	}
 	switch {
 	case len(w.Owners) > 0:
 		w.State = worktreeInUse
 	case open:
 		w.State = worktreeOpen
-	case w.tip == "" && merged != "", c.Workspace().Contains(c.Ctx, merged, w.tip):
+	case w.tip == "" && merged != "", isMerged:
 		w.State = worktreeMerged
 	case over:
 		// A branch is also merged if it adds nothing.
@@ -100,9 +104,11 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 		if err != nil {
 			return err
 		}
-		if c.Workspace().Contains(c.Ctx, kept, w.tip) {
+		addsNothing, err := c.Workspace().IsAncestor(c.Ctx, w.tip, kept)
+		if addsNothing {
 			w.State = worktreeMerged
 		}
+		return err
 	}
 	return nil
 }

@@ -32,6 +32,7 @@ type AgentBriefResult struct {
 // AgentBrief writes the instructions for a task.
 var AgentBrief = ops.Op[AgentBriefRequest, AgentBriefResult]{Info: ops.Info{
 	Name: "agent.brief", Effect: ops.Reads, Summary: "Write a task's instructions for an agent",
+	ReportsWorktrees: true,
 	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest handoffs and savepoint, and the commands to report back with.
 Pass it to a sub-agent as its prompt.`,
 }, Func: runAgentBrief}
@@ -187,7 +188,7 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		const ending = "Leave your edits uncommitted, and end with a short summary. " +
 			"They are then committed, checked and landed for you.\n" +
 			"If the task cannot be done, end with the reason, or with the question that a person has to answer."
-		return []brief.Section{where, SupervisedSection(c, p, t), {Heading: "When it is finished", Body: ending}}, nil
+		return []brief.Section{where, SupervisedSection(p, t), {Heading: "When it is finished", Body: ending}}, nil
 	}
 	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps)}}, nil
 }
@@ -208,7 +209,7 @@ func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (
 
 // SupervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its
 // worktree, so the commands name neither.
-func SupervisedSection(_ *ops.Call, p *state.Plan, t *plan.Task) brief.Section {
+func SupervisedSection(p *state.Plan, t *plan.Task) brief.Section {
 	const tools = "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."
 	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
 	steps := progressSteps("", ref.String(), t, func(args ...string) []string { return args })

@@ -210,7 +210,7 @@ func codeOf(c *ops.Call, p *plan.Plan, t *plan.Task) (dir, commit string, err er
 // lastAttempt describes the stage that a task's flow is at, and what went wrong when the task was last tried.
 func lastAttempt(c *ops.Call, p *state.Plan, t *plan.Task) (stage, failures string, err error) {
 	const mostLines = 30
-	history, definition, err := tasks.FlowOf(c, p, t.ID)
+	history, definition, err := tasks.FlowOf(p, t.ID)
 	if err != nil {
 		return "", "", err
 	}

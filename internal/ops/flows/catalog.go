@@ -118,7 +118,7 @@ func runFlowAdd(c *ops.Call, req FlowAddRequest) (res FlowSummary, err error) {
 	if err := c.Identify(); err != nil {
 		return res, err
 	}
-	file, err := c.Env.ReadInput(req.File, ops.MaxTextBytes)
+	file, err := c.ReadText(req.File)
 	if err != nil {
 		return res, err
 	}

@@ -50,7 +50,7 @@ func (r *FlowRun) Load(p *state.Plan) (err error) {
 	if err := r.Standing.Load(p, r.Ref.Task); err != nil {
 		return err
 	}
-	r.History, r.Definition, err = tasks.FlowOf(r.Call, p, r.Ref.Task)
+	r.History, r.Definition, err = tasks.FlowOf(p, r.Ref.Task)
 	return err
 }
 

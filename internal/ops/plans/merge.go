@@ -34,6 +34,7 @@ type MergeRequest struct {
 // Merge squashes a complete plan onto its target.
 var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
 	Name: "merge", Effect: ops.Destroys, Summary: "Squash a complete plan onto its target branch",
+	MovesCode: true,
 	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
 Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
 If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.`,
@@ -392,15 +393,9 @@ func (m *merging) admitTree(old, source, tree string) error {
 	if err != nil {
 		return err
 	}
-	var starts []string
-	for _, t := range m.tasks {
-		if start := t.Progress.Start; start != nil {
-			starts = append(starts, start.Tip)
-		}
-	}
 	return m.Admit("cannot merge "+m.plan.ID, admission.Candidate{
 		Old: old, Tree: tree, Source: source, Checkout: checkout, Began: began, Target: history,
-		Starts: lists.Unique(starts), Allow: workspace.AllowedIn(m.tasks, m.allow),
+		Parts: workspace.RecordedWork(m.tasks), Allow: workspace.AllowedIn(m.tasks, m.allow),
 	})
 }
 

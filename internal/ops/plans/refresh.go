@@ -25,6 +25,7 @@ type PlanRefreshResult struct {
 // PlanRefresh merges a plan's target into its branch.
 var PlanRefresh = ops.Op[ops.PlanRequest, PlanRefreshResult]{Info: ops.Info{
 	Name: "plan.refresh", Effect: ops.Writes, Summary: "Bring what is new on the target into a plan's branch",
+	MovesCode: true,
 	Explain: `Merges the target into lodestar/impl/PLAN, and brings the plan's worktree along. Tasks claimed afterwards start with it.
 On merge_conflict nothing has changed: merge the target in the plan's worktree, resolve the conflicts and commit.`,
 }, Func: runPlanRefresh}

@@ -37,6 +37,7 @@ type PlanShowResult struct {
 // PlanShow describes one plan.
 var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
 	Name: "plan.show", Effect: ops.Reads, Summary: "Show a plan's state and tasks",
+	ReportsWorktrees: true,
 	Explain: `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.`,
 }, Func: runPlanShow}
 

@@ -24,6 +24,7 @@ type PlanStartResult struct {
 // PlanStart opens a plan for work.
 var PlanStart = ops.Op[ops.PlanRequest, PlanStartResult]{Info: ops.Info{
 	Name: "plan.start", Effect: ops.Writes, Summary: "Make a plan's branch and worktree, and open its tasks",
+	MovesCode: true,
 	Explain: `Creates lodestar/impl/PLAN at the plan's base, with a worktree beside the repository. Work happens there, never on the target.
 Running it again adopts the worktree, or recreates one that was deleted.`,
 }, Func: runPlanStart}

@@ -39,6 +39,7 @@ type TaskDoneResult struct {
 // TaskDone finishes a task.
 var TaskDone = ops.Op[TaskDoneRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.done", Effect: ops.Destroys, Summary: "Finish a task",
+	MovesCode: true,
 	Explain: `Needs the lease, a finished checklist and passing checks. It ends the lease and records the code commit.
 --commit commits the worktree with the step's Commit text; run it in the task's worktree. It is safe to run again.
 Dependents start once the task is verified, by "task verify" or --verify.`,

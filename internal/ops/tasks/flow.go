@@ -22,7 +22,7 @@ func requireNoFlow(c *ops.Call, p *state.Plan, t *plan.Task) error {
 
 // FlowOf returns the history of the flows on a task, or on the plan for the empty task, with the definition that was
 // stored when the last one began. Without any flow the history is empty.
-func FlowOf(_ *ops.Call, p *state.Plan, task string) (flow.History, *flow.Definition, error) {
+func FlowOf(p *state.Plan, task string) (flow.History, *flow.Definition, error) {
 	history, err := p.FlowHistory(task, -1)
 	if err != nil || len(history) == 0 {
 		return history, nil, err

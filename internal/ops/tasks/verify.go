@@ -21,6 +21,7 @@ type TaskVerifyRequest struct {
 // TaskVerify accepts a task's work.
 var TaskVerify = ops.Op[TaskVerifyRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.verify", Effect: ops.Destroys, Summary: "Accept a task that is done",
+	MovesCode: true,
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
 A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed.
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,

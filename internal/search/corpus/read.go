@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lodestar/internal/gitcmd"
 	"lodestar/internal/search/symbol"
 	"lodestar/internal/textfile"
 )
@@ -107,7 +108,7 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 	answers := bufio.NewReaderSize(out, 64<<10)
 	for _, i := range asked {
 		var data []byte
-		data, err = nextBlob(answers)
+		data, err = gitcmd.NextBlob(answers, largest)
 		if err != nil {
 			err = fmt.Errorf("read %s: %w", files[i].Path, err)
 			_ = out.Close()
@@ -119,20 +120,3 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 	return texts, cmp.Or(ctx.Err(), err, waitErr)
 }
 
-func nextBlob(answers *bufio.Reader) ([]byte, error) {
-	header, err := answers.ReadString('\n')
-	if err != nil {
-		return nil, err
-	}
-	size, err := strconv.Atoi(strings.TrimSpace(header))
-	if err != nil {
-		return nil, fmt.Errorf("git says: %s", strings.TrimSpace(header))
-	}
-	if size > largest {
-		_, err = answers.Discard(size + 1)
-		return nil, err
-	}
-	data := make([]byte, size+1)
-	_, err = io.ReadFull(answers, data)
-	return data[:size], err
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"lodestar/internal/textfile"
 	"lodestar/internal/strictyaml"
 	"lodestar/internal/worker"
 	"lodestar/internal/worker/model"
@@ -123,6 +124,7 @@ func readConfig(path string) (config, error) {
 	if err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
+	warnOfEncoding(path, data)
 	if err := strictyaml.Merge(data, &c); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
@@ -182,4 +184,10 @@ func (c config) rules() (rules permit.Rules, err error) {
 		}
 	}
 	return rules, nil
+}
+
+func warnOfEncoding(name string, data []byte) {
+	if warning := textfile.EncodingWarning(data); warning != "" {
+		fmt.Fprintf(os.Stderr, "warning: %s: %s\n", name, warning)
+	}
 }

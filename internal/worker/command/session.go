@@ -103,6 +103,7 @@ func readPrompt(ctx context.Context, words []string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("read the prompt: %w", err)
 		}
+		warnOfEncoding("the prompt", data)
 		text, err := textfile.Decode(data)
 		if err != nil {
 			return "", fmt.Errorf("read the prompt: %w", err)

@@ -27,8 +27,8 @@ type Candidate struct {
 	Upstream []string
 	// Began, if set, is a commit of the destination from when the work began. The work may not undo what came after.
 	Began string
-	// Starts are the commits on which the parts of the work began. What one of them had may be changed at will.
-	Starts []string
+	// Parts are the tasks' changes. One may deliberately change what it found when it began.
+	Parts []Work
 	// Replaced, if set, is an earlier result of the same work, of which Source may be a rebased copy.
 	Replaced string
 	// Required is recorded work that Source has to hold.

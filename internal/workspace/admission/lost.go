@@ -8,8 +8,8 @@ import (
 	"lodestar/internal/gitcmd"
 )
 
-// Work is a task's recorded change, which leads from Base to Commit.
-type Work struct{ Task, Base, Commit string }
+// Work is a task's recorded change, which leads from Base to Commit. Start is what the task's holder began on.
+type Work struct{ Task, Start, Base, Commit string }
 
 // mostTrials bounds the commits in which rewritten work is looked for.
 const mostTrials = 200

@@ -33,7 +33,7 @@ func (e *examination) findUndoneChanges(ctx context.Context) error {
 		if !undone {
 			continue
 		}
-		deliberate, err := e.beganWith(ctx, change)
+		deliberate, err := e.isDeliberate(ctx, change)
 		if err != nil {
 			return err
 		}
@@ -103,37 +103,38 @@ func hasNoneOf(before, after, candidate lineCounts) bool {
 	return deleted
 }
 
-// beganWith reports whether a part of the work began on the version of a path that the candidate replaces.
-func (e *examination) beganWith(ctx context.Context, change gitcmd.Change) (bool, error) {
-	for _, start := range e.Starts {
-		known, err := e.git.HasCommit(ctx, start)
-		if err != nil {
-			return false, err
-		}
-		if !known {
-			continue
-		}
-		// The version has to be the destination's own, and no chance likeness.
-		shared, err := e.git.MergeBase(ctx, start, e.Old)
-		if err != nil {
-			return false, err
-		}
-		if shared == "" {
-			continue
-		}
-		theirs, err := e.git.EntryAt(ctx, shared, change.Path)
-		if err != nil {
-			return false, err
-		}
-		own, err := e.git.EntryAt(ctx, start, change.Path)
-		if err != nil {
-			return false, err
-		}
-		if theirs == change.From && own == change.From {
-			return true, nil
+// isDeliberate reports whether a part of the work began on the version of a path that the candidate replaces, and
+// changed it.
+func (e *examination) isDeliberate(ctx context.Context, change gitcmd.Change) (bool, error) {
+	for _, part := range e.Parts {
+		changed, err := e.changedKnowingly(ctx, part, change)
+		if changed || err != nil {
+			return changed, err
 		}
 	}
 	return false, nil
+}
+
+func (e *examination) changedKnowingly(ctx context.Context, part Work, change gitcmd.Change) (bool, error) {
+	for _, commit := range []string{part.Start, part.Base, part.Commit} {
+		known, err := e.git.HasCommit(ctx, commit)
+		if err != nil || !known {
+			return false, err
+		}
+	}
+	// The version has to be the destination's own, and no chance likeness.
+	shared, err := e.git.MergeBase(ctx, part.Start, e.Old)
+	if err != nil || shared == "" {
+		return false, err
+	}
+	for _, before := range []string{shared, part.Start, part.Base} {
+		entry, err := e.git.EntryAt(ctx, before, change.Path)
+		if err != nil || entry != change.From {
+			return false, err
+		}
+	}
+	after, err := e.git.EntryAt(ctx, part.Commit, change.Path)
+	return after != change.From, err
 }
 
 // isRenamed reports whether a file that the candidate deletes arrives under another name.
