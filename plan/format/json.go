@@ -1,11 +1,11 @@
 package format
 
 import (
-	"regexp"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/tailscale/hujson"

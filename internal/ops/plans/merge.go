@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"lodestar/internal/failpoint"
-	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/messages"

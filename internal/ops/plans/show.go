@@ -38,7 +38,7 @@ type PlanShowResult struct {
 var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
 	Name: "plan.show", Effect: ops.Reads, Summary: "Show a plan's state and tasks",
 	ReportsWorktrees: true,
-	Explain: `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.`,
+	Explain:          `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.`,
 }, Func: runPlanShow}
 
 func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err error) {

@@ -119,4 +119,3 @@ func (c *Corpus) Read(ctx context.Context, files []File) ([]string, error) {
 	waitErr := cmd.Wait()
 	return texts, cmp.Or(ctx.Err(), err, waitErr)
 }
-

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"lodestar/internal/textfile"
 	"lodestar/internal/strictyaml"
+	"lodestar/internal/textfile"
 	"lodestar/internal/worker"
 	"lodestar/internal/worker/model"
 	"lodestar/internal/worker/permit"
