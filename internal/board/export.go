@@ -33,7 +33,7 @@ type archivedPlan struct {
 type archivedRevision struct {
 	Plan delta `json:"plan"`
 	// Dossiers is by task, with the plan's own under "".
-	Dossiers map[string]report.Dossier `json:"dossiers"`
+	Dossiers map[string]report.TaskDetails `json:"dossiers"`
 }
 
 // Export returns the board as one page that needs no server.
@@ -44,7 +44,7 @@ func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 	}
 	all := archive{overview, map[string]archivedPlan{}}
 	for _, p := range overview.Plans {
-		a := archiver{observer: o, id: p.ID, dossiers: map[string]report.Dossier{}}
+		a := archiver{observer: o, id: p.ID, dossiers: map[string]report.TaskDetails{}}
 		all.Plans[p.ID], err = a.archive(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
@@ -60,7 +60,7 @@ type archiver struct {
 	observer *report.Observer
 	id       string
 	// dossiers has each task's as it was last read.
-	dossiers map[string]report.Dossier
+	dossiers map[string]report.TaskDetails
 }
 
 func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
@@ -121,7 +121,7 @@ func touchedBy(e messages.Event, all, changed []report.TaskCard) (ids []string) 
 // changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
 func (a *archiver) changedDossiers(
 	ctx context.Context, revision string, tasks []string,
-) (map[string]report.Dossier, error) {
+) (map[string]report.TaskDetails, error) {
 	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
 	for id, dossier := range read {
 		if reflect.DeepEqual(dossier, a.dossiers[id]) {

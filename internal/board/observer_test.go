@@ -23,7 +23,7 @@ func (r repo) observe() *report.Observer {
 func outcomes(t *testing.T, o *report.Observer) (all []string) {
 	timeline, err := o.Timeline(t.Context(), "greeter")
 	require.NoError(t, err)
-	for _, tenure := range timeline.Tenures {
+	for _, tenure := range timeline.Leases {
 		assert.False(t, tenure.To.Before(tenure.From))
 		all = append(all, tenure.Agent+" "+tenure.Task+" "+tenure.Outcome)
 	}

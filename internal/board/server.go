@@ -46,7 +46,7 @@ func handler(o *report.Observer) http.Handler {
 		}
 		return sent.since(q.Get("since"), view), nil
 	}))
-	mux.Handle("/api/task", answer(func(ctx context.Context, q url.Values) (report.Dossier, error) {
+	mux.Handle("/api/task", answer(func(ctx context.Context, q url.Values) (report.TaskDetails, error) {
 		return o.Task(ctx, q.Get("plan"), q.Get("task"), q.Get("at"))
 	}))
 	mux.Handle("/api/timeline", answer(func(ctx context.Context, q url.Values) (report.Timeline, error) {

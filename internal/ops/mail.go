@@ -30,7 +30,7 @@ func (c *Call) mentionMail() {
 }
 
 func (c *Call) mentionPosts(p *state.Plan) error {
-	for _, claim := range c.HeldIn(p) {
+	for _, claim := range c.LeasesIn(p) {
 		thread := p.Thread(claim.TaskID)
 		ids, err := thread.Since(nil)
 		if err != nil {

@@ -104,8 +104,8 @@ func (c *Call) CatchUp() error {
 	if err := remote.CatchUp(c.Ctx); err != nil {
 		return err
 	}
-	for _, ref := range slices.Sorted(maps.Keys(remote.Troubles())) {
-		c.Warn("%s is not up to date: %v", ref, remote.Troubles()[ref])
+	for _, ref := range slices.Sorted(maps.Keys(remote.RefErrors())) {
+		c.Warn("%s is not up to date: %v", ref, remote.RefErrors()[ref])
 	}
 	return nil
 }
@@ -127,5 +127,5 @@ func (c *Call) AdoptRemote() (string, error) {
 	if err := LeftOut(remote); err != nil || len(remote.Report.Pulled) == 0 {
 		return "", err
 	}
-	return remote.Name, c.State.NoteOver()
+	return remote.Name, c.State.CacheEndedPlans()
 }

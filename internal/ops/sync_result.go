@@ -85,7 +85,7 @@ func describeOverruled(o exchange.Overruled) Overruled {
 
 // LeftOut turns the refs that could not be exchanged into one error, with the first one's code.
 func LeftOut(remote *exchange.Remote) error {
-	troubles := remote.Troubles()
+	troubles := remote.RefErrors()
 	refs := slices.Sorted(maps.Keys(troubles))
 	if len(refs) == 0 {
 		return nil

@@ -121,7 +121,7 @@ type Claim struct {
 func (c Claim) Ref() string { return TaskRef{c.Plan, c.TaskID}.String() }
 
 // ClaimView describes a task that is being worked on.
-func (c *Call) ClaimView(p *state.Plan, h state.Hold) Claim {
+func (c *Call) ClaimView(p *state.Plan, h state.TaskLease) Claim {
 	return Claim{h.Task, p.ID, h.Title, c.LeaseView(h.Lease)}
 }
 
@@ -244,9 +244,9 @@ func Unverified(p *state.Plan, limit int) []*plan.Node {
 	return slices.DeleteFunc(p.WithStatus(plan.Done, limit), func(n *plan.Node) bool { return n.Stored != plan.Done })
 }
 
-// HeldIn returns the acting agent's leases in a plan. One that ran out counts, since nobody has taken it.
-func (c *Call) HeldIn(p *state.Plan) (claims []Claim) {
-	for _, h := range p.Holds() {
+// LeasesIn returns the acting agent's leases in a plan. One that ran out counts, since nobody has taken it.
+func (c *Call) LeasesIn(p *state.Plan) (claims []Claim) {
+	for _, h := range p.Leases() {
 		if h.Lease.Agent == c.ActorID() {
 			claims = append(claims, c.ClaimView(p, h))
 		}
@@ -254,10 +254,10 @@ func (c *Call) HeldIn(p *state.Plan) (claims []Claim) {
 	return claims
 }
 
-// Holding returns the acting agent's leases in every open plan.
-func (c *Call) Holding() (claims []Claim, err error) {
+// Leases returns the acting agent's leases in every open plan.
+func (c *Call) Leases() (claims []Claim, err error) {
 	err = c.EachOpenPlan(func(p *state.Plan) error {
-		claims = append(claims, c.HeldIn(p)...)
+		claims = append(claims, c.LeasesIn(p)...)
 		return nil
 	})
 	return claims, err

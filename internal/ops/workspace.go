@@ -26,8 +26,8 @@ func (c *Call) WorktreeForHint(branch string) string {
 	return dir
 }
 
-// RequireSettled refuses to squash a branch whose worktree has uncommitted work.
-func (c *Call) RequireSettled(dir string, hasCommits bool) error {
+// RequireCommitted refuses to squash a branch whose worktree has uncommitted work.
+func (c *Call) RequireCommitted(dir string, hasCommits bool) error {
 	err := c.Workspace().RequireCommitted(c.Ctx, dir, hasCommits)
 	if HasCode(err, DirtyWorktree) {
 		return Classify(err).Try(GitCmd(dir, "status"))

@@ -17,7 +17,7 @@ import (
 // Ask runs the companion at program. One that outlasts the request's patience by half is killed, with all that it
 // started.
 func Ask(ctx context.Context, program string, req Request) (res Result, err error) {
-	if limit := req.Patience * 3 / 2; limit > 0 {
+	if limit := req.TimeLimit * 3 / 2; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 		defer cancel()

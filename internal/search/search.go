@@ -34,7 +34,7 @@ type Request struct {
 	Servers   []settings.LanguageServer `json:"servers,omitempty"`
 	Untrusted []string                  `json:"untrusted,omitempty"`
 	// Patience, if set, is when to answer with what there is, although the index or a retriever is not finished.
-	Patience time.Duration `json:"patience,omitempty"`
+	TimeLimit time.Duration `json:"patience,omitempty"`
 }
 
 // Query is what to look for.

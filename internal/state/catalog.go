@@ -40,7 +40,7 @@ func (s *Store) PlanRefs() ([]PlanRef, error) {
 func (s *Store) overCache() string { return filepath.Join(s.Git.LocalDir(), "cache", "over") }
 
 // CurrentPlanRefs is PlanRefs without the plans that are known to be over, which it counts. Plans that ended since
-// the last NoteOver are still among them.
+// the last CacheEndedPlans are still among them.
 func (s *Store) CurrentPlanRefs() (current []PlanRef, over int, err error) {
 	refs, err := s.PlanRefs()
 	if err != nil {
@@ -79,8 +79,8 @@ func (l *overList) has(ref PlanRef) bool {
 	return false
 }
 
-// NoteOver brings the cache of plans that are over up to date.
-func (s *Store) NoteOver() error {
+// CacheEndedPlans brings the cache of plans that are over up to date.
+func (s *Store) CacheEndedPlans() error {
 	refs, err := s.PlanRefs()
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ type summary struct {
 	unblockOnDone bool
 	stats         [shardCount]shardStats
 	// leases is sorted by task id.
-	leases []Hold
+	leases []TaskLease
 }
 
 type shardStats struct {
@@ -52,8 +52,8 @@ var statusCodes = [...]plan.Status{"", plan.Todo, plan.Ready, plan.Blocked, plan
 
 func statusCode(s plan.Status) int { return slices.Index(statusCodes[:], s) }
 
-// Hold is a task's lease, live or run out, with what scheduling needs to know of the task.
-type Hold struct {
+// TaskLease is a task's lease, live or run out, with what scheduling needs to know of the task.
+type TaskLease struct {
 	Task, Title string
 	Lease       lease.Lease
 	// Branch is the branch that the holder works on, if any.
@@ -228,7 +228,7 @@ func (x *index) folded(id string) *plan.Node {
 }
 
 func (x *index) findLease(id string) (int, bool) {
-	return slices.BinarySearchFunc(x.leases, id, func(h Hold, id string) int { return cmp.Compare(h.Task, id) })
+	return slices.BinarySearchFunc(x.leases, id, func(h TaskLease, id string) int { return cmp.Compare(h.Task, id) })
 }
 
 func (x *index) setLease(t *plan.Task) {
@@ -238,7 +238,7 @@ func (x *index) setLease(t *plan.Task) {
 		x.leases = slices.Delete(x.leases, i, i+1)
 	}
 	if t.Progress.Lease != nil {
-		entry := Hold{Task: t.ID, Lease: *t.Progress.Lease}
+		entry := TaskLease{Task: t.ID, Lease: *t.Progress.Lease}
 		if start := t.Progress.Start; start != nil {
 			entry.Branch = start.Branch
 		}

@@ -155,7 +155,7 @@ func (c *codec) summary(s *summary) {
 	}
 	n := c.length(len(s.leases))
 	if c.reading {
-		s.leases = makeTouched[Hold](n + 1)[:n] // a claim adds one
+		s.leases = makeTouched[TaskLease](n + 1)[:n] // a claim adds one
 	}
 	for i := range s.leases {
 		h := &s.leases[i]

@@ -31,7 +31,7 @@ func FuzzShard(f *testing.F) {
 }
 
 func FuzzSummary(f *testing.F) {
-	seed := summary{tasks: "abc", leases: []Hold{{Task: "a", Locks: []string{"src"}, Lease: lease.New("L1", "ada", time.Unix(1, 0), time.Minute)}}}
+	seed := summary{tasks: "abc", leases: []TaskLease{{Task: "a", Locks: []string{"src"}, Lease: lease.New("L1", "ada", time.Unix(1, 0), time.Minute)}}}
 	seed.stats[7] = shardStats{byStatus: [len(statusCodes)]int{2: 1}, free: true, first: plan.Rank{Priority: 100}}
 	whole := seed.encode()
 	f.Add(whole)

@@ -104,7 +104,7 @@ func TestRelinkingAClaimedTaskBesideACycle(t *testing.T) {
 	f.create(t, "p", readyTask("loop", "loop"), readyTask("other"), claimed)
 	require.NoError(t, f.change("claimed", func(task *plan.Task) { task.DependsOn = []string{"other"} }))
 	require.NoError(t, f.ViewPlan("p", func(p *Plan) error {
-		require.Equal(t, "Task claimed", p.Holds()[0].Title)
+		require.Equal(t, "Task claimed", p.Leases()[0].Title)
 		return nil
 	}))
 }

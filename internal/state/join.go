@@ -26,9 +26,9 @@ func (s *Store) Contains(tip, commit gitstore.Hash) (bool, error) {
 	return true, nil
 }
 
-// Join returns a commit of ref that holds both histories: one of the two if it contains the other, and else a new
+// MergeHistories returns a commit of ref that holds both histories: one of the two if it contains the other, and else a new
 // merge commit whose tree is the same in either order. It moves no ref.
-func (s *Store) Join(ctx context.Context, ref string, a, b gitstore.Hash) (gitstore.Hash, error) {
+func (s *Store) MergeHistories(ctx context.Context, ref string, a, b gitstore.Hash) (gitstore.Hash, error) {
 	if contained, err := s.Contains(a, b); contained || err != nil {
 		return a, err
 	}
@@ -70,7 +70,7 @@ func (s *Store) joinBase(ctx context.Context, ref string, a, b gitstore.Hash) (b
 		return "", err
 	}
 	for _, commit := range slices.Sorted(strings.FieldsSeq(out)) {
-		base, err = s.Join(ctx, ref, base, gitstore.Hash(commit))
+		base, err = s.MergeHistories(ctx, ref, base, gitstore.Hash(commit))
 		if err != nil {
 			return "", err
 		}

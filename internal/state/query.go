@@ -84,15 +84,15 @@ func (p *Plan) Counts() Counts {
 	return c
 }
 
-// Holds returns every lease in the plan, live or run out, by task id.
-func (p *Plan) Holds() []Hold {
+// Leases returns every lease in the plan, live or run out, by task id.
+func (p *Plan) Leases() []TaskLease {
 	p.index.summarise()
 	return slices.Clone(p.index.leases)
 }
 
-// LiveHolds returns the leases that have not run out, by task id.
-func (p *Plan) LiveHolds() []Hold {
-	return slices.DeleteFunc(p.Holds(), func(h Hold) bool { return !p.live(&h.Lease) })
+// LiveLeases returns the leases that have not run out, by task id.
+func (p *Plan) LiveLeases() []TaskLease {
+	return slices.DeleteFunc(p.Leases(), func(h TaskLease) bool { return !p.live(&h.Lease) })
 }
 
 // LiveLease returns a task's live lease, or nil.

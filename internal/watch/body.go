@@ -35,7 +35,7 @@ func heading(width int, title string, note line) line {
 	return join(l, faint.of(" "+strings.Repeat("─", max(0, width-l.width()-1))))
 }
 
-func newBody(d *report.Dossier, width int) *body {
+func newBody(d *report.TaskDetails, width int) *body {
 	b := &body{width: width}
 	if d.ID != "" {
 		b.facts(d)
@@ -98,7 +98,7 @@ func (b *body) list(title string, entries []string) {
 	}
 }
 
-func (b *body) facts(d *report.Dossier) {
+func (b *body) facts(d *report.TaskDetails) {
 	var stage string
 	if f := d.Flow; f != nil {
 		stage = fmt.Sprintf("%s at %s, %s", f.Flow, f.Stage, f.Status)

@@ -89,7 +89,7 @@ func (m *model) load() tea.Cmd {
 		}))
 	}
 	if shown.plan != "" {
-		reads = append(reads, m.details.want(m.version(shown), func() (report.Dossier, error) {
+		reads = append(reads, m.details.want(m.version(shown), func() (report.TaskDetails, error) {
 			return m.observer.Task(m.ctx, shown.plan, shown.task, "")
 		}))
 	}

@@ -74,7 +74,7 @@ func (m *model) drawPage(s subject, width, height int) []line {
 }
 
 // head is the part of a page that changes with the time, or with more than the subject itself.
-func (m *model) head(s subject, d *report.Dossier, width int) []line {
+func (m *model) head(s subject, d *report.TaskDetails, width int) []line {
 	rows, list := wrap(width, nil, strong, d.Title), m.planData(s.plan)
 	switch {
 	case s.task != "":

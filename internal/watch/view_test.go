@@ -30,13 +30,13 @@ func TestEveryScreenFitsEverySize(t *testing.T) {
 			o.Needs = append(o.Needs, ops.Need{Plan: "p", TaskID: "a", Reason: text, Cmd: text})
 			view.Tasks = append(view.Tasks, report.TaskCard{TaskSummary: task, Items: 2})
 		}
-		var d report.Dossier
+		var d report.TaskDetails
 		d.TaskSummary, d.Checklist, d.Thread = task, []ops.Item{{ID: "i", Text: text}}, []messages.Message{{Text: text}}
 
 		m := &model{theme: newTheme(false)}
 		m.Update(result[int, overview]{key: 1, value: indexOverview(o)})
 		m.Update(result[version, planData]{key: version{subject: subject{plan: "p"}}, value: indexPlan(view)})
-		m.Update(result[version, report.Dossier]{key: version{subject: subject{"p", "a"}}, value: d})
+		m.Update(result[version, report.TaskDetails]{key: version{subject: subject{"p", "a"}}, value: d})
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]rune("\r\r\t\x1bjkgGb ?/cpty")), 8, 8).Draw(t, "keys") {
 			size := tea.WindowSizeMsg{Width: rapid.IntRange(0, 170).Draw(t, "width"), Height: rapid.IntRange(0, 40).Draw(t, "height")}
 			m.Update(size)

@@ -75,7 +75,7 @@ type model struct {
 
 	overview slot[int, overview]
 	plan     slot[version, planData]
-	details  slot[version, report.Dossier]
+	details  slot[version, report.TaskDetails]
 
 	theme         *theme
 	width, height int
@@ -149,7 +149,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case result[version, planData]:
 		m.plan.take(msg)
 		m.tasks.refilter(m.planData(m.tasks.plan))
-	case result[version, report.Dossier]:
+	case result[version, report.TaskDetails]:
 		if !reflect.DeepEqual(msg.value, m.details.value) {
 			m.page.body = nil
 		}

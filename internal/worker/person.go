@@ -19,8 +19,8 @@ type Person interface {
 	Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error)
 }
 
-// Absent is a person who answers with "lodestar ask".
-type Absent struct {
+// AskByFile is a person who answers with "lodestar ask".
+type AskByFile struct {
 	Box ask.Box
 	// From says who asks.
 	From ask.Ask
@@ -29,7 +29,7 @@ type Absent struct {
 }
 
 // Ask implements Person.
-func (a Absent) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
+func (a AskByFile) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
 	const pollInterval = 100 * time.Millisecond
 	a.From.Tool, a.From.Subject = req.Tool, req.Subject
 	posted, err := a.Box.Post(a.From)
@@ -55,14 +55,14 @@ func (a Absent) Ask(ctx context.Context, req permit.Request, asked func(id, text
 	}
 }
 
-// Present is a person at the terminal.
-type Present struct {
+// AskAtTerminal is a person at the terminal.
+type AskAtTerminal struct {
 	In  *bufio.Reader
 	Out io.Writer
 }
 
 // Ask implements Person. The end of the input denies.
-func (p Present) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
+func (p AskAtTerminal) Ask(ctx context.Context, req permit.Request, asked func(id, text string)) (ask.Answer, error) {
 	asked("", fmt.Sprintf("asks to use %s: %s", req.Tool, phrase.Quoted(req.Subject)))
 	answered := make(chan ask.Answer, 1)
 	go func() { answered <- p.read() }()
@@ -74,7 +74,7 @@ func (p Present) Ask(ctx context.Context, req permit.Request, asked func(id, tex
 	}
 }
 
-func (p Present) read() ask.Answer {
+func (p AskAtTerminal) read() ask.Answer {
 	for {
 		_, _ = fmt.Fprint(p.Out, "Allow? [y]es, [n]o, [a]lways or ne[v]er in this run; a reason may follow: ")
 		line, err := p.In.ReadString('\n')

@@ -97,7 +97,11 @@ func (w *Workspace) CommitOfTask(
 	}
 	// The task may have come back after it was done, with nothing more to do.
 	pinned, err := w.state.Tip(WorkPin(p.ID, t.ID))
-	if err != nil || !w.Contains(ctx, tip, string(pinned)) {
+	if err != nil {
+		return "", err
+	}
+	onBranch, err := w.IsAncestor(ctx, string(pinned), tip)
+	if err != nil || !onBranch {
 		return "", err
 	}
 	return string(pinned), nil

@@ -28,8 +28,8 @@ func (w *Workspace) RequireCommitted(ctx context.Context, dir string, hasCommits
 	return &UncommittedError{Dir: dir, Files: changes}
 }
 
-// RequireNoDetour refuses if a branch's worktree was switched away from it and holds work that the branch lacks.
-func (w *Workspace) RequireNoDetour(ctx context.Context, branch string) error {
+// RequireNotSwitched refuses if a branch's worktree was switched away from it and holds work that the branch lacks.
+func (w *Workspace) RequireNotSwitched(ctx context.Context, branch string) error {
 	dir, head := w.UsualCheckout(branch)
 	// Work that a sync set aside is not this branch's.
 	if dir == "" || head == BranchRefs+branch || strings.HasPrefix(head, BranchRefs+OverruledPrefix) {

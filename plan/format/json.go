@@ -32,11 +32,11 @@ func newJSONStream(text string) (*jsonStream, error) {
 		return nil, syntaxErrorf(1, "invalid JSON: it is nested too deeply")
 	}
 	// hujson wants a line end after a last comment.
-	return &jsonStream{data: []byte(plainSpaces(text) + "\n"), line: 1}, nil
+	return &jsonStream{data: []byte(plainSpacesBetweenValues(text) + "\n"), line: 1}, nil
 }
 
-// plainSpaces replaces the non-breaking spaces that pasting leaves between values. Those inside strings stay.
-func plainSpaces(text string) string {
+// plainSpacesBetweenValues replaces the non-breaking spaces that pasting leaves between values. Those inside strings stay.
+func plainSpacesBetweenValues(text string) string {
 	const space = "\u00a0"
 	if !strings.Contains(text, space) {
 		return text

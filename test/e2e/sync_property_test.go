@@ -173,7 +173,7 @@ func (f *fleet) settle() {
 		theirs := gitstore.Hash(gittest.Git(f, m.dir, "rev-parse", backlogRef))
 		var trees []string
 		for _, pair := range [][2]gitstore.Hash{{ours, theirs}, {theirs, ours}} {
-			joined, err := store.Join(f.Context(), backlogRef, pair[0], pair[1])
+			joined, err := store.MergeHistories(f.Context(), backlogRef, pair[0], pair[1])
 			require.NoError(f, err)
 			require.Empty(f, store.Inspect(backlogRef, joined))
 			trees = append(trees, gittest.Git(f, first.dir, "rev-parse", string(joined)+"^{tree}"))

@@ -79,7 +79,7 @@ func TestKilledAndConcurrentWritersShareTheWork(t *testing.T) {
 		gittest.Write(t, dir, name, content)
 	}
 	// With no patience at all there is still an answer, which says what it lacks.
-	req := search.Request{Dir: dir, Cache: cacheOf(dir), Query: search.Query{Title: "tax"}, Budget: 100, Patience: 1, Protocol: search.Protocol}
+	req := search.Request{Dir: dir, Cache: cacheOf(dir), Query: search.Query{Title: "tax"}, Budget: 100, TimeLimit: 1, Protocol: search.Protocol}
 	hurried := exec.Command("lodestar-context", "answer")
 	input, err := json.Marshal(req)
 	require.NoError(t, err)

@@ -185,6 +185,6 @@ func TestABriefNeedsNoCompanion(t *testing.T) {
 	}
 
 	hanging := filepath.Join(filepath.Dir(beside(t, "sleep 600")), "lodestar-context")
-	_, err := search.Ask(t.Context(), hanging, search.Request{Patience: 50 * time.Millisecond})
+	_, err := search.Ask(t.Context(), hanging, search.Request{TimeLimit: 50 * time.Millisecond})
 	assert.ErrorContains(t, err, "no answer within")
 }

@@ -130,7 +130,7 @@ func TestAServerThatHangsLeavesTheOthersTheirTime(t *testing.T) {
 	require.NoError(t, err)
 	// The first answers, if wrongly, only once the second has been started.
 	res, err := search.Ask(t.Context(), program, search.Request{
-		Dir: dir, Cache: cacheOf(dir), Query: search.Query{Title: "tax"}, Budget: 100, Patience: 20 * time.Second,
+		Dir: dir, Cache: cacheOf(dir), Query: search.Query{Title: "tax"}, Budget: 100, TimeLimit: 20 * time.Second,
 		Servers: []settings.LanguageServer{
 			{Name: "first", Run: "until [ -e started ]; do sleep 0.05; done; exit 7", Files: []string{"*.go"}},
 			{Name: "second", Run: "touch started; exit 8", Files: []string{"*.py"}},

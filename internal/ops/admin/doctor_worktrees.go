@@ -51,7 +51,7 @@ func (d *checkup) checkPlanWorktree(p *state.Plan, f Finding) error {
 
 // checkTaskWorktrees completes and reports f for each claimed task whose own branch is here without a worktree.
 func (d *checkup) checkTaskWorktrees(p *state.Plan, f Finding) error {
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		tip, err := d.Workspace().Tip(h.Branch)
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func runSync(c *ops.Call, req SyncRequest) (res ops.SyncResult, err error) {
 	err = remote.Sync(c.Ctx, exchange.Options{NoPull: req.Push, NoPush: req.Pull, Code: req.Code})
 	res = c.SyncResult(remote)
 	if len(res.Pulled) > 0 {
-		_ = c.State.NoteOver() // only a cache
+		_ = c.State.CacheEndedPlans() // only a cache
 		noteBroken(c, res.Pulled)
 	}
 	if err == nil {

@@ -41,7 +41,7 @@ func runTrust(c *ops.Call, req TrustRequest) (res TrustResult, err error) {
 		return res, err
 	}
 	res.Commands = []StoredCommand{}
-	inFlows, err := flows.FlowCommands(c)
+	inFlows, err := flows.Commands(c)
 	if err != nil {
 		return res, err
 	}

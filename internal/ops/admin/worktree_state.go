@@ -59,7 +59,7 @@ func describeWorktrees(c *ops.Call) ([]Worktree, error) {
 
 // describeBranch works out whose a branch is, and whether its work has been merged.
 func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		if h.Branch == w.Branch {
 			w.Owners = lists.Unique(append(w.Owners, c.AgentName(h.Lease.Agent)))
 		}

@@ -24,8 +24,8 @@ type Agent struct {
 	Left  bool     `json:"left,omitempty"`
 }
 
-// AgentView describes an agent, with what its last heartbeat in this clone said.
-func AgentView(c *ops.Call, a state.Identity) Agent {
+// View describes an agent, with what its last heartbeat in this clone said.
+func View(c *ops.Call, a state.Identity) Agent {
 	// One agent's long text would fill everyone's status.
 	const mostDoing = 500
 	activity := c.State.Activity(a.ID)

@@ -76,7 +76,7 @@ func runTaskContext(c *ops.Call, req TaskContextRequest) (res TaskContextResult,
 		return res, ops.Refuse(ops.NotFound, missing).Try(c.Command("agent.brief", "--task", ref.String()))
 	}
 	request.Budget = *cmp.Or(req.Budget, &config.Context.Budget)
-	request.Patience = contextPatience
+	request.TimeLimit = contextPatience
 	res = TaskContextResult{TaskID: ref.Task, Plan: ref.Plan, Commit: request.Commit}
 	if res.Commit == "" {
 		res.Worktree = request.Dir
@@ -123,7 +123,7 @@ func ContextSections(c *ops.Call, p *state.Plan, t *plan.Task, budget *int) []br
 	}
 	request.Layers = nil // the instructions state these themselves, in full
 	request.Budget = tokens
-	request.Patience = briefPatience
+	request.TimeLimit = briefPatience
 	res, err := searchCode(c, program, request)
 	if err != nil {
 		c.Warn("no code is quoted: %v", err)

@@ -45,7 +45,7 @@ func runAgentHeartbeat(c *ops.Call, req AgentHeartbeatRequest) (res AgentHeartbe
 	if err := c.State.SetActivity(c.Actor.ID, activity); err != nil || named == "" {
 		return res, err
 	}
-	held, err := c.Holding()
+	held, err := c.Leases()
 	i := slices.IndexFunc(held, func(claim ops.Claim) bool { return claim.LeaseID == named })
 	if i < 0 {
 		if err != nil {

@@ -165,7 +165,7 @@ func (h *hook) eachLease(agents []string, fn func(claim ops.Claim, live, halfSpe
 		return nil
 	}
 	return h.EachOpenPlan(func(p *state.Plan) error {
-		for _, held := range p.Holds() {
+		for _, held := range p.Leases() {
 			// A process that was given its lease must not adopt the one that replaced it.
 			givenAnother := h.Env.Lease != "" && h.Env.Lease != held.Lease.ID
 			replaced := givenAnother && h.Env.Agent != "" && h.isEnvAgent(held.Lease.Agent)

@@ -99,10 +99,10 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 			return res, err
 		}
 	}
-	res.Agent = AgentView(c, c.Actor.Identity)
+	res.Agent = View(c, c.Actor.Identity)
 	c.Env.Agent = name
 	if res.Resumed {
-		res.Holding, err = c.Holding()
+		res.Holding, err = c.Leases()
 		if err != nil {
 			return res, err
 		}

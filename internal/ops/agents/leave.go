@@ -29,7 +29,7 @@ func runAgentLeave(c *ops.Call, _ struct{}) (res AgentLeaveResult, err error) {
 		}
 		return res, err
 	}
-	held, err := c.Holding()
+	held, err := c.Leases()
 	if err != nil {
 		return res, err
 	}

@@ -30,7 +30,7 @@ func runAgentList(c *ops.Call, req AgentListRequest) (res AgentListResult, err e
 	if _, err := c.Open(); err != nil {
 		return res, err
 	}
-	agents, err := AllAgents(c)
+	agents, err := All(c)
 	if err != nil {
 		return res, err
 	}
@@ -41,23 +41,23 @@ func runAgentList(c *ops.Call, req AgentListRequest) (res AgentListResult, err e
 		return res, err
 	}
 	err = c.EachOpenPlan(func(p *state.Plan) error {
-		for _, h := range p.LiveHolds() {
-			NoteHolding(res.Agents, h.Lease.Agent, ops.TaskRef{Plan: p.ID, Task: h.Task}.String())
+		for _, h := range p.LiveLeases() {
+			AddTask(res.Agents, h.Lease.Agent, ops.TaskRef{Plan: p.ID, Task: h.Task}.String())
 		}
 		return nil
 	})
 	return res, err
 }
 
-// NoteHolding adds a task to the list of the agent with this id, if it is among agents.
-func NoteHolding(agents []Agent, id, task string) {
+// AddTask adds a task to the list of the agent with this id, if it is among agents.
+func AddTask(agents []Agent, id, task string) {
 	if i := slices.IndexFunc(agents, func(a Agent) bool { return a.AgentID == id }); i >= 0 {
 		agents[i].Tasks = append(agents[i].Tasks, task)
 	}
 }
 
-// AllAgents returns every agent by id. One that cannot be read becomes a warning.
-func AllAgents(c *ops.Call) ([]Agent, error) {
+// All returns every agent by id. One that cannot be read becomes a warning.
+func All(c *ops.Call) ([]Agent, error) {
 	ids, err := c.State.AgentIDs()
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func AllAgents(c *ops.Call) ([]Agent, error) {
 			c.Warn("left out agent %s: %v (see: lodestar doctor)", id, err)
 			continue
 		}
-		agents = append(agents, AgentView(c, a.Identity))
+		agents = append(agents, View(c, a.Identity))
 	}
 	return agents, nil
 }

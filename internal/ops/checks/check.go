@@ -51,11 +51,11 @@ func runCheck(c *ops.Call, req CheckRequest) (res CheckResult, err error) {
 		req.Task = CurrentTask(c)
 		req.Plan = cmp.Or(c.Workspace().CurrentPlan(), plan.BacklogID)
 	}
-	ref, _, err := messages.Subject(c, messages.HandoffSubject{Task: req.Task, Plan: req.Plan})
+	ref, _, err := messages.ResolveSubject(c, messages.HandoffSubject{Task: req.Task, Plan: req.Plan})
 	if err != nil {
 		return res, err
 	}
-	subject := &Standing{Call: c}
+	subject := &Subject{Call: c}
 	err = c.State.ViewPlan(ref.Plan, func(p *state.Plan) error { return subject.Load(p, ref.Task) })
 	if err != nil {
 		return res, err

@@ -10,8 +10,8 @@ import (
 	"lodestar/plan"
 )
 
-// Gate refuses work that fails the checks of a moment. Where there are none, it looks at no code.
-func Gate(c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error)) error {
+// RequirePassing refuses work that fails the checks of a moment. Where there are none, it looks at no code.
+func RequirePassing(c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error)) error {
 	checks, err := ChecksAt(c, ref, at)
 	if err != nil || len(checks) == 0 {
 		return err
@@ -31,15 +31,15 @@ func Gate(c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, f
 	return requirePassed(what, judgement)
 }
 
-// GateCandidate returns what judges exactly the commit that a landing, or for nil a merge, would make.
-func GateCandidate(c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease) func(merge.Candidate) error {
+// CandidateCheck returns what judges exactly the commit that a landing, or for nil a merge, would make.
+func CandidateCheck(c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease) func(merge.Candidate) error {
 	ref, at := ops.TaskRef{Plan: p.ID}, settings.AtMerge
 	if t != nil {
 		ref.Task, at = t.ID, settings.AtVerify
 	}
 	return func(candidate merge.Candidate) error {
 		var target *Target
-		err := Gate(c, ref, at, held, func() (_ *Target, err error) {
+		err := RequirePassing(c, ref, at, held, func() (_ *Target, err error) {
 			if t == nil && candidate.Commit == candidate.Source { // the branch by itself, as for a pull request
 				candidate.Old = c.Workspace().ForkPoint(c.Ctx, p)
 			}

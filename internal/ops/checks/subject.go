@@ -10,15 +10,15 @@ import (
 	"lodestar/plan"
 )
 
-// Standing is a plan, and perhaps one of its tasks, as they were read.
-type Standing struct {
+// Subject is a plan, and perhaps one of its tasks, as they were read.
+type Subject struct {
 	*ops.Call
 	Plan plan.Plan
 	Task *plan.Task
 }
 
 // Load takes the plan from p, and the task too unless its id is empty.
-func (s *Standing) Load(p *state.Plan, task string) (err error) {
+func (s *Subject) Load(p *state.Plan, task string) (err error) {
 	s.Plan, s.Task = p.Plan, nil
 	if task != "" {
 		s.Task, err = s.Call.TaskIn(p, task)
@@ -27,7 +27,7 @@ func (s *Standing) Load(p *state.Plan, task string) (err error) {
 }
 
 // Target returns the work to judge: what a finished task recorded, or else the worktree as it is.
-func (s *Standing) Target() (*Target, error) {
+func (s *Subject) Target() (*Target, error) {
 	if s.Task != nil && s.Task.Progress.Done != nil {
 		return FinishedWork(s.Call, &s.Plan, s.Task)
 	}
@@ -35,7 +35,7 @@ func (s *Standing) Target() (*Target, error) {
 }
 
 // ownLease returns the task's lease if the caller holds it.
-func (s *Standing) ownLease() *lease.Lease {
+func (s *Subject) ownLease() *lease.Lease {
 	if s.Task == nil || s.Task.Progress.Fence(s.ActorID(), s.Env.Lease) != nil {
 		return nil
 	}

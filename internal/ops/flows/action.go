@@ -128,7 +128,7 @@ func (s *submission) inspectPlan() error {
 	if err != nil {
 		return err
 	}
-	return checks.GateCandidate(s.Call, &s.Plan, nil, nil)(candidate)
+	return checks.CandidateCheck(s.Call, &s.Plan, nil, nil)(candidate)
 }
 
 func (s *submission) sendTasksBack() error {

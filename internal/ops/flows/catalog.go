@@ -27,8 +27,8 @@ func flowFiles(c *ops.Call) (all, own map[string][]byte, err error) {
 	return all, own, err
 }
 
-// FlowNamed returns the file and the definition of a flow that can be started.
-func FlowNamed(c *ops.Call, name string) ([]byte, *flow.Definition, error) {
+// Named returns the file and the definition of a flow that can be started.
+func Named(c *ops.Call, name string) ([]byte, *flow.Definition, error) {
 	files, _, err := flowFiles(c)
 	if err != nil {
 		return nil, nil, err
@@ -84,7 +84,7 @@ func runFlowList(c *ops.Call, req FlowListRequest) (res FlowListResult, err erro
 		return res, err
 	}
 	if req.Name != "" {
-		file, definition, err := FlowNamed(c, req.Name)
+		file, definition, err := Named(c, req.Name)
 		if err != nil {
 			return res, err
 		}
@@ -139,8 +139,8 @@ func runFlowAdd(c *ops.Call, req FlowAddRequest) (res FlowSummary, err error) {
 	return flowSummary(definition, false), nil
 }
 
-// FlowCommands lists the commands in the project's own flows, and in the definitions that active runs started with.
-func FlowCommands(c *ops.Call) (commands []settings.Command, err error) {
+// Commands lists the commands in the project's own flows, and in the definitions that active runs started with.
+func Commands(c *ops.Call) (commands []settings.Command, err error) {
 	_, own, err := flowFiles(c)
 	if err != nil {
 		return nil, err
@@ -160,7 +160,7 @@ func FlowCommands(c *ops.Call) (commands []settings.Command, err error) {
 	err = c.EachOpenPlan(func(p *state.Plan) error {
 		tasks, err := p.ActiveFlows()
 		for _, task := range tasks {
-			r := &FlowRun{Standing: checks.Standing{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}
+			r := &Run{Subject: checks.Subject{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}
 			if r.loadStarted(p) == nil {
 				add(r.Definition)
 			}

@@ -34,7 +34,7 @@ func runFlowStart(c *ops.Call, req FlowStartRequest) (res ops.FlowState, err err
 	if err != nil {
 		return res, err
 	}
-	file, definition, err := FlowNamed(c, req.Name)
+	file, definition, err := Named(c, req.Name)
 	if err != nil {
 		return res, err
 	}
@@ -78,7 +78,7 @@ var FlowStatus = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 }}
 
 // stepAfter returns the step that follows a flow's last one, or nil if the flow stays as it is.
-type stepAfter func(r *FlowRun, last flow.Step) (*flow.Step, error)
+type stepAfter func(r *Run, last flow.Step) (*flow.Step, error)
 
 // changeFlow changes a flow that has been started.
 func changeFlow(c *ops.Call, req FlowSubject, decide stepAfter) (ops.FlowState, error) {
@@ -100,7 +100,7 @@ var FlowStop = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 	Name: "flow.stop", Effect: ops.Writes, Summary: "Stop a flow at its present stage",
 	Explain: `"flow resume" goes on from there, in any worktree. Meanwhile the task can be finished by hand.`,
 }, Func: func(c *ops.Call, req FlowSubject) (ops.FlowState, error) {
-	return changeFlow(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req, func(r *Run, last flow.Step) (*flow.Step, error) {
 		if !last.Status.Active() {
 			return nil, nil
 		}
@@ -115,7 +115,7 @@ var FlowResume = ops.Op[FlowSubject, ops.FlowState]{Info: ops.Info{
 	Name: "flow.resume", Effect: ops.Writes, Summary: "Go on with a flow that was stopped or held",
 	Explain: `A task that the flow held becomes ready again, and the stage gets a new set of attempts.`,
 }, Func: func(c *ops.Call, req FlowSubject) (ops.FlowState, error) {
-	return changeFlow(c, req, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req, func(r *Run, last flow.Step) (*flow.Step, error) {
 		if last.Status == flow.Running || last.Status == flow.Finished {
 			_, err := r.stage()
 			return nil, err
@@ -135,7 +135,7 @@ var FlowReplay = ops.Op[FlowReplayRequest, ops.FlowState]{Info: ops.Info{
 	Name: "flow.replay", Effect: ops.Writes, Summary: "Go again from an earlier stage of a flow",
 	Explain: `The trace and every handoff are kept, and no code changes. It cannot skip ahead to a stage that was never reached.`,
 }, Func: func(c *ops.Call, req FlowReplayRequest) (ops.FlowState, error) {
-	return changeFlow(c, req.FlowSubject, func(r *FlowRun, last flow.Step) (*flow.Step, error) {
+	return changeFlow(c, req.FlowSubject, func(r *Run, last flow.Step) (*flow.Step, error) {
 		if !r.History.Visited(req.From) || req.From == flow.End {
 			var visited []string
 			for _, stage := range r.Definition.Stages {

@@ -50,7 +50,7 @@ func runFlowPrompt(c *ops.Call, req FlowSubject) (res FlowPromptResult, err erro
 	return res, err
 }
 
-func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section, error) {
+func (r *Run) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section, error) {
 	config, err := r.Open()
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func (r *FlowRun) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Sect
 	), nil
 }
 
-func (r *FlowRun) quoteHandoffs(p *state.Plan, kinds []string) (sections []brief.Section, err error) {
+func (r *Run) quoteHandoffs(p *state.Plan, kinds []string) (sections []brief.Section, err error) {
 	all, err := p.Handoffs(r.Ref.Task)
 	if err != nil {
 		return nil, err

@@ -14,16 +14,16 @@ import (
 	"lodestar/plan"
 )
 
-// FlowRun is the flow on one task or plan, as it was read.
-type FlowRun struct {
-	checks.Standing
+// Run is the flow on one task or plan, as it was read.
+type Run struct {
+	checks.Subject
 	Ref     ops.TaskRef
 	History flow.History
 	// Definition is the copy that was stored at the start, so that editing a flow does not derail its runs.
 	Definition *flow.Definition
 }
 
-func findFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
+func findFlow(c *ops.Call, req FlowSubject) (*Run, error) {
 	if req == (FlowSubject{}) {
 		if err := c.Identify(); err != nil {
 			return nil, err
@@ -32,12 +32,12 @@ func findFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
 			req = FlowSubject{task, c.Workspace().CurrentPlan()}
 		}
 	}
-	ref, _, err := messages.Subject(c, messages.HandoffSubject{Task: req.Task, Plan: req.Plan})
-	return &FlowRun{Standing: checks.Standing{Call: c}, Ref: ref}, err
+	ref, _, err := messages.ResolveSubject(c, messages.HandoffSubject{Task: req.Task, Plan: req.Plan})
+	return &Run{Subject: checks.Subject{Call: c}, Ref: ref}, err
 }
 
 // openFlow reads a flow that has been started.
-func openFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
+func openFlow(c *ops.Call, req FlowSubject) (*Run, error) {
 	r, err := findFlow(c, req)
 	if err != nil {
 		return nil, err
@@ -46,29 +46,29 @@ func openFlow(c *ops.Call, req FlowSubject) (*FlowRun, error) {
 }
 
 // Load reads the task, the flow's history and its definition from a plan. A flow that never started has no history.
-func (r *FlowRun) Load(p *state.Plan) (err error) {
-	if err := r.Standing.Load(p, r.Ref.Task); err != nil {
+func (r *Run) Load(p *state.Plan) (err error) {
+	if err := r.Subject.Load(p, r.Ref.Task); err != nil {
 		return err
 	}
 	r.History, r.Definition, err = tasks.FlowOf(p, r.Ref.Task)
 	return err
 }
 
-func (r *FlowRun) loadStarted(p *state.Plan) error {
+func (r *Run) loadStarted(p *state.Plan) error {
 	if err := r.Load(p); err != nil || len(r.History) > 0 {
 		return err
 	}
 	return ops.Refuse(ops.NotFound, "no flow was started on %s", r.name()).Try(r.Command("flow.list"))
 }
 
-func (r *FlowRun) name() string { return cmp.Or(r.Ref.Task, "plan "+r.Ref.Plan) }
+func (r *Run) name() string { return cmp.Or(r.Ref.Task, "plan "+r.Ref.Plan) }
 
-func (r *FlowRun) command(verb string, args ...string) ops.Next {
+func (r *Run) command(verb string, args ...string) ops.Next {
 	return r.Command("flow."+verb, append(messages.SubjectArgs(r.Ref), args...)...)
 }
 
 // stage returns the stage that is waiting for an answer.
-func (r *FlowRun) stage() (*flow.Stage, error) {
+func (r *Run) stage() (*flow.Stage, error) {
 	last := r.History.Last()
 	stage := r.Definition.Stage(last.Stage)
 	switch {
@@ -86,7 +86,7 @@ func (r *FlowRun) stage() (*flow.Stage, error) {
 }
 
 // requireUnfinished refuses to work on a task whose work is over, since nothing would commit or land what a stage did.
-func (r *FlowRun) requireUnfinished(p *state.Plan) error {
+func (r *Run) requireUnfinished(p *state.Plan) error {
 	if r.Task == nil {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (r *FlowRun) requireUnfinished(p *state.Plan) error {
 type stepChooser func(*state.Plan) (*flow.Step, []byte, error)
 
 // advance adds the step that decide returns, if any, in one commit. It holds or releases the task with its flow.
-func (r *FlowRun) advance(load func(*state.Plan) error, decide stepChooser) (ops.FlowState, error) {
+func (r *Run) advance(load func(*state.Plan) error, decide stepChooser) (ops.FlowState, error) {
 	err := r.State.UpdatePlan(r.Ctx, r.Ref.Plan, func(p *state.Plan) error {
 		if err := load(p); err != nil {
 			return err
@@ -134,7 +134,7 @@ func (r *FlowRun) advance(load func(*state.Plan) error, decide stepChooser) (ops
 }
 
 // holdTask holds the task for a person when its flow is held, and reopens it when the flow that held it goes on.
-func (r *FlowRun) holdTask(p *state.Plan, last, step flow.Step) error {
+func (r *Run) holdTask(p *state.Plan, last, step flow.Step) error {
 	t := r.Task
 	if t == nil {
 		return nil
@@ -156,7 +156,7 @@ func (r *FlowRun) holdTask(p *state.Plan, last, step flow.Step) error {
 }
 
 // report describes the flow, and says what comes next.
-func (r *FlowRun) report() ops.FlowState {
+func (r *Run) report() ops.FlowState {
 	switch status := r.History.Last().Status; {
 	case status == flow.Running:
 		if t := r.Task; t != nil && t.Progress.Status == plan.Ready && t.Progress.Lease == nil {

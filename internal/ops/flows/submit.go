@@ -42,7 +42,7 @@ type answer struct {
 
 // submission is one answer on its way through a stage's gates.
 type submission struct {
-	*FlowRun
+	*Run
 	req    FlowSubmitRequest
 	stage  *flow.Stage
 	answer answer
@@ -53,7 +53,7 @@ type submission struct {
 
 func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err error) {
 	s := &submission{req: req}
-	s.FlowRun, err = openFlow(c, req.FlowSubject)
+	s.Run, err = openFlow(c, req.FlowSubject)
 	if err != nil {
 		return res, err
 	}
@@ -83,7 +83,7 @@ func runFlowSubmit(c *ops.Call, req FlowSubmitRequest) (res ops.FlowState, err e
 
 // admit refuses an answer that is not this caller's to give, or not for this stage. That counts as no attempt.
 func (s *submission) admit() (err error) {
-	s.stage, err = s.FlowRun.stage()
+	s.stage, err = s.Run.stage()
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (s *submission) admit() (err error) {
 		if err := messages.FenceHandoff(s.Call, p, s.Ref, s.req.Lease); err != nil {
 			return err
 		}
-		if err := s.Standing.Load(p, s.Ref.Task); err != nil {
+		if err := s.Subject.Load(p, s.Ref.Task); err != nil {
 			return err
 		}
 		// A submit that was interrupted after it had finished the task can be repeated.
@@ -147,14 +147,14 @@ func (s *submission) sendsBack() bool {
 // requireUnmoved refuses to go on if someone else has moved the flow since it was read.
 func (s *submission) requireUnmoved(p *state.Plan) error {
 	seen := s.History.Last().ID
-	now := &FlowRun{Standing: checks.Standing{Call: s.Call}, Ref: s.Ref}
+	now := &Run{Subject: checks.Subject{Call: s.Call}, Ref: s.Ref}
 	if err := now.Load(p); err != nil {
 		return err
 	}
 	if now.History.Last().ID != seen {
 		return ops.Refuse(ops.WrongState, "the flow moved on while this answer was being judged").Try(s.command("status"))
 	}
-	s.Standing, s.History = now.Standing, now.History
+	s.Subject, s.History = now.Subject, now.History
 	return nil
 }
 

@@ -32,7 +32,7 @@ func runHandoffPut(c *ops.Call, req HandoffPutRequest) (res Handoff, err error) 
 	if req.Body == "" && verdict == "" {
 		return res, ops.Refuse(ops.Usage, "a handoff needs a body, from --file or --body, or a --verdict")
 	}
-	ref, kind, err := Subject(c, req.HandoffSubject)
+	ref, kind, err := ResolveSubject(c, req.HandoffSubject)
 	if err != nil {
 		return res, err
 	}

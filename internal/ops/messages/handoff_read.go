@@ -73,7 +73,7 @@ func runHandoffList(c *ops.Call, req HandoffListRequest) (res HandoffListResult,
 
 // viewHandoffs calls fn with the revisions of one kind, or of all.
 func viewHandoffs(c *ops.Call, req HandoffSubject, fn func(*state.Plan, ops.TaskRef, []state.Handoff) error) error {
-	ref, kind, err := Subject(c, req)
+	ref, kind, err := ResolveSubject(c, req)
 	if err != nil {
 		return err
 	}

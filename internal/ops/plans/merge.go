@@ -292,11 +292,11 @@ func (m *merging) requireCode() error {
 	}
 	switch {
 	case dir != "":
-		return m.RequireSettled(dir, tip != m.plan.Life.Base)
+		return m.RequireCommitted(dir, tip != m.plan.Life.Base)
 	case m.req.Force:
 		return nil
 	}
-	return m.Workspace().RequireNoDetour(m.Ctx, branch)
+	return m.Workspace().RequireNotSwitched(m.Ctx, branch)
 }
 
 // requireRecordedWork refuses a tip that lacks commits which tasks recorded.
@@ -400,7 +400,7 @@ func (m *merging) admitTree(old, source, tree string) error {
 
 // runChecks runs the checks that are set for a merge.
 func (m *merging) runChecks(candidate merge.Candidate) error {
-	check := checks.GateCandidate(m.Call, &m.plan, nil, nil)
+	check := checks.CandidateCheck(m.Call, &m.plan, nil, nil)
 	return check(candidate)
 }
 
@@ -476,6 +476,6 @@ func (m *merging) markMerged(move *plan.Move) error {
 	if err != nil {
 		return err
 	}
-	_ = m.State.NoteOver() // only a cache
+	_ = m.State.CacheEndedPlans() // only a cache
 	return nil
 }

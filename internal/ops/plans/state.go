@@ -82,7 +82,7 @@ func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err 
 	if err != nil {
 		return res, err
 	}
-	_ = c.State.NoteOver() // only a cache
+	_ = c.State.CacheEndedPlans() // only a cache
 	return res, nil
 }
 
@@ -96,7 +96,7 @@ func abandon(c *ops.Call, p *state.Plan) error {
 	if tip != "" && !p.Life.State.Over() {
 		c.Warn("branch %s and its worktree are kept", p.Branch())
 	}
-	for _, leased := range p.Holds() {
+	for _, leased := range p.Leases() {
 		t, err := p.Task(leased.Task)
 		if err != nil {
 			return err

@@ -84,7 +84,7 @@ func runExportSnapshot(c *ops.Call, req ExportRequest) (res Snapshot, err error)
 	if err := c.EachPlan(refs, add); err != nil {
 		return res, err
 	}
-	everyone, err := agents.AllAgents(c)
+	everyone, err := agents.All(c)
 	for _, agent := range everyone {
 		inbox, err := c.State.CurrentBox(state.Box{Agent: agent.AgentID})
 		if err != nil {

@@ -62,7 +62,7 @@ func AtPersonsStage(c *ops.Call, p *state.Plan, task string) bool {
 	if last, _ := p.FlowHistory(task, 1); last.Last().Status != flow.Running {
 		return false
 	}
-	r := &flows.FlowRun{Standing: checks.Standing{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}
+	r := &flows.Run{Subject: checks.Subject{Call: c}, Ref: ops.TaskRef{Plan: p.ID, Task: task}}
 	if r.Load(p) != nil {
 		return false // whoever goes on with the flow is told what is wrong with it
 	}

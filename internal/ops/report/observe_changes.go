@@ -61,7 +61,7 @@ func (o *Observer) nextExpiry(ctx context.Context) time.Time {
 	// Whoever reads next is told of an error.
 	first, _ := observe(ctx, o, func(c *ops.Call) (first time.Time, err error) {
 		err = c.EachOpenPlan(func(p *state.Plan) error {
-			for _, h := range p.LiveHolds() {
+			for _, h := range p.LiveLeases() {
 				if at := p.FreeAt(&h.Lease); first.IsZero() || at.Before(first) {
 					first = at
 				}

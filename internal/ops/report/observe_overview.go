@@ -66,13 +66,13 @@ func (o *Observer) Overview(ctx context.Context) (Overview, error) {
 			return res, err
 		}
 		slices.SortStableFunc(res.Plans, func(a, b PlanRevision) int { return cmp.Compare(attention(a), attention(b)) })
-		everyone, err := agents.AllAgents(c)
+		everyone, err := agents.All(c)
 		if err != nil {
 			return res, err
 		}
 		res.Agents = slices.DeleteFunc(everyone, func(a agents.Agent) bool { return a.Left })
 		for _, claim := range res.Claims {
-			agents.NoteHolding(res.Agents, claim.AgentID, claim.Ref())
+			agents.AddTask(res.Agents, claim.AgentID, claim.Ref())
 		}
 		slices.SortStableFunc(res.Agents, holdersFirst)
 		res.Plans = lists.OrEmpty(res.Plans)
@@ -99,7 +99,7 @@ func (o *Overview) add(c *ops.Call, p *state.Plan, mostNeeds int) error {
 		o.PastPlans++
 		return nil
 	}
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		o.Claims = append(o.Claims, ops.Claim{TaskID: h.Task, Plan: p.ID, Title: h.Title, Lease: c.LeaseView(h.Lease)})
 	}
 	active, err := flows.ActiveFlows(p, mostNeeds)

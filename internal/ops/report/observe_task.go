@@ -10,8 +10,8 @@ import (
 	"lodestar/internal/state"
 )
 
-// Dossier is all that is known of a task, or of a plan itself, which has only the lists. Each is oldest first.
-type Dossier struct {
+// TaskDetails is all that is known of a task, or of a plan itself, which has only the lists. Each is oldest first.
+type TaskDetails struct {
 	TaskSnapshot
 	Verdicts    []state.Judgement `json:"verdicts"`
 	Transitions []flow.Step       `json:"transitions"`
@@ -20,7 +20,7 @@ type Dossier struct {
 }
 
 // Task describes a task, or for the empty task the plan itself, as it is or as it was at a revision.
-func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dossier, error) {
+func (o *Observer) Task(ctx context.Context, planID, task, revision string) (TaskDetails, error) {
 	dossiers, err := o.Tasks(ctx, planID, []string{task}, revision)
 	return dossiers[task], err
 }
@@ -28,9 +28,9 @@ func (o *Observer) Task(ctx context.Context, planID, task, revision string) (Dos
 // Tasks is Task for many at once.
 func (o *Observer) Tasks(
 	ctx context.Context, planID string, ids []string, revision string,
-) (map[string]Dossier, error) {
-	return observe(ctx, o, func(c *ops.Call) (map[string]Dossier, error) {
-		res := make(map[string]Dossier, len(ids))
+) (map[string]TaskDetails, error) {
+	return observe(ctx, o, func(c *ops.Call) (map[string]TaskDetails, error) {
+		res := make(map[string]TaskDetails, len(ids))
 		err := viewPlanAt(c, planID, revision, func(p *state.Plan) error {
 			for _, id := range ids {
 				details, err := taskDetails(c, p, id)
@@ -48,7 +48,7 @@ func (o *Observer) Tasks(
 	})
 }
 
-func taskDetails(c *ops.Call, p *state.Plan, task string) (d Dossier, err error) {
+func taskDetails(c *ops.Call, p *state.Plan, task string) (d TaskDetails, err error) {
 	const mostVerdicts = 20
 	if task != "" {
 		d.TaskSnapshot, err = taskSnapshot(c, p, task)

@@ -21,12 +21,12 @@ type Timeline struct {
 	// Events has the commits, each of which is a revision at which the plan can be viewed.
 	Events []messages.Event `json:"events"`
 	// Truncated is true if the plan's history goes back further.
-	Truncated bool     `json:"truncated"`
-	Tenures   []Tenure `json:"tenures"`
+	Truncated bool        `json:"truncated"`
+	Leases    []LeaseSpan `json:"tenures"`
 }
 
-// Tenure is one lease, from its claim to its end.
-type Tenure struct {
+// LeaseSpan is one lease, from its claim to its end.
+type LeaseSpan struct {
 	Task    string    `json:"task"`
 	AgentID string    `json:"agent_id"`
 	Agent   string    `json:"agent"`
@@ -68,13 +68,13 @@ func (o *Observer) Timeline(ctx context.Context, id string) (Timeline, error) {
 			return res, err
 		}
 		o.timelines[id] = t
-		res = Timeline{lists.OrEmpty(slices.Clone(t.Events)), t.Truncated, lists.OrEmpty(slices.Clone(t.Tenures))}
-		for i, tenure := range res.Tenures {
+		res = Timeline{lists.OrEmpty(slices.Clone(t.Events)), t.Truncated, lists.OrEmpty(slices.Clone(t.Leases))}
+		for i, tenure := range res.Leases {
 			if tenure.Outcome == "holding" && tenure.To.Before(c.State.Now()) {
-				res.Tenures[i].Outcome = "expired"
+				res.Leases[i].Outcome = "expired"
 			}
 		}
-		slices.SortStableFunc(res.Tenures, func(a, b Tenure) int { return a.From.Compare(b.From) })
+		slices.SortStableFunc(res.Leases, func(a, b LeaseSpan) int { return a.From.Compare(b.From) })
 		return res, nil
 	})
 }
@@ -119,27 +119,27 @@ func (t *timeline) readOn(c *ops.Call, id string, tip gitstore.Hash) error {
 // note takes in the leases of the next commit.
 func (t *timeline) note(c *ops.Call, p *state.Plan, at time.Time) {
 	var open []int
-	for _, h := range p.Holds() {
+	for _, h := range p.Leases() {
 		i, known := t.byLease[h.Lease.ID]
 		if !known {
-			i = len(t.Tenures)
+			i = len(t.Leases)
 			t.byLease[h.Lease.ID] = i
 			name := c.AgentName(h.Lease.Agent)
-			t.Tenures = append(t.Tenures, Tenure{Task: h.Task, AgentID: h.Lease.Agent, Agent: name, From: h.Lease.Claimed})
+			t.Leases = append(t.Leases, LeaseSpan{Task: h.Task, AgentID: h.Lease.Agent, Agent: name, From: h.Lease.Claimed})
 		}
-		t.Tenures[i].To = h.Lease.Expires
-		t.Tenures[i].Outcome = "holding"
+		t.Leases[i].To = h.Lease.Expires
+		t.Leases[i].Outcome = "holding"
 		open = append(open, i)
 	}
 	for _, i := range t.open {
 		if !slices.Contains(open, i) {
-			t.Tenures[i].end(p.Node(t.Tenures[i].Task), at)
+			t.Leases[i].end(p.Node(t.Leases[i].Task), at)
 		}
 	}
 	t.open = open
 }
 
-func (t *Tenure) end(n *plan.Node, at time.Time) {
+func (t *LeaseSpan) end(n *plan.Node, at time.Time) {
 	status := plan.Cancelled // a task that was removed has no node
 	if n != nil {
 		status = n.Stored

@@ -86,7 +86,7 @@ func status(c *ops.Call) (res StatusResult, err error) {
 	case err != nil:
 		return res, err
 	case c.Actor != nil:
-		res.Agent = new(agents.AgentView(c, c.Actor.Identity))
+		res.Agent = new(agents.View(c, c.Actor.Identity))
 	default:
 		join = []ops.Next{c.Command("agent.join")}
 		if ops.HasCode(c.RequireActor(), ops.Ambiguous) {
@@ -128,8 +128,8 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 		res.Plans = append(res.Plans, summary)
 	}
 	res.Counts.Add(summary.Counts)
-	res.Holding = append(res.Holding, c.HeldIn(p)...)
-	for _, h := range p.LiveHolds() {
+	res.Holding = append(res.Holding, c.LeasesIn(p)...)
+	for _, h := range p.LiveLeases() {
 		if len(res.Claims) < StatusClaims {
 			res.Claims = append(res.Claims, c.ClaimView(p, h))
 		}
@@ -169,11 +169,11 @@ func activeAgents(c *ops.Call, claims []ops.Claim) ([]agents.Agent, error) {
 			break
 		}
 		if a, err := c.State.Agent(id); err == nil && a.Left.IsZero() {
-			roster = append(roster, agents.AgentView(c, a.Identity))
+			roster = append(roster, agents.View(c, a.Identity))
 		}
 	}
 	for _, claim := range claims {
-		agents.NoteHolding(roster, claim.AgentID, claim.Ref())
+		agents.AddTask(roster, claim.AgentID, claim.Ref())
 	}
 	return roster, err
 }

@@ -200,7 +200,7 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) error {
 		return err
 	}
 	k.sharers = Sharers(p, t, progress.Start)
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		if plan.Overlap(t.Locks, h.Locks) {
 			k.overlap = append(k.overlap, h.Task+" ("+k.AgentName(h.Lease.Agent)+")")
 		}

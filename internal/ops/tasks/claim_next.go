@@ -70,7 +70,7 @@ func (k *claim) pickPlan(planID string) (string, error) {
 			complete := !p.IsBacklog() && counts.Total > 0 && counts.Unfinished() == 0
 			k.hopeless = p.Life.State.Over() || complete
 		}
-		for _, h := range p.LiveHolds() {
+		for _, h := range p.LiveLeases() {
 			k.retryAt = ops.Sooner(k.retryAt, p.FreeAt(&h.Lease))
 		}
 		idle.add(k.Call, p, named)

@@ -72,7 +72,7 @@ func findWorktree(c *ops.Call, branch string) (string, error) {
 	if err != nil || dir != "" {
 		return dir, err
 	}
-	return "", c.Workspace().RequireNoDetour(c.Ctx, branch)
+	return "", c.Workspace().RequireNotSwitched(c.Ctx, branch)
 }
 
 func commitInPlan(h *ops.Holder, w *Work, start *plan.Start, dir string) error {

@@ -13,8 +13,8 @@ import (
 	"lodestar/worktree"
 )
 
-// Commitment says what task done --commit took, and what it did not.
-type Commitment struct {
+// CommitReport says what task done --commit took, and what it did not.
+type CommitReport struct {
 	Committed []string `json:"committed,omitzero"`
 	LeftOut   []string `json:"left_out,omitzero"`
 }
@@ -66,7 +66,7 @@ func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 	if err != nil {
 		return fmt.Errorf("commit %s: %w", w.task.ID, err)
 	}
-	w.commitment = Commitment{Committed: lists.OrEmpty(committed.Paths), LeftOut: []string{}}
+	w.commitment = CommitReport{Committed: lists.OrEmpty(committed.Paths), LeftOut: []string{}}
 	for _, left := range committed.LeftOut {
 		w.commitment.LeftOut = append(w.commitment.LeftOut, left.Path)
 	}

@@ -32,7 +32,7 @@ type TaskDoneResult struct {
 	Landed string `json:"landed,omitempty"`
 	// Unchanged is true if the task changed no file.
 	Unchanged bool `json:"unchanged,omitempty"`
-	Commitment
+	CommitReport
 	Cleanup *ops.Cleanup `json:"cleanup,omitempty"`
 }
 
@@ -147,7 +147,7 @@ func prepareCode(h *ops.Holder, w *Work) (recordedCode, error) {
 // runDoneChecks runs the checks for a task that its holder says is done.
 func runDoneChecks(c *ops.Call, w *Work) error {
 	target := func() (*checks.Target, error) { return checks.InPlace(c, &w.plan, &w.task) }
-	return checks.Gate(c, w.Ref, settings.AtDone, w.task.Progress.Lease, target)
+	return checks.RequirePassing(c, w.Ref, settings.AtDone, w.task.Progress.Lease, target)
 }
 
 // suggestCheck adds the command that runs the checks again to an error that reports their results.
@@ -180,6 +180,6 @@ func (d *completion) markDone(p *state.Plan, t *plan.Task) error {
 // result describes the task as it is now stored, with what --commit did.
 func (w *Work) result(c *ops.Call, unblocked []string, already bool) (TaskDoneResult, error) {
 	res, err := describeStatus(c, w.Ref, unblocked, already)
-	res.Commitment = w.commitment
+	res.CommitReport = w.commitment
 	return res, err
 }

@@ -11,8 +11,8 @@ import (
 	"lodestar/worktree"
 )
 
-// HeldOutcome returns the outcome for which a run holds a task that is claimed or done, or "" if it may go on.
-func HeldOutcome(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, error) {
+// OutcomeToHold returns the outcome for which a run holds a task that is claimed or done, or "" if it may go on.
+func OutcomeToHold(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, error) {
 	var worker string
 	if t.Progress.Done != nil {
 		worker = t.Progress.Done.By
@@ -136,7 +136,7 @@ func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
 		if !isDone || t.Progress.Landing() {
 			return nil
 		}
-		outcome, err := HeldOutcome(c, p, t)
+		outcome, err := OutcomeToHold(c, p, t)
 		if outcome != "" {
 			reason = holdReason(outcome, t, "")
 		}
@@ -164,7 +164,7 @@ func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) 
 		if !awaitsOutcome(h, p, t) {
 			return nil
 		}
-		outcome, err := HeldOutcome(h.Call, p, t)
+		outcome, err := OutcomeToHold(h.Call, p, t)
 		if outcome == "" || err != nil {
 			return err
 		}

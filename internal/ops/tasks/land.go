@@ -102,9 +102,9 @@ func requireLandable(c *ops.Call, w *Work) error {
 		}
 	}
 	if dir == "" {
-		return c.Workspace().RequireNoDetour(c.Ctx, progress.Branch)
+		return c.Workspace().RequireNotSwitched(c.Ctx, progress.Branch)
 	}
-	return c.RequireSettled(dir, true)
+	return c.RequireCommitted(dir, true)
 }
 
 // landingMessage returns the message of the landing's commit. Without --message it uses, and keeps in w, the one that
@@ -122,7 +122,7 @@ func landingMessage(c *ops.Call, w *Work, doneBy string) string {
 // squashOntoPlan makes the commit, admits and checks it, records the intent, and moves the plan's branch.
 func squashOntoPlan(c *ops.Call, w *Work, message string) (*plan.Move, error) {
 	progress := w.task.Progress
-	runChecks := checks.GateCandidate(c, &w.plan, &w.task, progress.Lease)
+	runChecks := checks.CandidateCheck(c, &w.plan, &w.task, progress.Lease)
 	return c.Workspace().MoveBranch(c.Ctx, workspace.Mover{
 		Source: progress.Branch, Target: w.plan.Branch(), Pending: progress.Move, Message: message,
 		Check: func(candidate merge.Candidate) error {

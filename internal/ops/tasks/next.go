@@ -63,7 +63,7 @@ func schedule(p *state.Plan) iter.Seq[*plan.Node] { return plan.Schedule(p.Queue
 
 // LocksInUse returns the locks of a plan's tasks that have live leases.
 func LocksInUse(p *state.Plan) (locks []string) {
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		locks = append(locks, h.Locks...)
 	}
 	return locks

@@ -93,7 +93,7 @@ func runVerifyChecks(c *ops.Call, w *Work) error {
 		return err
 	}
 	target := func() (*checks.Target, error) { return checks.FinishedWork(c, &w.plan, done) }
-	return checks.Gate(c, w.Ref, settings.AtVerify, w.task.Progress.Lease, target)
+	return checks.RequirePassing(c, w.Ref, settings.AtVerify, w.task.Progress.Lease, target)
 }
 
 // verifyUnlessUnlanded stores the task as verified, unless it is so already or has a branch to land first.

@@ -25,7 +25,7 @@ type Work struct {
 	allow          worktree.Paths
 
 	// commitment is what --commit did.
-	commitment Commitment
+	commitment CommitReport
 	// pendingDone is set from when the work has passed its checks until the task is stored as done. With --verify,
 	// that happens in the commit that verifies the task or begins its landing.
 	pendingDone *completion
@@ -56,7 +56,7 @@ func lockMovesFor(c *ops.Call, w *Work) (unlock func(), err error) {
 
 // Sharers returns the other tasks with a live lease on the same branch in this clone.
 func Sharers(p *state.Plan, t *plan.Task, start *plan.Start) (tasks []string) {
-	for _, h := range p.LiveHolds() {
+	for _, h := range p.LiveLeases() {
 		if start != nil && h.Task != t.ID && h.Branch == start.Branch && !p.Foreign(h.Lease.ID) {
 			tasks = append(tasks, h.Task)
 		}

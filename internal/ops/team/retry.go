@@ -26,7 +26,7 @@ func prepareRetry(c *ops.Call, req ops.HolderRequest) (undone bool, err error) {
 		if len(past) == 0 {
 			return nil
 		}
-		outcome, err := tasks.HeldOutcome(c, p, t)
+		outcome, err := tasks.OutcomeToHold(c, p, t)
 		if err != nil {
 			return err
 		}

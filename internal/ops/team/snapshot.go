@@ -72,7 +72,7 @@ func takeSnapshot(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error
 }
 
 func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req TeamSnapshotRequest) {
-	for _, h := range p.Holds() {
+	for _, h := range p.Leases() {
 		_, busy := req.Busy[h.Task]
 		ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent)
 		if ours && !busy {

@@ -119,7 +119,7 @@ func requireRunnable(p *state.Plan) error {
 
 // useFlow makes a flow the team's for tasks or for the plan, whichever it runs on.
 func (t *Team) useFlow(c *ops.Call, name string) error {
-	_, definition, err := flows.FlowNamed(c, name)
+	_, definition, err := flows.Named(c, name)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"path"
 	"strconv"
 	"strings"
@@ -44,9 +43,9 @@ func textOf(name string, data []byte) string {
 	return withoutKeys(text)
 }
 
-// Portions cuts files into runs of about the given number of bytes. It also notes which are too large, so that git
+// Batches cuts files into runs of about the given number of bytes. It also notes which are too large, so that git
 // never has to unpack them.
-func (c *Corpus) Portions(ctx context.Context, files []File, bytes int) (portions [][]File, err error) {
+func (c *Corpus) Batches(ctx context.Context, files []File, bytes int) (portions [][]File, err error) {
 	var request strings.Builder
 	for _, file := range files {
 		if _, ok := c.unsaved[file.Blob]; !ok {

@@ -92,9 +92,9 @@ func (s *source) at(line int) symbol.Symbol {
 // endpoint but the one given.
 func Search(ctx context.Context, req search.Request, endpoint embed.Endpoint) (found Found, err error) {
 	patience := ctx
-	if req.Patience > 0 {
+	if req.TimeLimit > 0 {
 		var cancel context.CancelFunc
-		patience, cancel = context.WithTimeoutCause(ctx, req.Patience, errOutOfTime)
+		patience, cancel = context.WithTimeoutCause(ctx, req.TimeLimit, errOutOfTime)
 		defer cancel()
 	}
 	var files *corpus.Corpus

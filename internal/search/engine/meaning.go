@@ -129,7 +129,7 @@ func (m *meaning) embedMissing(ctx context.Context) error {
 	if len(m.missing()) == 0 {
 		return nil
 	}
-	done, waitErr := m.index.TurnToEmbed(ctx)
+	done, waitErr := m.index.LockEmbedding(ctx)
 	if waitErr == nil {
 		defer done()
 	}

@@ -77,8 +77,8 @@ func (x *Index) EachVectors(model string, docs []int64, visit func(Vectors)) err
 	})
 }
 
-// TurnToEmbed waits until no other process is embedding, so that the same code is not sent, and paid for, by each.
-func (x *Index) TurnToEmbed(ctx context.Context) (done func(), err error) {
+// LockEmbedding waits until no other process is embedding, so that the same code is not sent, and paid for, by each.
+func (x *Index) LockEmbedding(ctx context.Context) (done func(), err error) {
 	return x.lock(ctx, embedLock)
 }
 

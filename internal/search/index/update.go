@@ -61,7 +61,7 @@ func (x *Index) Update(ctx, patience context.Context, c *corpus.Corpus) (docs []
 func (x *Index) addAll(ctx, patience context.Context, c *corpus.Corpus, files []corpus.File) (added int, err error) {
 	const mostFiles, mostBytes = 400, 4 << 20
 	for some := range slices.Chunk(files, mostFiles) {
-		batches, err := c.Portions(ctx, some, mostBytes)
+		batches, err := c.Batches(ctx, some, mostBytes)
 		if err != nil {
 			return added, err
 		}

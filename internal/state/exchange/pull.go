@@ -100,11 +100,11 @@ func (r *Remote) take(ctx context.Context, ref string, theirs gitstore.Hash, own
 		return nil
 	}
 	if !own {
-		if err := r.Store.Admit(ref, theirs, ours); err != nil {
+		if err := r.Store.CheckFetched(ref, theirs, ours); err != nil {
 			return fmt.Errorf("on %s, %w", r.Name, err)
 		}
 	}
-	joined, err := r.Store.Join(ctx, ref, ours, theirs)
+	joined, err := r.Store.MergeHistories(ctx, ref, ours, theirs)
 	if _, clash := errors.AsType[*state.ClashError](err); clash {
 		joined = theirs
 		err = r.setAside(ctx, ref, ours)

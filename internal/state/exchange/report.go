@@ -25,8 +25,8 @@ type Overruled struct {
 	state.Overruling
 }
 
-// Troubles returns why refs could not be exchanged, by name. The other refs were.
-func (r *Remote) Troubles() map[string]error { return r.troubles }
+// RefErrors returns why refs could not be exchanged, by name. The other refs were.
+func (r *Remote) RefErrors() map[string]error { return r.troubles }
 
 func (r *Remote) noteTrouble(ref string, err error) {
 	if r.troubles == nil {

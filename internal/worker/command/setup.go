@@ -72,11 +72,11 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 	}
 	s.events.Emit(started)
 	if keyboard := s.keyboard(); keyboard != nil && !o.unattended {
-		w.Person = worker.Present{In: bufio.NewReader(keyboard), Out: os.Stderr}
+		w.Person = worker.AskAtTerminal{In: bufio.NewReader(keyboard), Out: os.Stderr}
 	} else {
 		_, task, _ := strings.Cut(os.Getenv("LODESTAR_TASK"), "/")
 		from := ask.Ask{Plan: os.Getenv("LODESTAR_PLAN"), TaskID: task, Dir: dir}
-		w.Person = worker.Absent{Box: ask.In(local), From: from, Memory: w.Memory}
+		w.Person = worker.AskByFile{Box: ask.In(local), From: from, Memory: w.Memory}
 	}
 	return w, prompt, s.addTools(ctx, w, o.config)
 }
@@ -125,9 +125,9 @@ func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error)
 	w.Model = s.open(endpoint)
 	switch o.ToolCalls {
 	case "auto":
-		w.Fallback = model.Textual{Model: w.Model}
+		w.Fallback = model.TextTools{Model: w.Model}
 	case "text":
-		w.Model = model.Textual{Model: w.Model}
+		w.Model = model.TextTools{Model: w.Model}
 	}
 	w.Limits, w.Price, err = o.limits(endpoint.Model)
 	return endpoint, err

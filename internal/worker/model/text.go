@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Textual gives tools to a model without tool calling: they are described in the system prompt, and calls are read
+// TextTools gives tools to a model without tool calling: they are described in the system prompt, and calls are read
 // from its words.
-type Textual struct{ Model }
+type TextTools struct{ Model }
 
 const (
 	callOpen, callClose = "<tool_call>", "</tool_call>"
@@ -30,7 +30,7 @@ The tools:
 )
 
 // Reply implements Model.
-func (t Textual) Reply(ctx context.Context, req Request, delta func(string)) (Reply, error) {
+func (t TextTools) Reply(ctx context.Context, req Request, delta func(string)) (Reply, error) {
 	plain := Request{System: req.System + textualRules}
 	for _, tool := range req.Tools {
 		plain.System += fmt.Sprintf("\n%s: %s\n%s\n", tool.Name, tool.Description, tool.Schema)
