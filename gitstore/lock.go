@@ -30,7 +30,7 @@ func (s *Store) TryLock(name string) (unlock func(), ok bool, err error) {
 	return release(file), true, nil
 }
 
-// Lock files are never removed: two processes could otherwise hold two files of one name.
+// lockPath returns the file of a lock. It is never removed: two processes could otherwise lock two files of one name.
 func (s *Store) lockPath(name string) string {
 	return filepath.Join(s.LocalDir(), "locks", fileName(name))
 }

@@ -146,7 +146,7 @@ func nestedWork(ctx context.Context, info Info) ([]string, error) {
 		} else if err != nil || entry.Name() != ".git" {
 			return err
 		}
-		if dir := filepath.Dir(path); dir != info.Path && holdsWork(ctx, info, dir) {
+		if dir := filepath.Dir(path); dir != info.Path && containsWork(ctx, info, dir) {
 			name, _ := filepath.Rel(info.Path, dir)
 			found = append(found, filepath.ToSlash(name))
 		}
@@ -158,8 +158,8 @@ func nestedWork(ctx context.Context, info Info) ([]string, error) {
 	return found, errors.Join(err, ctx.Err())
 }
 
-// holdsWork says whether deleting the checkout at dir could lose something. What cannot be read counts as work.
-func holdsWork(ctx context.Context, info Info, dir string) bool {
+// containsWork says whether deleting the checkout at dir could lose something. What cannot be read counts as work.
+func containsWork(ctx context.Context, info Info, dir string) bool {
 	gitDir := gitDirOf(dir)
 	if !exists(gitDir) {
 		return true

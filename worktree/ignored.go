@@ -44,7 +44,7 @@ const (
 
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
-func holdsAny(dir, list string) bool {
+func containsAny(dir, list string) bool {
 	return slices.ContainsFunc(strings.Fields(list), func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
@@ -168,10 +168,10 @@ func (s *sourceSearch) belongsToTool(dir string) bool {
 		return true
 	case strings.HasSuffix(name, ".egg-info"), listed(toolDirs, name):
 		return true
-	case holdsAny(filepath.Join(s.top, dir), toolMarkers):
+	case containsAny(filepath.Join(s.top, dir), toolMarkers):
 		return true
 	}
-	return listed(outputDirs, name) && (parent == "." || holdsAny(filepath.Join(s.top, parent), projectFiles))
+	return listed(outputDirs, name) && (parent == "." || containsAny(filepath.Join(s.top, parent), projectFiles))
 }
 
 // looksLikeSource reports whether a file is a script, or text under a source file's name, and was not generated.

@@ -106,7 +106,7 @@ func whereabouts(info Info, likely ...string) (string, error) {
 	if dir := search(info); dir != "" {
 		return dir, nil
 	}
-	if mayHoldWork(info.Path) {
+	if mayContainWork(info.Path) {
 		return "", unreachable
 	}
 	if hasSecondName(filepath.Join(info.GitDir, anchorFile)) {
@@ -116,8 +116,8 @@ func whereabouts(info Info, likely ...string) (string, error) {
 	return "", nil
 }
 
-// mayHoldWork says whether a missing worktree's directory cannot be read, or has lost only its .git file.
-func mayHoldWork(dir string) bool {
+// mayContainWork says whether a missing worktree's directory cannot be read, or has lost only its .git file.
+func mayContainWork(dir string) bool {
 	entries, err := os.ReadDir(dir)
 	return errors.Is(err, fs.ErrPermission) || len(entries) > 0 && !exists(filepath.Join(dir, ".git"))
 }

@@ -93,7 +93,7 @@ func (e jsonEntry) remove(text string) (string, error) {
 	}
 	// A parent that holds nothing else goes too.
 	depth := len(chain) - 1
-	for ; depth > 0 && chain[depth].holdsOnly(index); depth-- {
+	for ; depth > 0 && chain[depth].containsOnly(index); depth-- {
 		index = chain[depth-1].member(e.parents[depth-1])
 	}
 	rest := chain[depth].without(index)

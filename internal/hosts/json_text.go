@@ -89,8 +89,8 @@ func (c container) comma(it item) int {
 	return -1
 }
 
-// holdsOnly reports whether there is nothing besides one item, not even a comment.
-func (c container) holdsOnly(i int) bool {
+// containsOnly reports whether there is nothing besides one item, not even a comment.
+func (c container) containsOnly(i int) bool {
 	it := c.items[i]
 	return strings.Trim(c.text[c.open+1:it.start]+c.text[it.value.EndOffset:c.close], jsonSpace+",") == ""
 }

@@ -16,6 +16,8 @@ import (
 type Call struct {
 	Ctx    context.Context
 	OpName string
+	// InFlow is set on the call through which a flow runs another operation.
+	InFlow bool
 	*callState
 }
 
@@ -35,9 +37,6 @@ type callState struct {
 	ActorStale bool
 	// Read names the box that this call showed.
 	Read state.Box
-
-	// InFlow is set while a flow runs another operation.
-	InFlow bool
 
 	Next     []Next
 	Warnings []string
@@ -63,6 +62,13 @@ func (c *Call) Uncancelled() *Call { return c.WithContext(context.WithoutCancel(
 func (c *Call) Named(op string) *Call {
 	derived := *c
 	derived.OpName = op
+	return &derived
+}
+
+// ForFlow returns a call through which a flow runs another operation. It shares all else with c.
+func (c *Call) ForFlow() *Call {
+	derived := *c
+	derived.InFlow = true
 	return &derived
 }
 

@@ -3,7 +3,6 @@ package ops
 import (
 	"os"
 	"slices"
-	"strings"
 
 	"lodestar/gitstore"
 	"lodestar/internal/phrase"
@@ -78,9 +77,10 @@ func (c planCode) PlanRenamed(from, to string) error {
 // TaskOverruled implements exchange.Code. Two clones that claim a task, or make tasks of one id, give their branches
 // the same name. The loser's makes way, or its commits would be pushed to the winner's, or landed in their place.
 func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitstore.Hash) error {
-	id, renamed := strings.CutPrefix(o.What, "renamed ")
-	if !renamed {
-		id = o.Task
+	renamed := o.Kind == state.OverruledID
+	id := o.Task
+	if renamed {
+		id = o.Name
 	}
 	var ours, now *plan.Task
 	var replaced bool

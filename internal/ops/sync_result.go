@@ -68,13 +68,13 @@ func describeOverruled(o exchange.Overruled) Overruled {
 	if id, ok := strings.CutPrefix(o.Ref, state.PlanPrefix); ok {
 		d.Plan, subject = id, strings.TrimSuffix(id+"/"+o.Task, "/")
 	}
-	d.Kind, d.Name, _ = strings.Cut(o.What, " ")
-	switch d.Kind {
-	case "claim":
+	d.Kind, d.Name = string(o.Kind), o.Name
+	switch o.Kind {
+	case state.OverruledClaim:
 		d.Message = fmt.Sprintf("the claim of %s on %s was overruled, and its lease is lost", d.Agent, subject)
-	case "status":
+	case state.OverruledStatus:
 		d.Message = fmt.Sprintf("the status that %s gave %s was overruled", cmp.Or(d.Agent, "one clone"), subject)
-	case "renamed":
+	case state.OverruledID:
 		d.Message = fmt.Sprintf("two clones each made a %s; both are kept, and one is now called %s", subject, d.Name)
 	default:
 		d.Message = fmt.Sprintf("two clones changed the %s of %s; one change stands, and the other is in its history",

@@ -69,23 +69,36 @@ func ParseEvent(message string) Event {
 // Overruling says whose change lost when two clones' histories were joined. It holds ids and fixed words only.
 type Overruling struct {
 	Task, Agent string
-	// What is "claim", "status", "field <name>", "file <name>" or "renamed <new id>".
-	What string
+	Kind        OverrulingKind
+	// Name is that of the field or the file, or the new id of what was renamed.
+	Name string
 }
 
-// fieldPrefix starts the stored What of an Overruling that names a field.
-const fieldPrefix = "field "
+// OverrulingKind says what sort of change lost. Its values are stored in trailers.
+type OverrulingKind string
 
-// IsField reports whether what lost was an edit of a field, rather than work on the task.
-func (o Overruling) IsField() bool { return strings.HasPrefix(o.What, fieldPrefix) }
+// The kinds of Overruling.
+const (
+	OverruledClaim  OverrulingKind = "claim"
+	OverruledStatus OverrulingKind = "status"
+	OverruledField  OverrulingKind = "field"
+	OverruledFile   OverrulingKind = "file"
+	OverruledID     OverrulingKind = "renamed"
+)
 
 func (o Overruling) trailer() string {
-	words := cmp.Or(o.Task, "-") + " " + cmp.Or(o.Agent, "-") + " " + o.What
+	words := cmp.Or(o.Task, "-") + " " + cmp.Or(o.Agent, "-") + " " + string(o.Kind) + " " + o.Name
 	return strings.Join(strings.Fields(words), " ") // a field's name may hold a line break
 }
 
 func parseOverruling(trailer string) Overruling {
 	task, rest, _ := strings.Cut(trailer, " ")
 	agent, what, _ := strings.Cut(rest, " ")
-	return Overruling{strings.TrimPrefix(task, "-"), strings.TrimPrefix(agent, "-"), what}
+	kind, name, _ := strings.Cut(what, " ")
+	return Overruling{
+		Task:  strings.TrimPrefix(task, "-"),
+		Agent: strings.TrimPrefix(agent, "-"),
+		Kind:  OverrulingKind(kind),
+		Name:  name,
+	}
 }

@@ -48,7 +48,8 @@ func (s *Store) inspectSince(ref string, commit, good gitstore.Hash) []error {
 	return nil
 }
 
-// CheckFetched says why a fetched commit must not become part of ref, which is at good: a *NewerError or a *DamagedError.
+// CheckFetched says why a fetched commit must not become part of ref, which is at good: a *NewerError or a
+// *DamagedError.
 func (s *Store) CheckFetched(ref string, commit, good gitstore.Hash) error {
 	for _, problem := range s.inspectSince(ref, commit, good) {
 		index, ok := errors.AsType[*IndexError](problem)

@@ -26,8 +26,8 @@ func (s *Store) Contains(tip, commit gitstore.Hash) (bool, error) {
 	return true, nil
 }
 
-// MergeHistories returns a commit of ref that holds both histories: one of the two if it contains the other, and else a new
-// merge commit whose tree is the same in either order. It moves no ref.
+// MergeHistories returns a commit of ref that contains both histories: one of the two if it contains the other, and
+// else a new merge commit whose tree is the same in either order. It moves no ref.
 func (s *Store) MergeHistories(ctx context.Context, ref string, a, b gitstore.Hash) (gitstore.Hash, error) {
 	if contained, err := s.Contains(a, b); contained || err != nil {
 		return a, err
@@ -193,7 +193,7 @@ func (j *joiner) joinFile(name string, trees sides) ([]byte, error) {
 	task, isTask := taskOfPath(name)
 	if !isTask && name != planFile && name != agentFile && name != configFile {
 		// Only a plan's document gets here in practice. The other version stays in history.
-		j.overruled = append(j.overruled, Overruling{What: "file " + name})
+		j.overruled = append(j.overruled, Overruling{Kind: OverruledFile, Name: name})
 		return trees.a.optional(name)
 	}
 	base, err := trees.base.node(name)
@@ -221,7 +221,7 @@ func (j *joiner) joinFile(name string, trees sides) ([]byte, error) {
 	joined, fields := record.Join(base, a, b, rules)
 	for _, field := range fields {
 		if field != "order" && field != "origin" {
-			j.overruled = append(j.overruled, Overruling{Task: task, What: fieldPrefix + field})
+			j.overruled = append(j.overruled, Overruling{Task: task, Kind: OverruledField, Name: field})
 		}
 	}
 	return record.Emit(joined)

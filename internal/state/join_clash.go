@@ -47,7 +47,8 @@ func (j *joiner) separate(planID string) error {
 		return err
 	}
 	for _, loser := range clashing {
-		j.overruled = append(j.overruled, Overruling{Task: loser.id, What: "renamed " + asideID(loser.id, loser.uid)})
+		renaming := Overruling{Task: loser.id, Kind: OverruledID, Name: asideID(loser.id, loser.uid)}
+		j.overruled = append(j.overruled, renaming)
 	}
 	losers := slices.Concat(earlier, clashing)
 	if len(losers) == 0 {

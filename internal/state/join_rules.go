@@ -28,11 +28,11 @@ func (j *joiner) joinProgress(task string) record.Rule {
 		switch {
 		case winner.Released(lost):
 		case lost != nil && (winner.Lease == nil || winner.Lease.ID != lost.ID):
-			j.overruled = append(j.overruled, Overruling{task, lost.Agent, "claim"})
+			j.overruled = append(j.overruled, Overruling{Task: task, Agent: lost.Agent, Kind: OverruledClaim})
 		case loser.Done != nil && (winner.Done == nil || !winner.Done.At.Equal(loser.Done.At)):
-			j.overruled = append(j.overruled, Overruling{task, loser.Done.By, "status"})
+			j.overruled = append(j.overruled, Overruling{Task: task, Agent: loser.Done.By, Kind: OverruledStatus})
 		case loser.Status != winner.Status && loser.Status != before.Status:
-			j.overruled = append(j.overruled, Overruling{task, "", "status"})
+			j.overruled = append(j.overruled, Overruling{Task: task, Kind: OverruledStatus})
 		}
 		winner.Overrule(&loser)
 		return record.Rewrite(a, &winner)

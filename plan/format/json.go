@@ -35,7 +35,8 @@ func newJSONStream(text string) (*jsonStream, error) {
 	return &jsonStream{data: []byte(plainSpacesBetweenValues(text) + "\n"), line: 1}, nil
 }
 
-// plainSpacesBetweenValues replaces the non-breaking spaces that pasting leaves between values. Those inside strings stay.
+// plainSpacesBetweenValues replaces the non-breaking spaces that pasting leaves between values. Those inside
+// strings stay.
 func plainSpacesBetweenValues(text string) string {
 	const space = "\u00a0"
 	if !strings.Contains(text, space) {

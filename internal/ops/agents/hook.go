@@ -63,9 +63,10 @@ func runHook(outer *ops.Call, req HookRequest) (HookResult, error) {
 	ctx, cancel := context.WithTimeout(outer.Ctx, hookTime)
 	defer cancel()
 	in := readHookInput(outer.Env.Stdin)
+	env := outer.Env
+	env.Dir = cmp.Or(env.Dir, in.Dir)
 	// A call of its own keeps the reminders that follow other operations out of the reply.
-	h := hook{Call: ops.NewCall(ctx, outer.Env, outer.OpName)}
-	h.Env.Dir = cmp.Or(h.Env.Dir, in.Dir)
+	h := hook{Call: ops.NewCall(ctx, env, outer.OpName)}
 	defer h.Close()
 	if err := h.run(event, in, &res); err != nil && !ops.HasCode(err, ops.NotARepository, ops.NotInitialized) {
 		outer.Warn("%v", err)
@@ -124,9 +125,10 @@ func (h *hook) run(event hosts.Event, in hosts.HookInput, res *HookResult) error
 
 // lookUp returns the agent that a command would act as, given this name or none, or nil.
 func (h *hook) lookUp(name string) *state.Agent {
-	as := ops.NewCall(h.Ctx, h.Env, h.OpName)
+	env := h.Env
+	env.Agent = name
+	as := ops.NewCall(h.Ctx, env, h.OpName)
 	as.State = h.State
-	as.Env.Agent = name
 	_ = as.Identify() // a hook has nobody to tell that a name is unknown
 	return as.Actor
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // RequirePassing refuses work that fails the checks of a moment. Where there are none, it looks at no code.
-func RequirePassing(c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error)) error {
+func RequirePassing(
+	c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error),
+) error {
 	checks, err := ChecksAt(c, ref, at)
 	if err != nil || len(checks) == 0 {
 		return err

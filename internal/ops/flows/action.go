@@ -33,11 +33,10 @@ func (s *submission) faultIfAvoidable(err error) error {
 }
 
 // within runs another operation as part of this one. Its hints would lead out of the flow, so they are dropped.
-func (s *submission) within(run func() error) error {
+func (s *submission) within(run func(*ops.Call) error) error {
 	next := s.Next
-	s.InFlow = true
-	err := run()
-	s.Next, s.InFlow = next, false
+	err := run(s.ForFlow())
+	s.Next = next
 	return s.faultIfAvoidable(err)
 }
 
@@ -59,15 +58,15 @@ func (s *submission) act() error {
 	if s.stage.Action != flow.Validate || s.sendsBack() {
 		return nil
 	}
-	return s.within(func() error {
-		_, err := plans.RunPlanValidate(s.Call, plans.PlanValidateRequest{PlanRequest: ops.PlanRequest{Plan: s.Ref.Plan}})
+	return s.within(func(c *ops.Call) error {
+		_, err := plans.RunPlanValidate(c, plans.PlanValidateRequest{PlanRequest: ops.PlanRequest{Plan: s.Ref.Plan}})
 		return err
 	})
 }
 
-func (s *submission) storeDraft() error {
+func (s *submission) storeDraft(c *ops.Call) error {
 	file := plans.PlanFile{File: "-", Content: s.req.Body}
-	d, err := plans.ReadDocument(s.Call, file)
+	d, err := plans.ReadDocument(c, file)
 	if err != nil {
 		return err
 	}
@@ -75,12 +74,12 @@ func (s *submission) storeDraft() error {
 		return err
 	}
 	request := plans.PlanUpdateRequest{PlanRequest: ops.PlanRequest{Plan: s.Ref.Plan}, PlanFile: file}
-	_, err = plans.RunPlanUpdate(s.Call, request)
+	_, err = plans.RunPlanUpdate(c, request)
 	return err
 }
 
 // finishTask finishes the task for its holder, who need not be the agent that words the commit.
-func (s *submission) finishTask() error {
+func (s *submission) finishTask(c *ops.Call) error {
 	progress := s.Task.Progress
 	if progress.Done != nil {
 		return nil
@@ -96,12 +95,12 @@ func (s *submission) finishTask() error {
 	request := tasks.TaskDoneRequest{Commit: true, Message: s.answer.Message}
 	request.Task = s.Ref.String()
 	request.Lease = progress.Lease.ID
-	_, err := tasks.RunTaskDone(s.Call, request)
+	_, err := tasks.RunTaskDone(c, request)
 	return err
 }
 
 // inspectPlan sends the listed tasks back, or makes sure that an approval is of a plan that is fit for it.
-func (s *submission) inspectPlan() error {
+func (s *submission) inspectPlan(c *ops.Call) error {
 	if s.sendsBack() {
 		return s.sendTasksBack()
 	}
@@ -119,7 +118,7 @@ func (s *submission) inspectPlan() error {
 	if err != nil {
 		return err
 	}
-	selected, err := checks.ChecksAt(s.Call, s.Ref, settings.AtMerge)
+	selected, err := checks.ChecksAt(c, s.Ref, settings.AtMerge)
 	if err != nil || len(selected) == 0 {
 		return err
 	}
@@ -128,7 +127,7 @@ func (s *submission) inspectPlan() error {
 	if err != nil {
 		return err
 	}
-	return checks.CandidateCheck(s.Call, &s.Plan, nil, nil)(candidate)
+	return checks.CandidateCheck(c, &s.Plan, nil, nil)(candidate)
 }
 
 func (s *submission) sendTasksBack() error {

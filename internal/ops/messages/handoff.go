@@ -18,7 +18,8 @@ type HandoffSubject struct {
 	Kind string `json:"kind,omitempty" jsonschema:"the handoff's kind, such as note, strategy, evidence, review, draft, critique or audit"`
 }
 
-// ResolveSubject finds the task or the plan that a request names, and normalises the kind. The task is empty for a plan.
+// ResolveSubject finds the task or the plan that a request names, and normalises the kind. The task is empty for a
+// plan.
 func ResolveSubject(c *ops.Call, req HandoffSubject) (ref ops.TaskRef, kind string, err error) {
 	kind = strings.ToLower(strings.TrimSpace(req.Kind))
 	if kind != "" && plan.CheckID(kind) != nil {

@@ -28,7 +28,7 @@ func wanted(name string) bool {
 	case "go.sum", "package-lock.json", "pnpm-lock.yaml":
 		return false
 	}
-	return !strings.Contains(base, ".min.") && !holdsSecrets(base)
+	return !strings.Contains(base, ".min.") && !containsSecrets(base)
 }
 
 // textOf returns nothing for a binary or minified file, or for a pointer to a large one.

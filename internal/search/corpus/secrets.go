@@ -9,8 +9,8 @@ import (
 	"lodestar/internal/apikey"
 )
 
-// holdsSecrets reports whether files of a name, in lower case, usually do.
-func holdsSecrets(base string) bool {
+// containsSecrets reports whether files of a name, in lower case, usually contain secrets.
+func containsSecrets(base string) bool {
 	switch base {
 	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dev.vars", "kubeconfig",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519":

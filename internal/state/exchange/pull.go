@@ -139,7 +139,8 @@ func (r *Remote) setAside(ctx context.Context, ref string, ours gitstore.Hash) e
 	if err := r.take(ctx, state.PlanPrefix+next, commit, true); err != nil {
 		return err
 	}
-	r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, state.Overruling{What: "renamed " + next}})
+	renaming := state.Overruling{Kind: state.OverruledID, Name: next}
+	r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, renaming})
 	return r.Code.PlanRenamed(id, next)
 }
 
@@ -155,7 +156,7 @@ func (r *Remote) noteOverruled(ref string, from, to gitstore.Hash) error {
 		}
 		for _, o := range state.ParseEvent(commit.Message).Overruled {
 			r.Report.Overruled = append(r.Report.Overruled, Overruled{ref, o})
-			if isPlan && o.Task != "" && !o.IsField() {
+			if isPlan && o.Task != "" && o.Kind != state.OverruledField {
 				if err := r.Code.TaskOverruled(id, o, from); err != nil {
 					return err
 				}
