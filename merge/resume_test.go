@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/failpoint"
+	"lodestar/internal/testutil/gittest"
 	"lodestar/merge"
 )
 
@@ -65,6 +66,7 @@ func TestGitFailsAmongTheFiles(t *testing.T) {
 }
 
 func TestResumeAmongTheFiles(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	f := setUp(t)
 	intact := f.editUnrelated()

@@ -76,6 +76,7 @@ func TestKilledCommitLosesItsLock(t *testing.T) {
 }
 
 func TestOpenLockStays(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	_, gitDir := linked(t)
 	lock, err := os.Create(Path(gitDir)) // as an editor's git library does
@@ -85,6 +86,7 @@ func TestOpenLockStays(t *testing.T) {
 }
 
 func TestMainCheckoutLosesOnlyAMarkedLockAfterItsTurn(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	gitDir := filepath.Join(gittest.Repo(t), ".git")
 	gittest.Write(t, gitDir, "index.lock", "")
@@ -100,6 +102,7 @@ func TestMainCheckoutLosesOnlyAMarkedLockAfterItsTurn(t *testing.T) {
 }
 
 func TestMainCheckoutLosesTheLockOfOurKilledGit(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	dir := gittest.Repo(t)
 	gitDir := filepath.Join(dir, ".git")

@@ -80,3 +80,11 @@ func Corpus(t testing.TB) string {
 	t.Skip("no shared/corpus beside the checkout: it holds other people's files, which are not part of this project")
 	return ""
 }
+
+// SkipIfShort leaves a test that takes seconds out of go test -short.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds, so -short leaves it out")
+	}
+}
