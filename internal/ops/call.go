@@ -19,32 +19,37 @@ type Call struct {
 	// InFlow is set on the call through which a flow runs another operation.
 	InFlow bool
 	*callState
+	*callerState
 }
 
-// callState is what a call shares with the calls that are derived from it.
+// callState is what a call shares with every call that is derived from it.
 type callState struct {
-	Env Env
 	// reportsWorktrees is the operation's Info.ReportsWorktrees.
 	reportsWorktrees bool
 
 	State *state.Store
 	// remote is the arbiter of shared mode, once it was needed.
 	remote *exchange.Remote
-	// Actor is the acting agent, once it has been looked up and if there is one.
-	Actor      *state.Agent
-	ActorKnown bool
 	// ActorStale is set once the agent's own ref has been written.
 	ActorStale bool
 	// Read names the box that this call showed.
 	Read state.Box
 
-	Next     []Next
 	Warnings []string
+}
+
+// callerState says who calls from where, and what they should run next.
+type callerState struct {
+	Env Env
+	// Actor is the acting agent, once it has been looked up and if there is one.
+	Actor      *state.Agent
+	ActorKnown bool
+	Next       []Next
 }
 
 // NewCall starts a call that shares nothing with any other. The caller closes it.
 func NewCall(ctx context.Context, env Env, op string) *Call {
-	return &Call{Ctx: ctx, OpName: op, callState: &callState{Env: env}}
+	return &Call{Ctx: ctx, OpName: op, callState: &callState{}, callerState: &callerState{Env: env}}
 }
 
 // WithContext returns a call that runs under ctx. It shares the environment, the store, the actor, the warnings and
@@ -65,10 +70,13 @@ func (c *Call) Named(op string) *Call {
 	return &derived
 }
 
-// ForFlow returns a call through which a flow runs another operation. It shares all else with c.
-func (c *Call) ForFlow() *Call {
+// ForFlow returns a call through which a flow runs another operation in env. It shares the store with c, and adds to
+// c's warnings. Who acts in it is its own affair, and so are its hints, which would lead out of the flow.
+func (c *Call) ForFlow(env Env) *Call {
+	own := *c.callerState
+	own.Env, own.Next = env, nil
 	derived := *c
-	derived.InFlow = true
+	derived.InFlow, derived.callerState = true, &own
 	return &derived
 }
 

@@ -34,10 +34,7 @@ func (s *submission) faultIfAvoidable(err error) error {
 
 // within runs another operation as part of this one. Its hints would lead out of the flow, so they are dropped.
 func (s *submission) within(run func(*ops.Call) error) error {
-	next := s.Next
-	err := run(s.ForFlow())
-	s.Next = next
-	return s.faultIfAvoidable(err)
+	return s.faultIfAvoidable(run(s.ForFlow(s.Env)))
 }
 
 // prepareAction does what has to succeed before the answer is stored as a handoff.
@@ -88,14 +85,14 @@ func (s *submission) finishTask(c *ops.Call) error {
 		return ops.Refuse(ops.NotHolder, "nobody holds %s, so it cannot be finished: claim it, and submit again", s.Ref.Task).
 			Try(s.Command("task.claim", s.AsActor(s.Ref.String())...))
 	}
-	env, actor := s.Env, s.Actor
-	defer func() { s.Env, s.Actor = env, actor }()
-	// A plan's task is committed in its own worktree, wherever the answer is given.
-	s.Env.Agent, s.Env.Elsewhere = "", env.Elsewhere || !s.Plan.IsBacklog()
+	// The lease alone says who acts. A plan's task is committed in its own worktree, wherever the answer is given.
+	env := c.Env
+	env.Agent = ""
+	env.Elsewhere = env.Elsewhere || !s.Plan.IsBacklog()
 	request := tasks.TaskDoneRequest{Commit: true, Message: s.answer.Message}
 	request.Task = s.Ref.String()
 	request.Lease = progress.Lease.ID
-	_, err := tasks.RunTaskDone(c, request)
+	_, err := tasks.RunTaskDone(c.ForFlow(env), request)
 	return err
 }
 
