@@ -74,7 +74,7 @@ func (j *job) account(ctx context.Context, w worker, spent ops.Spending, succeed
 	if spent == (ops.Spending{}) {
 		return
 	}
-	request := team.TeamSpendRequest{Plan: j.plan, Task: j.task, Spent: spent}
+	request := team.SpendRequest{Plan: j.plan, Task: j.task, Spent: spent}
 	if _, err := do(context.WithoutCancel(ctx), j, team.TeamSpend, request); err != nil {
 		j.say(Warning, "what the worker cost was not stored: %v", err)
 	}

@@ -148,7 +148,7 @@ func (j *job) save(ctx context.Context, why string) {
 	if j.task == "" || j.lease().LeaseID == "" {
 		return
 	}
-	request := team.TeamSaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}
+	request := team.SaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}
 	_, err := do(ctx, j, team.TeamSave, request)
 	if err != nil && !ops.HasCode(err, ops.LeaseLost) {
 		j.say(Warning, "no savepoint was written: %v", err)

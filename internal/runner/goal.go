@@ -24,7 +24,7 @@ const planningFlow = "plan"
 func (r *run) stateGoal(ctx context.Context) (string, error) {
 	// The first role is the empty one, which stands for any other.
 	roles := slices.Sorted(maps.Keys(r.workers))[1:]
-	return do(ctx, r.own(), team.TeamGoal, team.TeamGoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
+	return do(ctx, r.own(), team.TeamGoal, team.GoalRequest{Plan: r.Plan, Goal: r.Goal, Roles: roles})
 }
 
 // planFlow returns the flow on the plan itself, or nil.

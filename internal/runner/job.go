@@ -158,7 +158,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	request := team.TeamFinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage}
+	request := team.FinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage}
 	res, err := do(ctx, j, team.TeamFinish, request)
 	stopKeeping()
 	switch {

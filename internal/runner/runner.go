@@ -72,7 +72,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 			return err
 		}
 	}
-	r.team, err = do(ctx, r.own(), team.TeamForm, team.TeamFormRequest{Plan: r.plan, Flows: req.Flows})
+	r.team, err = do(ctx, r.own(), team.TeamForm, team.FormRequest{Plan: r.plan, Flows: req.Flows})
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 // refresh reads the plan again, and reports progress.
 func (r *run) refresh(ctx context.Context, busy map[string]string, fetch bool) error {
 	before := r.snapshot
-	request := team.TeamSnapshotRequest{Team: r.team, Busy: busy, Fetch: fetch}
+	request := team.SnapshotRequest{Team: r.team, Busy: busy, Fetch: fetch}
 	snapshot, err := do(ctx, r.own(), team.TeamSnapshot, request)
 	if err != nil {
 		return err

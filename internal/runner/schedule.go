@@ -111,10 +111,14 @@ func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 	return nil
 }
 
+// hasRoom reports whether another job may start.
+func (s *scheduler) hasRoom() bool {
+	return !s.stopping() && s.obstacle.Load() == nil && len(s.jobs) < s.options.jobs
+}
+
 // startOne starts the most pressing job, if there is one and room for it.
 func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	obstructed := s.obstacle.Load() != nil
-	if s.stopping() || obstructed || len(s.jobs) >= s.options.jobs {
+	if !s.hasRoom() {
 		return false, nil
 	}
 	task := s.snapshot.Next

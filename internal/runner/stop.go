@@ -58,7 +58,7 @@ func (j *job) stopIfPlanStopped(ctx context.Context) {
 	if j.stopping() {
 		return
 	}
-	now, err := do(ctx, j, team.TeamSnapshot, team.TeamSnapshotRequest{Team: j.team})
+	now, err := do(ctx, j, team.TeamSnapshot, team.SnapshotRequest{Team: j.team})
 	if err != nil {
 		j.stop(err) // as the scheduler does with a plan that it cannot read
 		return

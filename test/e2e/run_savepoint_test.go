@@ -22,7 +22,7 @@ func TestSupervisorsSavepoint(t *testing.T) {
 	apptest.StartPlan(t, dir, "p", filepath.Join(plans, "p.md"))
 	claim := apptest.Run[tasks.TaskClaimResult](t, dir, "--agent", "ada", "task", "claim", "p/a", "--worktree")
 	save := func(lease string) ops.Reply[tasks.TaskSaveResult] {
-		req := team.TeamSaveRequest{Why: "it crashed"}
+		req := team.SaveRequest{Why: "it crashed"}
 		req.Task, req.Lease = "p/a", lease
 		return team.TeamSave.Do(t.Context(), ops.Env{Dir: dir, Agent: "ada"}, req)
 	}

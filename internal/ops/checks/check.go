@@ -61,7 +61,7 @@ func runCheck(c *ops.Call, req CheckRequest) (res CheckResult, err error) {
 		return res, err
 	}
 	res = CheckResult{Plan: ref.Plan, TaskID: ref.Task, Verdict: judge.Verdict{Passed: true, Results: []judge.Result{}}}
-	checks, err := ChecksAt(c, ref, at)
+	checks, err := At(c, ref, at)
 	if err != nil {
 		return res, err
 	}

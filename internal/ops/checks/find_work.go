@@ -117,7 +117,7 @@ func finishedInBacklog(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error)
 	if err != nil {
 		c.Warn("this clone lacks %s, the recorded work of %s, so the checkout was judged in its place",
 			phrase.Short(commit), t.ID)
-		return target, nil
+		return target, nil //nolint:nilerr // the warning reports it
 	}
 	if !inCheckout {
 		return atCommit(c, p, t, commit, target.base, commit)

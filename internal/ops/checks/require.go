@@ -14,7 +14,7 @@ import (
 func RequirePassing(
 	c *ops.Call, ref ops.TaskRef, at settings.Moment, held *lease.Lease, findWork func() (*Target, error),
 ) error {
-	checks, err := ChecksAt(c, ref, at)
+	checks, err := At(c, ref, at)
 	if err != nil || len(checks) == 0 {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"lodestar/lease"
 )
 
-// ChecksAt returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
-func ChecksAt(c *ops.Call, ref ops.TaskRef, at settings.Moment) ([]settings.Check, error) {
+// At returns the checks for a task, or for a plan if the task is empty. The empty moment stands for any.
+func At(c *ops.Call, ref ops.TaskRef, at settings.Moment) ([]settings.Check, error) {
 	config, err := c.Open()
 	if err != nil {
 		return nil, err

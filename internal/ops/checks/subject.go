@@ -21,7 +21,7 @@ type Subject struct {
 func (s *Subject) Load(p *state.Plan, task string) (err error) {
 	s.Plan, s.Task = p.Plan, nil
 	if task != "" {
-		s.Task, err = s.Call.TaskIn(p, task)
+		s.Task, err = s.TaskIn(p, task)
 	}
 	return err
 }

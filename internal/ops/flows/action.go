@@ -115,7 +115,7 @@ func (s *submission) inspectPlan(c *ops.Call) error {
 	if err != nil {
 		return err
 	}
-	selected, err := checks.ChecksAt(c, s.Ref, settings.AtMerge)
+	selected, err := checks.At(c, s.Ref, settings.AtMerge)
 	if err != nil || len(selected) == 0 {
 		return err
 	}

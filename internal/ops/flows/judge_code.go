@@ -19,7 +19,7 @@ import (
 // testChecks returns the project's command checks as a stage wants them, without those that only a merge has to pass.
 // Only tests are expected to fail: the first check with "test" in its name, or else the first of all.
 func (r *Run) testChecks(want flow.Tests) ([]settings.Check, error) {
-	checks, err := checks.ChecksAt(r.Call, r.Ref, "")
+	checks, err := checks.At(r.Call, r.Ref, "")
 	if err != nil {
 		return nil, err
 	}

@@ -150,10 +150,10 @@ func (m *merging) readRequest() error {
 
 // lock keeps other landings and merges of the plan out. A dry run needs no lock, and load refuses an invalid id.
 func (m *merging) lock() (unlock func(), err error) {
-	if m.req.DryRun || plan.CheckID(m.req.Plan) != nil {
-		return func() {}, nil
+	if !m.req.DryRun && plan.CheckID(m.req.Plan) == nil {
+		return m.Workspace().LockMoves(m.Ctx, m.req.Plan)
 	}
-	return m.Workspace().LockMoves(m.Ctx, m.req.Plan)
+	return func() {}, nil
 }
 
 // load reads a plan that may be merged, and writes the squash's message.

@@ -76,7 +76,7 @@ func VerifyTask(c *ops.Call, work Work) (res TaskDoneResult, err error) {
 
 // runVerifyChecks runs the checks for a task that has no branch to land. A landing runs them on its own commit.
 func runVerifyChecks(c *ops.Call, w *Work) error {
-	selected, err := checks.ChecksAt(c, w.Ref, settings.AtVerify)
+	selected, err := checks.At(c, w.Ref, settings.AtVerify)
 	if err != nil || len(selected) == 0 {
 		return err
 	}

@@ -31,8 +31,8 @@ type Finishing struct {
 	Held string
 }
 
-// TeamFinishRequest names a task whose worker has stopped. Without a lease the task is done already.
-type TeamFinishRequest struct {
+// FinishRequest names a task whose worker has stopped. Without a lease the task is done already.
+type FinishRequest struct {
 	ops.HolderRequest
 	// LastMessage is the end of what the worker said.
 	LastMessage string
@@ -42,7 +42,7 @@ type TeamFinishRequest struct {
 // What a worker can put right is an outcome, and anything else an error.
 var TeamFinish = teamOp(ops.Destroys, finish)
 
-func finish(c *ops.Call, req TeamFinishRequest) (Finishing, error) {
+func finish(c *ops.Call, req FinishRequest) (Finishing, error) {
 	ref, err := c.Locate(req.Task)
 	if err != nil {
 		return Finishing{}, err
@@ -79,7 +79,7 @@ func markDone(c *ops.Call, req ops.HolderRequest) error {
 	return err
 }
 
-func finishForWorker(c *ops.Call, ref ops.TaskRef, req TeamFinishRequest) (Finishing, error) {
+func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing, error) {
 	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
 	reason, err := tasks.HoldIfUndone(h, req.LastMessage)
 	if reason != "" || err != nil {
@@ -109,7 +109,7 @@ func finishForWorker(c *ops.Call, ref ops.TaskRef, req TeamFinishRequest) (Finis
 func onlySignOffs(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) bool {
 	verdict := judge.Verdict{Results: refusal.Details.Results}
 	failures := verdict.Failures()
-	configured, err := checks.ChecksAt(c, ref, "")
+	configured, err := checks.At(c, ref, "")
 	if err != nil {
 		return false
 	}

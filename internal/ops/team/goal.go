@@ -13,8 +13,8 @@ import (
 	"lodestar/plan"
 )
 
-// TeamGoalRequest states what a new plan is for. Roles are the specialists that its tasks can ask for.
-type TeamGoalRequest struct {
+// GoalRequest states what a new plan is for. Roles are the specialists that its tasks can ask for.
+type GoalRequest struct {
 	Plan, Goal string
 	Roles      []string
 }
@@ -26,7 +26,7 @@ const specialists = "\n\nSpecialists are at hand. " +
 // TeamGoal stores an empty draft with its goal, and returns its id. A plan that has this goal already is taken up.
 var TeamGoal = teamOp(ops.Writes, stateGoal)
 
-func stateGoal(c *ops.Call, req TeamGoalRequest) (string, error) {
+func stateGoal(c *ops.Call, req GoalRequest) (string, error) {
 	const longestTitle = 72
 	goal := strings.TrimSpace(req.Goal)
 	if goal == "" {

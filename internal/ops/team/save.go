@@ -12,8 +12,8 @@ import (
 	"lodestar/plan"
 )
 
-// TeamSaveRequest says why a task's worker stopped before it had finished.
-type TeamSaveRequest struct {
+// SaveRequest says why a task's worker stopped before it had finished.
+type SaveRequest struct {
 	ops.HolderRequest
 	Why string
 }
@@ -25,7 +25,7 @@ const supervisorsNote = "The last worker stopped early: "
 // TeamSave leaves a savepoint for a worker whose processes have all ended. What the worker saved itself is kept.
 var TeamSave = teamOp(ops.Writes, save)
 
-func save(c *ops.Call, req TeamSaveRequest) (res tasks.TaskSaveResult, err error) {
+func save(c *ops.Call, req SaveRequest) (res tasks.TaskSaveResult, err error) {
 	ref, err := c.Locate(req.Task)
 	if err != nil {
 		return res, err

@@ -13,8 +13,8 @@ import (
 	"lodestar/plan"
 )
 
-// TeamSnapshotRequest says what a team is doing.
-type TeamSnapshotRequest struct {
+// SnapshotRequest says what a team is doing.
+type SnapshotRequest struct {
 	Team Team
 	// Busy maps the tasks that are being worked on to their leases, which are empty until they are granted.
 	Busy map[string]string
@@ -48,7 +48,7 @@ const landingGrace = 2 * time.Minute
 // TeamSnapshot looks at a plan for its supervisor.
 var TeamSnapshot = teamOp(ops.Reads, takeSnapshot)
 
-func takeSnapshot(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error) {
+func takeSnapshot(c *ops.Call, req SnapshotRequest) (res Snapshot, err error) {
 	if req.Fetch {
 		if err := c.CatchUp(); err != nil {
 			return res, err
@@ -71,7 +71,7 @@ func takeSnapshot(c *ops.Call, req TeamSnapshotRequest) (res Snapshot, err error
 	return res, err
 }
 
-func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req TeamSnapshotRequest) {
+func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req SnapshotRequest) {
 	for _, h := range p.Leases() {
 		_, busy := req.Busy[h.Task]
 		ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent)

@@ -25,8 +25,8 @@ func teamOp[Req, Res any](effect ops.Effect, run func(*ops.Call, Req) (Res, erro
 	return &ops.Op[Req, Res]{Info: ops.Info{Name: "run", Effect: effect}, Func: identified}
 }
 
-// TeamFormRequest names a plan, and the flows that a run means to use.
-type TeamFormRequest struct {
+// FormRequest names a plan, and the flows that a run means to use.
+type FormRequest struct {
 	Plan  string
 	Flows []string
 }
@@ -59,7 +59,7 @@ func (t Team) has(id string) bool {
 // after a worker has been paid for.
 var TeamForm = teamOp(ops.Writes, form)
 
-func form(c *ops.Call, req TeamFormRequest) (Team, error) {
+func form(c *ops.Call, req FormRequest) (Team, error) {
 	config, err := c.Open()
 	if err != nil {
 		return Team{}, err

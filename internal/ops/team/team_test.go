@@ -20,7 +20,7 @@ func TestAPlanHasOneSupervisorAtATime(t *testing.T) {
 	t.Parallel()
 	person := opstest.New(t)
 	person.AddPlan("p", twoSteps)
-	request := team.TeamFormRequest{Plan: "p"}
+	request := team.FormRequest{Plan: "p"}
 	first := opstest.Do(person, team.TeamForm, request)
 	opstest.Refused(person, ops.Busy, team.TeamForm, request)
 
@@ -38,7 +38,7 @@ func TestASavepointKeepsOnlyTheLastReasonForStopping(t *testing.T) {
 	holder := ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: "step-1"}, Lease: claimed.LeaseID}
 	opstest.Do(ada, &tasks.TaskSave, tasks.TaskSaveRequest{HolderRequest: holder, Summary: "Half.", NextAction: "Rest."})
 	for _, why := range []string{"it crashed", "it was silent"} {
-		opstest.Do(ada, team.TeamSave, team.TeamSaveRequest{HolderRequest: holder, Why: why})
+		opstest.Do(ada, team.TeamSave, team.SaveRequest{HolderRequest: holder, Why: why})
 	}
 	saved := opstest.Do(ada, &tasks.TaskShow, holder.TaskRequest).Savepoint
 	assert.Equal(t, []string{"Half.", "The last worker stopped early: it was silent."}, strings.Split(saved.Summary, "\n"))

@@ -96,10 +96,10 @@ func Do[Req, Res any](c Caller, op *ops.Op[Req, Res], req Req) Res {
 }
 
 // Refused runs an operation that must fail with this code.
-func Refused[Req, Res any](c Caller, code ops.Code, op *ops.Op[Req, Res], req Req) *ops.Error {
+func Refused[Req, Res any](c Caller, code ops.Code, op *ops.Op[Req, Res], req Req) ops.Error {
 	c.T.Helper()
 	reply := Try(c, op, req)
 	require.False(c.T, reply.OK, "%s succeeded", op.Name)
 	require.Equal(c.T, code, reply.Error.Code, reply.Error.Message)
-	return reply.Error
+	return *reply.Error
 }
