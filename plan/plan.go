@@ -51,6 +51,8 @@ type Source struct {
 	Format     string `yaml:"format"`
 	Sequential bool   `yaml:"sequential,omitempty"`
 	Tag        string `yaml:"tag,omitempty"`
+	// Unit is what was asked for as the tasks of an outline. It is empty if the reader chose.
+	Unit string `yaml:"unit,omitempty"`
 }
 
 // Life is a plan's state with the commits that it rests on. It changes as one unit.

@@ -72,6 +72,9 @@ type Task struct {
 	// Line and DependsLine place the task and its dependencies in the file that it was just read from.
 	Line        int `yaml:"-"`
 	DependsLine int `yaml:"-"`
+	// Anchored is set if that file gives the id as an anchor or an id, so that it does not follow from a number or a
+	// position.
+	Anchored bool `yaml:"-"`
 }
 
 // Progress is a task's status with its lease and its code. It changes as one unit.
