@@ -39,6 +39,8 @@ type Options struct {
 	Sequential bool
 	// Tag picks a Task Master tag. The default is master, or the only one.
 	Tag string
+	// Unit says which parts of an Outline are its tasks, and is one of [Units]. By default the reader chooses.
+	Unit string
 }
 
 // Document is what a plan file says.
@@ -51,6 +53,8 @@ type Document struct {
 	Purpose string
 	// Tasks are in file order. Their ids are valid, and they have no UID or Origin.
 	Tasks []plan.Task
+	// Sections are the parts of a Markdown plan that belong to no task, in file order.
+	Sections []Section
 	// Diagnostics are the reader's and plan.Check's, ordered by line.
 	Diagnostics []plan.Diagnostic
 	// Skipped holds the ids of deleted records.

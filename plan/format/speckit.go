@@ -35,6 +35,7 @@ type specKitReader struct {
 	// joinable is set while a [P] task would join the group.
 	joinable bool
 	strays   strays
+	context  sections
 }
 
 func readSpecKit(d *draft, doc *markdown) {
@@ -55,7 +56,11 @@ func readSpecKit(d *draft, doc *markdown) {
 		} else {
 			r.body(doc.lines[i:])
 		}
+		if r.current == nil {
+			r.context.add(l)
+		}
 	}
+	d.Sections = r.context.finish()
 	r.strays.report(d)
 	doc.warnUnclosed(d)
 	if d.err != nil {

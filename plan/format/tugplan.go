@@ -24,6 +24,7 @@ type tugplanReader struct {
 	section *line
 	titled  bool
 	strays  strays
+	context sections
 }
 
 func readTugplan(d *draft, doc *markdown, opts Options) {
@@ -46,7 +47,11 @@ func readTugplan(d *draft, doc *markdown, opts Options) {
 		} else {
 			r.heading(l)
 		}
+		if r.current() == nil {
+			r.context.add(l)
+		}
 	}
+	d.Sections = r.context.finish()
 	r.strays.report(d)
 	doc.warnUnclosed(d)
 	d.Tasks = make([]plan.Task, 0, len(r.steps))
