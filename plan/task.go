@@ -101,6 +101,8 @@ type Progress struct {
 	// Branch is the task's own branch; Former are those of earlier holders.
 	Branch string   `yaml:"branch,omitempty"`
 	Former []string `yaml:"former,omitempty"`
+	// Target is set for a backlog task with a branch of its own, which lands there and not on a plan's branch.
+	Target *Target `yaml:"target,omitempty"`
 	// Move is the landing in progress or made, and Landed the commit of the plan's branch that holds the work.
 	Move   *Move  `yaml:"move,omitempty"`
 	Landed string `yaml:"landed,omitempty"`
@@ -134,6 +136,13 @@ type Start struct {
 	Branch string `yaml:"branch"`
 	Tip    string `yaml:"tip,omitempty"`
 	Target string `yaml:"target,omitempty"`
+}
+
+// Target names the branch that a backlog task is merged into, with its tip and the time when the task's branch began.
+type Target struct {
+	Branch string    `yaml:"branch"`
+	Base   string    `yaml:"base"`
+	Since  time.Time `yaml:"since"`
 }
 
 // Stamp says who did something, and when.
