@@ -26,7 +26,7 @@ func States() []State {
 	return []State{Draft, Validated, Implementing, Paused, Complete, Merging, Merged, Abandoned}
 }
 
-// Over reports whether a plan in this state will never change state again.
+// Over reports whether a plan in this state has ended. Only reopening it changes its state.
 func (s State) Over() bool { return s == Merged || s == Abandoned }
 
 // BacklogID names the plan that always exists and is always open, with no branch and no merge.
@@ -58,6 +58,10 @@ type Source struct {
 // Life is a plan's state with the commits that it rests on. It changes as one unit.
 type Life struct {
 	State State `yaml:"state"`
+	// Epoch counts the times that the plan's id was taken up again after it had ended.
+	Epoch int `yaml:"epoch,omitempty"`
+	// After is the plan whose work the target must have before this one starts.
+	After string `yaml:"after,omitempty"`
 	// Target is the branch to merge into, and Base its tip when the plan was validated.
 	Target string `yaml:"target,omitempty"`
 	Base   string `yaml:"base,omitempty"`

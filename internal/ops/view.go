@@ -169,11 +169,13 @@ type PlanSummary struct {
 	Title  string       `json:"title"`
 	State  plan.State   `json:"state"`
 	Counts state.Counts `json:"counts"`
+	// After is the plan whose work the target must have before this one starts. A started plan has none.
+	After string `json:"after,omitempty"`
 }
 
 // SummarizePlan describes a plan for a list.
 func SummarizePlan(p *state.Plan) PlanSummary {
-	return PlanSummary{p.ID, p.ID, p.Title, p.State(), p.Counts()}
+	return PlanSummary{p.ID, p.ID, p.Title, p.State(), p.Counts(), p.Life.After}
 }
 
 // FlowState is where a flow stands.
