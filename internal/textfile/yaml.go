@@ -13,9 +13,12 @@ import (
 )
 
 // ParseYAML parses decoded text that holds one YAML document, and returns its top node: a null if the text is empty.
-// Aliases stay in the tree and are safe to follow. It fails with an *Error, or with plan.ErrTooLarge if they would
-// expand past plan.MaxFileBytes.
+// Aliases stay in the tree and are safe to follow. It fails with an *Error, or with plan.ErrTooLarge if the text,
+// as it is or with them expanded, is past MaxValues or plan.MaxFileBytes.
 func ParseYAML(text string) (*yaml.Node, error) {
+	if err := CheckValues(text, yamlValues(text), "keys and values"); err != nil {
+		return nil, err
+	}
 	text = plainIndentation(text)
 	documents, err := parseDocuments(text)
 	switch {
@@ -26,9 +29,14 @@ func ParseYAML(text string) (*yaml.Node, error) {
 	case len(documents) > 1:
 		return nil, &Error{documents[1].Line, "a second YAML document starts here; the file may hold only one"}
 	}
-	if expandedSize(documents[0], map[*yaml.Node]int{}) > plan.MaxFileBytes {
+	bytes := func(node *yaml.Node) int { return 1 + len(node.Value) }
+	if expandedSize(documents[0], bytes, map[*yaml.Node]int{}) > plan.MaxFileBytes {
 		const message = "the file is %w: its YAML aliases expand past the limit of %d bytes"
 		return nil, fmt.Errorf(message, plan.ErrTooLarge, plan.MaxFileBytes)
+	}
+	values := expandedSize(documents[0], func(*yaml.Node) int { return 1 }, map[*yaml.Node]int{})
+	if err := CheckValues(text, values, "keys and values once its aliases are expanded"); err != nil {
+		return nil, err
 	}
 	return documents[0], nil
 }
@@ -100,8 +108,8 @@ func locate(text string, err error) *Error {
 // ConflictMarker explains a parse error on a line that git wrote.
 const ConflictMarker = "the file holds an unresolved merge conflict"
 
-// expandedSize returns about how many bytes a node would take without aliases, or more than the limit once past it.
-func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
+// expandedSize adds up the weights of a node and all in it, through aliases. It stops once past plan.MaxFileBytes.
+func expandedSize(node *yaml.Node, weight func(*yaml.Node) int, anchored map[*yaml.Node]int) int {
 	const endless = plan.MaxFileBytes + 1
 	if node.Kind == yaml.AliasNode {
 		// An anchor is measured before any alias of it, except for one inside it.
@@ -110,9 +118,9 @@ func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
 		}
 		return endless
 	}
-	size := 1 + len(node.Value)
+	size := weight(node)
 	for _, child := range node.Content {
-		size += expandedSize(child, anchored)
+		size += expandedSize(child, weight, anchored)
 		if size >= endless {
 			return endless
 		}

@@ -14,10 +14,14 @@ type beadsReader struct {
 	*draft
 	// notWork holds the positions of the open records that are beads' own machinery.
 	notWork []int
+	// holdsChildren has the ids, in lower case, of the issues whose children beads does not offer.
+	holdsChildren map[string]bool
+	// others counts the records that are not issues, from the line firstOther on.
+	others, firstOther int
 }
 
 func readBeads(d *draft, src *source) {
-	b := beadsReader{draft: d}
+	b := beadsReader{draft: d, holdsChildren: map[string]bool{}}
 	if !d.fits(liveRecords(src.text)) {
 		return
 	}
@@ -25,7 +29,11 @@ func readBeads(d *draft, src *source) {
 	for value := start.first; value != nil && d.err == nil; value, err = start.rest.next() {
 		// "bd list --json" prints the same records as one array.
 		for _, node := range elements(value) {
-			b.read(d.record(node, "a record"))
+			if takeRecordType(node) == "issue" {
+				b.read(d.record(node, "a record"))
+			} else {
+				b.others, b.firstOther = b.others+1, cmp.Or(b.firstOther, node.Line)
+			}
 		}
 	}
 	d.fail(err)
@@ -38,6 +46,11 @@ func readBeads(d *draft, src *source) {
 			"%s, from %s on, may be messages, gates or the like and not work; each is held as todo",
 			count(len(b.notWork), "record", "records"), first.ID)
 	}
+	if b.others > 0 {
+		d.warn(b.firstOther, "", codeNotWork, "skipped %s, such as a memory",
+			count(b.others, "record that is no issue", "records that are no issues"))
+	}
+	b.holdChildren()
 	d.dropDangling(true)
 	d.unblockWaiting()
 }
@@ -82,6 +95,7 @@ func (b *beadsReader) read(r record) {
 		(slices.Contains(machinery, fold(kind)) || r.flag("ephemeral") || r.flag("wisp")) {
 		t.Progress.Status, b.notWork = plan.Todo, append(b.notWork, len(b.Tasks))
 	}
+	b.holdUnoffered(&t, r)
 	t.Labels = append(r.words("labels"), kind)
 	t.Description = paragraphs(r.text("description"), r.text("design"), r.text("notes"))
 	for criterion := range strings.Lines(r.text("acceptancecriteria")) {
@@ -116,13 +130,17 @@ func (b *beadsReader) link(t *plan.Task, r record) (notes []string) {
 		switch fold(cmp.Or(kind, "blocks")) {
 		case "blocks", "blockedby", "dependson", "waitsfor":
 			t.DependsOn = append(t.DependsOn, target)
+		case "conditionalblocks":
+			t.DependsOn = append(t.DependsOn, target)
+			hold(t, "to be done only if "+target+" fails")
 		case "parentchild", "parent":
 			t.Parent = cmp.Or(t.Parent, target)
 			if !strings.EqualFold(t.Parent, target) {
 				b.warn(link.line, t.ID, codeDroppedLink,
 					"dropped the link of %s to a second parent, %s; its parent is %s", t.ID, target, t.Parent)
 			}
-		case "discoveredfrom", "related", "relatesto", "duplicates", "supersedes", "repliesto", "follows", "tracks":
+		case "discoveredfrom", "related", "relatesto", "duplicates", "supersedes", "repliesto", "follows", "tracks",
+			"causedby", "validates", "until", "authoredby", "assignedto", "approvedby", "attests", "delegatedfrom":
 			notes = append(notes, strings.ToLower(kind)+" "+target)
 		default:
 			b.warn(link.line, t.ID, codeUnknownValue,

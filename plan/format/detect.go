@@ -28,6 +28,9 @@ func open(data []byte) (*source, error) {
 		return nil, err
 	}
 	text = textfile.Unfenced(textfile.Uncoloured(text))
+	if err := checkBlocks(text); err != nil {
+		return nil, err
+	}
 	return &source{
 		text:     text,
 		markdown: sync.OnceValue(func() *markdown { return parseMarkdown(text) }),
@@ -59,6 +62,8 @@ func (s *source) detect() (Name, error) {
 	switch {
 	case looksLikeJSON(s.text):
 		return s.detectJSON()
+	case looksLikeBacklogMD(s):
+		return BacklogMD, nil
 	case looksLikeSpec(s.text):
 		return SpecYAML, nil
 	case looksLikeSpecKit(s.markdown()):
@@ -93,6 +98,8 @@ func (s *source) detectJSON() (Name, error) {
 	top := start.first
 	tasks := lookup(top, "tasks")
 	switch {
+	case ralphStories(top) != nil:
+		return Ralph, nil
 	case isKind(tasks, yaml.MappingNode) && lookup(tasks, "id") == nil && lookup(tasks, "tasks") == nil,
 		isKind(lookup(lookup(top, "project"), "name"), yaml.ScalarNode):
 		return SpecYAML, nil
@@ -100,11 +107,12 @@ func (s *source) detectJSON() (Name, error) {
 		return TaskMaster, nil
 	}
 	if records := elements(top); len(records) > 0 && lookup(records[0], "subtasks") == nil &&
-		(lookup(records[0], "id") != nil || lookup(records[0], "issuetype") != nil) {
+		(lookup(records[0], "id") != nil || lookup(records[0], "issuetype") != nil || hasExportMark(records[0])) {
 		return Beads, nil
 	}
 	return "", syntaxErrorf(1,
-		`the JSON is in no known format: it has neither Task Master's "tasks" nor beads records with an "id"`)
+		`the JSON is in no known format: it has neither Task Master's "tasks" nor beads records with an "id", `+
+			`nor Ralph's "userStories"`)
 }
 
 // looksLikeSpec reports whether text opens as YAML and has a "tasks" or "project" block at the top. It does not parse,

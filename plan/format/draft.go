@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -28,6 +29,9 @@ const (
 // maxLinks bounds the dependencies that ranges and groups expand to, which can grow with the square of a file.
 const maxLinks = 10 * plan.MaxTasks
 
+// maxWarnings bounds the warnings, each of which can be far longer than its cause.
+const maxWarnings = 2 * plan.MaxTasks
+
 // draft is a document being read. Until finish, tasks have the ids and links that the file gave them.
 type draft struct {
 	Document
@@ -45,6 +49,10 @@ func (d *draft) fail(err error) {
 }
 
 func (d *draft) warn(line int, task, code, format string, args ...any) {
+	if len(d.Diagnostics) >= maxWarnings {
+		d.fail(fmt.Errorf("the plan is %w: it has more than %d warnings", plan.ErrTooLarge, maxWarnings))
+		return
+	}
 	if task != "" {
 		task = plan.MapID(task)
 	}
@@ -93,12 +101,14 @@ func (d *draft) finish(opts Options) (*Document, error) {
 	}
 	for i := range d.Tasks {
 		t := &d.Tasks[i]
-		if t.Title == "" {
+		if singleLine(t.Title) == "" {
 			d.supplyTitle(t)
 		}
+		dropControls(t)
 		t.Order, t.Labels, t.Locks = i+1, distinct(t.Labels), distinct(t.Locks)
 		t.Checklist.Identify()
 	}
+	d.Title = singleLine(d.Title)
 	d.addImplied()
 	d.mapIDs()
 	d.Diagnostics = append(d.Diagnostics, plan.Check(d.Tasks)...)
@@ -109,10 +119,10 @@ func (d *draft) finish(opts Options) (*Document, error) {
 // supplyTitle takes a missing title from the description, which is all that some tools write for a subtask.
 func (d *draft) supplyTitle(t *plan.Task) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(t.Description), "\n")
-	t.Title, t.Description = strings.TrimSpace(first), strings.TrimSpace(rest)
+	t.Title, t.Description = strings.TrimSpace(singleLine(first)), strings.TrimSpace(rest)
 	if t.Title == "" {
 		d.warn(t.Line, t.ID, codeMissingTitle, "%s has no title, so its id stands for one", t.ID)
-		t.Title = t.ID
+		t.Title = cmp.Or(singleLine(t.ID), plan.MapID(t.ID))
 	}
 }
 
@@ -120,7 +130,7 @@ func (d *draft) mapIDs() {
 	for i := range d.Tasks {
 		t := &d.Tasks[i]
 		if id := plan.MapID(t.ID); id != t.ID {
-			t.ID, t.SourceID = id, t.ID
+			t.ID, t.SourceID = id, singleLine(t.ID)
 		}
 		if t.Parent != "" {
 			t.Parent = plan.MapID(t.Parent)

@@ -28,8 +28,12 @@ type jsonStream struct {
 }
 
 func newJSONStream(text string) (*jsonStream, error) {
-	if bracketDepth(text) > maxJSONDepth {
+	depth, values := measureJSON(text)
+	if depth > maxJSONDepth {
 		return nil, syntaxErrorf(1, "invalid JSON: it is nested too deeply")
+	}
+	if err := textfile.CheckValues(text, values, "keys and values"); err != nil {
+		return nil, err
 	}
 	// hujson wants a line end after a last comment.
 	return &jsonStream{data: []byte(plainSpacesBetweenValues(text) + "\n"), line: 1}, nil
@@ -49,21 +53,6 @@ func plainSpacesBetweenValues(text string) string {
 		}
 		return match
 	})
-}
-
-// bracketDepth returns how deeply the brackets of a text nest.
-func bracketDepth(text string) int {
-	depth, deepest := 0, 0
-	for _, b := range []byte(text) {
-		switch b {
-		case '[', '{':
-			depth++
-			deepest = max(deepest, depth)
-		case ']', '}':
-			depth = max(depth-1, 0)
-		}
-	}
-	return deepest
 }
 
 // next returns the next value, or nil at the end.
@@ -112,18 +101,23 @@ func (s *jsonStream) explain(err error) error {
 	return syntaxErrorf(s.lineAt(0)+line-1, "invalid JSON: %s", message)
 }
 
+// node converts a value, and empties it as it goes, so that the two trees are never both held whole.
 func (s *jsonStream) node(value hujson.Value) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: s.lineAt(value.StartOffset)}
 	switch value := value.Value.(type) {
 	case *hujson.Object:
 		node.Kind, node.Tag = yaml.MappingNode, "!!map"
-		for _, member := range value.Members {
+		node.Content = make([]*yaml.Node, 0, 2*len(value.Members))
+		for i, member := range value.Members {
 			node.Content = append(node.Content, s.node(member.Name), s.node(member.Value))
+			value.Members[i] = hujson.ObjectMember{}
 		}
 	case *hujson.Array:
 		node.Kind, node.Tag = yaml.SequenceNode, "!!seq"
-		for _, element := range value.Elements {
+		node.Content = make([]*yaml.Node, 0, len(value.Elements))
+		for i, element := range value.Elements {
 			node.Content = append(node.Content, s.node(element))
+			value.Elements[i] = hujson.Value{}
 		}
 	case hujson.Literal:
 		node.Value = literalText(value)

@@ -131,8 +131,8 @@ func splitCommas(text string) []string {
 	return distinct(words)
 }
 
-func (r record) flag(name string) bool {
-	return slices.Contains([]string{"true", "yes", "1"}, fold(r.word(name)))
+func (r record) flag(names ...string) bool {
+	return slices.Contains([]string{"true", "yes", "1"}, fold(r.word(names...)))
 }
 
 // task starts a task with the record's title. It fails the draft if there is no id.
@@ -141,7 +141,7 @@ func (r record) task(id string) plan.Task {
 		r.draft.fail(syntaxErrorf(r.line, "the task has no id"))
 	}
 	t := newTask(id, r.line)
-	t.Title = r.text("title", "name")
+	t.Title, t.Anchored = r.text("title", "name"), true
 	return t
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +22,7 @@ func TestSpecFields(t *testing.T) {
 		ID: "A-1", Title: "Index the names", Description: "Keep it in memory.", Acceptance: []string{"Finds a table"},
 		Labels: []string{"search"}, Locks: []string{"index/**"}, Priority: 1,
 		Progress: plan.Progress{Status: plan.Verified},
-		Order:    1, Line: 5, DependsLine: 5,
+		Order:    1, Line: 5, DependsLine: 5, Anchored: true,
 	}, doc.Tasks[0])
 	assert.Equal(t, []string{"launch"}, doc.Tasks[1].Labels)
 }
@@ -56,11 +57,16 @@ func TestSpecBlocked(t *testing.T) {
 	assert.NotEmpty(t, doc.Tasks[0].Progress.Reason)
 }
 
+// singleLine leaves out the control characters, which reading drops from short fields.
+func singleLine(text *rapid.Generator[string]) *rapid.Generator[string] {
+	return rapid.Map(text, func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsControl), "") })
+}
+
 func drawTasks(t *rapid.T) []plan.Task {
 	awkward := rapid.SampledFrom([]string{"", " a ", "\tfoo\nbar\n", "a:\u00a0b", "null", "- x", "\r\n", "\uFEFF",
 		"```", "\n### Step 1: x\n"})
 	text := rapid.OneOf(rapid.String(), awkward)
-	filled := text.Filter(func(s string) bool { return strings.TrimSpace(s) != "" })
+	filled := singleLine(text).Filter(func(s string) bool { return strings.TrimSpace(s) != "" })
 	list := func(of *rapid.Generator[string]) []string {
 		return append([]string(nil), rapid.SliceOfNDistinct(of, 0, 3, rapid.ID).Draw(t, "list")...)
 	}
@@ -74,12 +80,13 @@ func drawTasks(t *rapid.T) []plan.Task {
 	for i, id := range ids {
 		task := plan.Task{
 			ID: id, Order: i + 1, Title: filled.Draw(t, "title"), Priority: rapid.Int().Draw(t, "priority"),
-			Labels: list(word), Locks: list(word), Acceptance: list(filled),
+			Anchored: true, SourceID: singleLine(text).Draw(t, "source"),
+			CommitMessage: filled.Draw(t, "subject") + "\n\n\tbody",
+			Labels:        list(word), Locks: list(word), Acceptance: list(filled),
 			Progress: plan.Progress{Status: rapid.SampledFrom(stored).Draw(t, "status"),
 				Reason: filled.Draw(t, "reason")},
 		}
-		for _, field := range []*string{&task.SourceID, &task.Description, &task.CommitMessage, &task.References,
-			&task.Artifacts, &task.Rollback} {
+		for _, field := range []*string{&task.Description, &task.References, &task.Artifacts, &task.Rollback} {
 			*field = text.Draw(t, "field")
 		}
 		// The first task is the only parent, so no dependency on the later ones can deadlock.
@@ -108,7 +115,7 @@ func TestWriteSpecRoundTrip(t *testing.T) {
 		require.NoError(t, flag.Set("rapid.seed", "1"))
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		project, tasks := rapid.String().Draw(t, "project"), drawTasks(t)
+		project, tasks := singleLine(rapid.String()).Draw(t, "project"), drawTasks(t)
 		data, err := format.WriteSpec(project, "main", tasks)
 		require.NoError(t, err)
 		doc, err := format.Read(data, format.Options{})

@@ -1,7 +1,9 @@
 package plans
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"lodestar/internal/ops"
@@ -12,10 +14,11 @@ import (
 
 // PlanFile names a plan's file and says how to read it.
 type PlanFile struct {
-	File       string `json:"file" cli:"arg" jsonschema:"the plan's file; - is standard input"`
+	File       string `json:"file" cli:"arg" jsonschema:"the plan's file, or a Backlog.md folder; - is standard input"`
 	Content    string `json:"content,omitempty" cli:"-" jsonschema:"the file's text, used instead of reading it"`
-	Format     string `json:"format,omitempty" jsonschema:"tugplan, spec-yaml, beads, spec-kit or taskmaster; by default recognised by content"`
+	Format     string `json:"format,omitempty" jsonschema:"tugplan, spec-yaml, beads, spec-kit, taskmaster, ralph or backlog-md; by default recognised by content"`
 	Sequential bool   `json:"sequential,omitempty" jsonschema:"make each step that states no dependency follow the one before"`
+	Unit       string `json:"unit,omitempty" jsonschema:"which parts of a Markdown outline are its tasks; by default the reader chooses"`
 	Tag        string `json:"tag,omitempty" jsonschema:"the tag to read from a Task Master file"`
 }
 
@@ -35,19 +38,37 @@ func ReadDocument(c *ops.Call, req PlanFile) (*Document, error) {
 	}
 	data := []byte(req.Content)
 	if req.Content == "" {
-		data, err = c.Env.ReadInput(req.File, plan.MaxFileBytes)
+		data, err = readFileOrFolder(c, req.File)
 		if err != nil {
 			return nil, err
 		}
 	}
-	parsed, err := format.Read(data, format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag})
+	options := format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag, Unit: req.Unit}
+	parsed, err := format.Read(data, options)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", req.File, err)
 	}
 	source := plan.Source{
 		Path: sourcePath(c, req.File), Format: string(parsed.Format), Sequential: req.Sequential, Tag: req.Tag,
+		Unit: req.Unit,
 	}
 	return &Document{Document: parsed, name: req.File, data: data, source: source}, nil
+}
+
+// readFileOrFolder returns a file's bytes, or the files of a folder as one document.
+func readFileOrFolder(c *ops.Call, name string) ([]byte, error) {
+	info, err := os.Stat(c.Env.Path(name))
+	if name == "-" || name == "" || err != nil || !info.IsDir() {
+		return c.Env.ReadInput(name, plan.MaxFileBytes) // It says why a file cannot be opened.
+	}
+	data, err := format.JoinFolder(os.DirFS(c.Env.Path(name)))
+	if errors.Is(err, plan.ErrTooLarge) {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	if err != nil {
+		return nil, ops.Refuse(ops.InvalidInput, "read %s: %v", name, err)
+	}
+	return data, nil
 }
 
 // sourcePath names a file in a way that holds in every clone and tells nothing of this machine.
@@ -72,6 +93,8 @@ func storedDocument(p *state.Plan) (*format.Document, error) {
 	if err != nil || p.Source == nil {
 		return &format.Document{}, err
 	}
-	options := format.Options{Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag}
+	options := format.Options{
+		Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag, Unit: p.Source.Unit,
+	}
 	return format.Read(data, options)
 }
