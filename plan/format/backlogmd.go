@@ -14,9 +14,6 @@ import (
 	"lodestar/plan"
 )
 
-// BacklogMD is the format of Backlog.md's files and folders.
-const BacklogMD Name = "backlog-md"
-
 // looksLikeBacklogMD reports whether a text is a folder's document, or has the front matter of a Backlog.md task. It
 // does not parse, so that broken front matter gets a YAML error.
 func looksLikeBacklogMD(src *source) bool {

@@ -26,10 +26,12 @@ const (
 	Beads      Name = "beads"
 	SpecKit    Name = "spec-kit"
 	TaskMaster Name = "taskmaster"
+	Ralph      Name = "ralph"
+	BacklogMD  Name = "backlog-md"
 )
 
 // Names lists every format.
-func Names() []Name { return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster} }
+func Names() []Name { return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster, Ralph, BacklogMD} }
 
 // Options says how to read a file. The zero value suits most.
 type Options struct {
@@ -105,6 +107,10 @@ func read(data []byte, opts Options) (*Document, error) {
 		readSpec(d, src)
 	case Beads:
 		readBeads(d, src)
+	case Ralph:
+		readRalph(d, src)
+	case BacklogMD:
+		readBacklogMD(d, src)
 	case TaskMaster:
 		readTaskMaster(d, src, opts.Tag)
 	default:

@@ -19,6 +19,7 @@ import (
 )
 
 var samples = map[format.Name]string{
+	format.Ralph: "prd.json", format.BacklogMD: "task-7.md",
 	format.Tugplan: "plan.md", format.SpecKit: "tasks.md", format.SpecYAML: "spec.yaml",
 	format.Beads: "issues.jsonl", format.TaskMaster: "tasks.json",
 }

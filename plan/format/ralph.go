@@ -10,9 +10,6 @@ import (
 	"lodestar/plan"
 )
 
-// Ralph is the format of a prd.json.
-const Ralph Name = "ralph"
-
 // ralphStories returns the list of stories in a prd.json, or nil if the value is not one.
 func ralphStories(top *yaml.Node) *yaml.Node {
 	if stories := cmp.Or(lookup(top, "userstories"), lookup(top, "stories")); stories != nil {

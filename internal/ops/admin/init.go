@@ -106,6 +106,7 @@ type FoundFile struct {
 var taskFilePatterns = []string{
 	".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl",
 	".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json", "specs/*/tasks.md", "tasks.md",
+	"prd.json", "*/prd.json", "scripts/ralph/prd.json", "backlog/tasks",
 	"tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
 }
 
@@ -125,6 +126,9 @@ func findTaskFiles(c *ops.Call) []FoundFile {
 				continue
 			}
 			data, _ := c.Env.ReadInput(filepath.Join(top, name), largest) // a file that cannot be read has no tasks
+			if data == nil {
+				data, _ = format.JoinFolder(os.DirFS(filepath.Join(top, name))) // nor has such a folder
+			}
 			if doc, err := format.Read(data, format.Options{}); err == nil && len(doc.Tasks) > 0 {
 				found = append(found, FoundFile{name, doc.Format, len(doc.Tasks)})
 			}
