@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
 	"lodestar/internal/phrase"
 )
@@ -22,6 +23,8 @@ func renderInit(p *printer, r *admin.InitResult) {
 		p.line("Found %s in %s (%s)", phrase.Count(found.Tasks, "task"), found.Path, found.Format)
 	}
 }
+
+func renderPlanAdd(p *printer, r *plans.Revision) { renderRevision(p, r) }
 
 func renderConfig(p *printer, r *admin.ConfigResult) { p.raw(r.YAML) }
 
