@@ -38,7 +38,7 @@ func commands() []command {
 		bind(&agents.AgentBrief, renderAgentBrief),
 
 		bind(&plans.PlanCreate, renderPlanCreate),
-		bind(&plans.PlanAdd, renderRevision),
+		bind(&plans.PlanAdd, renderPlanAdd),
 		bind(&plans.PlanLint, renderPlanLint),
 		bind(&plans.PlanValidate, renderPlanValidate),
 		bind(&plans.PlanStart, renderPlanStart),

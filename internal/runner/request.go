@@ -18,7 +18,7 @@ import (
 
 // Request is what a run is asked to do. Its tags are those of an operation's request.
 type Request struct {
-	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"the plan's id"`
+	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"a plan's file or id"`
 	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"the worker, instead of --host"`
 
 	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
@@ -29,7 +29,7 @@ type Request struct {
 	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end"`
 
 	Goal string `json:"goal,omitempty" cli:"text" jsonschema:"first write a plan for this goal, with the plan flow"`
-	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal without a person's approval"`
+	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal or a file without asking, and adopt the commands that are proposed for a file"`
 	Wait bool   `json:"wait,omitempty" jsonschema:"when all that is left needs a person, wait instead of exiting"`
 
 	Attempts     *int   `json:"attempts,omitempty" jsonschema:"failures after which a task is held; by default the setting flow.attempts"`
@@ -65,6 +65,12 @@ func (w worker) kind() ops.WorkerKind {
 
 func refusal(code ops.Code, format string, args ...any) *ops.Error {
 	return &ops.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Check refuses a request that Run would refuse whatever the repository holds.
+func (req Request) Check(dir string) error {
+	_, err := req.check(dir)
+	return err
 }
 
 func (req Request) check(dir string) (o options, err error) {
