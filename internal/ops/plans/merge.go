@@ -44,6 +44,8 @@ type MergeResult struct {
 	PlanID string     `json:"plan_id"`
 	State  plan.State `json:"state"`
 	Target string     `json:"target"`
+	// TaskID is set if a backlog task is merged. State then says merged once that task is.
+	TaskID string `json:"task_id,omitempty"`
 	// Commit is the squash. It is empty if none was made.
 	Commit string `json:"commit"`
 	// Empty is true if the plan changes nothing on the target.
