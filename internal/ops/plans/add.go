@@ -91,7 +91,7 @@ func (d *Document) isSourceOf(p *state.Plan) bool {
 func (d *Document) planID() string {
 	stem := strings.TrimSuffix(path.Base(d.source.Path), path.Ext(d.source.Path))
 	stem = plan.Slug(strings.TrimPrefix(stem, string(format.Tugplan)+"-"), plan.MaxIDBytes/2)
-	if stem == "" || slices.Contains([]string{"tasks", "spec", "issues", plan.BacklogID}, stem) {
+	if stem == "" || slices.Contains([]string{"tasks", "spec", "issues", "prd", plan.BacklogID}, stem) {
 		stem = cmp.Or(plan.Slug(d.Title, SlugLength), stem, "plan")
 	}
 	if tag := plan.Slug(d.source.Tag, SlugLength); tag != "" && !strings.HasSuffix(stem, tag) {

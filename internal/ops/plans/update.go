@@ -33,6 +33,7 @@ func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error)
 		if p.Source != nil {
 			req.Sequential = req.Sequential || p.Source.Sequential
 			req.Tag = cmp.Or(req.Tag, p.Source.Tag)
+			req.Unit = cmp.Or(req.Unit, p.Source.Unit)
 		}
 		return nil
 	})

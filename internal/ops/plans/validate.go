@@ -214,6 +214,10 @@ func fileToCommit(p *state.Plan) (*planCommit, error) {
 		return nil, ops.Refuse(ops.InvalidInput,
 			"plan %s did not come from a file, so there is nothing for --commit to commit", p.ID)
 	}
+	if format.IsFolder(content) {
+		return nil, ops.Refuse(ops.InvalidInput,
+			"plan %s came from a folder, and --commit commits one file: commit %s with git", p.ID, p.Source.Path)
+	}
 	message := workspace.WithTrailers("Add plan: "+phrase.OneLine(p.Title), "Lodestar-Plan-File: "+p.ID)
 	return &planCommit{path: p.Source.Path, message: message, content: content}, nil
 }
