@@ -22,6 +22,31 @@ func (p *Plan) TaskBranch(task string, attempt int) string {
 	return TaskBranchPrefix + p.ID + "/" + task
 }
 
+// LandsOn returns the branch that a task's own branch is squashed onto: the plan's, or a backlog task's target.
+func (p *Plan) LandsOn(t *Task) string {
+	if t.Progress.Target != nil {
+		return t.Progress.Target.Branch
+	}
+	return p.Branch()
+}
+
+// For returns the plan as one task sees it. The backlog has no target, base or beginning, so a task with a branch of
+// its own supplies them. The result is not for storing.
+func (p *Plan) For(t *Task) Plan {
+	seen := *p
+	if target := t.Progress.Target; target != nil {
+		seen.Life.Target = target.Branch
+		seen.Life.Base = target.Base
+		seen.Created = target.Since
+	}
+	return seen
+}
+
+// AwaitsMerge reports whether a backlog task is done or verified, with work on its own branch that its target lacks.
+func (p *Progress) AwaitsMerge() bool {
+	return p.Target != nil && p.Unlanded() && (p.Status == Done || p.Status == Verified)
+}
+
 // OfBranch returns the id of the plan that a branch belongs to, or "".
 func OfBranch(branch string) string {
 	if id, ok := strings.CutPrefix(branch, BranchPrefix); ok {

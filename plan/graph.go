@@ -12,13 +12,17 @@ type Graph struct {
 	UnblockOnDone bool
 }
 
-// Met reports whether the tasks that depend on n may start, as far as n goes.
+// Met reports whether the tasks that depend on n may start, as far as n goes. Work that is still on a branch
+// of its own does not count, though a backlog task may be verified there.
 func (g *Graph) Met(n *Node) bool {
 	if n == nil {
 		return false
 	}
 	status := n.Status()
-	return status.Closed() || g.UnblockOnDone && status == Done && !n.Unlanded
+	if n.Unlanded {
+		return status == Cancelled
+	}
+	return status.Closed() || g.UnblockOnDone && status == Done
 }
 
 // BlockedBy returns the tasks that n waits for: unmet dependencies, its own and inherited, held ancestors, and

@@ -83,6 +83,7 @@ func (t *Task) Reopen(reason string) {
 	p.Unchanged = false
 	if p.Landed != "" {
 		p.Branch, p.Move, p.Landed = "", nil, ""
+		p.Target = nil
 	}
 }
 

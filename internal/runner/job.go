@@ -11,6 +11,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/ops/team"
 	"lodestar/internal/phrase"
@@ -158,7 +159,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	request := team.FinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage}
+	request := team.FinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage, Merge: j.team.MergesTasks}
 	res, err := do(ctx, j, team.TeamFinish, request)
 	stopKeeping()
 	switch {
@@ -173,6 +174,10 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 		return true, err
 	case res.Verified != nil:
 		j.effort = effort{}
+		if res.Merged != nil && res.Merged.Commit != "" {
+			j.announceMerged(res.Merged)
+			return true, nil
+		}
 		return true, j.announceVerified(ctx)
 	case res.Held != "":
 		j.effort = effort{}
@@ -194,6 +199,12 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 // waysOut follows the reason why a task that was not done is held.
 const waysOut = "Reopen it to try again, or cancel it. " +
 	"To accept it as it is, reopen it, claim it and finish it by hand."
+
+func (j *job) announceMerged(merged *plans.MergeResult) {
+	j.announce(Event{Kind: Landed, Commit: merged.Commit, Text: "verified"})
+	text := "merged into " + merged.Target + " (" + phrase.Short(merged.Commit) + ")"
+	j.announce(Event{Kind: Merged, Commit: merged.Commit, Text: text})
+}
 
 func (j *job) announceVerified(ctx context.Context) error {
 	shown, err := do(context.WithoutCancel(ctx), j, &tasks.TaskShow, j.asHolder().TaskRequest)

@@ -18,7 +18,7 @@ import (
 
 // Request is what a run is asked to do. Its tags are those of an operation's request.
 type Request struct {
-	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"a plan's file or id"`
+	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"a plan's file or id, backlog, or backlog/TASK"`
 	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"the worker, instead of --host"`
 
 	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
@@ -26,7 +26,7 @@ type Request struct {
 	HostArgs []string `json:"host_args,omitempty" flag:"host-arg" jsonschema:"a further argument for --host's program, or HOST=ARG for a role's"`
 	Roles    []string `json:"roles,omitempty" flag:"role" value:"ROLE=WORKER" jsonschema:"a host or a command that works for a flow's role, or on tasks labelled role:ROLE"`
 	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`
-	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end"`
+	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end, or each backlog task once it is verified"`
 
 	Goal string `json:"goal,omitempty" cli:"text" jsonschema:"first write a plan for this goal, with the plan flow"`
 	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal or a file without asking, and adopt the commands that are proposed for a file"`

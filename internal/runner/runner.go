@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -21,7 +22,9 @@ import (
 type run struct {
 	options
 	plan string
-	team team.Team
+	// begun lists the tasks that have had a job.
+	begun []string
+	team  team.Team
 	// env is what every operation starts from.
 	env ops.Env
 	// program is this program's path.
@@ -72,7 +75,13 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 			return err
 		}
 	}
-	r.team, err = do(ctx, r.own(), team.TeamForm, team.FormRequest{Plan: r.plan, Flows: req.Flows})
+	form := team.FormRequest{Flows: req.Flows, Merge: req.Merge}
+	if task, ok := strings.CutPrefix(r.plan, plan.BacklogID+"/"); ok && task != "" {
+		r.plan = plan.BacklogID
+		form.Task = ops.TaskID(task)
+	}
+	form.Plan = r.plan
+	r.team, err = do(ctx, r.own(), team.TeamForm, form)
 	if err != nil {
 		return err
 	}
@@ -100,6 +109,9 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 
 // runPlan takes the plan from wherever it stands to its end.
 func (r *run) runPlan(ctx context.Context, last *Event) error {
+	if r.plan == plan.BacklogID { // it is always open, and its tasks are merged one by one
+		return r.schedule(ctx)
+	}
 	request := ops.PlanRequest{Plan: r.plan}
 	awaitsApproval := r.snapshot.State == plan.Validated && r.Goal != ""
 	if r.snapshot.State == plan.Draft || awaitsApproval {
@@ -186,7 +198,13 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 	finished := counts.Total - counts.Unfinished()
 	total := phrase.Count(counts.Total, "task")
 	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.snapshot.State, finished, total)
-	shortfall := team.TeamShortfall.Do(ctx, r.env, ops.PlanRequest{Plan: r.plan})
+	request := team.ShortfallRequest{Plan: r.plan}
+	if r.plan == plan.BacklogID {
+		request.Tasks = r.begun
+		finished = max(0, len(r.begun)-len(r.snapshot.Left))
+		last.Text = fmt.Sprintf("%s: worked on %s, and finished %d", r.plan, phrase.Count(len(r.begun), "task"), finished)
+	}
+	shortfall := team.TeamShortfall.Do(ctx, r.env, request)
 	r.own().warnOf(shortfall.Error)
 	if shortfall.OK {
 		last.Shortfall = *shortfall.Data
@@ -197,7 +215,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 // refresh reads the plan again, and reports progress.
 func (r *run) refresh(ctx context.Context, busy map[string]string, fetch bool) error {
 	before := r.snapshot
-	request := team.SnapshotRequest{Team: r.team, Busy: busy, Fetch: fetch}
+	request := team.SnapshotRequest{Team: r.team, Busy: busy, Begun: r.begun, Fetch: fetch}
 	snapshot, err := do(ctx, r.own(), team.TeamSnapshot, request)
 	if err != nil {
 		return err

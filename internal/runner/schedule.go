@@ -144,6 +144,9 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	s.jobs[task] = j
+	if !slices.Contains(s.begun, task) {
+		s.begun = append(s.begun, task)
+	}
 	s.idle = false
 	j.effort = s.efforts[task]
 	j.ctx, j.cancel = context.WithCancelCause(s.working)
@@ -166,6 +169,8 @@ func (s *scheduler) over() (bool, error) {
 		return true, s.obstacle.Load()
 	case s.stopping():
 		return true, context.Cause(s.working)
+	case s.plan == plan.BacklogID && len(s.snapshot.Left) == 0:
+		return true, nil
 	case !s.snapshot.OthersUntil.IsZero():
 		if !s.idle {
 			s.idle = true
@@ -192,13 +197,19 @@ func (r *run) announceNeeds(told []ops.Need) []ops.Need {
 func (r *run) needsPerson() error {
 	left := r.snapshot.Counts.Unfinished()
 	e := refusal(ops.Held, "plan %s cannot go on without a person, with %s", r.plan, phrase.Count(left, "unfinished task"))
+	if r.plan == plan.BacklogID {
+		left = len(r.snapshot.Left)
+		e.Message = "the run cannot go on with " + phrase.Few(r.snapshot.Left) + " without a person"
+	}
 	e.Details.Remaining = &left
 	for _, need := range r.snapshot.Needs {
 		if need.TaskID != "" {
 			e.Details.Tasks = append(e.Details.Tasks, need.TaskID)
 		}
 	}
-	if len(r.snapshot.Needs) == 0 {
+	if len(r.snapshot.Needs) == 0 && r.plan == plan.BacklogID {
+		e.Message += ": it waits for other tasks to be finished and merged, or is not released for work"
+	} else if len(r.snapshot.Needs) == 0 {
 		e.Message += ": none of them is released for work"
 	}
 	return e

@@ -41,9 +41,13 @@ func AgentTrailers(ids ...string) []string {
 
 // TaskMessage returns the message for a task's code: the override, else the step's Commit text, else its title.
 func TaskMessage(planID string, t *plan.Task, agent, override string) string {
-	text := cmp.Or(phrase.PlainText(override), phrase.PlainText(t.StatedCommit()), phrase.PlainLine(t.Title), t.ID)
 	trailers := []string{"Lodestar-Plan: " + planID, "Lodestar-Task: " + t.ID}
-	return WithTrailers(text, append(trailers, AgentTrailers(agent)...)...)
+	return WithTrailers(TaskText(t, override), append(trailers, AgentTrailers(agent)...)...)
+}
+
+// TaskText returns TaskMessage without its trailers.
+func TaskText(t *plan.Task, override string) string {
+	return cmp.Or(phrase.PlainText(override), phrase.PlainText(t.StatedCommit()), phrase.PlainLine(t.Title), t.ID)
 }
 
 // MessageOf returns a commit's message, or "" if this clone lacks it.
@@ -57,7 +61,7 @@ func (w *Workspace) StatedMessage(ctx context.Context, p *plan.Plan, t *plan.Tas
 	trailers := "Lodestar-Plan: " + p.ID + "\nLodestar-Task: " + t.ID + "\n"
 	// A failure here shows again in the landing itself.
 	log, _ := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
-		BranchRefs+t.Progress.Branch, "^"+BranchRefs+p.Branch(), "--")
+		BranchRefs+t.Progress.Branch, "^"+BranchRefs+p.LandsOn(t), "--")
 	for message := range strings.SplitSeq(log, "\x00") {
 		if end := strings.LastIndex(message, "\n\n"+trailers); end >= 0 {
 			return strings.TrimSpace(message[:end])

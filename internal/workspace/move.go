@@ -65,28 +65,32 @@ func (w *Workspace) ResumeMove(ctx context.Context, target string, m *plan.Move)
 // branch. Until then the worktree shows that move reversed, and committing there would undo it. The caller holds
 // LockMoves.
 func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
-	var branch string
 	var refresh *plan.Move
-	var moves []*plan.Move
+	type intent struct {
+		branch string
+		move   *plan.Move
+	}
+	var intents []intent
 	err := w.state.ViewPlan(planID, func(p *state.Plan) error {
-		branch, refresh = p.Branch(), p.Life.Refresh
-		moves = []*plan.Move{refresh}
+		refresh = p.Life.Refresh
+		intents = []intent{{p.Branch(), refresh}}
 		for _, n := range p.Nodes() {
-			if !n.Unlanded || n.Stored != plan.Done {
+			if !n.Unlanded || n.Stored != plan.Done && n.Stored != plan.Verified {
 				continue
 			}
 			t, err := p.Task(n.ID)
 			if err != nil {
 				return err
 			}
-			moves = append(moves, t.Progress.Move)
+			intents = append(intents, intent{p.LandsOn(t), t.Progress.Move})
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, move := range moves {
+	for _, recorded := range intents {
+		branch, move := recorded.branch, recorded.move
 		if move == nil {
 			continue
 		}

@@ -82,7 +82,7 @@ func (w *Workspace) CommitOfTask(
 		return "", nil
 	}
 	if t.Progress.Branch != "" {
-		return w.commitOfOwnBranch(ctx, p, tip)
+		return w.commitOfOwnBranch(ctx, p.LandsOn(t), tip)
 	}
 	since, err := w.SharedAncestor(ctx, start.Tip, tip)
 	if err != nil {
@@ -107,8 +107,8 @@ func (w *Workspace) CommitOfTask(
 	return string(pinned), nil
 }
 
-func (w *Workspace) commitOfOwnBranch(ctx context.Context, p *plan.Plan, tip string) (string, error) {
-	planTip, err := w.Tip(p.Branch())
+func (w *Workspace) commitOfOwnBranch(ctx context.Context, landsOn, tip string) (string, error) {
+	planTip, err := w.Tip(landsOn)
 	if err != nil {
 		return "", err
 	}

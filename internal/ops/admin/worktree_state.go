@@ -65,6 +65,7 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 		}
 	}
 	var merged string
+	landsOn := p.Branch()
 	over := p.Life.State.Over()
 	open := !over
 	if w.Branch != p.Branch() {
@@ -73,8 +74,10 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 			return err
 		}
 		w.Task = t.ID
-		open = open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !t.Progress.Status.Closed()
-		over = over || t.Progress.Status.Closed()
+		landsOn = p.LandsOn(t)
+		closed := t.Progress.Status.Closed() && !t.Progress.AwaitsMerge()
+		open = open && t.Progress.Branch == w.Branch && t.Progress.Landed == "" && !closed
+		over = over || closed
 		// A task that was reopened has forgotten its landing, but the pin remembers.
 		pinned, err := c.State.Tip(state.KeepPrefix + p.ID + "/tasks/" + t.ID)
 		if err != nil {
@@ -100,7 +103,7 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 		w.State = worktreeMerged
 	case over:
 		// A branch is also merged if it adds nothing.
-		kept, err := keptCommit(c, p)
+		kept, err := keptCommit(c, p, landsOn)
 		if err != nil {
 			return err
 		}
@@ -114,12 +117,12 @@ func describeBranch(c *ops.Call, p *state.Plan, w *Worktree) error {
 }
 
 // keptCommit returns the commit with all the work that a plan has kept. An abandoned plan kept only its base.
-func keptCommit(c *ops.Call, p *state.Plan) (string, error) {
+func keptCommit(c *ops.Call, p *state.Plan, landsOn string) (string, error) {
 	switch {
 	case p.Life.State == plan.Merged && p.Life.Move != nil:
 		return p.Life.Move.Source, nil
 	case p.Life.State.Over():
 		return p.Life.Base, nil
 	}
-	return c.Workspace().Tip(p.Branch())
+	return c.Workspace().Tip(landsOn)
 }

@@ -43,11 +43,10 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error) {
 // locateWork returns the branch that has the work, and its worktree. Either may be empty.
 func locateWork(c *ops.Call, p *plan.Plan, t *plan.Task) (branch, dir string, err error) {
 	branch = p.Branch()
+	planHasNoBranch := p.IsBacklog() || p.Require(plan.Draft, plan.Validated) == nil
 	if t != nil && t.Progress.Unlanded() {
 		branch = t.Progress.Branch
-	}
-	planHasNoBranch := p.IsBacklog() || p.Require(plan.Draft, plan.Validated) == nil
-	if planHasNoBranch {
+	} else if planHasNoBranch {
 		branch = cmp.Or(c.Workspace().CurrentBranch(), startOf(p, t).Branch)
 		if here := c.State.Git.WorkTree(); here != "" && !c.Env.Elsewhere {
 			return branch, here, nil
@@ -63,7 +62,7 @@ func locateWork(c *ops.Call, p *plan.Plan, t *plan.Task) (branch, dir string, er
 // baseOfWork returns the commit at which the work on a branch began. Without one, all of it is new.
 func baseOfWork(c *ops.Call, p *plan.Plan, t *plan.Task, branch, tip string) (string, error) {
 	if t != nil && t.Progress.Unlanded() {
-		planTip, err := c.Workspace().Tip(p.Branch())
+		planTip, err := c.Workspace().Tip(p.LandsOn(t))
 		if err != nil {
 			return "", err
 		}
@@ -90,10 +89,10 @@ func FinishedWork(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error) {
 	if t.Progress.Unlanded() || recorded == "" {
 		return InPlace(c, p, t)
 	}
-	if p.IsBacklog() {
+	if p.IsBacklog() && t.Progress.Target == nil {
 		return finishedInBacklog(c, p, t)
 	}
-	tip, err := c.Workspace().Tip(p.Branch())
+	tip, err := c.Workspace().Tip(p.LandsOn(t))
 	if err != nil {
 		return nil, err
 	}

@@ -33,11 +33,26 @@ func RequirePassing(
 	return requirePassed(what, judgement)
 }
 
-// CandidateCheck returns what judges exactly the commit that a landing, or for nil a merge, would make.
+// CandidateCheck returns what judges exactly the commit that a landing, or for nil a merge, would make. A backlog
+// task's landing is also a merge, and has to pass the checks of both.
 func CandidateCheck(c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease) func(merge.Candidate) error {
-	ref, at := ops.TaskRef{Plan: p.ID}, settings.AtMerge
+	return func(candidate merge.Candidate) error {
+		if t != nil {
+			err := candidateCheckAt(c, p, t, held, settings.AtVerify)(candidate)
+			if err != nil || !p.IsBacklog() {
+				return err
+			}
+		}
+		return candidateCheckAt(c, p, t, held, settings.AtMerge)(candidate)
+	}
+}
+
+func candidateCheckAt(
+	c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease, at settings.Moment,
+) func(merge.Candidate) error {
+	ref := ops.TaskRef{Plan: p.ID}
 	if t != nil {
-		ref.Task, at = t.ID, settings.AtVerify
+		ref.Task = t.ID
 	}
 	return func(candidate merge.Candidate) error {
 		var target *Target
@@ -49,23 +64,23 @@ func CandidateCheck(c *ops.Call, p *plan.Plan, t *plan.Task, held *lease.Lease) 
 			return target, err
 		})
 		if ops.HasCode(err, ops.CheckFailed) {
-			return ops.Classify(err).Try(reproduce(c, p, t, target.includesOtherWork())...)
+			return ops.Classify(err).Try(reproduce(c, p, t, at, target.includesOtherWork())...)
 		}
 		return err
 	}
 }
 
 // reproduce returns the commands that show a candidate's failure in the worktree where it can be mended.
-func reproduce(c *ops.Call, p *plan.Plan, t *plan.Task, behind bool) (next []ops.Next) {
+func reproduce(c *ops.Call, p *plan.Plan, t *plan.Task, at settings.Moment, behind bool) (next []ops.Next) {
 	if t == nil {
 		if behind {
 			next = append(next, c.Command("plan.refresh", p.ID))
 		}
-		return append(next, c.Command("check", "--plan", p.ID, "--at", string(settings.AtMerge)))
+		return append(next, c.Command("check", "--plan", p.ID, "--at", string(at)))
 	}
 	if dir := c.WorktreeForHint(t.Progress.Branch); behind && dir != "" {
-		next = append(next, ops.GitCmd(dir, "merge", "--no-edit", p.Branch()))
+		next = append(next, ops.GitCmd(dir, "merge", "--no-edit", p.LandsOn(t)))
 	}
 	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
-	return append(next, c.Command("check", ref.String(), "--at", string(settings.AtVerify)))
+	return append(next, c.Command("check", ref.String(), "--at", string(at)))
 }

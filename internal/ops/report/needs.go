@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lodestar/internal/flow"
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
@@ -41,7 +42,15 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 	}
 	for _, n := range ops.Unverified(p, limit) {
 		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
+		if p.IsBacklog() && n.Unlanded {
+			add(ops.NeedMerge, n.ID, "it is done, and waits to be merged", c.Command("merge", ref.String()))
+			continue
+		}
 		add(ops.NeedReview, n.ID, "it is done, and waits to be verified", c.Command("task.verify", ref.String()))
+	}
+	for _, n := range lists.UpTo(VerifiedUnmerged(p), limit) {
+		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
+		add(ops.NeedMerge, n.ID, "it is verified, and waits to be merged", c.Command("merge", ref.String()))
 	}
 	switch now := p.State(); {
 	case p.IsBacklog():
@@ -55,6 +64,14 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		add(ops.NeedMerge, "", "its merge is not finished", c.Command("merge", p.ID, "--continue"))
 	}
 	return needs, err
+}
+
+// VerifiedUnmerged returns the backlog's tasks that are verified, and whose work is still on their own branches.
+func VerifiedUnmerged(p *state.Plan) []*plan.Node {
+	if !p.IsBacklog() {
+		return nil
+	}
+	return slices.DeleteFunc(p.WithStatus(plan.Verified, plan.MaxTasks), func(n *plan.Node) bool { return !n.Unlanded })
 }
 
 // AtPersonsStage reports whether a flow on a task, or on the plan for the empty task, waits for a person's answer.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"lodestar/internal/lists"
@@ -186,6 +187,10 @@ func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
 		next = append(next, c.Command("task.show", held.Ref()), c.Command("task.renew", held.Ref(), "--lease", held.LeaseID))
 	} else if len(res.Ready) > 0 && c.Actor != nil {
 		next = append(next, c.Command("task.claim", c.AsActor("--next", "--plan", res.Ready[0].Plan)...))
+	}
+	isTaskToMerge := func(need ops.Need) bool { return need.Kind == ops.NeedMerge && need.TaskID != "" }
+	if at := slices.IndexFunc(res.Needs, isTaskToMerge); at >= 0 {
+		next = append(next, c.Command("merge", ops.TaskRef{Plan: res.Needs[at].Plan, Task: res.Needs[at].TaskID}.String()))
 	}
 	if len(res.Unverified) > 0 {
 		next = append(next, c.Command("task.show", res.Unverified[0].Ref()))

@@ -15,8 +15,8 @@ func admitWork(c *ops.Call, w *Work, start *plan.Start, dir, tip, tree string) e
 	measuredFrom := start.Tip
 	var others []string
 	if w.hasOwnBranch() {
-		others = []string{w.plan.Branch()}
-		planTip, err := c.Workspace().Tip(w.plan.Branch())
+		others = []string{w.landsOn()}
+		planTip, err := c.Workspace().Tip(w.landsOn())
 		if err != nil {
 			return err
 		}
@@ -71,6 +71,9 @@ func admitLanding(c *ops.Call, w *Work, squash merge.Candidate) error {
 	if err != nil {
 		return err
 	}
+	if w.merge != nil {
+		return admitMerge(c, w, candidate)
+	}
 	candidate.Upstream, err = c.Workspace().UpstreamOf(&w.plan)
 	if err != nil {
 		return err
@@ -82,4 +85,18 @@ func admitLanding(c *ops.Call, w *Work, squash merge.Candidate) error {
 		}
 	}
 	return c.Admit("cannot land "+w.task.ID, candidate)
+}
+
+// admitMerge judges what a backlog task would put on its target, which may have lost changes since the task began.
+func admitMerge(c *ops.Call, w *Work, candidate admission.Candidate) (err error) {
+	candidate.Began, err = c.Workspace().SharedAncestor(c.Ctx, w.plan.Life.Base, candidate.Old)
+	if err != nil {
+		return err
+	}
+	candidate.Target, err = c.Workspace().TargetHistory(c.Ctx, &w.plan, []plan.Task{w.task}, candidate.Old)
+	if err != nil {
+		return err
+	}
+	candidate.Target.OwnTrailer = branchTrailer(w) // the plan's trailer is on other backlog tasks' commits too
+	return c.Admit("cannot merge "+w.Ref.String(), candidate)
 }

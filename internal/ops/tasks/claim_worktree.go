@@ -12,13 +12,18 @@ import (
 // chooseBranch decides where the new holder of t works, and notes where the code stands there.
 func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	if p.IsBacklog() {
-		return k.startInBacklog()
+		if !k.worktree && t.Progress.Branch == "" {
+			return k.startInBacklog()
+		}
+		if err := k.chooseTarget(p, t); err != nil {
+			return nil, err
+		}
 	}
-	target, err := k.Workspace().Tip(p.Life.Target)
+	target, err := k.Workspace().Tip(p.For(t).Life.Target)
 	if err != nil {
 		return nil, err
 	}
-	planTip, err := k.Workspace().Tip(p.Branch())
+	planTip, err := k.Workspace().Tip(p.LandsOn(t))
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +47,31 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	return &plan.Start{Branch: t.Progress.Branch, Tip: cmp.Or(earlierTip, planTip), Target: target}, nil
 }
 
+// chooseTarget gives a backlog task the default target, unless it has a branch already whose target is still there.
+func (k *claim) chooseTarget(p *state.Plan, t *plan.Task) error {
+	if earlier := t.Progress.Target; earlier != nil {
+		exists, err := k.branchExists(earlier.Branch)
+		if exists || err != nil {
+			return err
+		}
+	}
+	branch, err := k.Workspace().DefaultTarget(k.Ctx)
+	if err != nil {
+		return err
+	}
+	tip, err := k.Workspace().Tip(branch)
+	if err != nil {
+		return err
+	}
+	if tip == "" {
+		return ops.Refuse(ops.CodeMissing, "cannot start %s: the target %s has no commit in this clone", t.ID, branch)
+	}
+	t.Progress.Target = &plan.Target{Branch: branch, Base: tip, Since: p.Now()}
+	return nil
+}
+
 // startInBacklog returns the branch that the caller is on, or nil if there is none.
 func (k *claim) startInBacklog() (*plan.Start, error) {
-	if k.worktree {
-		const message = "--worktree needs a plan: the backlog has no branch to start from or to land on"
-		return nil, ops.Refuse(ops.InvalidInput, message)
-	}
 	branch := k.Workspace().CurrentBranch()
 	if branch == "" {
 		return nil, nil
@@ -140,6 +164,7 @@ func (k *claim) giveBack(ref ops.TaskRef) {
 		}
 		if !made {
 			t.Progress.Branch = k.before.Branch
+			t.Progress.Target = k.before.Target
 		}
 		return nil
 	})

@@ -202,9 +202,9 @@ func warnOutsideLocks(h *ops.Holder, w *Work, start *plan.Start, tip string) err
 func changedFiles(h *ops.Holder, w *Work, start *plan.Start, tip string) (files []string, err error) {
 	since := start.Tip
 	if w.hasOwnBranch() {
-		since = workspace.BranchRefs + w.plan.Branch()
+		since = workspace.BranchRefs + w.landsOn()
 	}
-	if w.plan.IsBacklog() && len(w.sharers) == 0 && !h.Env.Elsewhere {
+	if w.inAnyCheckout() && len(w.sharers) == 0 && !h.Env.Elsewhere {
 		files, err = worktree.Changes(h.Ctx, h.State.Git.WorkTree())
 		if err != nil {
 			return nil, err

@@ -13,7 +13,7 @@ import (
 
 // requireDependencies refuses to start a task without the code that its dependencies recorded in another clone.
 func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
-	if p.IsBacklog() {
+	if p.IsBacklog() && t.Progress.Target == nil {
 		return nil
 	}
 	elsewhere, err := dependenciesDoneElsewhere(p, t)
@@ -26,7 +26,7 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 	}
 	lost := required[0].Commit
 	if tip := t.Progress.Start.Tip; tip != "" {
-		planTip, err := k.Workspace().Tip(p.Branch())
+		planTip, err := k.Workspace().Tip(p.LandsOn(t))
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,12 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 		lost = all[0].Commit
 	}
 	const message = "cannot start %s: this clone's %s lacks %s, on which it depends"
-	return ops.Refuse(ops.CodeMissing, message, t.ID, p.Branch(), phrase.Short(lost)).Try(k.Command("sync", "--code"))
+	refusal := ops.Refuse(ops.CodeMissing, message, t.ID, p.LandsOn(t), phrase.Short(lost))
+	if p.IsBacklog() {
+		refusal.Message += "; pull it, once the clone that merged it has pushed"
+		return refusal
+	}
+	return refusal.Try(k.Command("sync", "--code"))
 }
 
 // dependenciesDoneElsewhere returns those of a task's nearest dependencies whose code another clone made.
@@ -54,6 +59,9 @@ func dependenciesDoneElsewhere(p *state.Plan, t *plan.Task) ([]plan.Task, error)
 			return nil, err
 		}
 		queue = append(queue, p.Node(dep.ID).Children...)
+		if p.LandsOn(dep) != p.LandsOn(t) { // a backlog task whose work may be on any branch
+			continue
+		}
 		commit := workspace.CodeOnPlanBranch(dep)
 		mayBeMissing := commit != "" && commit != t.Progress.Start.Tip && commit != p.Life.Base
 		if mayBeMissing && ops.GrantedElsewhere(p, dep) {

@@ -93,7 +93,7 @@ func loadWork(h *ops.Holder, req TaskDoneRequest) (w *Work, repeated bool, err e
 			return nil
 		}
 		where := t.Progress.Start
-		if p.IsBacklog() {
+		if w.inAnyCheckout() {
 			where = &plan.Start{Branch: h.Workspace().CurrentBranch()}
 		}
 		w.sharers = Sharers(p, t, where)
@@ -138,7 +138,7 @@ func repeatDone(c *ops.Call, w *Work) (TaskDoneResult, error) {
 
 // prepareCode commits the task's work if asked, admits it, and warns of what looks wrong about it.
 func prepareCode(h *ops.Holder, w *Work) (recordedCode, error) {
-	if w.plan.IsBacklog() {
+	if w.inAnyCheckout() {
 		return prepareBacklogCode(h, w)
 	}
 	return preparePlanCode(h, w)

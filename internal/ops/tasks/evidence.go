@@ -49,7 +49,7 @@ func taskChanged(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
 	progress := t.Progress
 	switch {
 	case progress.Branch != "":
-		return branchChanged(c, progress.Branch, p.Branch())
+		return branchChanged(c, progress.Branch, p.LandsOn(t))
 	case progress.Start == nil:
 		return !progress.Unchanged, nil
 	case progress.Done != nil:
@@ -127,13 +127,14 @@ func holdReason(outcome plan.Outcome, t *plan.Task, lastMessage string) string {
 // leaveToSupervisor keeps a supervisor's worker from verifying work that needs a person, and reports whether it did so.
 // A task that was on its way to done still gets there, and the supervisor holds it once the worker has stopped.
 func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
-	if !c.ActsUnderRun() || w.Ref.Plan == plan.BacklogID {
+	if !c.ActsUnderRun() {
 		return false, nil
 	}
 	var reason string
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
 		isDone := w.pendingDone != nil || t.Progress.Status == plan.Done
-		if !isDone || t.Progress.Landing() {
+		inAnyCheckout := p.IsBacklog() && t.Progress.Branch == ""
+		if !isDone || t.Progress.Landing() || inAnyCheckout {
 			return nil
 		}
 		outcome, err := OutcomeToHold(c, p, t)

@@ -15,8 +15,8 @@ import (
 	"lodestar/plan"
 )
 
-// landTask squashes a task's branch onto its plan's, and verifies the task. It finishes a landing that was
-// interrupted. Its steps follow in order.
+// landTask squashes a task's branch onto its plan's, or onto its target for merge, and verifies the task. It finishes
+// a landing that was interrupted. Its steps follow in order.
 func landTask(c *ops.Call, w *Work) (unblocked []string, err error) {
 	unlock, err := lockMovesFor(c, w)
 	if err != nil {
@@ -37,6 +37,9 @@ func landTask(c *ops.Call, w *Work) (unblocked []string, err error) {
 		return nil, err
 	}
 	message := landingMessage(c, w, doneBy)
+	if w.merge != nil && w.merge.req.Message == "" && w.task.Progress.Landing() {
+		message = cmp.Or(c.Workspace().MessageOf(c.Ctx, w.task.Progress.Move.New), message)
+	}
 	if err := c.DropSetUpEdits(&w.plan, w.task.Progress.Branch); err != nil {
 		return nil, err
 	}
@@ -48,13 +51,19 @@ func landTask(c *ops.Call, w *Work) (unblocked []string, err error) {
 	if err != nil {
 		return nil, halfLanded(c, w, err)
 	}
+	if w.merge != nil {
+		// The state changes last, so that running merge again repeats whatever a crash left undone.
+		if err := cleanUpMerged(c.Uncancelled(), w, move); err != nil {
+			return nil, halfLanded(c, w, err)
+		}
+	}
 	return recordLanded(c.Uncancelled(), w, move, fromTarget)
 }
 
 // reloadForLanding reads the task again under the lock, refuses unless it may be verified, and returns who did it.
 func reloadForLanding(c *ops.Call, w *Work) (doneBy string, err error) {
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
-		w.task = *t
+		w.load(p, t)
 		if !t.Progress.Unlanded() {
 			return nil
 		}
@@ -89,7 +98,7 @@ func requireLandable(c *ops.Call, w *Work) error {
 		return err
 	}
 	if progress.WorkCommit() != "" && progress.Commit != tip {
-		planTip, err := c.Workspace().Tip(w.plan.Branch())
+		planTip, err := c.Workspace().Tip(w.landsOn())
 		if err != nil {
 			return err
 		}
@@ -113,18 +122,24 @@ func landingMessage(c *ops.Call, w *Work, doneBy string) string {
 	if w.message == "" {
 		w.message = c.Workspace().StatedMessage(c.Ctx, &w.plan, &w.task)
 	}
-	message := workspace.TaskMessage(w.plan.ID, &w.task, doneBy, w.message) + workspace.AllowedTrailers(w.allowed())
+	text := w.message
+	if w.merge != nil {
+		text = workspace.TaskText(&w.task, text) + w.merge.deferrals
+	}
+	message := workspace.TaskMessage(w.plan.ID, &w.task, doneBy, text) + workspace.AllowedTrailers(w.allowed())
 	// Without this trailer the commit can be the very one that the task made in the same second. The task's branch
 	// would then be part of the plan's, and a landing that was undone by accident could not be made again.
-	return message + "Lodestar-Branch: " + w.task.Progress.Branch + "\n"
+	return message + branchTrailer(w) + "\n"
 }
+
+func branchTrailer(w *Work) string { return "Lodestar-Branch: " + w.task.Progress.Branch }
 
 // squashOntoPlan makes the commit, admits and checks it, records the intent, and moves the plan's branch.
 func squashOntoPlan(c *ops.Call, w *Work, message string) (*plan.Move, error) {
 	progress := w.task.Progress
 	runChecks := checks.CandidateCheck(c, &w.plan, &w.task, progress.Lease)
 	return c.Workspace().MoveBranch(c.Ctx, workspace.Mover{
-		Source: progress.Branch, Target: w.plan.Branch(), Pending: progress.Move, Message: message,
+		Source: progress.Branch, Target: w.landsOn(), Pending: progress.Move, Message: message,
 		Check: func(candidate merge.Candidate) error {
 			if err := admitLanding(c, w, candidate); err != nil {
 				return err
@@ -194,7 +209,7 @@ func pinLanding(c *ops.Call, w *Work, move *plan.Move) (fromTarget string, err e
 func recordLanded(c *ops.Call, w *Work, move *plan.Move, fromTarget string) (unblocked []string, err error) {
 	unchanged := move.New == move.Old
 	if unchanged {
-		c.Warn("%s changes nothing on %s, so no commit was made", w.task.Progress.Branch, w.plan.Branch())
+		c.Warn("%s changes nothing on %s, so no commit was made", w.task.Progress.Branch, w.landsOn())
 	}
 	return c.UpdateTask(w.Ref, "land and verify", func(p *state.Plan, t *plan.Task) error {
 		if err := prepareToVerify(c, w, p, t); err != nil {
@@ -207,6 +222,9 @@ func recordLanded(c *ops.Call, w *Work, move *plan.Move, fromTarget string) (unb
 		progress.Unchanged = unchanged
 		progress.FromTarget = cmp.Or(fromTarget, progress.FromTarget)
 		w.task = *t
+		if progress.Status == plan.Verified {
+			return nil
+		}
 		return t.Verify(c.Stamp(p))
 	})
 }

@@ -6,10 +6,14 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/merge"
+	"lodestar/plan"
 )
 
 // landAgain returns the command for another try.
 func landAgain(c *ops.Call, w *Work) ops.Next {
+	if w.merge != nil {
+		return mergeAgain(c, w, w.merge.req.Message)
+	}
 	if w.pendingDone == nil {
 		return c.Command("task.verify", append([]string{w.Ref.String()}, ops.AllowFlags(w.allow)...)...)
 	}
@@ -26,7 +30,7 @@ func landAgain(c *ops.Call, w *Work) ops.Next {
 
 // halfLanded explains a failure after the plan's branch has moved.
 func halfLanded(c *ops.Call, w *Work, err error) error {
-	progress := fmt.Sprintf("%s has the work of %s, but the landing is not finished", w.plan.Branch(), w.task.ID)
+	progress := fmt.Sprintf("%s has the work of %s, but the landing is not finished", w.landsOn(), w.task.ID)
 	return ops.StoppedAfter(progress, err).Try(landAgain(c, w))
 }
 
@@ -41,12 +45,12 @@ func cannotLand(c *ops.Call, w *Work, err error) error {
 	if ops.MessageHook(err) != "" {
 		return landingMessageRefused(c, w, err)
 	}
-	refusal := ops.Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err))
+	refusal := ops.Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.landsOn(), err))
 	if !ops.IsError[*merge.ConflictError](err) {
 		return refusal.Try(landAgain(c, w))
 	}
 	refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; ",
-		w.task.ID, w.plan.Branch())
+		w.task.ID, w.landsOn())
 	dir := c.WorktreeForHint(w.task.Progress.Branch)
 	if dir == "" {
 		refusal.Message += "its worktree is gone, and claiming it again makes one in which to merge that branch"
@@ -54,7 +58,7 @@ func cannotLand(c *ops.Call, w *Work, err error) error {
 	}
 	refusal.Message += "merge that branch in " + dir + ", resolve the conflicts, commit, and run this again"
 	refusal.Details.Path = dir
-	return refusal.Try(ops.GitCmd(dir, "merge", "--no-edit", w.plan.Branch()), landAgain(c, w))
+	return refusal.Try(ops.GitCmd(dir, "merge", "--no-edit", w.landsOn()), landAgain(c, w))
 }
 
 // reclaimHints returns the commands that give a task its worktree back.
@@ -66,5 +70,9 @@ func reclaimHints(c *ops.Call, w *Work) []ops.Next {
 			c.Command("task.claim", task, "--agent", held.Agent),
 		}
 	}
-	return []ops.Next{c.Command("task.reject", task, "--reason", "It conflicts with "+w.plan.Branch())}
+	op := "task.reject"
+	if w.task.Progress.Status == plan.Verified {
+		op = "task.reopen"
+	}
+	return []ops.Next{c.Command(op, task, "--reason", "It conflicts with "+w.landsOn())}
 }

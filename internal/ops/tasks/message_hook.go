@@ -31,7 +31,7 @@ func taskMessageRefused(c *ops.Call, w *Work, dir string, err error) *ops.Error 
 		return ops.MessageRefused(err, remedy)
 	}
 	remedy := commitLineRemedy(c, &w.plan, &w.task)
-	if w.task.Origin == "" { // no file defines the task
+	if w.task.Origin == "" || w.plan.IsBacklog() { // no plan file defines the task
 		remedy = "commit the work with " + ops.GitCmd(dir, "add", "--all").Cmd + " && " + ops.GitCmd(dir, "commit").Cmd
 	}
 	return ops.MessageRefused(err, remedy+"; then run the plan again, which goes on from the work that is kept in "+dir)
@@ -51,14 +51,16 @@ func landingMessageRefused(c *ops.Call, w *Work, err error) *ops.Error {
 		args = append(args, "--lease", progress.Past[len(progress.Past)-1].ID)
 	}
 	remedy := "run " + c.Command("task.done", append(args, "--message", "MESSAGE")...).Cmd
-	if w.message == "" && w.task.Origin != "" {
+	if w.merge != nil {
+		remedy = "run " + mergeAgain(c, w, "MESSAGE").Cmd
+	} else if w.message == "" && w.task.Origin != "" {
 		remedy = commitLineRemedy(c, &w.plan, &w.task) + "; or " + remedy
 	}
 	tip, tipErr := c.Workspace().Tip(progress.Branch)
 	if tipErr != nil {
 		return ops.Classify(tipErr)
 	}
-	refusal := ops.MessageRefused(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.plan.Branch(), err), remedy)
+	refusal := ops.MessageRefused(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.landsOn(), err), remedy)
 	refusal.Details.Commit = tip
 	return refusal
 }

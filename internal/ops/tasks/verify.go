@@ -23,7 +23,7 @@ var TaskVerify = ops.Op[TaskVerifyRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.verify", Effect: ops.Destroys, Summary: "Accept a task that is done",
 	MovesCode: true,
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
-A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed.
+A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed. A backlog task's branch waits for "merge".
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
 }, Func: runTaskVerify}
 
@@ -57,13 +57,13 @@ func VerifyTask(c *ops.Call, work Work) (res TaskDoneResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	if w.task.Progress.Unlanded() {
+	if w.landsWhenVerified() {
 		unblocked, err = landTask(c, w)
 		if err != nil {
 			return res, err
 		}
 	}
-	if w.plan.IsBacklog() && !already && !w.commit {
+	if w.inAnyCheckout() && !already && !w.commit {
 		if err := warnOfBacklogEdits(c, &w.task); err != nil {
 			c.Warn("cannot tell whether %s left uncommitted changes: %v", w.task.ID, err)
 		}
@@ -83,7 +83,7 @@ func runVerifyChecks(c *ops.Call, w *Work) error {
 	var done *plan.Task
 	err = c.ViewTask(w.Ref, func(p *state.Plan, t *plan.Task) error {
 		w.load(p, t)
-		if t.Progress.Unlanded() || p.Node(t.ID).Status() == plan.Verified {
+		if w.landsWhenVerified() || p.Node(t.ID).Status() == plan.Verified {
 			return nil
 		}
 		done = new(*t)
@@ -101,7 +101,7 @@ func verifyUnlessUnlanded(c *ops.Call, w *Work) (unblocked []string, already boo
 	unblocked, err = c.UpdateTask(w.Ref, "verify", func(p *state.Plan, t *plan.Task) error {
 		w.load(p, t)
 		already = w.pendingDone == nil && p.Node(t.ID).Status() == plan.Verified
-		if already || t.Progress.Unlanded() {
+		if already || w.landsWhenVerified() {
 			return nil
 		}
 		if err := prepareToVerify(c, w, p, t); err != nil {
@@ -122,7 +122,8 @@ func prepareToVerify(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) error {
 			return err
 		}
 	}
-	if err := p.CanVerify(t, p.Node(t.ID)); err != nil {
+	verifiedEarlier := t.Progress.AwaitsMerge() && t.Progress.Status == plan.Verified
+	if err := p.CanVerify(t, p.Node(t.ID)); err != nil && !verifiedEarlier {
 		return cannotVerify(c, w, p.Status(p.Node(t.ID)), err)
 	}
 	if t.Progress.Landing() { // it had its approval when it began
@@ -149,7 +150,7 @@ func cannotVerify(c *ops.Call, w *Work, status plan.Status, err error) error {
 // removeLandedBranch removes the branch and the worktree of a task that has landed, also if the call was cancelled.
 func removeLandedBranch(c *ops.Call, w *Work) *ops.Cleanup {
 	progress := w.task.Progress
-	if progress.Branch == "" || progress.Move == nil {
+	if progress.Branch == "" || progress.Move == nil || w.plan.IsBacklog() {
 		return nil
 	}
 	return new(c.Uncancelled().CleanUp(progress.Branch, progress.Move.Source))

@@ -24,6 +24,9 @@ type Work struct {
 	message        string
 	allow          worktree.Paths
 
+	// merge is set when the command is merge, the only one that lands a backlog task.
+	merge *taskMerge
+
 	// commitment is what --commit did.
 	commitment CommitReport
 	// pendingDone is set from when the work has passed its checks until the task is stored as done. With --verify,
@@ -33,7 +36,7 @@ type Work struct {
 
 // load keeps a copy of the plan and the task.
 func (w *Work) load(p *state.Plan, t *plan.Task) {
-	w.plan = p.Plan
+	w.plan = p.For(t)
 	w.task = *t
 }
 
@@ -43,6 +46,15 @@ func (w *Work) allowed() worktree.Paths {
 }
 
 func (w *Work) hasOwnBranch() bool { return w.task.Progress.Branch != "" }
+
+// landsOn returns the branch that the task's own is squashed onto.
+func (w *Work) landsOn() string { return w.plan.LandsOn(&w.task) }
+
+// landsWhenVerified reports whether verifying the task has a branch to land. A backlog task's waits for merge.
+func (w *Work) landsWhenVerified() bool { return w.task.Progress.Unlanded() && !w.plan.IsBacklog() }
+
+// inAnyCheckout reports whether this is a backlog task that is worked on wherever its holder is.
+func (w *Work) inAnyCheckout() bool { return w.plan.IsBacklog() && !w.hasOwnBranch() }
 
 func (w *Work) inPlansWorktree() bool { return !w.plan.IsBacklog() && !w.hasOwnBranch() }
 

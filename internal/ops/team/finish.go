@@ -7,6 +7,7 @@ import (
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/prompt/brief"
@@ -21,6 +22,8 @@ import (
 // Finishing is how an attempt to finish a task came out. One of its parts is set.
 type Finishing struct {
 	Verified *tasks.TaskDoneResult
+	// Merged is set besides Verified if the task was put on its target.
+	Merged *plans.MergeResult
 	// Problem says in a line why the work goes back to a worker, and Feedback says it in full. LeaseEnded is set if the
 	// task has to be claimed again for that.
 	Problem, Feedback string
@@ -36,6 +39,8 @@ type FinishRequest struct {
 	ops.HolderRequest
 	// LastMessage is the end of what the worker said.
 	LastMessage string
+	// Merge puts a backlog task on its target once it is verified.
+	Merge bool
 }
 
 // TeamFinish commits a worker's edits, and judges, verifies and lands them, unless the worker has not done the task.
@@ -51,6 +56,9 @@ func finish(c *ops.Call, req FinishRequest) (Finishing, error) {
 		return Finishing{}, err
 	}
 	res, err := finishForWorker(c, ref, req)
+	if err == nil && req.Merge && res.Verified != nil {
+		return mergeVerified(c, ref, res)
+	}
 	if err == nil {
 		return res, nil
 	}
@@ -113,6 +121,11 @@ func onlySignOffs(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) bool {
 	if err != nil {
 		return false
 	}
+	atMerge, err := checks.At(c, ref, settings.AtMerge)
+	if err != nil {
+		return false
+	}
+	configured = append(configured, atMerge...)
 	for _, failure := range failures {
 		isItsSignOff := func(check settings.Check) bool { return check.Name == failure.Name && check.SignOff }
 		if !slices.ContainsFunc(configured, isItsSignOff) {
@@ -136,7 +149,7 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 	var target string
 	err := c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
 		progress = t.Progress
-		target = p.Branch()
+		target = p.LandsOn(t)
 		return nil
 	})
 	if err != nil {
@@ -166,13 +179,23 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 			"Resolve the conflicts in these files, keeping what both sides meant:\n" + brief.List(refusal.Details.Files)
 	}
 	if merging {
-		res.Feedback += "\nThe plan's branch has been merged into the worktree. Leave that merge uncommitted."
+		merged := "The plan's branch"
+		if progress.Target != nil {
+			merged = "Branch " + target
+		}
+		res.Feedback += "\n" + merged + " has been merged into the worktree. Leave that merge uncommitted."
 	}
-	if progress.Status != plan.Done {
+	if progress.Done == nil {
 		return res, nil
 	}
 	res.LeaseEnded = true
-	reject := func(_ *state.Plan, t *plan.Task) error { return t.Reject(res.Problem) }
+	reject := func(_ *state.Plan, t *plan.Task) error {
+		if t.Progress.AwaitsMerge() { // it may be verified already
+			t.Reopen(res.Problem)
+			return nil
+		}
+		return t.Reject(res.Problem)
+	}
 	_, err = c.Named("task.reject").UpdateTask(ref, "reject", reject)
 	return res, err
 }

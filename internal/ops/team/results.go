@@ -2,6 +2,7 @@ package team
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"lodestar/internal/ops"
@@ -9,6 +10,7 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/plan"
 )
 
 // TeamGather writes the results of a goal's tasks into one handoff on the plan, and returns it. For a plan that did not
@@ -59,13 +61,23 @@ func resultsOf(p *state.Plan) (string, error) {
 	return page.String(), nil
 }
 
-// TeamShortfall says what all of a plan's finished tasks have left undone.
+// ShortfallRequest names a plan. Of the backlog, only Tasks count.
+type ShortfallRequest struct {
+	Plan  string
+	Tasks []string
+}
+
+// TeamShortfall says what a plan's finished tasks have left undone.
 var TeamShortfall = teamOp(ops.Reads, readShortfall)
 
-func readShortfall(c *ops.Call, req ops.PlanRequest) (plans.Shortfall, error) {
+func readShortfall(c *ops.Call, req ShortfallRequest) (plans.Shortfall, error) {
 	var shortfall plans.Shortfall
 	err := c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
-		shortfall, err = plans.ReadShortfall(p, p.Nodes())
+		nodes := p.Nodes()
+		if p.IsBacklog() {
+			nodes = slices.DeleteFunc(nodes, func(n *plan.Node) bool { return !slices.Contains(req.Tasks, n.ID) })
+		}
+		shortfall, err = plans.ReadShortfall(p, nodes)
 		return err
 	})
 	return shortfall, err

@@ -18,6 +18,8 @@ type SnapshotRequest struct {
 	Team Team
 	// Busy maps the tasks that are being worked on to their leases, which are empty until they are granted.
 	Busy map[string]string
+	// Begun lists the tasks that the run has worked on.
+	Begun []string
 	// Fetch first asks the remote, in shared mode.
 	Fetch bool
 }
@@ -37,6 +39,8 @@ type Snapshot struct {
 	// OthersUntil is set while others work on the plan: the earliest time at which one of their tasks may come free.
 	OthersUntil time.Time
 	Needs       []ops.Need
+	// Left lists the backlog's tasks that the run has begun or was asked for, and has not brought to their end.
+	Left []string
 }
 
 // Finished is a task that is done. Evidence changes when verifying it may have another outcome.
@@ -56,23 +60,28 @@ func takeSnapshot(c *ops.Call, req SnapshotRequest) (res Snapshot, err error) {
 	}
 	err = c.State.ViewPlan(req.Team.plan, func(p *state.Plan) (err error) {
 		res.PlanSummary = ops.SummarizePlan(p)
-		res.Spent, err = p.Usage("")
+		res.Spent, err = p.Usage(req.Team.task)
 		if err != nil {
 			return err
 		}
 		res.readLeases(c, p, req)
-		res.Next = nextForTeam(c, p, req.Busy)
+		res.Next = nextForTeam(c, p, req)
 		res.Needs, err = report.Needs(c, p, report.StatusClaims)
 		if err != nil {
 			return err
 		}
-		return res.readFinished(p, req.Busy)
+		res.Needs = slices.DeleteFunc(res.Needs, func(need ops.Need) bool { return !req.Team.covers(need.TaskID) })
+		res.Left = leftInBacklog(p, req)
+		return res.readFinished(p, req)
 	})
 	return res, err
 }
 
 func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req SnapshotRequest) {
 	for _, h := range p.Leases() {
+		if !req.Team.covers(h.Task) {
+			continue
+		}
 		_, busy := req.Busy[h.Task]
 		ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent)
 		if ours && !busy {
@@ -101,13 +110,21 @@ func wasTakenAway(p *state.Plan, task, leaseID string) bool {
 	return slices.ContainsFunc(t.Progress.Past, func(e lease.Ended) bool { return e.ID == leaseID && e.Lost })
 }
 
-func (s *Snapshot) readFinished(p *state.Plan, busy map[string]string) error {
-	for _, n := range ops.Unverified(p, p.Counts().Done) {
+func (s *Snapshot) readFinished(p *state.Plan, req SnapshotRequest) error {
+	finished := ops.Unverified(p, p.Counts().Done)
+	if req.Team.MergesTasks {
+		finished = append(finished, report.VerifiedUnmerged(p)...)
+	}
+	for _, n := range finished {
+		// A backlog task without a branch was done in someone's checkout, and is theirs to verify.
+		if !req.Team.covers(n.ID) || p.IsBacklog() && !n.Unlanded {
+			continue
+		}
 		t, err := p.Task(n.ID)
 		if err != nil {
 			return err
 		}
-		if _, ok := busy[n.ID]; ok || t.Progress.Done == nil {
+		if _, ok := req.Busy[n.ID]; ok || t.Progress.Done == nil {
 			continue
 		}
 		done := t.Progress.Done.At
@@ -125,18 +142,22 @@ func (s *Snapshot) readFinished(p *state.Plan, busy map[string]string) error {
 }
 
 // nextForTeam is the head of the schedule, counting tasks that are about to be claimed as claimed.
-func nextForTeam(c *ops.Call, p *state.Plan, busy map[string]string) string {
+func nextForTeam(c *ops.Call, p *state.Plan, req SnapshotRequest) string {
 	if p.CanClaim() != nil {
 		return ""
 	}
 	locks := tasks.LocksInUse(p)
-	for task := range busy {
+	for task := range req.Busy {
 		if n := p.Node(task); n != nil {
 			locks = append(locks, n.Locks...)
 		}
 	}
-	for n := range plan.Schedule(p.Queue(), locks) {
-		if _, taken := busy[n.ID]; !taken && !report.AtPersonsStage(c, p, n.ID) {
+	queue := p.Queue()
+	if req.Team.task != "" {
+		queue = onlyTask(queue, req.Team.task)
+	}
+	for n := range plan.Schedule(queue, locks) {
+		if _, taken := req.Busy[n.ID]; !taken && !report.AtPersonsStage(c, p, n.ID) {
 			return n.ID
 		}
 	}

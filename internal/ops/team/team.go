@@ -29,6 +29,10 @@ func teamOp[Req, Res any](effect ops.Effect, run func(*ops.Call, Req) (Res, erro
 type FormRequest struct {
 	Plan  string
 	Flows []string
+	// Task, if set, is the only task of the backlog to work on.
+	Task string
+	// Merge says that the run merges what it has finished.
+	Merge bool
 }
 
 // Team is a supervisor's lock on a plan, with what it has to know of the project.
@@ -44,7 +48,10 @@ type Team struct {
 	// Unlock lets another supervisor take the plan.
 	Unlock func()
 
-	plan, clone string
+	// MergesTasks is set if each task is merged once it is verified, as a backlog task can be.
+	MergesTasks bool
+
+	plan, task, clone string
 }
 
 // Member returns the name of the team's nth agent. It is the same in every run of a clone, and in no other clone.
@@ -75,6 +82,9 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 		if err := team.useFlow(c, name); err != nil {
 			return Team{}, err
 		}
+	}
+	if err := team.useBacklog(c, req); err != nil {
+		return Team{}, err
 	}
 	checker := judge.Judge{Servers: config.LanguageServers}
 	for _, check := range config.ChecksAt(req.Plan, "", "") {
@@ -111,7 +121,7 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 }
 
 func requireRunnable(p *state.Plan) error {
-	if p.IsBacklog() || p.Life.State == plan.Abandoned {
+	if p.Life.State == plan.Abandoned {
 		return &plan.StateError{Plan: p.ID, State: p.Life.State}
 	}
 	return nil
