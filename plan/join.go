@@ -17,6 +17,7 @@ func (p *Progress) Outranks(other *Progress) bool {
 		cmp.Compare(p.Epoch, other.Epoch),
 		cmp.Compare(other.outdatedBy(p), p.outdatedBy(other)),
 		cmp.Compare(p.reach(), other.reach()),
+		cmp.Compare(p.mergeReach(), other.mergeReach()),
 		other.since().Compare(p.since()),
 		strings.Compare(theirs.ID, mine.ID),
 		mine.Expires.Compare(theirs.Expires),
@@ -42,6 +43,17 @@ func (p *Progress) reach() int {
 		status = Claimed
 	}
 	return slices.Index([]Status{Todo, Ready, Claimed, Blocked, Cancelled, Done, Verified}, status)
+}
+
+// mergeReach says how far a backlog task's merge has come, which its status does not tell.
+func (p *Progress) mergeReach() int {
+	switch {
+	case p.Target == nil || p.Move == nil:
+		return 0
+	case p.Landed == "":
+		return 1
+	}
+	return 2
 }
 
 func (p *Progress) since() time.Time {

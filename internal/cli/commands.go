@@ -95,7 +95,7 @@ func commands() []command {
 		bind(&admin.WorktreeList, renderWorktreeList),
 		bind(&admin.WorktreePath, renderWorktreePath),
 		bind(&admin.WorktreePrune, renderWorktreePrune),
-		bind(&plans.Merge, renderMerge),
+		bind(&tasks.Merge, renderMerge),
 
 		runCommand{},
 		serveCommand{},

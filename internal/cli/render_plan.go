@@ -150,9 +150,13 @@ func describeCounts(c ops.Counts) string {
 }
 
 func renderMerge(p *printer, r *plans.MergeResult) {
+	name := r.PlanID
+	if r.TaskID != "" {
+		name += "/" + r.TaskID
+	}
 	switch {
 	case r.DryRun:
-		p.line("Merging %s into %s would change %s", r.PlanID, r.Target, phrase.Count(len(r.Files), "file"))
+		p.line("Merging %s into %s would change %s", name, r.Target, phrase.Count(len(r.Files), "file"))
 		var rows [][]cell
 		for _, f := range r.Files {
 			row := []cell{
@@ -171,9 +175,9 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 	case r.State != plan.Merged:
 		p.line("Plan %s is %s, and %s is unchanged", r.PlanID, r.State, r.Target)
 	case r.Empty:
-		p.line("Closed %s as merged, with no commit on %s", r.PlanID, r.Target)
+		p.line("Closed %s as merged, with no commit on %s", name, r.Target)
 	default:
-		p.line("Merged %s into %s (%s)", r.PlanID, r.Target, phrase.Short(r.Commit))
+		p.line("Merged %s into %s (%s)", name, r.Target, phrase.Short(r.Commit))
 	}
 	for _, cleanup := range r.Cleanup {
 		renderCleanup(p, cleanup, r.DryRun)

@@ -52,7 +52,7 @@ func workerTools() []tool {
 func leadTools() []tool {
 	return []tool{
 		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
-		offer(&admin.Sync, ""), offer(&plans.Merge, ""),
+		offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
 		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),

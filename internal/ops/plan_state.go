@@ -11,7 +11,8 @@ func (c *Call) WrongState(e *plan.StateError, code Code) *Error {
 	}
 	switch {
 	case e.Plan == plan.BacklogID:
-		return Refuse(code, "the backlog is always open, and has no branch and no merge")
+		return Refuse(code, "the backlog is always open, and has no branch and no merge: "+
+			"a task that was claimed with --worktree is merged by itself, as backlog/TASK")
 	case e.State == plan.Draft:
 		refusal.Code, refusal.Message = PlanNotValidated, "plan "+e.Plan+" is a draft"
 		return because("it has to be validated and started first", c.Command("plan.validate", e.Plan))

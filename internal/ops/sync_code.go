@@ -36,7 +36,7 @@ func branchIsOpen(p *state.Plan, branch string) (bool, error) {
 	if err != nil || t == nil {
 		return false, err
 	}
-	if t.Progress.Landed != "" || t.Progress.Status.Closed() {
+	if t.Progress.Landed != "" || t.Progress.Status.Closed() && !t.Progress.AwaitsMerge() {
 		return false, nil
 	}
 	return t.Progress.Branch == branch || slices.Contains(t.Progress.Former, branch), nil

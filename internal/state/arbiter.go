@@ -93,12 +93,12 @@ func contestedFields(t *plan.Task) string {
 // noteChange works out what a task's new version needs from the arbiter.
 func (p *Plan) noteChange(stored *storedTask, t *plan.Task) {
 	p.contested = p.contested || contestedFields(t) != stored.contestedFields
-	if code := t.Progress.Commit + t.Progress.Landed; code == stored.code || code == "" || p.IsBacklog() {
+	if code := t.Progress.Commit + t.Progress.Landed; code == stored.code || code == "" {
 		return
 	}
 	if t.Progress.Unlanded() {
 		p.branches = append(p.branches, t.Progress.Branch)
-	} else {
+	} else if !p.IsBacklog() {
 		p.branches = append(p.branches, p.Branch())
 	}
 }

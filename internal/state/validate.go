@@ -85,6 +85,10 @@ func checkTask(t *plan.Task, id string) error {
 		branches = append(branches, p.Start.Branch)
 		commits = append(commits, p.Start.Tip, p.Start.Target)
 	}
+	if p.Target != nil {
+		branches = append(branches, p.Target.Branch)
+		commits = append(commits, p.Target.Base)
+	}
 	for _, item := range t.Checklist {
 		ids = append(ids, item.ID)
 		if !slices.Contains(plan.ItemStates(), item.State) {

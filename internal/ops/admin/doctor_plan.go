@@ -7,6 +7,7 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -76,13 +77,20 @@ func (d *checkup) unfinishedMoves(p *state.Plan) (found []Finding, next []ops.Ne
 		})
 		next = append(next, d.Command("merge", p.ID, "--continue"))
 	}
-	for _, n := range p.WithStatus(plan.Done, plan.MaxTasks) {
+	for _, n := range append(p.WithStatus(plan.Done, plan.MaxTasks), report.VerifiedUnmerged(p)...) {
 		t, err := p.Task(n.ID)
 		if err != nil {
 			return nil, nil, err
 		}
-		if t.Progress.Move != nil && t.Progress.Landed == "" {
-			task := ops.TaskRef{Plan: p.ID, Task: t.ID}
+		task := ops.TaskRef{Plan: p.ID, Task: t.ID}
+		if t.Progress.Landing() && p.IsBacklog() {
+			found = append(found, Finding{
+				Code: "unfinished_merge", Severity: SeverityError, Ref: ref, Tasks: []string{t.ID},
+				Message: fmt.Sprintf("the merge of %s into %s was interrupted", task, p.LandsOn(t)),
+				Remedy:  "Finish it, which never squashes twice, or undo it with --abort.",
+			})
+			next = append(next, d.Command("merge", task.String(), "--continue"))
+		} else if t.Progress.Landing() {
 			found = append(found, Finding{
 				Code: "unfinished_landing", Severity: SeverityError, Ref: ref, Tasks: []string{t.ID},
 				Message: fmt.Sprintf("the landing of %s on %s was interrupted", task, p.Branch()),

@@ -180,7 +180,10 @@ func (d *checkup) checkPlans() error {
 				return nil
 			}
 			d.checkLinks(p)
-			if p.IsBacklog() || p.Require(plan.Draft, plan.Validated) == nil {
+			if p.IsBacklog() {
+				return d.checkMoves(p)
+			}
+			if p.Require(plan.Draft, plan.Validated) == nil {
 				return nil
 			}
 			// Damage that keeps one of these from finishing must not hide what the other finds.

@@ -166,7 +166,7 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		step("First", c.Command("task.claim", as(ref)...))
 	}
 	var dir string
-	if !p.IsBacklog() {
+	if !p.IsBacklog() || t.Progress.Unlanded() {
 		var err error
 		dir, err = c.Workspace().CheckoutOf(c.Ctx, branch)
 		if err != nil {

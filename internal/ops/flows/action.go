@@ -88,7 +88,7 @@ func (s *submission) finishTask(c *ops.Call) error {
 	// The lease alone says who acts. A plan's task is committed in its own worktree, wherever the answer is given.
 	env := c.Env
 	env.Agent = ""
-	env.Elsewhere = env.Elsewhere || !s.Plan.IsBacklog()
+	env.Elsewhere = env.Elsewhere || !s.Plan.IsBacklog() || progress.Unlanded()
 	request := tasks.TaskDoneRequest{Commit: true, Message: s.answer.Message}
 	request.Task = s.Ref.String()
 	request.Lease = progress.Lease.ID

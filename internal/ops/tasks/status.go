@@ -32,6 +32,10 @@ func changeStatus(c *ops.Call, given, verb string, change statusChange) (res Tas
 	}
 	var already bool
 	unblocked, err := c.UpdateTask(ref, verb, func(p *state.Plan, t *plan.Task) (err error) {
+		if t.Progress.Landing() && t.Progress.AwaitsMerge() {
+			const message = "%s is being merged, and its target may hold its work already: finish that first"
+			return ops.Refuse(ops.WrongStatus, message, t.ID).Try(c.Command("merge", ref.String()))
+		}
 		if t.Progress.Landing() {
 			const message = "%s is landing, and the plan's branch may hold its work already: finish that first"
 			return ops.Refuse(ops.WrongStatus, message, t.ID).Try(c.Command("task.verify", ref.String()))
@@ -155,7 +159,9 @@ func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bo
 			Landed:     t.Progress.LandingCommit(),
 			Unchanged:  t.Progress.Unchanged,
 		}
-		if t.Progress.Status == plan.Done {
+		if t.Progress.AwaitsMerge() {
+			c.Suggest(c.Command("merge", ref.String()))
+		} else if t.Progress.Status == plan.Done {
 			c.Suggest(c.Command("task.verify", ref.String()))
 		} else {
 			c.Suggest(plans.NextForPlan(c, ops.SummarizePlan(p))...)
