@@ -10,6 +10,7 @@
 //     TASK.
 //   - cli is "arg" for an argument, "rest" for the words after "--", "text" for free text that also has a file form, or
 //     "-" for a field that the command line lacks.
+//   - bare is "true" for a flag whose value may also be given as an argument.
 package ops
 
 import (

@@ -34,6 +34,8 @@ type TaskDoneResult struct {
 	Unchanged bool `json:"unchanged,omitempty"`
 	CommitReport
 	Cleanup *ops.Cleanup `json:"cleanup,omitempty"`
+	// Others describes the tasks after the first, where several were named.
+	Others []TaskStatus `json:"others,omitempty"`
 }
 
 // TaskDone finishes a task.
