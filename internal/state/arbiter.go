@@ -39,12 +39,14 @@ func (s *Store) Shared() bool {
 func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn func(*Plan) error) error {
 	var changed *Plan
 	edit := func(t *tree) error {
-		if fresh != nil && t.Commit() != "" {
-			return &ExistsError{"plan", fresh.ID}
-		}
 		return s.withPlan(t, fresh, func(p *Plan) error {
 			changed = p
 			before := p.Life
+			if fresh != nil && t.Commit() != "" {
+				if err := p.startOver(*fresh); err != nil {
+					return err
+				}
+			}
 			if err := fn(p); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -42,7 +43,11 @@ func (s *Store) MergeHistories(ctx context.Context, ref string, a, b gitstore.Ha
 	j := &joiner{Store: s, ref: ref, base: base, a: min(a, b), b: max(a, b)}
 	id, isPlan := strings.CutPrefix(ref, PlanPrefix)
 	if isPlan {
-		if err := j.separate(id); err != nil {
+		err := j.separate(id)
+		if _, clash := errors.AsType[*ClashError](err); clash {
+			return j.joinReplacement(id)
+		}
+		if err != nil {
 			return "", err
 		}
 	}

@@ -39,12 +39,14 @@ func (j *joiner) joinProgress(task string) record.Rule {
 	}
 }
 
-// joinLife decides a plan's state: the further one, and of two that are equally far the later.
+// joinLife decides a plan's state: the one that was reopened more often, then the further one, then the later.
 func joinLife(laterB bool) record.Rule {
 	return func(_, a, b *yaml.Node) *yaml.Node {
-		stateA := plan.State(record.Text(record.Field(a, "state")))
-		stateB := plan.State(record.Text(record.Field(b, "state")))
-		order := stateB.Compare(stateA)
+		var lifeA, lifeB plan.Life
+		if a == nil || b == nil || a.Decode(&lifeA) != nil || b.Decode(&lifeB) != nil {
+			return cmp.Or(a, b)
+		}
+		order := cmp.Or(cmp.Compare(lifeB.Epoch, lifeA.Epoch), lifeB.State.Compare(lifeA.State))
 		if order > 0 || order == 0 && laterB {
 			return b
 		}

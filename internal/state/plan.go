@@ -71,7 +71,7 @@ func (s *Store) UpdatePlan(ctx context.Context, id string, fn func(*Plan) error)
 	return s.updatePlan(ctx, PlanPrefix+id, nil, fn)
 }
 
-// CreatePlan stores a new plan with fn's changes, or returns an *ExistsError.
+// CreatePlan stores a new plan with fn's changes, or returns an *ExistsError. It may take a discarded plan's id.
 func (s *Store) CreatePlan(ctx context.Context, fresh plan.Plan, fn func(*Plan) error) error {
 	if _, err := s.Settings(); err != nil {
 		return err
@@ -86,7 +86,9 @@ func (s *Store) CreatePlan(ctx context.Context, fresh plan.Plan, fn func(*Plan) 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(refs, func(r PlanRef) bool { return strings.EqualFold(r.ID, fresh.ID) }); i >= 0 {
+	i := slices.IndexFunc(refs, func(r PlanRef) bool { return strings.EqualFold(r.ID, fresh.ID) })
+	// The update itself looks into a plan of exactly this id. The backlog and a damaged ref have no tip to look into.
+	if i >= 0 && (refs[i].ID != fresh.ID || refs[i].Tip == "") {
 		return &ExistsError{"plan", refs[i].ID}
 	}
 	return s.updatePlan(ctx, PlanPrefix+fresh.ID, &fresh, fn)

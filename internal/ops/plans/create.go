@@ -37,7 +37,8 @@ func runPlanCreate(c *ops.Call, req PlanCreateRequest) (res ops.PlanSummary, err
 		return nil
 	})
 	if exists, ok := errors.AsType[*state.ExistsError](err); ok {
-		refusal := ops.Refuse(ops.AlreadyExists, "%v: choose another id with --id", err)
+		refusal := ops.Refuse(ops.AlreadyExists,
+			"%v: choose another id with --id, or if it is an empty draft, free the id with plan abandon", err)
 		return res, refusal.Try(c.Command("plan.show", exists.ID))
 	}
 	c.Suggest(c.Command("task.create", "--explain"), c.Command("plan.show", id))

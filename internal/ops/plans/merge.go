@@ -106,6 +106,9 @@ func (m *merging) run() error {
 		return err
 	}
 	defer unlock()
+	if err := m.followTarget(); err != nil {
+		return err
+	}
 	if err := m.State.ViewPlan(m.req.Plan, m.load); err != nil {
 		return err
 	}
@@ -438,6 +441,9 @@ func (m *merging) finish(move *plan.Move) error {
 			"no commit was made", m.plan.ID, m.res.Target)
 	} else {
 		m.res.Commit = move.New
+	}
+	if err := last.handOverDependents(move); err != nil {
+		return m.unfinished(err)
 	}
 	if err := last.cleanUp(move.Source); err != nil {
 		return m.unfinished(err)

@@ -3,6 +3,7 @@ package plans
 import (
 	"slices"
 
+	"lodestar/internal/phrase"
 	"lodestar/worktree"
 )
 
@@ -13,6 +14,14 @@ func (m *merging) removeBranches(source string) error {
 		return err
 	}
 	for _, removal := range removals {
+		dependents, err := Targeting(m.Call, removal.Branch)
+		if err != nil {
+			return err
+		}
+		if len(dependents) > 0 {
+			m.Warn("kept %s, which is the target of %s", removal.Branch, phrase.Few(dependents))
+			continue
+		}
 		m.res.Cleanup = append(m.res.Cleanup, m.CleanUp(removal.Branch, removal.Merged))
 	}
 	return nil

@@ -103,6 +103,9 @@ func (m *merging) findOnTarget(tip string) (string, error) {
 	if err != nil {
 		return "", m.cannotMerge(err)
 	}
+	if m.plan.Life.Epoch > 0 {
+		return m.findSinceReopening(tip, targetTip)
+	}
 	if targetTip != m.plan.Life.Base {
 		commit, contained, err := m.Workspace().Merger().Contains(m.Ctx, m.plan.Branch(), target)
 		if err != nil {
@@ -118,10 +121,42 @@ func (m *merging) findOnTarget(tip string) (string, error) {
 	}
 	commit, err := m.Workspace().Merger().ContainedUpstream(m.Ctx, m.plan.Branch(), target)
 	if commit != "" {
-		m.Warn("the upstream of %s already has the work of %s, so no commit was made; "+
-			"git pull brings %s up to date here", target, m.plan.ID, target)
+		m.warnOfUpstream()
 	}
 	return commit, err
+}
+
+// findSinceReopening is findOnTarget for a reopened plan, whose reverted squash may be in the target's history. It
+// returns the tip that has the work.
+func (m *merging) findSinceReopening(tip, targetTip string) (string, error) {
+	has, err := m.Workspace().HasBranchWork(m.Ctx, tip, targetTip)
+	if err != nil {
+		return "", err
+	}
+	if has {
+		m.Warn("%s already has the work of %s, so no commit was made", m.res.Target, m.plan.ID)
+		return targetTip, nil
+	}
+	upstream, err := m.Workspace().UpstreamTip(m.Ctx, m.res.Target)
+	if err != nil {
+		return "", err
+	}
+	// An upstream that is merely behind has the work only until the revert is pushed.
+	behind, err := m.Workspace().IsAncestor(m.Ctx, upstream, targetTip)
+	if err != nil || behind {
+		return "", err
+	}
+	has, err = m.Workspace().HasBranchWork(m.Ctx, tip, upstream)
+	if err != nil || !has {
+		return "", err
+	}
+	m.warnOfUpstream()
+	return upstream, nil
+}
+
+func (m *merging) warnOfUpstream() {
+	m.Warn("the upstream of %s already has the work of %s, so no commit was made; git pull brings %s up to date here",
+		m.res.Target, m.plan.ID, m.res.Target)
 }
 
 // adoptMerge records a merge that someone else made. No branch moves here, so there is no intent to record, and the
@@ -142,7 +177,11 @@ func (m *merging) adoptMerge(commit, source string) error {
 			return err
 		}
 	}
-	if err := m.markMerged(&plan.Move{Source: source}); err != nil {
+	move := &plan.Move{Source: source}
+	if err := m.markMerged(move); err != nil {
+		return err
+	}
+	if err := m.handOverDependents(move); err != nil {
 		return err
 	}
 	return m.removeBranches(source)

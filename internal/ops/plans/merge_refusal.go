@@ -32,7 +32,8 @@ func (m *merging) again(flags ...string) ops.Next {
 // alreadyMerged refuses a second merge.
 func (m *merging) alreadyMerged(p *state.Plan) error {
 	commit := cmp.Or(phrase.Short(p.Life.Commit), "it changed nothing")
-	return ops.Refuse(ops.AlreadyMerged, "plan %s is already merged into %s (%s)", p.ID, p.Life.Target, commit).
+	return ops.Refuse(ops.AlreadyMerged, "plan %s is already merged into %s (%s); if that was undone, see plan reopen",
+		p.ID, p.Life.Target, commit).
 		With(ops.Details{Commit: p.Life.Commit}).Try(m.Command("plan.show", p.ID))
 }
 

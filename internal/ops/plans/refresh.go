@@ -49,6 +49,13 @@ func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, er
 	if err := c.Workspace().FollowMoves(c.Ctx, req.Plan); err != nil {
 		return res, err
 	}
+	if err := followMergedTarget(c, req.Plan); err != nil {
+		return res, err
+	}
+	running, err = readPlan(c, req.Plan)
+	if err != nil {
+		return res, err
+	}
 	target := running.Life.Target
 	if err := c.DropSetUpEdits(&running, target); err != nil {
 		return res, err

@@ -26,11 +26,15 @@ var PlanStart = ops.Op[ops.PlanRequest, PlanStartResult]{Info: ops.Info{
 	Name: "plan.start", Effect: ops.Writes, Summary: "Make a plan's branch and worktree, and open its tasks",
 	MovesCode: true,
 	Explain: `Creates lodestar/impl/PLAN at the plan's base, with a worktree beside the repository. Work happens there, never on the target.
-Running it again adopts the worktree, or recreates one that was deleted.`,
+Running it again adopts the worktree, or recreates one that was deleted.
+A plan that was validated with --after is refused until the target has the other plan's work, and starts at the target's tip.`,
 }, Func: runPlanStart}
 
 func runPlanStart(c *ops.Call, req ops.PlanRequest) (res PlanStartResult, err error) {
 	if err := c.Identify(); err != nil {
+		return res, err
+	}
+	if err := settleBase(c, req.Plan); err != nil {
 		return res, err
 	}
 	var life plan.Life
@@ -63,6 +67,7 @@ func runPlanStart(c *ops.Call, req ops.PlanRequest) (res PlanStartResult, err er
 				return err
 			}
 		}
+		p.Life.After = "" // another process may have set it since the base was settled
 		res.State = p.State()
 		return nil
 	})

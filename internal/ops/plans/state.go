@@ -52,7 +52,8 @@ var PlanResume = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 // PlanAbandon ends a plan without merging it.
 var PlanAbandon = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 	Name: "plan.abandon", Effect: ops.Destroys, Summary: "End a plan without merging it",
-	Explain: `Every lease on its tasks ends, and this cannot be undone. Its history, branches and worktrees stay.`,
+	Explain: `Every lease on its tasks ends. Its history, branches and worktrees stay, and "plan reopen" takes it up again.
+Abandoning a draft that has no task frees its id for a new plan.`,
 }, Func: runPlanAbandon}
 
 func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err error) {

@@ -16,8 +16,9 @@ import (
 // PlanValidateRequest proves a plan.
 type PlanValidateRequest struct {
 	ops.PlanRequest
-	Target string `json:"target,omitempty" value:"BRANCH" jsonschema:"the branch to merge into; by default the repository's default branch"`
-	Commit bool   `json:"commit,omitempty" jsonschema:"also commit the plan's file on the target branch"`
+	Target string  `json:"target,omitempty" value:"BRANCH" jsonschema:"the branch to merge into; by default the repository's default branch"`
+	Commit bool    `json:"commit,omitempty" jsonschema:"also commit the plan's file on the target branch"`
+	After  *string `json:"after,omitempty" value:"PLAN" jsonschema:"start only once the target has this plan's work; empty ends the wait"`
 }
 
 // PlanValidateResult is a plan that may be started.
@@ -26,6 +27,8 @@ type PlanValidateResult struct {
 	State  plan.State `json:"state"`
 	Target string     `json:"target"`
 	Base   string     `json:"base"`
+	// After is the plan that this one waits for. Its base is then taken anew when it starts.
+	After string `json:"after,omitempty"`
 	// Commit is the commit of the plan's file, if one was made.
 	Commit      string            `json:"commit,omitempty"`
 	Diagnostics []plan.Diagnostic `json:"diagnostics"`
@@ -35,7 +38,8 @@ type PlanValidateResult struct {
 var PlanValidate = ops.Op[PlanValidateRequest, PlanValidateResult]{Info: ops.Info{
 	Name: "plan.validate", Effect: ops.Writes, Summary: "Prove a plan's graph and record its base revision",
 	Explain: `Needs at least one task, no duplicate id, no unknown dependency and no cycle; otherwise it exits 2 with diagnostics.
-The base is the tip of the target branch. Until the plan is started, validating again moves it to the present tip.`,
+The base is the tip of the target branch. Until the plan is started, validating again moves it to the present tip.
+With --after the plan waits until the other is merged, and takes its base when it starts.`,
 }, Func: RunPlanValidate}
 
 // RunPlanValidate runs PlanValidate within another operation's call.
@@ -45,7 +49,7 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 	}
 	var file *planCommit
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
-		res, err = validate(c, p, req.Target)
+		res, err = validate(c, p, req)
 		if err != nil || !req.Commit {
 			return err
 		}
@@ -63,8 +67,15 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 	}
 	err = c.State.UpdatePlan(c.Ctx, req.Plan, func(p *state.Plan) error { return recordValidation(c, p, &res) })
 	warnOf(c, res.Diagnostics)
-	if res.State == plan.Validated {
+	switch {
+	case err != nil:
+	case res.After != "":
+		c.Suggest(c.Command("plan.show", res.PlanID))
+	case res.State == plan.Validated:
 		c.Suggest(c.Command("plan.start", res.PlanID))
+	case res.Commit != "":
+		c.Warn("plan %s has been started, so its worktree gets the file only by a refresh", res.PlanID)
+		c.Suggest(c.Command("plan.refresh", res.PlanID))
 	}
 	return res, err
 }
@@ -88,6 +99,7 @@ func recordValidation(c *ops.Call, p *state.Plan, res *PlanValidateResult) error
 	p.Describe(c.Event("", "validate %s at %s", p.ID, phrase.Short(res.Base)))
 	p.Life.Target = res.Target
 	p.Life.Base = res.Base
+	p.Life.After = res.After
 	res.State = plan.Validated
 	if err := c.Workspace().Pin(c.Ctx, p.ID, "base", res.Base); err != nil {
 		return err
@@ -100,7 +112,7 @@ func isStarted(p *state.Plan) bool {
 }
 
 // validate checks a plan, and finds its target and base.
-func validate(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult, err error) {
+func validate(c *ops.Call, p *state.Plan, req PlanValidateRequest) (res PlanValidateResult, err error) {
 	if p.IsBacklog() {
 		return res, &plan.StateError{Plan: p.ID}
 	}
@@ -117,6 +129,15 @@ func validate(c *ops.Call, p *state.Plan, target string) (res PlanValidateResult
 	res = PlanValidateResult{PlanID: p.ID, Diagnostics: diagnose(doc, tasksWithLines(p, doc))}
 	if err := requireNoErrors(c, p, res.Diagnostics); err != nil {
 		return res, err
+	}
+	first, err := chooseAfter(c, p, req.After)
+	if err != nil {
+		return res, err
+	}
+	target := req.Target
+	if first != nil {
+		res.After = first.ID
+		target = cmp.Or(target, p.Life.Target, first.Life.Target)
 	}
 	res.Target, err = chooseTarget(c, p, target)
 	if err != nil {
@@ -222,6 +243,7 @@ func fileToCommit(p *state.Plan) (*planCommit, error) {
 	return &planCommit{path: p.Source.Path, message: message, content: content}, nil
 }
 
+// commitPlanFile commits the file on the target. The base is the tip that has it, so the plan's worktree has it too.
 func commitPlanFile(c *ops.Call, target string, file *planCommit) (base, commit string, err error) {
 	result, err := c.Workspace().Merger().CommitFile(c.Ctx, target, file.path, file.content, file.message)
 	if ops.MessageHook(err) != "" {
@@ -234,5 +256,5 @@ func commitPlanFile(c *ops.Call, target string, file *planCommit) (base, commit 
 		c.Warn("%s already has %s as it is stored, so no commit was made", target, file.path)
 		return result.Old, "", nil
 	}
-	return result.Old, result.New, nil
+	return result.New, result.New, nil
 }
