@@ -49,6 +49,7 @@ func commands() []command {
 		bind(&plans.PlanPause, renderPlanState),
 		bind(&plans.PlanResume, renderPlanState),
 		bind(&plans.PlanAbandon, renderPlanState),
+		bind(&plans.PlanReopen, renderPlanState),
 
 		bind(&tasks.TaskCreate, renderTaskCreate),
 		bind(&tasks.TaskList, renderTaskList),

@@ -51,6 +51,9 @@ func renderPlanLint(p *printer, r *plans.PlanLintResult) {
 
 func renderPlanValidate(p *printer, r *plans.PlanValidateResult) {
 	p.line("Validated %s against %s at %s", r.PlanID, r.Target, phrase.Short(r.Base))
+	if r.After != "" {
+		p.line("It starts after %s, from the tip of %s that has its work", r.After, r.Target)
+	}
 	if r.Commit != "" {
 		p.line("Committed its file on %s (%s)", r.Target, phrase.Short(r.Commit))
 	}
@@ -79,10 +82,11 @@ func renderPlanShow(p *printer, r *plans.PlanShowResult) {
 	}
 	p.hanging(progress+"  ", 2, counts)
 	target := r.Target
-	if r.Base != "" {
+	if r.Base != "" && r.After == "" {
 		target += " from " + phrase.Short(r.Base)
 	}
 	p.facts("File", r.File, "Target", target, "Branch", r.Branch, "Worktree", r.Worktree,
+		"After", r.After, "Waiting", r.Waiting,
 		"Pull request", r.PRURL, "Checks there", r.CIStatus,
 		"Merged as", phrase.Short(r.Commit), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {

@@ -57,7 +57,7 @@ func leadTools() []tool {
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
 		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),
 		offer(&plans.PlanPause, ""), offer(&plans.PlanResume, ""),
-		offer(&plans.PlanAbandon, ""), offer(&plans.PlanRefresh, ""),
+		offer(&plans.PlanAbandon, ""), offer(&plans.PlanReopen, ""), offer(&plans.PlanRefresh, ""),
 		offer(&tasks.TaskCancel, ""), offer(&tasks.TaskReopen, ""), offer(&tasks.TaskGraph, ""),
 		offer(&flows.FlowList, ""), offer(&flows.FlowStart, ""), offer(&flows.FlowStatus, ""), offer(&flows.FlowStop, ""),
 		offer(&flows.FlowResume, ""), offer(&flows.FlowReplay, ""), offer(&flows.FlowTrace, ""),

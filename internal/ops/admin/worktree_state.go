@@ -37,6 +37,15 @@ func describeWorktrees(c *ops.Call) ([]Worktree, error) {
 	for _, ref := range refs {
 		tips[strings.TrimPrefix(ref.Name, workspace.BranchRefs)] = string(ref.Hash)
 	}
+	// The branch that an open plan merges into is still needed, whatever has become of its own plan.
+	targets := map[string]bool{}
+	err = c.EachOpenPlan(func(p *state.Plan) error {
+		targets[p.Life.Target] = true
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
 	all := []Worktree{}
 	for _, branch := range slices.Sorted(maps.Keys(tips)) {
 		w := Worktree{Branch: branch, Owners: []string{}, State: worktreeUnmerged, tip: tips[branch]}
@@ -51,6 +60,9 @@ func describeWorktrees(c *ops.Call) ([]Worktree, error) {
 		err := c.State.ViewPlan(w.Plan, func(p *state.Plan) error { return describeBranch(c, p, &w) })
 		if err != nil && !ops.HasCode(err, ops.NotFound) {
 			c.Warn("cannot tell the state of %s: %v", w.Branch, err)
+		}
+		if targets[w.Branch] && w.State != worktreeInUse {
+			w.State = worktreeOpen
 		}
 		all = append(all, w)
 	}

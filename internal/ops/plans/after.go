@@ -175,3 +175,21 @@ func settleBase(c *ops.Call, id string) error {
 	}
 	return takeBase(c, &p)
 }
+
+// nextForWaiting is NextForPlan for a plan that starts after another.
+func nextForWaiting(c *ops.Call, id string) []ops.Next {
+	p, err := readPlan(c, id)
+	if err != nil {
+		c.Warn("could not read plan %s: %v", id, err)
+		return nil
+	}
+	waiting, err := Waiting(c, &p)
+	if err != nil {
+		c.Warn("could not tell whether plan %s still waits: %v", id, err)
+		return nil
+	}
+	if waiting != nil {
+		return waiting.Hints[:1]
+	}
+	return []ops.Next{c.Command("plan.start", id)}
+}

@@ -22,6 +22,8 @@ type PlanShowResult struct {
 	Base     string `json:"base,omitempty"`
 	Branch   string `json:"branch,omitempty"`
 	Worktree string `json:"worktree,omitempty"`
+	// Waiting says why a plan that starts after another cannot start yet.
+	Waiting string `json:"waiting,omitempty"`
 	// Commit is the squash, once the plan is merged.
 	Commit   string `json:"commit,omitempty"`
 	PRURL    string `json:"pr_url,omitempty"`
@@ -82,6 +84,13 @@ func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult
 	if p.Source != nil {
 		res.File = p.Source.Path
 	}
+	waiting, err := Waiting(c, &p.Plan)
+	if err != nil {
+		return res, err
+	}
+	if waiting != nil {
+		res.Waiting = waiting.Message
+	}
 	res.Usage, err = p.Usage("")
 	if err != nil {
 		return res, err
@@ -113,6 +122,8 @@ func NextForPlan(c *ops.Call, p ops.PlanSummary) []ops.Next {
 	switch {
 	case p.State == plan.Draft && p.Counts.Total > 0 && p.Counts.Broken == 0:
 		return []ops.Next{c.Command("plan.validate", p.ID)}
+	case p.State == plan.Validated && p.After != "":
+		return nextForWaiting(c, p.ID)
 	case p.State == plan.Validated:
 		return []ops.Next{c.Command("plan.start", p.ID)}
 	case p.State == plan.Complete:

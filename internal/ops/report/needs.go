@@ -10,6 +10,7 @@ import (
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -52,8 +53,14 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
 		add(ops.NeedMerge, n.ID, "it is verified, and waits to be merged", c.Command("merge", ref.String()))
 	}
+	waiting, waitErr := plans.Waiting(c, &p.Plan)
+	if waitErr != nil {
+		return nil, waitErr
+	}
 	switch now := p.State(); {
 	case p.IsBacklog():
+	case waiting != nil:
+		add(ops.NeedStart, "", waiting.Message, waiting.Hints[0])
 	case now == plan.Validated:
 		add(ops.NeedStart, "", "it is validated, and waits to be started", c.Command("plan.start", p.ID))
 	case now == plan.Paused:
