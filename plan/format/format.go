@@ -1,6 +1,6 @@
 // Package format reads plan files into tasks, and writes tasks as a spec.yaml.
 //
-// It reads Markdown plans (tugplans), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
+// It reads Markdown plans (tugplans and ordinary outlines), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
 // tasks.json, and tells them apart by content. What it cannot carry over, it reports with a line number.
 //
 // [Read] is the way in. It takes files as editors and chats leave them: with any line ends, and even inside a code
@@ -11,6 +11,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"lodestar/internal/textfile"
 	"lodestar/plan"
@@ -28,20 +29,30 @@ const (
 	TaskMaster Name = "taskmaster"
 	Ralph      Name = "ralph"
 	BacklogMD  Name = "backlog-md"
+	// Outline is any other Markdown, whose headings or list items are its tasks.
+	Outline Name = "outline"
 )
 
 // Names lists every format.
-func Names() []Name { return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster, Ralph, BacklogMD} }
+func Names() []Name {
+	return []Name{Tugplan, SpecYAML, Beads, SpecKit, TaskMaster, Ralph, BacklogMD, Outline}
+}
+
+// SameKind reports whether one file may be read in either format as it is edited.
+func (n Name) SameKind(other Name) bool {
+	return n == other || n == Tugplan && other == Outline || n == Outline && other == Tugplan
+}
 
 // Options says how to read a file. The zero value suits most.
 type Options struct {
-	// Format is recognised by content if it is empty. Any text that is no other format, and not JSON, is a Tugplan.
+	// Format is recognised by content if it is empty. Text in which no format finds a task is a Tugplan.
 	Format Name
 	// Sequential makes each step that states no dependency follow its previous sibling.
 	Sequential bool
 	// Tag picks a Task Master tag. The default is master, or the only one.
 	Tag string
-	// Unit says which parts of an Outline are its tasks, and is one of [Units]. By default the reader chooses.
+	// Unit says which parts of an Outline are its tasks: a word that numbers them, such as "phase", or "heading",
+	// "subheading", "item", "subitem" or "todo". By default the reader chooses.
 	Unit string
 }
 
@@ -57,6 +68,8 @@ type Document struct {
 	Tasks []plan.Task
 	// Sections are the parts of a Markdown plan that belong to no task, in file order.
 	Sections []Section
+	// Reading says how the file was understood.
+	Reading Reading
 	// Diagnostics are the reader's and plan.Check's, ordered by line.
 	Diagnostics []plan.Diagnostic
 	// Skipped holds the ids of deleted records.
@@ -97,8 +110,11 @@ func read(data []byte, opts Options) (*Document, error) {
 		if err != nil {
 			return nil, err
 		}
+		d.Format = markdownFormat(d.Format, src, opts.Unit)
 	}
 	switch d.Format {
+	case Outline:
+		readOutline(d, src, opts)
 	case Tugplan:
 		readTugplan(d, src.markdown(), opts)
 	case SpecKit:
@@ -119,8 +135,16 @@ func read(data []byte, opts Options) (*Document, error) {
 	if opts.Tag != "" && d.Format != TaskMaster {
 		d.warn(1, "", codeIgnoredTag, "tag %q was ignored: only Task Master files have tags", opts.Tag)
 	}
+	if opts.Unit != "" && d.Format != Outline && !strings.EqualFold(opts.Unit, d.fixedUnit()) {
+		d.warn(1, "", codeIgnoredUnit, "unit %q was ignored: only Markdown outlines have a choice of units", opts.Unit)
+	}
 	if warning := textfile.EncodingWarning(data); warning != "" {
 		d.warn(1, "", codeAssumedEncoding, "%s", warning)
 	}
-	return d.finish(opts)
+	doc, err := d.finish(opts)
+	if err != nil {
+		return nil, err
+	}
+	d.explain()
+	return doc, nil
 }

@@ -19,7 +19,8 @@ import (
 )
 
 var samples = map[format.Name]string{
-	format.Ralph: "prd.json", format.BacklogMD: "task-7.md",
+	format.Outline: "outline.md",
+	format.Ralph:   "prd.json", format.BacklogMD: "task-7.md",
 	format.Tugplan: "plan.md", format.SpecKit: "tasks.md", format.SpecYAML: "spec.yaml",
 	format.Beads: "issues.jsonl", format.TaskMaster: "tasks.json",
 }
@@ -144,7 +145,7 @@ func TestFormatIsRecognisedByContent(t *testing.T) {
 		"":                                     format.Tugplan,
 		"Some notes.\n":                        format.Tugplan,
 		"[![badge](x)](y)\n":                   format.Tugplan,
-		"Project: x\nTasks:\n- [ ] a":          format.Tugplan,
+		"Project: x\nTasks:\n- [ ] a":          format.Outline,
 		"---\nproject:\n  a: b\n---\nx":        format.Tugplan,
 		"# P\n```\ntasks:\n  a: b\n```\ntext":  format.Tugplan,
 		"### Step 1: A\n- [ ] T01: a test\n":   format.Tugplan,

@@ -1,94 +1,300 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+
+	"lodestar/plan"
 )
 
-// introduction returns the title and the purpose of a plan, given its lines up to the first task.
-func introduction(lines []line) (title, purpose string) {
-	sections, stated := 0, false
-	for i := range lines {
-		l := &lines[i]
-		if l.kind == headingLine {
-			text, _ := cutAnchor(l.text)
-			sections++
-			if sections == 1 {
-				title = text
-			}
-			stated = isPurpose(labelName(text))
-			continue
-		}
-		if l.kind != proseLine || l.depth > 0 {
-			continue
-		}
-		field, labelled := parseLabel(l.text)
-		switch {
-		case labelled && isPurpose(field.name) && field.value == "":
-			stated = true
-		case labelled && isPurpose(field.name):
-			return title, paragraphAt(lines[i:], field.value)
-		case stated:
-			return title, paragraphAt(lines[i:], l.text)
-		case purpose == "" && sections <= 1 && !l.wrapped && (!field.bold || !field.colon) &&
-			!strings.ContainsAny(l.text[:min(len(l.text), 1)], "|<!#"):
-			purpose = paragraphAt(lines[i:], l.text)
+// markdownFormat returns Outline in place of the detected format where the file, or the unit asked for, calls for it.
+func markdownFormat(detected Name, src *source, unit string) Name {
+	unit = strings.ToLower(unit)
+	switch {
+	case detected == Tugplan && (unit != "" && unit != "step" || isOutline(src)):
+		return Outline
+	case detected == SpecKit && unit != "" && unit != "task":
+		return Outline
+	}
+	return detected
+}
+
+// isOutline reports whether Markdown is better read as an outline than as a tugplan.
+func isOutline(src *source) bool {
+	lines := src.markdown().lines
+	steps := findSteps(lines)
+	for _, h := range steps {
+		if h.anchor != "" {
+			return false
 		}
 	}
-	return title, purpose
-}
-
-func isPurpose(name string) bool {
-	return name == "purpose" || name == "goal" || name == "motivation" || name == "objective"
-}
-
-// paragraphAt unwraps the paragraph that starts with first, the text of lines[0], up to the next label.
-func paragraphAt(lines []line, first string) string {
-	parts := []string{first}
-	for _, l := range lines[1:] {
-		if field, _ := parseLabel(l.text); !l.wrapped || field.bold && field.colon {
-			break
-		}
-		parts = append(parts, l.text)
+	switch {
+	case parsePlanFront(src.text).hasTodos():
+		return true
+	case len(steps) == 0:
+		return len(newOutline(lines).divisions()[0].parts) > 0
 	}
-	return withoutComments(strings.Join(parts, " "))
+	headings := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.kind != headingLine })
+	return newOutline(headings).outgrowsSteps()
 }
 
-// strays counts what stands between two tasks and so goes to neither. It makes one warning of them, since a closing
-// section may hold dozens of checkboxes.
-type strays struct {
-	boxes, dependencies int
-	first, last         int
-	// heading is the latest heading, and under the one above the first stray.
-	heading, under string
+// outlineReader makes tasks of one series of an outline's parts.
+type outlineReader struct {
+	*draft
+	*outline
+	// taken holds the part of each task, and statements what each says of its dependencies.
+	taken      []*part
+	statements [][]dependsLine
+	// ids counts the uses of each id, in lower case.
+	ids map[string]int
+	// ticked holds the word and the number of the parts that a summary shows as done.
+	ticked map[string]bool
 }
 
-func (s *strays) note(l *line, counter *int) {
-	if s.first == 0 {
-		s.first, s.under = l.number, s.heading
+func readOutline(d *draft, src *source, opts Options) {
+	doc := parseMarkdown(withLongerFences(src.text))
+	r := outlineReader{draft: d, outline: newOutline(doc.lines), ids: map[string]int{}, ticked: map[string]bool{}}
+	front := parsePlanFront(src.text)
+	divisions := r.divisions()
+	if front.hasTodos() {
+		divisions = slices.Insert(divisions, 0, series{unit: unitTodo})
 	}
-	s.last = l.number
-	*counter++
-}
-
-func (s *strays) report(d *draft) {
-	if s.first == 0 {
+	chosen := r.pick(divisions, strings.ToLower(opts.Unit))
+	if !d.fits(len(chosen.parts)) {
 		return
 	}
-	code, what := codeStrayDependency, []string(nil)
-	if s.boxes > 0 {
-		code, what = codeStrayCheckboxes, []string{count(s.boxes, "checkbox", "checkboxes")}
+	if chosen.unit == unitTodo {
+		readTodos(d, front)
+	} else {
+		r.readSeries(chosen)
 	}
-	if s.dependencies > 0 {
-		what = append(what, count(s.dependencies, "dependency line", "dependency lines"))
+	r.readContext(chosen.unit != unitTodo)
+	readPlanFront(d, front)
+	doc.warnUnclosed(d)
+}
+
+// pick returns the series of the unit, or the best one if none is asked for, and records the choice.
+func (r *outlineReader) pick(divisions []series, unit string) series {
+	var chosen series
+	unit = cmp.Or(unit, divisions[0].unit)
+	for _, s := range divisions {
+		switch s.unit {
+		case "":
+		case unit:
+			chosen = s
+		default:
+			r.Reading.OtherUnits = append(r.Reading.OtherUnits, s.unit)
+		}
 	}
-	var where string
-	if under, _ := cutAnchor(s.under); under != "" {
-		where = fmt.Sprintf(", from %.60q", under)
+	r.Reading.Unit = unit
+	if chosen.unit == "" && unit != "" && len(r.Reading.OtherUnits) > 0 {
+		r.fail(syntaxErrorf(1, "the file has no unit %q: its units are %s", unit, strings.Join(r.Reading.OtherUnits, ", ")))
 	}
-	if s.last > s.first {
-		where += fmt.Sprintf(" up to line %d", s.last)
+	return chosen
+}
+
+func (r *outlineReader) readSeries(s series) {
+	r.taken = withoutRepeats(s.parts)
+	qualify := repeatsNumbers(r.taken)
+	for _, p := range r.parts {
+		if p.word != "" && p.state == plan.Completed && !qualify && r.taskAround(p) < 0 {
+			r.ticked[p.word+p.number] = true
+		}
 	}
-	d.warn(s.first, "", code, "%s went to no task%s", strings.Join(what, " and "), where)
-	*s = strays{heading: s.heading}
+	for _, p := range r.taken {
+		r.readTask(p, r.newID(p, qualify))
+	}
+	if r.err == nil {
+		r.link(!s.unordered)
+	}
+}
+
+// withoutRepeats joins a heading that is written twice in a row into one part.
+func withoutRepeats(parts []*part) []*part {
+	var kept []*part
+	for i, p := range parts {
+		repeated := i+1 < len(parts) && p.kind == headingPart && p.to == p.from+1 && parts[i+1].caption == p.caption
+		if !repeated {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// taskAround returns the position of the task that is p or holds it, or -1.
+func (r *outlineReader) taskAround(p *part) int {
+	i, exact := slices.BinarySearchFunc(r.taken, p.from, func(t *part, from int) int { return t.from - from })
+	switch {
+	case exact:
+		return i
+	case i > 0 && r.taken[i-1].contains(p):
+		return i - 1
+	}
+	return -1
+}
+
+// name makes an id of a part's number, or else of its title. It is empty if the title has no Latin letters.
+func (p *part) name() string {
+	const longest = 32
+	if p.number == "" {
+		return plan.Slug(p.title, longest)
+	}
+	return cmp.Or(plan.Slug(p.word, longest), "task") + "-" + strings.ReplaceAll(p.number, ".", "-")
+}
+
+// newID returns a task's id. Where numbers start again in each group, qualify puts the group's name first.
+func (r *outlineReader) newID(p *part, qualify bool) string {
+	if p.anchor != "" {
+		return p.anchor
+	}
+	id := cmp.Or(p.name(), "task-"+strconv.Itoa(len(r.Tasks)+1))
+	if group := p.parent.name(); qualify && p.number != "" && group != "" && p.parent != r.title {
+		id = group + "-" + id
+	}
+	for base := id; r.ids[strings.ToLower(id)] > 0; {
+		r.ids[strings.ToLower(base)]++
+		id = fmt.Sprintf("%s_%d", base, r.ids[strings.ToLower(base)])
+	}
+	r.ids[strings.ToLower(id)] = 1
+	return id
+}
+
+func (r *outlineReader) readTask(p *part, id string) {
+	first := &r.lines[p.from]
+	s := step{task: newTask(id, first.number), kind: plan.KindTask}
+	title, body := p.title, r.lines[p.from+1:p.to]
+	for p.kind == itemPart && p.rest == "" && len(body) > 0 && body[0].wrapped && startsLower(body[0].text) &&
+		dependencyLabel().FindString(body[0].text) == "" {
+		title, body = title+" "+body[0].text, body[1:]
+	}
+	title, rest := shortTitle(title)
+	s.task.Title, s.task.Anchored = cmp.Or(title, strings.TrimSpace(p.word+" "+p.number)), p.anchor != ""
+	s.describe(paragraphs(rest, p.rest), false)
+	var stated []dependsLine
+	for _, text := range statedDependencies(first.text) {
+		stated = append(stated, dependsLine{number: first.number, parts: []string{text}})
+	}
+	state, margin := p.state, ""
+	for i, l := range body {
+		if p.kind == itemPart {
+			if i == 0 {
+				margin = l.raw[:len(l.raw)-len(strings.TrimLeft(l.raw, " \t"))]
+			}
+			l.raw, l.depth = strings.TrimPrefix(l.raw, margin), l.depth-min(l.depth, p.level)
+		}
+		if l.kind == headingLine {
+			s.subheading(&l)
+			continue
+		}
+		known := len(s.depends)
+		s.read(&l)
+		if l.kind != proseLine {
+			continue
+		}
+		if found := dependencyLabel().FindString(l.text); found != "" && len(s.depends) == known {
+			stated = append(stated, dependsLine{number: l.number, parts: []string{l.text[len(found):]}})
+		}
+		name, _ := parseLabel(l.text)
+		if name.name == "status" && state == "" && i < linesOfFields {
+			state = stateNamed(name.value)
+		}
+		p.parallel = p.parallel || strings.HasPrefix(name.name, "parallel") && strings.EqualFold(name.value, "yes")
+	}
+	t := s.finish(r.draft)
+	t.Progress.Status = r.status(p, state, t.Checklist)
+	r.statements = append(r.statements, append(stated, s.depends...))
+	r.add(t)
+}
+
+// linesOfFields is how far into a task a status line is taken to be about the whole of it.
+const linesOfFields = 12
+
+func stateNamed(status string) plan.ItemState {
+	if doneStatus().MatchString(status) {
+		return plan.Completed
+	}
+	return ""
+}
+
+// shortTitle splits an item that is a whole paragraph after its bold opening or its first sentence.
+func shortTitle(text string) (title, rest string) {
+	const longest = 120
+	if len(text) <= longest {
+		return text, ""
+	}
+	if inside, bold := strings.CutPrefix(text, "**"); bold {
+		title, rest, _ = strings.Cut(inside, "**")
+		return strings.TrimRight(title, ":. "), withoutSeparator(rest)
+	}
+	title, rest, _ = strings.Cut(text, ". ")
+	if startsLower(rest) || strings.Count(title, "`")%2 == 1 || strings.HasSuffix(title, "e.g") {
+		return text, ""
+	}
+	return title, rest
+}
+
+// status goes by a task's own mark, then by a summary or the heading above it, and then by its boxes.
+func (r *outlineReader) status(p *part, own plan.ItemState, items plan.Checklist) plan.Status {
+	switch own {
+	case plan.Completed:
+		return plan.Verified
+	case plan.Deferred:
+		return plan.Todo
+	case plan.Open:
+		return plan.Ready
+	}
+	inDoneGroup := p.parent.state == plan.Completed ||
+		columnHeading().MatchString(p.parent.title) && stateNamed(p.parent.title) == plan.Completed
+	allTicked := len(items) > 0 &&
+		!slices.ContainsFunc(items, func(item plan.Item) bool { return item.State != plan.Completed })
+	if r.ticked[p.word+p.number] || inDoneGroup || allTicked {
+		return plan.Verified
+	}
+	return plan.Ready
+}
+
+// readContext keeps what no task took, and if asked warns of the boxes there.
+func (r *outlineReader) readContext(warn bool) {
+	var context sections
+	var left strays
+	// A box that names a task sums it up, and is no work of its own.
+	names, summaries := map[string]bool{}, map[int]bool{}
+	for _, p := range r.taken {
+		names[p.word+p.number] = true
+	}
+	for _, p := range r.parts {
+		summaries[p.from] = p.number != "" && names[p.word+p.number] && !p.counted || len(within(p, r.taken)) > 0
+		if p.kind == headingPart && isSmallWord(p.word) && warn && !summaries[p.from] && r.taskAround(p) < 0 {
+			r.reportLost(&r.lines[p.from], "put it at the level of the other tasks, or choose another --unit")
+		}
+	}
+	remaining := r.taken
+	for at := 0; at < len(r.lines); at++ {
+		if len(remaining) > 0 && remaining[0].from == at {
+			at, remaining = remaining[0].to-1, remaining[1:]
+			left.report(r.draft)
+			continue
+		}
+		l := &r.lines[at]
+		context.add(l)
+		if l.kind == headingLine {
+			left.heading = l.text
+		}
+		if _, boxed := l.checkbox(); boxed && warn && !summaries[at] {
+			left.note(l, &left.boxes)
+		}
+	}
+	left.report(r.draft)
+	r.Sections = context.finish()
+	opening := r.lines
+	if len(r.taken) > 0 {
+		opening = opening[:r.taken[0].from]
+	}
+	r.Title, r.Purpose = introduction(opening)
+	if r.title == nil {
+		r.Title = ""
+	}
 }

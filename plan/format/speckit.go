@@ -128,6 +128,7 @@ func (r *specKitReader) start(l *line, found kitTask) {
 	r.strays.report(r.draft)
 	t := newTask(found.id, l.number)
 	t.Title, t.Priority, t.Labels = found.title, r.phase.priority, append([]string{r.phase.label}, found.tags...)
+	t.Anchored = true
 	switch found.state {
 	case plan.Completed:
 		t.Progress.Status = plan.Verified

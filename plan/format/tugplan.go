@@ -46,6 +46,7 @@ func readTugplan(d *draft, doc *markdown, opts Options) {
 			r.startStep(l, h)
 		} else {
 			r.heading(l)
+			r.checkPeer(doc.lines, i, headings)
 		}
 		if r.current() == nil {
 			r.context.add(l)
@@ -89,7 +90,7 @@ func (r *tugplanReader) startStep(l *line, h stepHeading) {
 	r.summary, r.titled = 0, true
 	s := &step{task: newTask(h.id(), l.number), number: h.number, level: l.level, depth: len(r.open),
 		kind: plan.KindTask}
-	s.task.Title = h.title
+	s.task.Title, s.task.Anchored = h.title, h.anchor != ""
 	if parent := r.current(); parent != nil {
 		s.task.Parent = parent.task.ID
 	}
@@ -120,6 +121,36 @@ func (r *tugplanReader) heading(l *line) {
 	if s := r.current(); s != nil {
 		s.subheading(l)
 	}
+}
+
+// checkPeer reports a heading such as "Task 3" that stands among the steps, and neither holds one nor is part of one.
+func (r *tugplanReader) checkPeer(lines []line, at int, steps map[int]stepHeading) {
+	l := &lines[at]
+	if len(steps) == 0 || r.current() != nil || r.summary > 0 || l.level == 1 {
+		return
+	}
+	c := parseCaption(l.text)
+	if c.number == "" || c.word == "step" {
+		return
+	}
+	for next := at + 1; next < len(lines); next++ {
+		if _, isStep := steps[next]; isStep && (lines[next].level > l.level || next == at+1 && c.word != "task") {
+			return
+		}
+		if lines[next].kind == headingLine && lines[next].level <= l.level {
+			break
+		}
+	}
+	_, known := r.numbers.find(c.number)
+	switch {
+	case c.word == "task":
+		r.reportLost(l, stepForm)
+	case len(r.steps) > 0 && r.steps[len(r.steps)-1].level == l.level && !known && c.anchor == "":
+		r.nearStep(l, stepForm)
+	default:
+		return
+	}
+	r.section = nil
 }
 
 const stepForm = `a step's heading reads "#### Step 1: Title {#step-1}"`

@@ -35,7 +35,7 @@ func TestTugplanFields(t *testing.T) {
 	assert.NotEmpty(t, first.Checklist[2].Reason)
 	first.Checklist = nil
 	assert.Equal(t, plan.Task{
-		ID: "step-1", Title: "Index the names", Order: 1, Line: 8, Priority: 100,
+		ID: "step-1", Title: "Index the names", Order: 1, Line: 8, Priority: 100, Anchored: true,
 		Progress:      plan.Progress{Status: plan.Ready},
 		CommitMessage: "feat(search): index names", References: "[D01] One index, (#steps)", Artifacts: "- `index.go`",
 		Rollback: "Delete the index.", Description: "The index lives in memory.",

@@ -12,8 +12,13 @@ import (
 
 // diagnose joins the faults that only the file can show with those of the graph that the plan really has.
 func diagnose(doc *format.Document, tasks []plan.Task) []plan.Diagnostic {
-	ofGraph := []string{plan.CodeNoTasks, plan.CodeUnknownDependency, plan.CodeUnknownParent, plan.CodeCycle}
-	all := plan.Check(tasks)
+	ofGraph := []string{plan.CodeUnknownDependency, plan.CodeUnknownParent, plan.CodeCycle}
+	var all []plan.Diagnostic
+	// For a plan without tasks, the file's own diagnostic says what would work.
+	if len(tasks) > 0 || !slices.ContainsFunc(doc.Diagnostics, isNoTasks) {
+		ofGraph = append(ofGraph, plan.CodeNoTasks)
+		all = plan.Check(tasks)
+	}
 	for _, d := range doc.Diagnostics {
 		if !slices.Contains(ofGraph, d.Code) {
 			all = append(all, d)
@@ -22,6 +27,8 @@ func diagnose(doc *format.Document, tasks []plan.Task) []plan.Diagnostic {
 	plan.SortDiagnostics(all)
 	return lists.OrEmpty(all)
 }
+
+func isNoTasks(d plan.Diagnostic) bool { return d.Code == plan.CodeNoTasks }
 
 // InvalidPlan refuses a plan for the errors among its diagnostics, or returns nil if there is none.
 func InvalidPlan(subject string, all []plan.Diagnostic) error {

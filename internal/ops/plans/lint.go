@@ -16,13 +16,14 @@ type PlanLintResult struct {
 	Tasks          int               `json:"tasks"`
 	Dependencies   int               `json:"dependencies"`
 	ChecklistItems int               `json:"checklist_items"`
+	Understood     format.Reading    `json:"understood"`
 	Diagnostics    []plan.Diagnostic `json:"diagnostics"`
 }
 
 // PlanLint checks a file without storing it.
 var PlanLint = ops.Op[PlanFile, PlanLintResult]{Info: ops.Info{
 	Name: "plan.lint", Effect: ops.Reads, Summary: "Check a plan's file without storing it",
-	Explain: `Reads the file and reports errors and warnings, each with its line. It needs no repository.
+	Explain: `Says how the file is understood, and reports errors and warnings with their lines. It needs no repository.
 With an error it exits 2, and the diagnostics are in error.details.`,
 }, Func: runPlanLint}
 
@@ -35,7 +36,8 @@ func runPlanLint(c *ops.Call, req PlanFile) (res PlanLintResult, err error) {
 		return res, err
 	}
 	res = PlanLintResult{
-		Format: d.Format, Title: d.Title, Tasks: len(d.Tasks), Diagnostics: lists.OrEmpty(d.Diagnostics),
+		Format: d.Format, Title: d.Title, Tasks: len(d.Tasks), Understood: d.Reading,
+		Diagnostics: lists.OrEmpty(d.Diagnostics),
 	}
 	for _, t := range d.Tasks {
 		res.Dependencies += len(t.DependsOn)

@@ -1,0 +1,176 @@
+package format
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"lodestar/plan"
+)
+
+// workWords are the words that number parts of the work, with the best size for a task first.
+func workWords() []string { return []string{"task", "step", "milestone", "phase", "stage"} }
+
+// pattern compiles an expression when it is first needed, to keep start-up short.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+const doneWords = `(?:done|completed?|finished|implemented|shipped)`
+
+var (
+	numberedTitle = pattern(`^(?:(\pL{2,12})[ -]*#?|([A-Z]))?(\d{1,4}[a-zA-Z]?(?:\.\d{1,4}[a-z]?)*)(.*)$`)
+	letteredTitle = pattern(`^(\pL{2,12}) +()([A-Z]\d*(?:\.\d+)*|[IVX]+|(?i:one|two|three|four|five|six|seven))\b(.*)$`)
+	notWorkWord   = pattern(`^(option|approach|alternative|example|scenario|appendix|figure|table|question|risk|` +
+		`decision|requirement|version|case|test|note|goal|flow|layer|level|pattern|rule|top|error)$`)
+	doneMark = pattern(`(?i)[✅✔✓☑]\x{FE0F}?(?: *\**` + doneWords + `\b\**)?|[(\[]` + doneWords +
+		`(?:[ ,:]+[\d-]+)?[)\]]| [-–—] +\**` + doneWords + `\**$|(?-i: \**(?:DONE|COMPLETED?)\**$)`)
+	doneStatus   = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^[✅✔✓☑]`)
+	parallelMark = pattern(`(?i)[(\[](?:p|(?:can run |runs? )?(?:in )?parallel(?:izable)?)[)\]]`)
+)
+
+// caption is what the first line of a part of an outline says.
+type caption struct {
+	// word is such as "phase", in lower case, and number such as "2.1". There is no word without a number.
+	word, number  string
+	title, anchor string
+	// rest is text after the title, which begins the description.
+	rest string
+	// state is that of the part's own box or done mark, or empty if it has neither.
+	state           plan.ItemState
+	boxed, parallel bool
+}
+
+func parseCaption(text string) caption {
+	var c caption
+	text, c.anchor = cutAnchor(withoutComments(text))
+	if box, ok := parseCheckbox(text); ok && (text[0] == '[' || !isDigit(text[0])) {
+		c.state, c.boxed, text = box.state, true, box.text
+		// Kiro marks an optional task with a star after its box.
+		text = strings.TrimPrefix(strings.TrimPrefix(text, `\* `), "* ")
+	}
+	text = c.cutMarks(text)
+	c.title = text
+	plain, rest := undecorated(text), ""
+	if strings.Contains(text[:len(text)-len(plain)], "**") {
+		plain, rest, _ = strings.Cut(plain, "**")
+		if strings.TrimSpace(rest) == "" {
+			c.title = plain
+		}
+	}
+	numbered := c.cutNumber(plain)
+	switch {
+	case numbered && c.title == "":
+		c.title = withoutSeparator(rest)
+	case numbered:
+		c.rest = withoutSeparator(rest)
+	}
+	if inside, ok := strings.CutPrefix(c.title, "**"); ok && strings.Index(inside, "**") == len(inside)-2 {
+		c.title = strings.TrimSuffix(inside, "**")
+	}
+	c.title = strings.TrimSpace(strings.TrimSuffix(c.title, ":"))
+	return c
+}
+
+// cutMarks removes the marks that say that a part is done, or may run beside others.
+func (c *caption) cutMarks(text string) string {
+	if strings.ContainsAny(text, "([") && parallelMark().MatchString(text) {
+		c.parallel, text = true, parallelMark().ReplaceAllString(text, "")
+	}
+	// Beside a box, a tick sign is part of what is to be done.
+	if !c.boxed && doneMark().MatchString(text) {
+		c.state, text = plan.Completed, doneMark().ReplaceAllString(text, "")
+		text = strings.TrimRight(strings.ReplaceAll(text, "()", ""), " -–—")
+	}
+	text = strings.TrimSpace(text)
+	if strings.HasSuffix(text, "~~") && strings.Count(text, "~~") == 2 && !c.boxed {
+		c.state, text = plan.Completed, strings.ReplaceAll(text, "~~", "")
+	}
+	return text
+}
+
+// cutNumber reads a text such as "Phase 2: Title" or "2.1 Title", and reports whether it is one.
+func (c *caption) cutNumber(text string) bool {
+	match := numberedTitle().FindStringSubmatch(text)
+	if match == nil {
+		match = letteredTitle().FindStringSubmatch(text)
+	}
+	if match == nil {
+		return false
+	}
+	word, number, rest := strings.ToLower(match[1]), match[2]+match[3], match[4]
+	title, separated := cutSeparator(rest)
+	if !separated {
+		title = strings.TrimSpace(strings.TrimLeft(rest, ".)、"))
+		separated = strings.IndexAny(rest, ".)、") == 0
+	}
+	spaced := rest == "" || rest[0] == ' '
+	switch {
+	case slices.Contains(workWords(), word):
+		// "Phase 1 notes" is about a phase.
+		if !separated && (!spaced || startsLower(title) || isAboutPart(title)) {
+			return false
+		}
+	case word != "":
+		if !separated || notWorkWord().MatchString(word) {
+			return false
+		}
+	case !separated && (!spaced || !strings.Contains(number, ".")):
+		return false
+	}
+	c.word, c.number, c.title = word, number, title
+	return true
+}
+
+func isAboutPart(title string) bool {
+	first, _, _ := strings.Cut(labelName(title), " ")
+	return slices.Contains([]string{"summary", "notes", "deliverables", "checklist", "results", "details"}, first)
+}
+
+func startsLower(text string) bool { return strings.IndexFunc(text, unicode.IsLower) == 0 }
+
+func withoutSeparator(text string) string {
+	return strings.TrimSpace(strings.TrimLeft(text, " :：—–-"))
+}
+
+// topic is what a heading, or a label above a list, says of the parts under it.
+type topic uint8
+
+const (
+	unknownTopic topic = iota
+	// workTopic announces the work, as "Implementation steps" does.
+	workTopic
+	// checkTopic announces how the work is tested. Its boxes are work, and its other lists are not.
+	checkTopic
+	// backgroundTopic announces what is not work, such as risks.
+	backgroundTopic
+)
+
+var (
+	backgroundHeading = pattern(`\b(criteria|definition of done|out of scope|non-?goals?|open questions|future|` +
+		`risks?|assumptions|prerequisites|table of contents|alternatives|decisions?|rollback|success metrics)\b|` +
+		`^(context|background|overview|summary|introduction|goals?|objectives?|purpose|problem( statement)?|scope|` +
+		`motivation|constraints|(\w+ )?notes|references|requirements|architecture|design|current state|contents|` +
+		`dependencies|questions|acceptance|usage|installation|licen[cs]e|features|(critical|key|relevant) files)$|` +
+		`\bnot (changing|doing)\b`)
+	checkHeading = pattern(`^(manual )?(tests?|testing|verification|verify|validation|qa)\b`)
+	workHeading  = pattern(`\b(steps|tasks|to-? ?dos?|phases|milestones|backlog|checklist|work items|action items|` +
+		`changes)\b|^((proposed|detailed|the) )?(implementation|execution|plan|approach|work|roadmap)\b|\bplan$`)
+	todoHeading   = pattern(`(?i)\b(to-? ?dos?|backlog)\b`)
+	columnHeading = pattern(`(?i)^(to-? ?do|backlog|doing|in progress|done|completed?)\PL*$`)
+)
+
+func topicOf(title string) topic {
+	name := labelName(undecorated(title))
+	switch {
+	case backgroundHeading().MatchString(name):
+		return backgroundTopic
+	case checkHeading().MatchString(name):
+		return checkTopic
+	case workHeading().MatchString(name):
+		return workTopic
+	}
+	return unknownTopic
+}
