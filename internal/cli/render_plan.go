@@ -18,6 +18,13 @@ func renderPlanCreate(p *printer, r *ops.PlanSummary) {
 }
 
 func renderRevision(p *printer, r *plans.Revision) {
+	renderDifference(p, r)
+	if r.Tasks > 0 {
+		renderReading(p, &r.Understood)
+	}
+}
+
+func renderDifference(p *printer, r *plans.Revision) {
 	switch {
 	case r.Created:
 		p.line("Added draft plan %s with %s: %s", r.PlanID, phrase.Count(r.Tasks, "task"), r.Title)
@@ -47,6 +54,7 @@ func renderRevision(p *printer, r *plans.Revision) {
 func renderPlanLint(p *printer, r *plans.PlanLintResult) {
 	p.line("No errors in this %s file: %s, %s, %s", r.Format, phrase.Count(r.Tasks, "task"),
 		phrase.Count(r.Dependencies, "dependency link"), phrase.Count(r.ChecklistItems, "checklist item"))
+	renderReading(p, &r.Understood)
 }
 
 func renderPlanValidate(p *printer, r *plans.PlanValidateResult) {

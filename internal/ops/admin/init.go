@@ -64,7 +64,7 @@ func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 	res.Found = findTaskFiles(c)
 	for _, found := range lists.UpTo(res.Found, 3) {
 		op := "import"
-		if found.Format == format.Tugplan || found.Format == format.SpecKit {
+		if found.Format.SameKind(format.Tugplan) || found.Format == format.SpecKit {
 			op = "plan.add"
 		}
 		c.Suggest(c.Command(op, filepath.Join(c.State.Git.WorkTree(), found.Path)))

@@ -26,7 +26,8 @@ type PlanAddRequest struct {
 // PlanAdd stores a file as a draft plan.
 var PlanAdd = ops.Op[PlanAddRequest, Revision]{Info: ops.Info{
 	Name: "plan.add", Effect: ops.Destroys, Summary: "Store a plan's file as a draft",
-	Explain: `Reads a Markdown plan whose steps are headings such as "#### Step 2: Title {#step-2}", with "**Depends on:** #step-1"
+	Explain: `Reads ordinary Markdown, with phases, numbered headings, lists or checkboxes, and says what it took for the tasks.
+In the fullest form, steps are headings such as "#### Step 2: Title {#step-2}", with "**Depends on:** #step-1"
 and checkboxes under **Tasks:**, **Tests:** and **Checkpoint:**. It also reads spec.yaml, beads, spec-kit and Task Master files.
 A draft is stored even with errors, which "plan validate" then refuses. Adding the same file again updates the plan.`,
 }, Func: runPlanAdd}
@@ -76,7 +77,7 @@ func (d *Document) isSourceOf(p *state.Plan) bool {
 	if p.Source == nil || p.CanEdit() != nil {
 		return false
 	}
-	if p.Source.Format != d.source.Format || p.Source.Tag != d.source.Tag {
+	if !d.Format.SameKind(format.Name(p.Source.Format)) || p.Source.Tag != d.source.Tag {
 		return false
 	}
 	stored, err := p.Document()

@@ -36,7 +36,7 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 	if err := d.addPrefix(req.Prefix); err != nil {
 		return res, err
 	}
-	if len(d.Tasks) == 0 && d.Format == format.Tugplan {
+	if len(d.Tasks) == 0 && d.Format.SameKind(format.Tugplan) {
 		return res, InvalidPlan(d.name, d.Diagnostics)
 	}
 	err = c.State.UpdatePlan(c.Ctx, plan.BacklogID, func(p *state.Plan) error {

@@ -20,6 +20,8 @@ type Revision struct {
 	Title  string      `json:"title"`
 	State  plan.State  `json:"state"`
 	Format format.Name `json:"format"`
+	// Understood says how the file was read.
+	Understood format.Reading `json:"understood"`
 	// Created is true if the plan is new.
 	Created bool `json:"created"`
 	// Tasks counts the tasks in the file.
@@ -103,7 +105,7 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 // first; the diagnostics report the other.
 func reviseTasks(c *ops.Call, stored []plan.Task, d *Document) ([]plan.Task, Revision) {
 	res := Revision{
-		Format: d.Format, Skipped: lists.OrEmpty(d.Skipped),
+		Format: d.Format, Understood: d.Reading, Skipped: lists.OrEmpty(d.Skipped),
 		Added: []string{}, Changed: []TaskChange{}, Removed: []string{},
 	}
 	byID := make(map[string]*plan.Task, len(stored))
@@ -169,10 +171,10 @@ func keepUnstated(t, old *plan.Task, name format.Name) {
 	if name != format.SpecYAML {
 		t.Locks = old.Locks
 	}
-	if name == format.Tugplan || name == format.SpecKit {
+	if name.SameKind(format.Tugplan) || name == format.SpecKit {
 		t.Acceptance = old.Acceptance
 	}
-	if name == format.Tugplan {
+	if name.SameKind(format.Tugplan) {
 		t.Labels, t.Priority = old.Labels, old.Priority
 	}
 }
