@@ -25,6 +25,7 @@ func readBeads(d *draft, src *source) {
 	if !d.fits(liveRecords(src.text)) {
 		return
 	}
+	d.expect(strings.Count(src.text, "\n{") + 1)
 	start, err := src.json()
 	for value := start.first; value != nil && d.err == nil; value, err = start.rest.next() {
 		// "bd list --json" prints the same records as one array.

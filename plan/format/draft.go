@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lodestar/plan"
@@ -28,6 +29,9 @@ const (
 
 // maxLinks bounds the dependencies that ranges and groups expand to, which can grow with the square of a file.
 const maxLinks = 10 * plan.MaxTasks
+
+// maxItems bounds a checklist. Past it the short ids have long run out, and finding each item one is slow.
+const maxItems = 100_000
 
 // maxWarnings bounds the warnings, each of which can be far longer than its cause.
 const maxWarnings = 2 * plan.MaxTasks
@@ -73,6 +77,11 @@ func (d *draft) fits(tasks int) bool {
 	return d.err == nil
 }
 
+// expect makes room for this many tasks, since growing the list would hold it twice.
+func (d *draft) expect(tasks int) {
+	d.Tasks = slices.Grow(d.Tasks, min(tasks, plan.MaxTasks))
+}
+
 // fitsLinks reports whether reading may go on with this many more expanded dependencies.
 func (d *draft) fitsLinks(links int) bool {
 	d.links += links
@@ -85,6 +94,14 @@ func (d *draft) fitsLinks(links int) bool {
 func (d *draft) add(t plan.Task) {
 	if len(t.ID) > plan.MaxIDBytes {
 		d.fail(fmt.Errorf("line %d: %w", t.Line, plan.CheckID(t.ID)))
+	}
+	if len(t.DependsOn) > plan.MaxTasks {
+		d.fail(fmt.Errorf("line %d: the task is %w: it has more than %d dependencies",
+			t.Line, plan.ErrTooLarge, plan.MaxTasks))
+	}
+	if len(t.Checklist) > maxItems {
+		d.fail(fmt.Errorf("line %d: the task is %w: it has more than %d checklist items",
+			t.Line, plan.ErrTooLarge, maxItems))
 	}
 	if d.fits(len(d.Tasks) + 1) {
 		d.Tasks = append(d.Tasks, t)

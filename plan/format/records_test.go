@@ -205,6 +205,9 @@ func TestTooManyValuesAreRefused(t *testing.T) {
 		"YAML keys":    "tasks:\n  a: {" + strings.Repeat("a,", many/3) + "}",
 		"YAML aliases": "l: &l [" + strings.Repeat("a,", 1000) + "]\ntasks:\n" + repeat(1000, "  t%[1]d: {labels: *l}\n"),
 		"JSON":         `/* " */ {"tasks":[{"id":"\"","labels":[` + strings.Repeat("1,", many) + "]}]}",
+		"checklist":    "### Step 1: x\n" + strings.Repeat("- [ ] a\n", 100_001),
+		"dependencies": `{"id":"a","dependencies":["` + repeat(plan.MaxTasks+1, "t%[1]d,") + `"]}`,
+		"empty lines":  "```\n" + strings.Repeat("\n", 2*many),
 		"Markdown":     strings.Repeat("- - - - a\n", many/5),
 	} {
 		_, err := format.Read([]byte(text), format.Options{})

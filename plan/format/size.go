@@ -7,18 +7,19 @@ import (
 )
 
 // checkBlocks refuses a text of which Markdown's parser would make too many blocks: one for each line, and one for
-// each list or quotation mark that starts it.
+// each list or quotation mark that starts it. An empty line, which a fence keeps, costs about half a block.
 func checkBlocks(text string) error {
-	blocks := 0
+	blocks, empty := 0, 0
 	for l := range strings.Lines(text) {
 		l = strings.TrimSpace(l)
 		if l == "" {
+			empty++
 			continue
 		}
 		marks := l[:len(l)-len(strings.TrimLeft(l, ">-*+.)0123456789 \t"))]
 		blocks += 1 + strings.Count(marks, ">") + strings.Count(marks, " ") + strings.Count(marks, "\t")
 	}
-	return textfile.CheckValues(text, blocks, "lines and list items")
+	return textfile.CheckValues(text, blocks+empty/2, "lines and list items")
 }
 
 // measureJSON returns how deeply a series of JSON values nests, and the keys and values in the largest of them.

@@ -30,6 +30,7 @@ func readSpec(d *draft, src *source) {
 	}
 	if tasks := spec.node("tasks"); isKind(tasks, yaml.MappingNode) {
 		d.fits(len(tasks.Content) / 2)
+		d.expect(len(tasks.Content) / 2)
 		for key, value := range pairs(tasks) {
 			readSpecTask(d, key, value)
 		}

@@ -48,7 +48,9 @@ func readTaskMaster(d *draft, src *source, wanted string) {
 	list := d.record(tag.body, "a Task Master file")
 	about := list.node("metadata", "meta")
 	d.Title, d.Purpose = flatten(lookup(about, "projectname")), flatten(lookup(about, "description"))
-	for _, node := range elements(list.node("tasks")) {
+	tasks := elements(list.node("tasks"))
+	d.expect(len(tasks))
+	for _, node := range tasks {
 		readTaskMasterTask(d, node, nil)
 	}
 	if d.err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"sync"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
@@ -44,7 +46,7 @@ func ReadDocument(c *ops.Call, req PlanFile) (*Document, error) {
 		}
 	}
 	options := format.Options{Format: name, Sequential: req.Sequential, Tag: req.Tag, Unit: req.Unit}
-	parsed, err := format.Read(data, options)
+	parsed, err := parse(data, options)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", req.File, err)
 	}
@@ -53,6 +55,22 @@ func ReadDocument(c *ops.Call, req PlanFile) (*Document, error) {
 		Unit: req.Unit,
 	}
 	return &Document{Document: parsed, name: req.File, data: data, source: source}, nil
+}
+
+// largeRead is held while a large document is parsed.
+var largeRead sync.Mutex
+
+// parse is format.Read within little memory. The collector normally lets the heap double, so for a large document it
+// is made to run sooner. That setting is the whole process's, so such documents are parsed one at a time.
+func parse(data []byte, options format.Options) (*format.Document, error) {
+	const large, growthPercent = 2 << 20, 25
+	if len(data) > large {
+		largeRead.Lock()
+		defer largeRead.Unlock()
+		usual := debug.SetGCPercent(growthPercent)
+		defer debug.SetGCPercent(usual)
+	}
+	return format.Read(data, options)
 }
 
 // readFileOrFolder returns a file's bytes, or the files of a folder as one document.
@@ -96,5 +114,5 @@ func storedDocument(p *state.Plan) (*format.Document, error) {
 	options := format.Options{
 		Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag, Unit: p.Source.Unit,
 	}
-	return format.Read(data, options)
+	return parse(data, options)
 }
