@@ -187,6 +187,9 @@ func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
 		next = append(next, c.Command("task.show", held.Ref()), c.Command("task.renew", held.Ref(), "--lease", held.LeaseID))
 	} else if len(res.Ready) > 0 && c.Actor != nil {
 		next = append(next, c.Command("task.claim", c.AsActor("--next", "--plan", res.Ready[0].Plan)...))
+		if res.Ready[0].Plan == plan.BacklogID {
+			next = append(next, c.Command("task.claim", c.AsActor(res.Ready[0].Ref(), "--worktree")...))
+		}
 	}
 	isTaskToMerge := func(need ops.Need) bool { return need.Kind == ops.NeedMerge && need.TaskID != "" }
 	if at := slices.IndexFunc(res.Needs, isTaskToMerge); at >= 0 {

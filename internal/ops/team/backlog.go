@@ -42,6 +42,11 @@ func (t *Team) useBacklog(c *ops.Call, req FormRequest) error {
 // covers reports whether a task is among those that the team may work on.
 func (t Team) covers(task string) bool { return t.task == "" || t.task == task }
 
+// waitsFor reports whether the run waits while someone else works on a task. In the backlog it waits only for its own.
+func (req SnapshotRequest) waitsFor(task string) bool {
+	return req.Team.plan != plan.BacklogID || req.Team.task == task || slices.Contains(req.Begun, task)
+}
+
 // onlyTask leaves all tasks but one out of a queue.
 func onlyTask(queue iter.Seq[*plan.Node], task string) iter.Seq[*plan.Node] {
 	return func(yield func(*plan.Node) bool) {

@@ -86,7 +86,7 @@ func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req SnapshotRequest) {
 		ours := !p.Foreign(h.Lease.ID) && req.Team.has(h.Lease.Agent)
 		if ours && !busy {
 			s.Orphans = append(s.Orphans, c.ClaimView(p, h))
-		} else if !ours && p.LiveLease(h.Task) != nil {
+		} else if !ours && p.LiveLease(h.Task) != nil && req.waitsFor(h.Task) {
 			s.OthersUntil = ops.Sooner(s.OthersUntil, p.FreeAt(&h.Lease))
 		}
 	}
