@@ -45,7 +45,8 @@ func (m model) dependencies(id string) (ids []string) {
 
 func (m model) met(id string) bool {
 	status, progress := m.status(id), m.tasks[id].Progress
-	return status.Closed() || m.onDone && status == plan.Done && progress.Branch == ""
+	finished := status == plan.Verified || m.onDone && status == plan.Done
+	return status == plan.Cancelled || finished && progress.Branch == ""
 }
 
 func (m model) blockedBy(id string) []string {
