@@ -62,6 +62,9 @@ func runTaskCreate(c *ops.Call, req TaskCreateRequest) (res ops.TaskSummary, err
 		return err
 	})
 	c.Suggest(c.Command("task.show", res.Ref()))
+	if res.Plan == plan.BacklogID && res.Status == plan.Ready && c.Actor != nil {
+		c.Suggest(c.Command("task.claim", c.AsActor(res.Ref(), "--worktree")...))
+	}
 	return res, err
 }
 
