@@ -172,25 +172,30 @@ func (k *outlineLinker) tasksNumbered(task int, word, number string) []int {
 func (r *outlineReader) followFileOrder(stated []bool) {
 	// ends holds the tasks so far that none waits for, and before those that the latest task could follow.
 	var ends, before []string
+	closed := map[string]bool{}
 	for i := range r.Tasks {
 		t, p := &r.Tasks[i], r.taken[i]
 		if i == 0 || !p.parallel || !r.taken[i-1].parallel || r.taken[i-1].parent != p.parent {
-			before = slices.Clone(ends)
+			before = ends
 		}
 		waitsFor := t.DependsOn
-		r.imply(i)
-		if !stated[i] {
+		if stated[i] {
+			r.imply(i)
+		} else {
 			waitsFor = before
 			r.imply(i, before...)
 		}
-		if !r.fitsLinks(len(before)) {
+		if !r.fitsLinks(len(waitsFor)) {
 			return
 		}
-		// A finished task holds nothing back, so the next must wait for the unfinished ones itself.
-		ends = slices.DeleteFunc(ends, func(id string) bool {
-			return slices.Contains(waitsFor, id) && (!t.Progress.Status.Closed() || i > 0 && id == r.Tasks[i-1].ID &&
-				r.Tasks[i-1].Progress.Status.Closed())
-		})
-		ends = append(ends, t.ID)
+		covered := map[string]bool{}
+		for _, id := range waitsFor {
+			// A finished task holds nothing back, so the next must wait for the unfinished ones itself.
+			covered[id] = !t.Progress.Status.Closed() || closed[id]
+		}
+		if len(covered) > 0 {
+			ends = slices.DeleteFunc(slices.Clone(ends), func(id string) bool { return covered[id] })
+		}
+		ends, closed[t.ID] = append(ends, t.ID), t.Progress.Status.Closed()
 	}
 }

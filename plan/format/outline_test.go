@@ -83,6 +83,10 @@ func TestOutlineShapes(t *testing.T) {
 		{"headings with boxes", "# P\n## Server\n- [ ] a\n## Client\n- [ ] b\n## Success criteria\n- [ ] c",
 			"server client<server", "7:stray_checkboxes"},
 		{"announced bullets", "# P\n## Summary\n- x\n## Key changes\n- A\n- B\n## Test plan\n- y", "a b<a", ""},
+		{"boxes that only check", "# P\n1. A\n2. B\n## Verification\n- [ ] x", two, "5:stray_checkboxes"},
+		{"reasons before steps", "# P\n## Approach\n### Why\n### Why not\n## Steps\n1. A\n2. B", two, ""},
+		{"cause before fix", "# P\n## Current behavior\n1. x\n## Fix\n1. A\n2. B", two, ""},
+		{"nothing but boxes", "# P\n## Features\n- [ ] A\n- [ ] B", "a b<a", ""},
 		{"board", "# P\n## Todo\n- [ ] A\n- [ ] B\n## Done\n- [x] C", "a b c", ""},
 		{"unindented subtasks", "- [ ] 1. A\n- [ ] 1.1 x\n- [ ]* 1.2 y\n- [ ] 2. B", two, ""},
 		{"steps in tasks", "## Task 1: A\n### Step 1: x\n## Task 2: B\n### Step 1: y", two, ""},
@@ -140,6 +144,8 @@ func TestStepsStayATugplan(t *testing.T) {
 	runLinkCases(t, format.Tugplan, []linkCase{
 		{"in phases", "## Phase 1: A\n### Step 1: x\n## Phase 2: B\n### Step 2: y", "step-1 step-2", ""},
 		{"a task among them", "### Step 1: A\n### Task 2: B\n### Step 3: C", "step-1 step-3", "2:lost_task"},
+		{"a bold task after them", "### Step 1: A\n\n**Task 2: B**", "step-1", "3:lost_task"},
+		{"tasks of a step", "### Step 1: A\n#### Task 1: x\n#### Task 2: y", "step-1", ""},
 		{"prose", "# Notes\nSome words.\n## Risks\n- one", "", "1:no_steps"},
 	})
 	stored := readWith(t, sample(t, format.Outline), format.Options{Format: format.Tugplan})

@@ -152,12 +152,13 @@ var (
 	backgroundHeading = pattern(`\b(criteria|definition of done|out of scope|non-?goals?|open questions|future|` +
 		`risks?|assumptions|prerequisites|table of contents|alternatives|decisions?|rollback|success metrics)\b|` +
 		`^(context|background|overview|summary|introduction|goals?|objectives?|purpose|problem( statement)?|scope|` +
-		`motivation|constraints|(\w+ )?notes|references|requirements|architecture|design|current state|contents|` +
+		`motivation|constraints|(\w+ )?notes|references|requirements|architecture|design|current \w+|root cause|contents|` +
 		`dependencies|questions|acceptance|usage|installation|licen[cs]e|features|(critical|key|relevant) files)$|` +
 		`\bnot (changing|doing)\b`)
-	checkHeading = pattern(`^(manual )?(tests?|testing|verification|verify|validation|qa)\b`)
+	checkHeading = pattern(`^(manual )?(tests?|checks|testing|verification|verify|validation|qa)\b`)
 	workHeading  = pattern(`\b(steps|tasks|to-? ?dos?|phases|milestones|backlog|checklist|work items|action items|` +
-		`changes)\b|^((proposed|detailed|the) )?(implementation|execution|plan|approach|work|roadmap)\b|\bplan$`)
+		`changes)\b|\bplan$|^(the )?(fix|solution)$|` +
+		`^((proposed|detailed|the) )?(implementation|execution|plan|approach|work|roadmap)\b`)
 	todoHeading   = pattern(`(?i)\b(to-? ?dos?|backlog)\b`)
 	columnHeading = pattern(`(?i)^(to-? ?do|backlog|doing|in progress|done|completed?)\PL*$`)
 )

@@ -147,10 +147,10 @@ func (b *outlineBuilder) text(at int) {
 	l := &b.lines[at]
 	var c caption
 	unlisted := l.kind == proseLine && !l.nested()
-	if unlisted {
+	bold := strings.HasPrefix(l.text, "**")
+	if unlisted && (bold || startsWithWorkWord(l.text)) {
 		c = parseCaption(l.text)
 	}
-	bold := strings.HasPrefix(l.text, "**")
 	if c.number != "" && (bold || slices.Contains(workWords(), c.word) && !startsLower(l.text)) {
 		b.numberedLine(at, c)
 		return
@@ -198,6 +198,13 @@ func (b *outlineBuilder) numberedLine(at int, c caption) {
 		}
 	}
 	b.start(&part{caption: c, kind: linePart, from: at})
+}
+
+func startsWithWorkWord(text string) bool {
+	return slices.ContainsFunc(workWords(), func(word string) bool {
+		_, ok := cutPrefixFold(undecorated(text), word)
+		return ok
+	})
 }
 
 func isSmallWord(word string) bool { return word == "task" || word == "step" }

@@ -34,8 +34,10 @@ func (o *outline) divisions() []series {
 	for _, s := range slices.Clone(all) {
 		all = append(all, o.subdivided(s))
 	}
-	all = append(all, series{unit: unitItem, parts: o.find((*part).isTopItem)},
-		series{unit: unitHeading, parts: o.find(func(p *part) bool { return p.kind == headingPart })})
+	headings := o.find(func(p *part) bool {
+		return p.kind == headingPart && p.topic != backgroundTopic && topicOf(p.title) != backgroundTopic
+	})
+	all = append(all, series{unit: unitItem, parts: o.find((*part).isTopItem)}, series{unit: unitHeading, parts: headings})
 	kept := []series{best}
 	for _, s := range all {
 		if len(s.parts) > 0 && !slices.ContainsFunc(kept, func(k series) bool { return k.unit == s.unit }) {
@@ -108,16 +110,23 @@ func (o *outline) plainSeries() []series {
 	}
 	listed := preferAnnounced(o.find(func(p *part) bool { return p.isTopItem() && p.number != "" && isWork(p) }))
 	boxes := o.find(func(p *part) bool { return p.kind == itemPart && p.boxed && p.topic != backgroundTopic })
-	all := []series{
-		{unit: unitHeading, parts: preferAnnounced(numbered)},
-		{unit: unitHeading, parts: topics},
-		{unit: unitItem, parts: boxes, unordered: todoList},
-		{unit: unitItem, parts: listed},
-		o.bullets(todoList),
+	headings, list := series{unit: unitHeading, parts: topics}, series{unit: unitItem, parts: listed}
+	checklist, bullets := series{unit: unitItem, parts: boxes, unordered: todoList}, o.bullets(todoList)
+	all := []series{{unit: unitHeading, parts: preferAnnounced(numbered)}}
+	switch {
+	case list.announced() && !todoList && holding(topics, listed) == 0:
+		all = append(all, list, headings, checklist, bullets)
+	case len(boxes) > 0 && !slices.ContainsFunc(boxes, func(p *part) bool { return p.topic != checkTopic }):
+		// The boxes only test work that is listed elsewhere.
+		headings.parts = slices.DeleteFunc(topics, func(p *part) bool { return p.topic != workTopic })
+		all = append(all, headings, list, bullets, checklist)
+	case list.announced() && !todoList || holding(listed, boxes) > 0:
+		all = append(all, headings, list, checklist, bullets)
+	default:
+		all = append(all, headings, checklist, list, bullets)
 	}
-	if all[3].announced() && !todoList || holding(listed, boxes) > 0 {
-		all[2], all[3] = all[3], all[2]
-	}
+	// Where nothing else looks like work, boxes are work wherever they stand.
+	all = append(all, series{unit: unitItem, parts: o.find(func(p *part) bool { return p.boxed })})
 	return slices.DeleteFunc(all, func(s series) bool { return len(s.parts) == 0 })
 }
 

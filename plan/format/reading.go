@@ -76,6 +76,9 @@ func (d *draft) explain() {
 	empty := slices.IndexFunc(d.Diagnostics, func(found plan.Diagnostic) bool { return found.Code == plan.CodeNoTasks })
 	if empty >= 0 && (d.Format == Tugplan || d.Format == Outline) {
 		d.Diagnostics[empty].Message += smallestPlan
+		if len(r.Context) > 2 {
+			d.Diagnostics[empty].Message += "; to make a task of each heading, use --unit heading"
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package format
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"lodestar/plan"
@@ -25,6 +26,8 @@ type tugplanReader struct {
 	titled  bool
 	strays  strays
 	context sections
+	// hasInnerTasks is set once a step has numbered tasks of its own.
+	hasInnerTasks bool
 }
 
 func readTugplan(d *draft, doc *markdown, opts Options) {
@@ -48,7 +51,9 @@ func readTugplan(d *draft, doc *markdown, opts Options) {
 			r.heading(l)
 			r.checkPeer(doc.lines, i, headings)
 		}
-		if r.current() == nil {
+		if s := r.current(); s != nil {
+			r.checkSuccessor(s, l)
+		} else {
 			r.context.add(l)
 		}
 	}
@@ -151,6 +156,21 @@ func (r *tugplanReader) checkPeer(lines []line, at int, steps map[int]stepHeadin
 		return
 	}
 	r.section = nil
+}
+
+// checkSuccessor reports a "Task 3" inside Step 2 that goes on counting the steps, and so is no part of that one.
+func (r *tugplanReader) checkSuccessor(s *step, l *line) {
+	prominent := l.kind == headingLine || l.kind == proseLine && l.depth == 0 && strings.HasPrefix(l.text, "**")
+	if _, isTask := cutPrefixFold(undecorated(l.text), "task "); !isTask || !prominent || r.hasInnerTasks {
+		return
+	}
+	number, err := strconv.Atoi(s.number)
+	next := strconv.Itoa(number + 1)
+	if _, known := r.numbers.find(next); err == nil && number > 0 && !known && parseCaption(l.text).number == next {
+		r.reportLost(l, stepForm)
+		return
+	}
+	r.hasInnerTasks = true
 }
 
 const stepForm = `a step's heading reads "#### Step 1: Title {#step-1}"`
