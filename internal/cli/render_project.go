@@ -8,6 +8,7 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
 	"lodestar/internal/phrase"
+	"lodestar/plan"
 )
 
 func renderInit(p *printer, r *admin.InitResult) {
@@ -24,7 +25,34 @@ func renderInit(p *printer, r *admin.InitResult) {
 	}
 }
 
-func renderPlanAdd(p *printer, r *plans.Revision) { renderRevision(p, r) }
+func renderPlanAdd(p *printer, r *plans.PlanAddResult) {
+	if r.Initialised {
+		p.line("Set up Lodestar in this repository")
+	}
+	if r.State == plan.Merged {
+		p.line("Plan %s was already merged (%s)", r.PlanID, phrase.Short(r.Commit))
+		return
+	}
+	renderRevision(p, &r.Revision)
+	if r.Adopted {
+		for _, command := range r.Proposed {
+			p.line("Adopted as %s: %s", command.Purpose, command.Run)
+		}
+	}
+	if r.Worktree != "" {
+		p.line("Plan %s is %s on %s", r.PlanID, r.State, r.Branch)
+		p.line("Worktree: %s", r.Worktree)
+	}
+}
+
+// renderPlanOrDocument prints the plan's document alone if that was asked for.
+func renderPlanOrDocument(p *printer, r *plans.PlanShowResult) {
+	if r.Document != "" {
+		p.raw(r.Document)
+		return
+	}
+	renderPlanShow(p, r)
+}
 
 func renderConfig(p *printer, r *admin.ConfigResult) { p.raw(r.YAML) }
 

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/runner"
 )
 
@@ -15,21 +19,51 @@ func (runCommand) info() ops.Info {
 		Name: "run", Effect: ops.Destroys, Summary: "Take a plan to its end with a team of workers",
 		Explain: `Each task gets a worktree and a worker: the program named by --host, or the command after --, with the brief on its standard input.
 When a worker exits 0 its edits are committed, judged and landed; failures go back to a worker, and after three the task is held for a person.
-It exits 0 when the plan is finished, 4 when it is held or over budget, and 6 when it was interrupted or paused. Running it again resumes.`,
+It exits 0 when the plan is finished, 4 when it is held or over budget, and 6 when it was interrupted or paused. Running it again resumes.
+Given a file, it first sets Lodestar up, adds or updates the plan and validates it. On a terminal it shows the steps and the proposed checks, and asks.`,
 	}
 }
 
 func (c runCommand) build(a *app, cmd *cobra.Command) {
 	define[runner.Request, runner.Event](a, cmd, c.info(), func(cmd *cobra.Command, req runner.Request) {
-		view := newRunView(newPrinter(a.out))
-		env := a.env()
-		report := view.show
-		if a.json {
-			env.Confirm = nil
-			report = func(e runner.Event) { a.printJSON(success(&e)) }
-		}
-		if err := runner.Run(cmd.Context(), env, req, report); err != nil {
+		if err := a.runPlan(cmd.Context(), req); err != nil {
 			show(a, ops.Refusal[runner.Event](err), nil)
 		}
+	})
+}
+
+// runPlan stores the plan if it is given as a file, and supervises it.
+func (a *app) runPlan(ctx context.Context, req runner.Request) error {
+	env := a.env()
+	if a.json {
+		env.Confirm = nil
+	}
+	if err := req.Check(env.Dir); err != nil {
+		return err
+	}
+	// In JSON every line is an event, so the warnings about the file come with the first.
+	var warnings []string
+	if req.Goal == "" {
+		person := env
+		person.Agent, person.Elsewhere = "", true
+		prepared := plans.Prepare.Do(ctx, person, plans.PrepareRequest{File: req.Plan, Yes: req.Yes})
+		if !prepared.OK {
+			show(a, prepared, nil)
+			return nil
+		}
+		if prepared.Data.PlanID != "" && !a.json {
+			show(a, prepared, renderPlanAdd)
+		}
+		req.Plan = cmp.Or(prepared.Data.PlanID, req.Plan)
+		warnings = prepared.Warnings
+	}
+	if !a.json {
+		return runner.Run(ctx, env, req, newRunView(newPrinter(a.out)).show)
+	}
+	return runner.Run(ctx, env, req, func(e runner.Event) {
+		reply := success(&e)
+		reply.Warnings = append(reply.Warnings, warnings...)
+		warnings = nil
+		a.printJSON(reply)
 	})
 }

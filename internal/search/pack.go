@@ -84,6 +84,14 @@ func (r *Result) packLayers(room int, layers []Layer) {
 	slices.SortStableFunc(r.Layers, func(a, b Layer) int { return formatOf(a.Name).place - formatOf(b.Name).place })
 }
 
+// Shorten returns a text that fits the tokens as it is, and otherwise its start with a mark.
+func Shorten(text string, tokens int) string {
+	if Tokens(text) <= tokens {
+		return text
+	}
+	return shorten(text, tokens, false)
+}
+
 // shorten keeps the start of a text, or with keepEnd both ends, since a failed command gives its cause last.
 func shorten(text string, tokens int, keepEnd bool) string {
 	tokens -= Tokens(cutMark)

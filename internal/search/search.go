@@ -30,6 +30,10 @@ type Request struct {
 	// Layers are those that only the caller knows. The companion adds what the files say.
 	Layers []Layer `json:"layers,omitempty"`
 	Budget int     `json:"budget"`
+	// OnlyStrong leaves out code that scores low, although the budget has room for it.
+	OnlyStrong bool `json:"only_strong,omitempty"`
+	// PlanFile is the path of the file that the task comes from, which is not quoted as code.
+	PlanFile string `json:"plan_file,omitempty"`
 	// Servers holds only language servers that the caller trusts. Untrusted names the rest.
 	Servers   []settings.LanguageServer `json:"servers,omitempty"`
 	Untrusted []string                  `json:"untrusted,omitempty"`

@@ -46,16 +46,9 @@ While no check is set, it suggests some for the toolchain that it sees.`,
 }, Func: runInit}
 
 func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
-	var adopted string
-	_, err = c.Open()
+	adopted, err := c.OpenOrAdopt()
 	if errors.Is(err, state.ErrNotInitialized) {
-		adopted, err = c.AdoptRemote()
-		if err == nil {
-			_, err = c.Open()
-		}
-	}
-	if errors.Is(err, state.ErrNotInitialized) {
-		err = c.State.UpdateSettings(c.Ctx, c.Event("", "init"), func(*settings.Settings) error { return nil })
+		err = c.Initialise()
 	}
 	if err != nil {
 		return res, err

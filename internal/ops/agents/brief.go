@@ -18,7 +18,7 @@ import (
 type AgentBriefRequest struct {
 	Task   string `json:"task" jsonschema:"PLAN/TASK, or a task's id alone"`
 	Format string `json:"format,omitempty" jsonschema:"generic (the default), claude, copilot or codex"`
-	Budget *int   `json:"budget,omitempty" jsonschema:"most tokens of rules and code to add, if lodestar-context is installed; 0 is none"`
+	Budget *int   `json:"budget,omitempty" jsonschema:"most tokens to add of the plan's shared sections, rules and code; 0 is none"`
 }
 
 // AgentBriefResult is a task's instructions.
@@ -34,6 +34,7 @@ var AgentBrief = ops.Op[AgentBriefRequest, AgentBriefResult]{Info: ops.Info{
 	Name: "agent.brief", Effect: ops.Reads, Summary: "Write a task's instructions for an agent",
 	ReportsWorktrees: true,
 	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest handoffs and savepoint, and the commands to report back with.
+It quotes the plan's purpose, the shared sections that bind the work, and the results of the task's dependencies.
 Pass it to a sub-agent as its prompt.`,
 }, Func: runAgentBrief}
 
@@ -94,7 +95,11 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 		savepoint = fmt.Sprintf("%s wrote: %s\nNext action: %s", c.AgentName(s.By), s.Summary, s.NextAction)
 	}
 	handoffs, err := briefHandoffs(c, p, t.ID)
-	return []brief.Section{
+	if err != nil {
+		return nil, err
+	}
+	related, err := relatedSections(c, p, t)
+	return append([]brief.Section{
 		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
 		{Heading: "Why it came back", Body: t.Progress.Reason},
 		{Heading: "Acceptance criteria", Body: brief.List(t.Acceptance)},
@@ -106,7 +111,7 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 		{Heading: "Handoffs", Body: handoffs},
 		{Heading: "Savepoint", Body: savepoint},
 		{Heading: "Earlier branches", Body: brief.List(t.Progress.Former)},
-	}, err
+	}, related...), err
 }
 
 // briefHandoffs quotes the latest handoff of each kind, on the plan and on the task.

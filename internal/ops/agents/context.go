@@ -101,14 +101,24 @@ func searchCode(c *ops.Call, program string, request search.Request) (search.Res
 	return res, nil
 }
 
-// ContextSections returns what the companion adds to the instructions for a task, or for a plan if t is nil. They can
-// do without it, so a failure is a warning. A nil budget stands for the setting.
+// ContextSections returns the plan's words, the rules and the code for the instructions of a task, or of a plan if t is
+// nil. They can do without these, so a failure is a warning. A nil budget stands for the setting. The plan's shared
+// sections may take two thirds of it, and the companion gets what they leave.
 func ContextSections(c *ops.Call, p *state.Plan, t *plan.Task, budget *int) []brief.Section {
 	config, err := c.Open()
 	if err != nil {
 		return nil
 	}
 	tokens := *cmp.Or(budget, config.Context.Brief)
+	sections, used, err := planSections(p, t, tokens-tokens/3)
+	if err != nil {
+		c.Warn("the plan's document is not quoted: %v", err)
+	}
+	return append(sections, codeSections(c, p, t, tokens-used)...)
+}
+
+// codeSections returns what the companion finds, if it is installed.
+func codeSections(c *ops.Call, p *state.Plan, t *plan.Task, tokens int) []brief.Section {
 	if tokens <= 0 {
 		return nil
 	}
@@ -123,6 +133,7 @@ func ContextSections(c *ops.Call, p *state.Plan, t *plan.Task, budget *int) []br
 	}
 	request.Layers = nil // the instructions state these themselves, in full
 	request.Budget = tokens
+	request.OnlyStrong = true
 	request.TimeLimit = briefPatience
 	res, err := searchCode(c, program, request)
 	if err != nil {
@@ -138,6 +149,9 @@ func searchRequest(c *ops.Call, p *state.Plan, t *plan.Task) (req search.Request
 		return req, err
 	}
 	req.Cache = filepath.Join(c.State.Git.LocalDir(), search.CacheName)
+	if p.Source != nil {
+		req.PlanFile = p.Source.Path
+	}
 	for _, server := range config.LanguageServers {
 		if c.TrustList().Has(server.Run) {
 			req.Servers = append(req.Servers, server)

@@ -21,18 +21,42 @@ const SlugLength = 48
 type PlanAddRequest struct {
 	PlanFile
 	ID string `json:"id,omitempty" jsonschema:"the plan's id; by default made from the file's name"`
+
+	Start bool `json:"start,omitempty" jsonschema:"also validate and start the plan, and set Lodestar up if need be"`
+	Yes   bool `json:"yes,omitempty" jsonschema:"with --start, ask nothing, and adopt the proposed checks and set-up command"`
+}
+
+// PlanAddResult is a stored file. Only starting it fills the fields after Revision.
+type PlanAddResult struct {
+	Revision
+	// Initialised is true if Lodestar had to be set up first.
+	Initialised bool `json:"initialised,omitempty"`
+	// Proposed lists commands that the settings lacked, and Adopted says whether they have them now.
+	Proposed []ProposedCommand `json:"proposed,omitempty"`
+	Adopted  bool              `json:"adopted,omitempty"`
+	Branch   string            `json:"branch,omitempty"`
+	Worktree string            `json:"worktree,omitempty"`
+	// Commit is the squash, if the plan was merged before.
+	Commit string `json:"commit,omitempty"`
 }
 
 // PlanAdd stores a file as a draft plan.
-var PlanAdd = ops.Op[PlanAddRequest, Revision]{Info: ops.Info{
+var PlanAdd = ops.Op[PlanAddRequest, PlanAddResult]{Info: ops.Info{
 	Name: "plan.add", Effect: ops.Destroys, Summary: "Store a plan's file as a draft",
 	Explain: `Reads ordinary Markdown, with phases, numbered headings, lists or checkboxes, and says what it took for the tasks.
 In the fullest form, steps are headings such as "#### Step 2: Title {#step-2}", with "**Depends on:** #step-1"
 and checkboxes under **Tasks:**, **Tests:** and **Checkpoint:**. It also reads spec.yaml, beads, spec-kit and Task Master files.
-A draft is stored even with errors, which "plan validate" then refuses. Adding the same file again updates the plan.`,
+A draft is stored even with errors, which "plan validate" then refuses. Adding the same file again updates the plan.
+With --start it also does init, plan validate and plan start, and a file with errors stores nothing. On a terminal it first asks.`,
 }, Func: runPlanAdd}
 
-func runPlanAdd(c *ops.Call, req PlanAddRequest) (res Revision, err error) {
+func runPlanAdd(c *ops.Call, req PlanAddRequest) (res PlanAddResult, err error) {
+	if req.Start {
+		return addAndStart(c, req)
+	}
+	if req.Yes {
+		return res, ops.Refuse(ops.Usage, "--yes answers the question of --start, and means nothing without it")
+	}
 	if err := c.Identify(); err != nil {
 		return res, err
 	}
@@ -40,7 +64,25 @@ func runPlanAdd(c *ops.Call, req PlanAddRequest) (res Revision, err error) {
 	if err != nil {
 		return res, err
 	}
-	id := cmp.Or(req.ID, d.planID())
+	res.Revision, err = addDocument(c, cmp.Or(req.ID, d.planID()), d)
+	return res, err
+}
+
+func addAndStart(c *ops.Call, req PlanAddRequest) (PlanAddResult, error) {
+	res, err := prepare(c, req)
+	if err != nil || res.State == plan.Merged {
+		return res, err
+	}
+	started, err := runPlanStart(c.Named("plan.start"), ops.PlanRequest{Plan: res.PlanID})
+	res.State, res.Branch, res.Worktree = started.State, started.Branch, started.Worktree
+	return res, err
+}
+
+// addDocument stores a file as a new draft, or updates the plan with this id if that came from the file.
+func addDocument(c *ops.Call, id string, d *Document) (res Revision, err error) {
+	if err := c.Identify(); err != nil {
+		return res, err
+	}
 	err = CreatePlan(c, id, cmp.Or(d.Title, id), func(p *state.Plan) (err error) {
 		p.Describe(c.Event("", "add %s with %s", id, phrase.Count(len(d.Tasks), "task")))
 		res, err = revisePlan(c, p, d, false)

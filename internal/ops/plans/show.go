@@ -4,13 +4,17 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/textfile"
 	"lodestar/plan"
+	"lodestar/plan/format"
 )
 
 // PlanShowRequest asks for one plan.
 type PlanShowRequest struct {
 	ops.PlanRequest
 	Require string `json:"require,omitempty" value:"STATE" jsonschema:"fail unless the plan has come this far: validated, implementing, complete or merged"`
+	// Document asks for the plan's file.
+	Document bool `json:"document,omitempty" jsonschema:"give the plan's document, as it was last stored"`
 	ops.Page
 }
 
@@ -34,6 +38,8 @@ type PlanShowResult struct {
 	Cursor string            `json:"cursor"`
 	// Shortfall is that of the tasks on this page.
 	Shortfall
+	// Document is the text of the plan's file, if that was asked for.
+	Document string `json:"document,omitempty"`
 }
 
 // PlanShow describes one plan.
@@ -56,10 +62,30 @@ func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err erro
 			return err
 		}
 		res, err = describePlan(c, p, req.Page)
+		if err != nil || !req.Document {
+			return err
+		}
+		c.Next = nil
+		res.Document, err = documentText(c, p)
 		return err
 	})
 	return res, err
 }
+
+func documentText(c *ops.Call, p *state.Plan) (string, error) {
+	data, err := p.Document()
+	if err != nil {
+		return "", err
+	}
+	if len(data) == 0 {
+		return "", ops.Refuse(ops.NotFound, "plan %s did not come from a file, so it has no document", p.ID).
+			Try(c.Command("plan.show", p.ID))
+	}
+	return textfile.Decode(data)
+}
+
+// StoredDocument returns what the plan's document says. A plan without one gives an empty document.
+func StoredDocument(p *state.Plan) (*format.Document, error) { return storedDocument(p) }
 
 // requireReached refuses a plan that has not come as far as a state. The empty state asks for nothing.
 func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/hosts"
 	"lodestar/internal/search/symbol"
 	"lodestar/internal/textfile"
 )
@@ -39,6 +40,9 @@ func textOf(name string, data []byte) string {
 	isPointer := strings.HasPrefix(text, "version https://git-lfs.")
 	if err != nil || isPointer || minified && symbol.SyntaxOf(name) != symbol.Markdown {
 		return ""
+	}
+	if symbol.SyntaxOf(name) == symbol.Markdown {
+		text = hosts.WithoutContract(text)
 	}
 	return withoutKeys(text)
 }

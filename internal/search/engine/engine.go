@@ -24,12 +24,16 @@ type Hit struct {
 	// Lines point at the symbols that matter, the best first.
 	Lines []int
 	score float64
+	// named is set if the task names or locks the file.
+	named bool
 }
 
 // Ranking is one retriever's files, the best first.
 type Ranking struct {
 	search.Report
 	Hits []Hit
+	// floor is the score below which a hit matches too little of the task to count as strong.
+	floor float64
 }
 
 // Found is the outcome of a search, before it is fitted to a budget.
@@ -71,6 +75,8 @@ type run struct {
 	index *index.Index
 	// docs lies parallel to Files.
 	docs []index.Doc
+	// leftOut holds the paths that no retriever ranks.
+	leftOut map[string]bool
 
 	mu     sync.Mutex
 	loaded map[string]*source
@@ -107,7 +113,7 @@ func Search(ctx context.Context, req search.Request, endpoint embed.Endpoint) (f
 		return found, err
 	}
 	err = index.With(ctx, req.Cache, func(x *index.Index) (err error) {
-		r := &run{Request: req, Corpus: files, index: x, loaded: map[string]*source{}}
+		r := &run{Request: req, Corpus: files, index: x, leftOut: leftOutFiles(req), loaded: map[string]*source{}}
 		found = Found{Corpus: files, Private: x.Private}
 		r.docs, found.indexed, err = x.Update(ctx, patience, files)
 		if err != nil {
@@ -117,7 +123,11 @@ func Search(ctx context.Context, req search.Request, endpoint embed.Endpoint) (f
 		if err != nil {
 			return err
 		}
-		found.Fused = fuse(found.Rankings)
+		counted := found.Rankings
+		if req.OnlyStrong {
+			counted = withoutWeak(counted)
+		}
+		found.Fused = fuse(counted)
 		rules := r.rules(ctx, found.Fused)
 		found.chunks, err = r.chunks(ctx, found.Fused, rules)
 		if err != nil {
@@ -178,7 +188,8 @@ func (r *run) load(ctx context.Context, paths ...string) (map[string]*source, er
 }
 
 // best sorts hits, and keeps the first few. Ties go by path, so that a search is repeatable.
-func best(hits []Hit) []Hit {
+func (r *run) best(hits []Hit) []Hit {
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return r.leftOut[h.Path] })
 	slices.SortFunc(hits, func(a, b Hit) int { return byScore(a.score, b.score, a.Path, b.Path) })
 	return hits[:min(len(hits), depth)]
 }

@@ -99,7 +99,9 @@ func (r *run) chunks(ctx context.Context, fused []Fused, rules []corpus.File) (c
 				Path: f.Path, StartLine: sym.Start, EndLine: sym.End,
 				Symbol: sym.Name, Text: sym.Text(s.lines), FoundBy: slices.Compact(voters[start]),
 			}
-			all = append(all, scored{chunk, f.Score / (1 + float64(i)/3)})
+			if strings.TrimSpace(chunk.Text) != "" {
+				all = append(all, scored{chunk, f.Score / (1 + float64(i)/3)})
+			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b scored) int { return cmp.Compare(b.score, a.score) })

@@ -58,7 +58,7 @@ func (r *run) layers(ctx context.Context, files []corpus.File) ([]search.Layer, 
 	var quoted strings.Builder
 	for i, text := range texts[:rules] {
 		text = strings.TrimSpace(text)
-		if text != "" {
+		if text != "" && !strings.Contains(quoted.String(), ":\n"+text+"\n\n") {
 			quoted.WriteString("From " + files[i].Path + ":\n" + text + "\n\n")
 		}
 	}

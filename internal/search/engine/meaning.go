@@ -67,7 +67,7 @@ func (r *run) byMeaning(patience context.Context, endpoint embed.Endpoint) (Rank
 			ranking.Detail = fmt.Sprintf("%d files are not embedded: %v", waiting, m.failure)
 		}
 	}
-	ranking.Hits = best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score <= 0 }))
+	ranking.Hits = r.best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score <= 0 }))
 	for i, hit := range ranking.Hits {
 		at, _ := r.Find(hit.Path)
 		symbols, err := r.index.Symbols(r.docs[at].ID)

@@ -84,7 +84,7 @@ func (r *run) byStructure(patience context.Context, seeds []Hit) Ranking {
 		}
 		ranking.Hits = append(ranking.Hits, hit)
 	}
-	ranking.Hits = best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]
+	ranking.Hits = r.best(ranking.Hits)[:min(len(ranking.Hits), mostFiles)]
 	switch {
 	case len(problems) > 0 && (len(asked) > failed || len(ranking.Hits) > 0):
 		ranking.Status = search.Partial

@@ -23,6 +23,9 @@ const (
 	pathWeight   = 1.5
 )
 
+// leastMatched is the part of the weight of all terms that a strong hit scores.
+const leastMatched = 0.1
+
 func rarity(containing, all int) float64 {
 	return math.Log(1 + (float64(all-containing)+0.5)/(float64(containing)+0.5))
 }
@@ -59,19 +62,20 @@ func (r *run) byWords(ctx context.Context) (Ranking, error) {
 		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return lengths[p.Doc] == 0 })
 		weight := term.Weight * rarity(len(postings), len(lengths))
 		weighted[i].Weight = weight
+		ranking.floor += weight * leastMatched
 		for _, p := range postings {
 			scores[p.Doc] += weight * saturated(float64(p.Count+nameWeight*p.Names), lengths[p.Doc]*float64(len(lengths))/total)
 		}
 	}
 	for i, byPath := range r.pathScores(terms) {
-		if doc := r.docs[i]; doc.Length > 0 {
+		if doc := r.docs[i]; doc.Length > 0 && !r.leftOut[r.Files[i].Path] {
 			name := r.Files[i].Path
 			score := (scores[doc.ID] + byPath) * directoryWeight(name)
 			ranking.Hits = append(ranking.Hits, Hit{Path: name, score: score})
 		}
 	}
 	r.favourNamed(ranking.Hits)
-	ranking.Hits = best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score == 0 }))
+	ranking.Hits = r.best(slices.DeleteFunc(ranking.Hits, func(h Hit) bool { return h.score == 0 }))
 	return ranking, r.pointAtSymbols(ctx, ranking.Hits, weighted)
 }
 
@@ -146,5 +150,6 @@ func (r *run) favourNamed(hits []Hit) {
 	}
 	for i, lift := range lifts {
 		hits[i].score += lift
+		hits[i].named = true
 	}
 }
