@@ -154,7 +154,7 @@ func storeFile(c *ops.Call, file PlanFile, d *Document, found filePlan) (res Rev
 		c.Warn("plan %s is being merged, so the edits to %s were not taken up", found.id, d.name)
 	}
 	res = Revision{
-		PlanID: found.id, Format: d.Format, Tasks: len(d.Tasks), Diagnostics: []plan.Diagnostic{},
+		PlanID: found.id, Format: d.Format, Understood: d.Reading, Tasks: len(d.Tasks), Diagnostics: []plan.Diagnostic{},
 		Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: []string{},
 	}
 	err = c.State.ViewPlan(found.id, func(p *state.Plan) error {
