@@ -1,7 +1,8 @@
 // Package format reads plan files into tasks, and writes tasks as a spec.yaml.
 //
-// It reads Markdown plans (tugplans and ordinary outlines), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's tasks.md and Task Master's
-// tasks.json, and tells them apart by content. What it cannot carry over, it reports with a line number.
+// It reads Markdown plans (tugplans and ordinary outlines), Lodestar's spec.yaml, beads' issues.jsonl, spec-kit's
+// tasks.md and Task Master's tasks.json, and tells them apart by content. What it cannot carry over, it reports with a
+// line number.
 //
 // [Read] is the way in. It takes files as editors and chats leave them: with any line ends, and even inside a code
 // fence. Text that is not Unicode is read as Windows-1252, with a warning. [WriteSpec] is the way out. Both work on
