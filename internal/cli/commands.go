@@ -42,7 +42,7 @@ func commands() []command {
 		bind(&plans.PlanLint, renderPlanLint),
 		bind(&plans.PlanValidate, renderPlanValidate),
 		bind(&plans.PlanStart, renderPlanStart),
-		bind(&plans.PlanShow, renderPlanShow),
+		bind(&plans.PlanShow, renderPlanOrDocument),
 		bind(&plans.PlanList, renderPlanList),
 		bind(&plans.PlanUpdate, renderRevision),
 		bind(&plans.PlanRefresh, renderPlanRefresh),
