@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
@@ -154,8 +155,9 @@ func storeFile(c *ops.Call, file PlanFile, d *Document, found filePlan) (res Rev
 		c.Warn("plan %s is being merged, so the edits to %s were not taken up", found.id, d.name)
 	}
 	res = Revision{
-		PlanID: found.id, Format: d.Format, Understood: d.Reading, Tasks: len(d.Tasks), Diagnostics: []plan.Diagnostic{},
-		Added: []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: []string{},
+		PlanID: found.id, Format: d.Format, Understood: d.Reading, Tasks: len(d.Tasks),
+		Diagnostics: []plan.Diagnostic{},
+		Added:       []string{}, Changed: []TaskChange{}, Removed: []string{}, Skipped: []string{},
 	}
 	err = c.State.ViewPlan(found.id, func(p *state.Plan) error {
 		res.Title, res.State = p.Title, p.State()
@@ -167,7 +169,8 @@ func storeFile(c *ops.Call, file PlanFile, d *Document, found filePlan) (res Rev
 // preview lists what a person is asked to agree to.
 func preview(d *Document, proposed []ProposedCommand) []string {
 	const mostSteps, mostWarnings = 50, 10
-	lines := []string{fmt.Sprintf("%s: %s", cmp.Or(d.Title, d.name), phrase.Count(len(d.Tasks), "step"))}
+	count := phrase.Count(len(d.Tasks), "task")
+	lines := []string{fmt.Sprintf("%s: %s, one for each %s", cmp.Or(d.Title, d.name), count, d.Reading.Unit)}
 	for _, t := range lists.UpTo(d.Tasks, mostSteps) {
 		line := "  " + t.ID + "  " + t.Title
 		if t.Parent != "" {
@@ -182,6 +185,12 @@ func preview(d *Document, proposed []ProposedCommand) []string {
 	}
 	if len(d.Tasks) > mostSteps {
 		lines = append(lines, fmt.Sprintf("  and %d more", len(d.Tasks)-mostSteps))
+	}
+	if len(d.Reading.Context) > 0 {
+		lines = append(lines, "Left as context: "+phrase.Few(d.Reading.Context))
+	}
+	if others := d.Reading.OtherUnits; len(others) > 0 {
+		lines = append(lines, "For other tasks, use plan add --start --unit with: "+strings.Join(others, ", "))
 	}
 	for _, diagnostic := range lists.UpTo(d.Diagnostics, mostWarnings) {
 		lines = append(lines, fmt.Sprintf("%s: %v", diagnostic.Severity, diagnostic))
