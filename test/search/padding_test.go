@@ -13,7 +13,8 @@ import (
 func TestABriefQuotesNeitherOurOwnFilesNorWeakMatches(t *testing.T) {
 	t.Parallel()
 	dir := project(t, shop())
-	apptest.Do(t, dir, "setup", "claude", "codex")
+	apptest.Do(t, dir, "setup", "claude")
+	apptest.Do(t, dir, "setup", "codex")
 	commit(t, dir, "Plan", map[string]string{
 		"PLAN.md":      "# Tax\n\n#### Step 1: Check the sales tax of an invoice, and test that task {#tax}\n",
 		"auth/note.py": "def remind(user):\n    # One day, check the spelling here.\n    return user\n",
