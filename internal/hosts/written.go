@@ -1,9 +1,6 @@
 package hosts
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // WithoutContract returns a file of instructions with empty lines in place of the section that setup wrote.
 func WithoutContract(text string) string {
@@ -14,15 +11,17 @@ func WithoutContract(text string) string {
 	return text[:s.start] + strings.Repeat("\n", strings.Count(text[s.start:s.end], "\n")) + text[s.end:]
 }
 
-// WrittenFiles lists the skills, role files and hosts' settings that setup writes, relative to the checkout. It leaves
-// out the files of instructions, which are mostly the project's own.
-func WrittenFiles() (paths []string) {
+// WrittenFiles lists the skills and role files that setup writes whole, and the hosts' settings that it adds entries
+// to. The paths are relative to the checkout, and may repeat.
+func WrittenFiles() (whole, settings []string) {
 	for _, h := range All() {
 		for _, p := range h.pieces(func(string) bool { return false }) {
-			if p.path != h.contractFile() && !slices.Contains(paths, p.path) {
-				paths = append(paths, p.path)
+			if _, isWhole := p.editor.(document); isWhole {
+				whole = append(whole, p.path)
+			} else if p.path != h.contractFile() {
+				settings = append(settings, p.path)
 			}
 		}
 	}
-	return paths
+	return whole, settings
 }

@@ -8,10 +8,15 @@ import (
 )
 
 // leftOutFiles returns the files that match a task's words without being its code: the plan's own file, and what setup
-// wrote. A task whose locks name one of them is about it.
+// wrote. The hosts' settings are partly the project's own, so they count as weak matches instead. A task whose locks
+// name one of these files is about it.
 func leftOutFiles(req search.Request) map[string]bool {
+	written, settings := hosts.WrittenFiles()
+	if req.OnlyStrong {
+		written = append(written, settings...)
+	}
 	paths := map[string]bool{}
-	for _, path := range append(hosts.WrittenFiles(), req.PlanFile) {
+	for _, path := range append(written, req.PlanFile) {
 		paths[path] = !slices.Contains(req.Query.Paths, path)
 	}
 	return paths
