@@ -220,6 +220,16 @@ printf '<<<<<<< HEAD\n=======\n>>>>>>> main\n' >"$worktree/conflict.txt"
 l -C "$worktree" task done allowed/work --commit --verify --allow conflict.txt --agent bob
 l plan refresh allowed
 
+# A plan that was reopened, one that is read by another unit and waits for it, and a backlog task with a branch.
+start again
+l plan abandon again
+l plan reopen again
+printf '# Later\n\n## Phase 1: All\n\n- [ ] One\n- [ ] Two\n' >../later.md
+l plan add ../later.md --id later --unit phase
+l plan validate later --after again
+l task create --id typo --title Typo
+l task claim backlog/typo --worktree --agent bob
+
 # A plan with a pull request, one in the middle of a refresh, and one in the middle of its merge.
 for plan in proposed behind halfway; do
 	start $plan

@@ -29,7 +29,7 @@ type PlanValidateResult struct {
 	Base   string     `json:"base"`
 	// After is the plan that this one waits for. Its base is then taken anew when it starts.
 	After string `json:"after,omitempty"`
-	// Commit is the commit of the plan's file, if one was made.
+	// Commit is the commit of the plan's file, if one was made. It is a child of Base, and the plan starts from it.
 	Commit      string            `json:"commit,omitempty"`
 	Diagnostics []plan.Diagnostic `json:"diagnostics"`
 }
@@ -96,12 +96,14 @@ func recordValidation(c *ops.Call, p *state.Plan, res *PlanValidateResult) error
 		p.Life.Target = res.Target
 		return p.CanEdit()
 	}
-	p.Describe(c.Event("", "validate %s at %s", p.ID, phrase.Short(res.Base)))
+	// The plan starts from the commit of its file, so that its worktree has the file.
+	start := cmp.Or(res.Commit, res.Base)
+	p.Describe(c.Event("", "validate %s at %s", p.ID, phrase.Short(start)))
 	p.Life.Target = res.Target
-	p.Life.Base = res.Base
+	p.Life.Base = start
 	p.Life.After = res.After
 	res.State = plan.Validated
-	if err := c.Workspace().Pin(c.Ctx, p.ID, "base", res.Base); err != nil {
+	if err := c.Workspace().Pin(c.Ctx, p.ID, "base", start); err != nil {
 		return err
 	}
 	return p.Become(plan.Validated)
@@ -243,7 +245,7 @@ func fileToCommit(p *state.Plan) (*planCommit, error) {
 	return &planCommit{path: p.Source.Path, message: message, content: content}, nil
 }
 
-// commitPlanFile commits the file on the target. The base is the tip that has it, so the plan's worktree has it too.
+// commitPlanFile commits the file on the target.
 func commitPlanFile(c *ops.Call, target string, file *planCommit) (base, commit string, err error) {
 	result, err := c.Workspace().Merger().CommitFile(c.Ctx, target, file.path, file.content, file.message)
 	if ops.MessageHook(err) != "" {
@@ -256,5 +258,5 @@ func commitPlanFile(c *ops.Call, target string, file *planCommit) (base, commit 
 		c.Warn("%s already has %s as it is stored, so no commit was made", target, file.path)
 		return result.Old, "", nil
 	}
-	return result.New, result.New, nil
+	return result.Old, result.New, nil
 }
