@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -95,8 +96,12 @@ func itemID(item Item, occurrence int) string {
 	return string(id)
 }
 
-// Find returns the item with this id in any letter case, or nil.
+// Find returns the item with this id in any letter case, or with this number, counting from 1. It returns nil if there
+// is none.
 func (c Checklist) Find(id string) *Item {
+	if n, err := strconv.Atoi(id); err == nil && 1 <= n && n <= len(c) {
+		return &c[n-1]
+	}
 	if i := slices.IndexFunc(c, func(item Item) bool { return strings.EqualFold(item.ID, id) }); i >= 0 {
 		return &c[i]
 	}

@@ -12,6 +12,8 @@ const (
 	MaxIDBytes   = 128
 	MaxTasks     = 200_000
 	MaxFileBytes = 64 << 20
+	// MaxItems is the longest checklist of one task, whose record is read and written whole.
+	MaxItems = 2_000
 )
 
 // ErrTooLarge is wrapped by every error that reports input past a limit.

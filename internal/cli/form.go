@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,8 @@ type field struct {
 	takes string
 	// rest marks the argument that takes what follows "--".
 	rest bool
+	// bare marks a flag whose value may also be given as an argument.
+	bare bool
 	// files holds what was given to the file form of free text.
 	files []string
 	given bool
@@ -39,6 +42,8 @@ func newForm(cmd *cobra.Command, request reflect.Value) *form {
 	for _, field := range f.fields {
 		if field.arg {
 			cmd.Use += " " + field.placeholder()
+		} else if field.bare {
+			cmd.Use += " [" + strings.ToUpper(field.name) + "]"
 		}
 	}
 	return f
@@ -55,7 +60,7 @@ func (f *form) add(request reflect.Value) {
 		}
 		field := &field{
 			value: value, name: cmp.Or(spec.Tag.Get("flag"), strings.ReplaceAll(ops.FieldName(spec), "_", "-")),
-			help: spec.Tag.Get("jsonschema"), takes: spec.Tag.Get("value"),
+			help: spec.Tag.Get("jsonschema"), takes: spec.Tag.Get("value"), bare: spec.Tag.Get("bare") == "true",
 			arg: kind == "arg" || kind == "rest", rest: kind == "rest", text: kind == "text", required: ops.FieldRequired(spec),
 		}
 		f.fields = append(f.fields, field)
@@ -106,7 +111,7 @@ func (f *field) fullHelp() string {
 // argumentHelp is the part of --help that explains the arguments, which cobra leaves out.
 func (f *form) argumentHelp() (help string) {
 	for _, field := range f.fields {
-		if field.arg {
+		if field.arg || field.bare {
 			help = cmp.Or(help, "\n\nArguments:") + fmt.Sprintf("\n  %-9s %s", strings.ToUpper(field.name), field.help)
 		}
 	}
@@ -187,12 +192,16 @@ func (f *form) fill(a *app, args []string) error {
 		}
 	}
 	for _, field := range f.fields {
-		for field.arg && !field.rest && len(args) > 0 && (!field.given || field.value.Kind() == reflect.Slice) {
+		isArgument := field.arg && !field.rest || field.bare
+		for isArgument && len(args) > 0 && (!field.given || field.value.Kind() == reflect.Slice) {
 			if err := field.Set(args[0]); err != nil {
 				return err
 			}
 			args = args[1:]
 		}
+	}
+	if len(args) > 0 && slices.ContainsFunc(f.fields, func(field *field) bool { return field.bare }) {
+		return fmt.Errorf("unexpected argument %q: give the text once, and in quotes if it has several words", args[0])
 	}
 	if len(args) > 0 {
 		return fmt.Errorf("unexpected argument %q", args[0])

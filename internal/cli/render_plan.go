@@ -29,11 +29,21 @@ func renderDifference(p *printer, r *plans.Revision) {
 	case r.Created:
 		p.line("Added draft plan %s with %s: %s", r.PlanID, phrase.Count(r.Tasks, "task"), r.Title)
 		return
-	case len(r.Added)+len(r.Changed)+len(r.Removed) == 0:
+	case r.Totals == plans.RevisionTotals{}:
 		p.line("The tasks of %s are already up to date", r.PlanID)
+		renderMatches(p, r)
 		return
 	}
-	p.line("Updated %s: %d added, %d changed, %d removed", r.PlanID, r.Totals.Added, r.Totals.Changed, r.Totals.Removed)
+	verb := "Updated"
+	if r.DryRun {
+		verb = "Would update"
+	}
+	counts := fmt.Sprintf("%d added, %d changed, %d removed", r.Totals.Added, r.Totals.Changed, r.Totals.Removed)
+	if r.Totals.Renumbered > 0 {
+		counts += fmt.Sprintf(", %d renumbered", r.Totals.Renumbered)
+	}
+	p.line("%s %s: %s", verb, r.PlanID, counts)
+	renderMatches(p, r)
 	const most = 20
 	var lines []string
 	for _, id := range r.Removed {
@@ -49,6 +59,22 @@ func renderDifference(p *printer, r *plans.Revision) {
 	if len(lines) > most {
 		p.line("  and %d more", r.Totals.Added+r.Totals.Changed+r.Totals.Removed-most)
 	}
+}
+
+// renderMatches shows the tasks that took another id, and in a dry run all that were reported.
+func renderMatches(p *printer, r *plans.Revision) {
+	var rows [][]cell
+	for _, match := range r.Matched {
+		if r.DryRun || match.ID != match.Was {
+			rows = append(rows, []cell{
+				{text: match.Was + " -> " + match.ID},
+				{text: string(match.Status), style: statusStyle(match.Status)},
+				{text: match.Title, shrinks: true},
+				{text: "by " + string(match.By), style: dim},
+			})
+		}
+	}
+	p.table("  ", rows)
 }
 
 func renderPlanLint(p *printer, r *plans.PlanLintResult) {

@@ -59,6 +59,14 @@ func renderTaskCreate(p *printer, r *ops.TaskSummary) {
 	p.line("Created %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }
 
+func renderTaskMove(p *printer, r *tasks.TaskMoveResult) {
+	if r.Already {
+		p.line("%s is already in %s", r.ID, r.Plan)
+	} else {
+		p.line("Moved %s to %s (%s): %s", r.From, r.Ref(), r.Shown(), r.Title)
+	}
+}
+
 func renderTaskList(p *printer, r *tasks.TaskListResult) {
 	if len(r.Tasks) == 0 {
 		p.line("No tasks")

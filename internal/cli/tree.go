@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/tasks"
 )
 
 func (a *app) root() *cobra.Command {
@@ -43,7 +44,10 @@ With no command it shows the status and what to do next.`,
 	for _, c := range commands() {
 		words := strings.Split(c.info().Name, ".")
 		cmd := &cobra.Command{Use: words[len(words)-1], Short: c.info().Summary}
-		if a.mayName(cmd.Use) {
+		if c.info().Name == tasks.TaskCreate.Name {
+			cmd.Aliases = []string{"add"}
+		}
+		if a.mayName(cmd.Use) || slices.ContainsFunc(cmd.Aliases, a.mayName) {
 			c.build(a, cmd)
 		} else {
 			cmd.Run = func(*cobra.Command, []string) {} // keeps it in its group's help
@@ -62,6 +66,7 @@ With no command it shows the status and what to do next.`,
 			}
 		}
 	}
+	root.AddCommand(a.versionCommand())
 	return root
 }
 

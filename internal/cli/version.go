@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"lodestar/internal/ops"
 )
 
@@ -44,6 +46,21 @@ func thisBuild() Version {
 }
 
 func version() string { return thisBuild().Version }
+
+// versionCommand is another way to write --version, which is the one that help lists.
+func (a *app) versionCommand() *cobra.Command {
+	const summary = "Print the version and the commit"
+	return &cobra.Command{
+		Use: "version", Short: summary, Args: cobra.NoArgs, Hidden: true,
+		Run: func(cmd *cobra.Command, _ []string) {
+			if a.explain {
+				a.printExplanation(explanation{cmd.CommandPath(), summary, "The same as --version.", cmd.CommandPath()})
+				return
+			}
+			a.printVersion()
+		},
+	}
+}
 
 func (a *app) printVersion() {
 	if a.schema {

@@ -110,13 +110,19 @@ func (c *Call) CleanUp(branch, merged string) Cleanup {
 	return cleanup
 }
 
-// LeaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run.
+// LeaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run. A
+// caller whose shell is in that directory is told where to go.
 func (c *Call) LeaveIfRemoved() {
 	here := c.State.Git.WorkTree()
 	if here == "" {
 		return
 	}
-	if _, err := os.Stat(here); err != nil {
-		c.Env.Dir = c.Workspace().LastingDir()
+	lasting := c.Workspace().LastingDir()
+	if _, err := os.Stat(here); err == nil || c.Env.Dir == lasting {
+		return
 	}
+	if c.Env.Dir == "" {
+		c.Warn("the current directory went with its worktree; to go on, run: %s", goTo(lasting).Cmd)
+	}
+	c.Env.Dir = lasting
 }

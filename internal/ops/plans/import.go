@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"slices"
 	"strings"
 
 	"lodestar/internal/lists"
@@ -44,13 +45,26 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 		if err != nil {
 			return err
 		}
-		if clashes := d.clashes(stored); len(clashes) > 0 && !req.Force {
+		clashes := d.clashes(stored)
+		if len(clashes) > 0 && !req.Force {
 			return ops.Refuse(ops.AlreadyExists, "the backlog has other tasks with ids that %s uses (%s): "+
 				"keep them apart with --prefix, or overwrite them with --force",
 				d.name, phrase.Few(clashes)).With(ops.Details{Tasks: lists.UpTo(clashes, 100)})
 		}
+		a, aligned, err := alignImport(c, p, d, req.Force)
+		if err != nil {
+			return err
+		}
+		stored, err = p.Tasks()
+		if err != nil {
+			return err
+		}
+		if err := checkChecklists(stored, aligned); err != nil {
+			return err
+		}
 		var tasks []plan.Task
-		tasks, res = reviseTasks(c, stored, d)
+		tasks, res = reviseTasks(c, stored, aligned)
+		res.Matched, res.renamed = a.matches, a.renamed
 		all := placeAmong(stored, tasks)
 		res.Diagnostics = []plan.Diagnostic{}
 		if len(all) > 0 {
@@ -68,6 +82,37 @@ func runImport(c *ops.Call, req ImportRequest) (res Revision, err error) {
 	}
 	reportRevision(c, &res)
 	return res, nil
+}
+
+// alignImport finds the tasks that an earlier import of the file made. Where the file states every id, or shares ids
+// with tasks from elsewhere, it goes by id: clashes has decided that those are the same work, or are to be overwritten.
+func alignImport(c *ops.Call, p *state.Plan, d *Document, force bool) (*alignment, *Document, error) {
+	a, err := newAlignment(c, p, d, func(t *plan.Task) bool {
+		return len(d.Tasks) > 0 && t.Origin == d.origin() && prefixOf(t) == prefixOf(&d.Tasks[0])
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	pairs := a.matchByID()
+	fromElsewhere := func(pair plan.Pair) bool { return a.stored[pair.Stored].Origin == "" }
+	numbersSteps := slices.ContainsFunc(a.steps, func(t plan.Task) bool { return !t.Anchored })
+	if numbersSteps && !slices.ContainsFunc(pairs, fromElsewhere) {
+		pairs, err = a.match(force)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	aligned, err := a.apply(pairs)
+	return a, aligned, err
+}
+
+// prefixOf returns the --prefix that a task was imported with.
+func prefixOf(t *plan.Task) string {
+	prefix, found := strings.CutSuffix(t.ID, plan.MapID(t.SourceID))
+	if t.SourceID == "" || !found {
+		return ""
+	}
+	return prefix
 }
 
 // placeAmong gives imported tasks their order, after the stored ones unless they replace one, and returns all.
@@ -122,14 +167,16 @@ func (d *Document) clashes(stored []plan.Task) (ids []string) {
 	const plausibleRetitling = 4
 	var retitled []string
 	titles := make(map[string]string, len(d.Tasks))
+	hasTitle := make(map[string]bool, len(d.Tasks))
 	for _, t := range d.Tasks {
 		titles[t.ID] = t.Title
+		hasTitle[t.Title] = true
 	}
 	agreeing := 0
 	for _, t := range stored {
 		switch title, shared := titles[t.ID]; {
 		case !shared:
-		case strings.EqualFold(title, t.Title):
+		case strings.EqualFold(title, t.Title), t.Origin == d.origin() && hasTitle[t.Title]:
 			agreeing++
 		case t.Origin != d.origin():
 			ids = append(ids, t.ID)

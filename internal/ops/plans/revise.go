@@ -35,6 +35,13 @@ type Revision struct {
 	// Skipped lists the file's deleted records.
 	Skipped     []string          `json:"skipped"`
 	Diagnostics []plan.Diagnostic `json:"diagnostics"`
+	// Matched says which step each task is that has progress, or gets another id or title.
+	Matched []TaskMatch `json:"matched,omitempty"`
+	// DryRun is true if nothing was stored.
+	DryRun bool `json:"dry_run,omitempty"`
+
+	// renamed gives the new ids of stored tasks, by their old ones.
+	renamed map[string]string
 }
 
 // RevisionTotals counts what a file did to a plan's tasks.
@@ -42,6 +49,8 @@ type RevisionTotals struct {
 	Added   int `json:"added"`
 	Changed int `json:"changed"`
 	Removed int `json:"removed"`
+	// Renumbered counts the tasks that took another id from the file.
+	Renumbered int `json:"renumbered,omitempty"`
 }
 
 // TaskChange names the fields of a task that changed.
@@ -55,11 +64,27 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 	if err := p.CanEdit(); err != nil {
 		return Revision{}, err
 	}
+	a, err := newAlignment(c, p, d, func(t *plan.Task) bool { return t.Origin != "" })
+	if err != nil {
+		return Revision{}, err
+	}
+	pairs, err := a.match(force)
+	if err != nil {
+		return Revision{}, err
+	}
+	d, err = a.apply(pairs)
+	if err != nil {
+		return Revision{}, err
+	}
 	stored, err := p.Tasks()
 	if err != nil {
 		return Revision{}, err
 	}
+	if err := checkChecklists(stored, d); err != nil {
+		return Revision{}, err
+	}
 	tasks, res := reviseTasks(c, stored, d)
+	res.Matched, res.renamed = a.matches, a.renamed
 	inFile := make(map[string]bool, len(tasks))
 	for i := range tasks {
 		tasks[i].Order = i + 1
@@ -80,6 +105,7 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 			workedOn = append(workedOn, t.ID)
 		}
 	}
+	workedOn = a.formerIDs(workedOn)
 	if len(workedOn) > 0 && !force {
 		return res, ops.Refuse(ops.NeedsForce,
 			"%s lacks %s, which someone has claimed or finished: put that back, or drop it with plan update --force",
@@ -97,8 +123,27 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 	if err := p.Replace(tasks, res.Removed); err != nil {
 		return res, err
 	}
+	for _, id := range res.Removed {
+		p.DeleteRecords(id)
+	}
+	res.Removed = a.formerIDs(res.Removed)
 	res.PlanID, res.Title, res.State = p.ID, p.Title, p.State()
 	return res, nil
+}
+
+// checkChecklists refuses a checklist that is past the limit, unless one as long is stored already.
+func checkChecklists(stored []plan.Task, d *Document) error {
+	limit := plan.MaxItems
+	for i := range stored {
+		limit = max(limit, len(stored[i].Checklist))
+	}
+	for i := range d.Tasks {
+		if t := &d.Tasks[i]; len(t.Checklist) > limit {
+			return ops.Refuse(ops.TooLarge, "%s in %s has %d checklist items, and the limit for one task is %d: split it",
+				t.ID, d.name, len(t.Checklist), plan.MaxItems)
+		}
+	}
+	return nil
 }
 
 // reviseTasks returns the file's tasks with the progress that is stored for them. Of two with one id it takes the
@@ -179,10 +224,24 @@ func keepUnstated(t, old *plan.Task, name format.Name) {
 	}
 }
 
-// reportRevision counts and shortens a revision's lists, and adds its warnings and hints to the call.
+// reportRevision follows a revision that was stored or tried. It has this clone's pins follow renumbered tasks, counts
+// and shortens the lists, and adds the warnings and hints to the call.
 func reportRevision(c *ops.Call, res *Revision) {
 	const most = 100
-	res.Totals = RevisionTotals{len(res.Added), len(res.Changed), len(res.Removed)}
+	if len(res.renamed) > 0 && !res.DryRun {
+		if err := c.Workspace().RenumberPins(c.Uncancelled().Ctx, res.PlanID, res.renamed); err != nil {
+			c.Warn("the pins on the code of renumbered tasks keep their old names: %v", err)
+		}
+	}
+	res.Totals = RevisionTotals{Added: len(res.Added), Changed: len(res.Changed), Removed: len(res.Removed)}
+	for _, match := range res.Matched {
+		if match.ID != match.Was {
+			res.Totals.Renumbered++
+		}
+	}
+	if !res.DryRun {
+		res.Matched = lists.UpTo(res.Matched, most)
+	}
 	if res.Created {
 		res.Added = []string{}
 	}
@@ -192,6 +251,9 @@ func reportRevision(c *ops.Call, res *Revision) {
 	warnOf(c, res.Diagnostics)
 	if len(res.Skipped) > 0 {
 		c.Warn("skipped %s: %s", phrase.Count(len(res.Skipped), "deleted record"), phrase.Few(res.Skipped))
+	}
+	if res.DryRun {
+		return
 	}
 	if res.State == plan.Draft && len(plan.Errors(res.Diagnostics)) == 0 {
 		c.Suggest(c.Command("plan.validate", res.PlanID))

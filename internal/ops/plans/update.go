@@ -2,6 +2,7 @@ package plans
 
 import (
 	"cmp"
+	"errors"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/state"
@@ -11,15 +12,20 @@ import (
 type PlanUpdateRequest struct {
 	ops.PlanRequest
 	PlanFile
-	Force bool `json:"force,omitempty" jsonschema:"drop tasks that the file lacks even if they are claimed or finished"`
+	Force  bool `json:"force,omitempty" jsonschema:"drop tasks that the file lacks even if they are claimed or finished"`
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"show which step each task is and what would change, and store nothing"`
 }
 
 // PlanUpdate brings a plan in line with its edited file.
 var PlanUpdate = ops.Op[PlanUpdateRequest, Revision]{Info: ops.Info{
 	Name: "plan.update", Effect: ops.Destroys, Summary: "Bring a plan in line with its edited file",
-	Explain: `Tasks are matched by id, and checklist items by kind and text; both keep their progress. Tasks made with "task create" stay.
+	Explain: `Progress follows a step by its anchor, then by its title and content, and the task takes the step's new id. Where that is
+uncertain the file is refused. Checklist items are matched by kind and text. Tasks made with "task create" stay.
 Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
 }, Func: RunPlanUpdate}
+
+// errDryRun ends a write that was only tried.
+var errDryRun = errors.New("a dry run stores nothing")
 
 // RunPlanUpdate runs PlanUpdate within another operation's call.
 func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error) {
@@ -50,11 +56,15 @@ func RunPlanUpdate(c *ops.Call, req PlanUpdateRequest) (res Revision, err error)
 		}
 		p.Describe(c.Event("", "update %s", p.ID))
 		res, err = revisePlan(c, p, d, req.Force)
+		if err == nil && req.DryRun {
+			return errDryRun
+		}
 		return err
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, errDryRun) {
 		return res, err
 	}
+	res.DryRun = req.DryRun
 	reportRevision(c, &res)
 	return res, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // TaskCreateRequest adds a task.
 type TaskCreateRequest struct {
-	Title string `json:"title" cli:"text" jsonschema:"what the task is, in a line"`
+	Title string `json:"title" cli:"text" bare:"true" jsonschema:"what the task is, in a line"`
 	ID    string `json:"id,omitempty" jsonschema:"the task's id; random by default"`
 	Plan  string `json:"plan,omitempty" jsonschema:"the plan; by default the current worktree's, else the backlog"`
 	TaskFields
@@ -24,6 +24,7 @@ type TaskCreateRequest struct {
 var TaskCreate = ops.Op[TaskCreateRequest, ops.TaskSummary]{Info: ops.Info{
 	Name: "task.create", Effect: ops.Writes, Summary: "Add a task",
 	Explain: `The task goes into --plan, else the current worktree's plan, else the backlog, which needs no validating or starting.
+A plan merges only once all its tasks are finished, so file work found on the side with --plan backlog.
 Dependencies stay inside one plan, and a cycle is refused. Flags for lists can be repeated.`,
 }, Func: runTaskCreate}
 
@@ -40,7 +41,9 @@ func runTaskCreate(c *ops.Call, req TaskCreateRequest) (res ops.TaskSummary, err
 		return res, err
 	}
 	planID := cmp.Or(req.Plan, c.Workspace().CurrentPlan(), plan.BacklogID)
+	var holdsUpMerge bool
 	err = c.State.UpdatePlan(c.Ctx, planID, func(p *state.Plan) error {
+		holdsUpMerge = !p.IsBacklog() && p.CanWork() == nil
 		t := &plan.Task{ID: req.ID, UID: uuid.NewString(), Title: req.Title, Priority: plan.DefaultPriority}
 		t.Progress.Status = plan.Ready
 		if t.ID == "" {
@@ -61,11 +64,18 @@ func runTaskCreate(c *ops.Call, req TaskCreateRequest) (res ops.TaskSummary, err
 		res, err = c.TaskSummary(p, p.Node(t.ID))
 		return err
 	})
+	if err != nil {
+		return res, err
+	}
+	if holdsUpMerge {
+		c.Warn("plan %s cannot merge until %s is finished; if it is work on the side, run: %s", planID, res.ID,
+			c.Command("task.move", res.Ref(), "--plan", plan.BacklogID).Cmd)
+	}
 	c.Suggest(c.Command("task.show", res.Ref()))
 	if res.Plan == plan.BacklogID && res.Status == plan.Ready && c.Actor != nil {
 		c.Suggest(c.Command("task.claim", c.AsActor(res.Ref(), "--worktree")...))
 	}
-	return res, err
+	return res, nil
 }
 
 func unusedID(p *state.Plan) string {

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"cmp"
+	"strconv"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
@@ -12,7 +13,7 @@ import (
 // TaskTickRequest changes checklist items.
 type TaskTickRequest struct {
 	ops.HolderRequest
-	Items  []string `json:"items,omitempty" cli:"arg" jsonschema:"ids of checklist items"`
+	Items  []string `json:"items,omitempty" cli:"arg" jsonschema:"checklist items, by id or number from 1"`
 	All    bool     `json:"all,omitempty" jsonschema:"mark every item that is not deferred"`
 	State  string   `json:"state,omitempty" jsonschema:"the items' new state: open, in_progress, completed (the default) or deferred"`
 	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why the items get this state; deferring needs it"`
@@ -94,6 +95,10 @@ func chooseItems(h *ops.Holder, t *plan.Task, req TaskTickRequest, wanted plan.I
 	}
 	for _, id := range req.Items {
 		item := t.Checklist.Find(id)
+		if _, err := strconv.Atoi(id); item == nil && err == nil {
+			return nil, ops.Refuse(ops.NotFound, "no checklist item %s: %s has %s, numbered from 1",
+				id, t.ID, phrase.Count(len(known), "item")).Try(h.Command("task.show", h.Ref.String()))
+		}
 		if item == nil {
 			return nil, ops.UnknownName("checklist item", id, known).Try(h.Command("task.show", h.Ref.String()))
 		}
