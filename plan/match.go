@@ -55,19 +55,19 @@ func Match(stored, file []Task, hasProgress func(*Task) bool) Matching {
 	m.pairUnique(ByContent, func(s *step) string { return s.content })
 	m.pairInOrder(ByTitle, func(s *step) string { return s.title })
 	m.pairInOrder(ByPosition, func(*step) string { return "" })
+	// Doubts come before the last resort, which could hide one by giving its step to another task.
+	matching := Matching{Doubts: m.doubts()}
 	m.pairByID(ByID, func(s, f *step) bool {
 		if s.Origin == "" {
 			return f.Anchored || s.title == f.title
 		}
 		return !hasProgress(s.Task)
 	})
-	var matching Matching
 	for _, f := range m.file {
 		if f.match != nil {
 			matching.Pairs = append(matching.Pairs, Pair{Stored: f.match.index, File: f.index, By: f.by})
 		}
 	}
-	matching.Doubts = m.doubts()
 	return matching
 }
 

@@ -25,7 +25,7 @@ func (a *app) addCompletion(cmd *cobra.Command, f *form) {
 		}
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) == 0 || len(given) >= len(args) && args[len(args)-1] != "items" {
+		if len(args) == 0 || len(given) >= len(args) && !slices.Contains([]string{"items", "others"}, args[len(args)-1]) {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		return a.complete(cmd, args[min(len(given), len(args)-1)], given, typed)
@@ -77,7 +77,7 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 				offer(kind+":"+name, description)
 			}
 		}
-	case "task":
+	case "task", "others":
 		if reply := tasks.TaskList.Do(cmd.Context(), env, tasks.TaskListRequest{Page: all}); reply.OK {
 			for _, t := range reply.Data.Tasks {
 				offer(t.ID, t.Title)

@@ -221,6 +221,9 @@ func renderTaskDone(p *printer, r *tasks.TaskDoneResult) {
 func renderTaskChange(verb string) func(*printer, *tasks.TaskDoneResult) {
 	return func(p *printer, r *tasks.TaskDoneResult) {
 		renderTaskStatus(verb)(p, &r.TaskStatus)
+		for i := range r.Others {
+			renderTaskStatus(verb)(p, &r.Others[i])
+		}
 		if len(r.Unblocked) > 0 {
 			p.line("Unblocked %s", phrase.Few(r.Unblocked))
 		}

@@ -1,6 +1,8 @@
 package tasks
 
 import (
+	"slices"
+
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
@@ -15,10 +17,60 @@ func warnOfRevokedLease(c *ops.Call, t *plan.Task) {
 	}
 }
 
-// TaskReasonRequest changes a task's status, perhaps with a reason.
+// TaskReasonRequest changes the status of one task or several, perhaps with a reason.
 type TaskReasonRequest struct {
 	ops.TaskRequest
-	Reason string `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
+	Others []string `json:"others,omitempty" cli:"arg" jsonschema:"more tasks to treat alike"`
+	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
+}
+
+// forEachTask runs an operation on each task of a request in turn, once all of them are known to exist. The result is
+// the first task's, with the others added.
+func forEachTask(
+	run func(*ops.Call, TaskReasonRequest) (TaskDoneResult, error),
+) func(*ops.Call, TaskReasonRequest) (TaskDoneResult, error) {
+	return func(c *ops.Call, req TaskReasonRequest) (res TaskDoneResult, err error) {
+		if len(req.Others) == 0 {
+			return run(c, req)
+		}
+		refs, err := locateAll(c, append([]string{req.Task}, req.Others...))
+		if err != nil {
+			return res, err
+		}
+		for i, ref := range refs {
+			req.Task, c.Next = ref, nil
+			one, err := run(c, req)
+			if err != nil {
+				if i > 0 {
+					c.Warn("stopped at %s, and the change to %s stands", ref, phrase.Few(refs[:i]))
+				}
+				return res, err
+			}
+			if i == 0 {
+				res = one
+				continue
+			}
+			res.Others = append(res.Others, one.TaskStatus)
+			stillFree := slices.DeleteFunc(res.Unblocked, func(id string) bool { return id == one.TaskID })
+			res.Unblocked = lists.OrEmpty(lists.Unique(append(stillFree, one.Unblocked...)))
+		}
+		return res, nil
+	}
+}
+
+// locateAll returns the full names of tasks, each once.
+func locateAll(c *ops.Call, given []string) (refs []string, err error) {
+	for _, name := range given {
+		ref, err := c.LocateAs(name)
+		if err != nil {
+			return nil, err
+		}
+		if err := c.ViewTask(ref, func(*state.Plan, *plan.Task) error { return nil }); err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref.String())
+	}
+	return lists.Unique(refs), nil
 }
 
 // statusChange changes a task's status, or reports that there was nothing to do.
@@ -60,7 +112,7 @@ func changeStatus(c *ops.Call, given, verb string, change statusChange) (res Tas
 var TaskCancel = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.cancel", Effect: ops.Destroys, Summary: "Cancel a task that will not be done",
 	Explain: `Its unfinished children are cancelled with it, any lease ends, and tasks that depend on it may start. "task reopen" undoes it.`,
-}, Func: runTaskCancel}
+}, Func: forEachTask(runTaskCancel)}
 
 func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	// A parent closes with its last child, so it is a child's cancelling that frees the parent's dependents.
@@ -121,7 +173,9 @@ func cancelWithChildren(c *ops.Call, p *state.Plan, t *plan.Task, reason string)
 var TaskReopen = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.reopen", Effect: ops.Writes, Summary: "Make a finished, cancelled or held task ready again",
 	Explain: `Tasks that depend on it wait again. Its checklist stays as it is, and code that has landed stays landed.`,
-}, Func: func(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
+}, Func: forEachTask(runTaskReopen)}
+
+func runTaskReopen(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	return changeStatus(c, req.Task, "reopen", func(p *state.Plan, t *plan.Task) (bool, error) {
 		if n := p.Node(t.ID); n.Closure != "" {
 			const message = "%s closed with its children: reopen one of them (%s)"
@@ -131,7 +185,7 @@ var TaskReopen = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 		t.Reopen(req.Reason)
 		return already, nil
 	})
-}}
+}
 
 // TaskRejectRequest sends work back.
 type TaskRejectRequest struct {
