@@ -64,6 +64,7 @@ func commands() []command {
 		bind(&tasks.TaskVerify, renderTaskDone),
 		bind(&tasks.TaskSave, renderTaskSave),
 		bind(&tasks.TaskUpdate, renderTaskUpdate),
+		bind(&tasks.TaskMove, renderTaskMove),
 		bind(&tasks.TaskCancel, renderTaskChange("Cancelled")),
 		bind(&tasks.TaskReopen, renderTaskChange("Reopened")),
 		bind(&tasks.TaskReject, renderTaskChange("Rejected")),

@@ -59,6 +59,7 @@ func leadTools() []tool {
 		offer(&plans.PlanPause, ""), offer(&plans.PlanResume, ""),
 		offer(&plans.PlanAbandon, ""), offer(&plans.PlanReopen, ""), offer(&plans.PlanRefresh, ""),
 		offer(&tasks.TaskCancel, ""), offer(&tasks.TaskReopen, ""), offer(&tasks.TaskGraph, ""),
+		offer(&tasks.TaskMove, ""),
 		offer(&flows.FlowList, ""), offer(&flows.FlowStart, ""), offer(&flows.FlowStatus, ""), offer(&flows.FlowStop, ""),
 		offer(&flows.FlowResume, ""), offer(&flows.FlowReplay, ""), offer(&flows.FlowTrace, ""),
 		offer(&admin.WorktreeList, ""), offer(&admin.WorktreePath, ""), offer(&admin.WorktreePrune, ""),

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -30,8 +29,8 @@ func (c *Call) explain(err error) error {
 	case NotInitialized:
 		return e.Try(c.Command("init"))
 	case NotARepository:
-		if _, statErr := os.Stat(c.Env.Dir); c.Env.Dir != "" && statErr != nil {
-			return Refuse(NotARepository, "there is no directory %s", c.Env.Dir)
+		if refusal := c.refuseRemovedDir(); refusal != nil {
+			return refusal
 		}
 		return Refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
 	case RemoteRewound:

@@ -43,6 +43,9 @@ func (s *Store) MergeHistories(ctx context.Context, ref string, a, b gitstore.Ha
 	j := &joiner{Store: s, ref: ref, base: base, a: min(a, b), b: max(a, b)}
 	id, isPlan := strings.CutPrefix(ref, PlanPrefix)
 	if isPlan {
+		if err := j.followRenumbering(); err != nil {
+			return "", err
+		}
 		err := j.separate(id)
 		if _, clash := errors.AsType[*ClashError](err); clash {
 			return j.joinReplacement(id)
