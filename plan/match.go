@@ -212,7 +212,10 @@ func (m *matcher) pairInOrder(by Basis, keyOf func(*step) string) {
 				continue
 			}
 			for i, s := range stored {
-				if f := inFile[k][i]; resembles(s, f) || !m.hasProgress(s.Task) {
+				f := inFile[k][i]
+				// A step that brings a name of its own is new, unless its words say otherwise.
+				named := f.Anchored && !numbered(f.ID)
+				if resembles(s, f) || !named && !m.hasProgress(s.Task) {
 					pair(s, f, by)
 				}
 			}
