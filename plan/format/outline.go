@@ -213,7 +213,7 @@ func (r *outlineReader) readTask(p *part, id string) {
 const linesOfFields = 12
 
 func stateNamed(status string) plan.ItemState {
-	if doneStatus().MatchString(status) {
+	if doneStatus().MatchString(status) && !notYetDone().MatchString(status) {
 		return plan.Completed
 	}
 	return ""
@@ -270,6 +270,9 @@ func (r *outlineReader) readContext(warn bool) {
 		if p.kind == headingPart && isSmallWord(p.word) && warn && !summaries[p.from] && r.taskAround(p) < 0 {
 			r.reportLost(&r.lines[p.from], "put it at the level of the other tasks, or choose another --unit")
 		}
+	}
+	if warn {
+		r.warnLeftOut()
 	}
 	remaining := r.taken
 	for at := 0; at < len(r.lines); at++ {

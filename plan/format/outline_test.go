@@ -95,6 +95,14 @@ func TestOutlineShapes(t *testing.T) {
 			"phase-1-task-1 phase-2-task-1<phase-1-task-1", ""},
 		{"mixed words", "## Step 1. A\n## Task 2. B\n## Step 3. C", "step-1 task-2<step-1 step-3<task-2", ""},
 		{"nested fences", "## Task 1: A\n```md\n```sh\nx\n```\n```\n## Task 2: B", two, ""},
+		{"ordinals", "# 计划\n## 第一步：建表\n## 第2步 接口", "step-1 step-2<step-1", ""},
+		{"an ordinal among numbers", "# P\n## 1. A\n## 2. B\n## 第3步：C", two + " step-3<task-2", ""},
+		{"a list with one box", "# P\n1. [x] A\n2. B", two, ""},
+		{"headings with prose", "# P\n## Context\nx\n## Add it\nx\n## Ship it\nx\n## Testing\nx",
+			"add-it ship-it<add-it", ""},
+		{"a heading between tasks", "# P\n## 1. A\n## Cleanup\nx\n## 2. B\n## Timeline\nx", two, "3:left_out"},
+		{"an order after tasks", "# P\n## 1. A\n## 2. B\n## Update the docs\nx", two, "4:left_out"},
+		{"a bullet among boxes", "# P\n- [ ] A\n- B\n- [ ] C", "a c<a", "3:left_out"},
 		{"front matter", "---\ntodos:\n- id: a\n  content: A\n- id: b\n  content: B\n---\n## Phase 1: x", "a b<a", ""},
 	})
 }
@@ -124,6 +132,25 @@ func TestOutlineDoneMarks(t *testing.T) {
 		doc := read(t, "## Phase 1: "+first+"\n## Phase 2: Mark as done\n**Status:** not complete\n- [x] a\n- [ ] b")
 		assert.Equal(t, "verified ready", statuses(doc), first)
 		assert.Equal(t, "A", doc.Tasks[0].Title)
+	}
+}
+
+func TestMentionsAreNoDoneMarks(t *testing.T) {
+	for _, text := range []string{
+		"Mark orders as DONE", "Show a ✓ icon", "A\nStatus: Done when tests pass", "A\nStatus: 50% complete",
+	} {
+		assert.Equal(t, "ready", statuses(read(t, "## Task 1: "+text)), text)
+	}
+}
+
+func TestDoneMarksOfSteps(t *testing.T) {
+	for text, want := range map[string]string{
+		"### Step 1: A ✅\n### Step 2: B\n**Status:** Complete\n### Step 3: C\n- [x] a": "verified verified ready",
+		"### Step 1: A ✅\n#### Step 1.1: B (done)\n#### Step 1.2: C":                   "ready verified ready",
+		"### Step 1: A ✅ {#a}":            "ready",
+		"1. DONE: A\n2. B ✅ merged\n3. C": "verified verified ready",
+	} {
+		assert.Equal(t, want, statuses(read(t, text)), text)
 	}
 }
 

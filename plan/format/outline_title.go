@@ -3,6 +3,7 @@ package format
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -26,8 +27,19 @@ var (
 	notWorkWord   = pattern(`^(option|approach|alternative|example|scenario|appendix|figure|table|question|risk|` +
 		`decision|requirement|version|case|test|note|goal|flow|layer|level|pattern|rule|top|error)$`)
 	doneMark = pattern(`(?i)[✅✔✓☑]\x{FE0F}?(?: *\**` + doneWords + `\b\**)?|[(\[]` + doneWords +
-		`(?:[ ,:]+[\d-]+)?[)\]]| [-–—] +\**` + doneWords + `\**$|(?-i: \**(?:DONE|COMPLETED?)\**$)`)
-	doneStatus   = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^[✅✔✓☑]`)
+		`(?:[ ,:]+[\d-]+)?[)\]]|[(（]已完成[)）]|` +
+		` [-–—] +\**` + doneWords + `\**$|(?-i: \**(?:DONE|COMPLETED?)\**$)`)
+	// doneOpening is a mark before the title, as in "DONE: Add the route".
+	doneOpening = pattern(`^\**(?:DONE|COMPLETED)\**(?::\**| [-–—]) +`)
+	// doneMention is a mark that is part of a sentence, as in "Show a ✓ icon" or "Mark orders as DONE".
+	doneMention = pattern(`\pL [✅✔✓☑]\x{FE0F}? \p{Ll}|` +
+		`\b(?:as|to|is|are|when|on|and|or|status) \**(?:DONE|COMPLETED?)\**$`)
+	tickedWord = pattern(`[✅✔✓☑]\x{FE0F}? (?:` + doneWords + `|merged|fixed|already)\b`)
+	doneStatus = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^[✅✔✓☑]`)
+	// notYetDone is a status that says when the work will be done, or that only some of it is.
+	notYetDone = pattern(`(?i)^\PL*` + doneWords + `\W+(?:when|once|if|except|partially|partly)\b|^[^\pL\d]*\d\d?%`)
+	// ordinalTitle is a Chinese or Japanese title such as "第3步：测试".
+	ordinalTitle = pattern(`^第 ?(\d{1,4}|[一二三四五六七八九十]) ?(步骤?|阶段|階段|段階)[ :：、.—–-]*(.*)$`)
 	parallelMark = pattern(`(?i)[(\[](?:p|(?:can run |runs? )?(?:in )?parallel(?:izable)?)[)\]]`)
 )
 
@@ -60,7 +72,7 @@ func parseCaption(text string) caption {
 			c.title = plain
 		}
 	}
-	numbered := c.cutNumber(plain)
+	numbered := c.cutOrdinal(plain) || c.cutNumber(plain)
 	switch {
 	case numbered && c.title == "":
 		c.title = withoutSeparator(rest)
@@ -80,8 +92,8 @@ func (c *caption) cutMarks(text string) string {
 		c.parallel, text = true, parallelMark().ReplaceAllString(text, "")
 	}
 	// Beside a box, a tick sign is part of what is to be done.
-	if !c.boxed && doneMark().MatchString(text) {
-		c.state, text = plan.Completed, doneMark().ReplaceAllString(text, "")
+	if !c.boxed && hasDoneMark(text) {
+		c.state, text = plan.Completed, doneMark().ReplaceAllString(doneOpening().ReplaceAllString(text, ""), "")
 		text = strings.TrimRight(strings.ReplaceAll(text, "()", ""), " -–—")
 	}
 	text = strings.TrimSpace(text)
@@ -89,6 +101,29 @@ func (c *caption) cutMarks(text string) string {
 		c.state, text = plan.Completed, strings.ReplaceAll(text, "~~", "")
 	}
 	return text
+}
+
+func hasDoneMark(text string) bool {
+	if doneOpening().MatchString(text) {
+		return true
+	}
+	return doneMark().MatchString(text) && (!doneMention().MatchString(text) || tickedWord().MatchString(text))
+}
+
+// cutOrdinal reads a text such as "第三步：测试" as step 3, and reports whether it is one.
+func (c *caption) cutOrdinal(text string) bool {
+	match := ordinalTitle().FindStringSubmatch(text)
+	if match == nil {
+		return false
+	}
+	c.word, c.number, c.title = "phase", match[1], match[3]
+	if strings.HasPrefix(match[2], "步") {
+		c.word = "step"
+	}
+	if at := slices.Index(strings.Split("一二三四五六七八九十", ""), c.number); at >= 0 {
+		c.number = strconv.Itoa(at + 1)
+	}
+	return true
 }
 
 // cutNumber reads a text such as "Phase 2: Title" or "2.1 Title", and reports whether it is one.
@@ -159,6 +194,9 @@ var (
 	workHeading  = pattern(`\b(steps|tasks|to-? ?dos?|phases|milestones|backlog|checklist|work items|action items|` +
 		`changes)\b|\bplan$|^(the )?(fix|solution)$|` +
 		`^((proposed|detailed|the) )?(implementation|execution|plan|approach|work|roadmap)\b`)
+	orderHeading = pattern(`(?i)^(add|build|change|clean|configure|convert|create|define|delete|deploy|document|drop|` +
+		`expose|extract|fix|implement|introduce|make|migrate|move|refactor|remove|rename|replace|rewrite|set up|ship|` +
+		`split|switch|update|upgrade|wire|write) \S`)
 	todoHeading   = pattern(`(?i)\b(to-? ?dos?|backlog)\b`)
 	columnHeading = pattern(`(?i)^(to-? ?do|backlog|doing|in progress|done|completed?)\PL*$`)
 )

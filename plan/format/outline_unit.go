@@ -114,7 +114,7 @@ func (o *outline) plainSeries() []series {
 	checklist, bullets := series{unit: unitItem, parts: boxes, unordered: todoList}, o.bullets(todoList)
 	all := []series{{unit: unitHeading, parts: preferAnnounced(numbered)}}
 	switch {
-	case list.announced() && !todoList && holding(topics, listed) == 0:
+	case list.announced() && !todoList && holding(topics, listed) == 0, isPartlyBoxed(listed, boxes):
 		all = append(all, list, headings, checklist, bullets)
 	case len(boxes) > 0 && !slices.ContainsFunc(boxes, func(p *part) bool { return p.topic != checkTopic }):
 		// The boxes only test work that is listed elsewhere.
@@ -127,7 +127,34 @@ func (o *outline) plainSeries() []series {
 	}
 	// Where nothing else looks like work, boxes are work wherever they stand.
 	all = append(all, series{unit: unitItem, parts: o.find(func(p *part) bool { return p.boxed })})
+	all = append(all, series{unit: unitHeading, parts: o.proseHeadings()})
 	return slices.DeleteFunc(all, func(s series) bool { return len(s.parts) == 0 })
+}
+
+// isPartlyBoxed reports whether the only boxes are those of some items of a numbered list.
+func isPartlyBoxed(listed, boxes []*part) bool {
+	isUnlisted := func(p *part) bool {
+		return !p.counted || !p.isTopItem() || len(within(p.parent, listed)) == len(within(p.parent, boxes))
+	}
+	return len(boxes) > 0 && !slices.ContainsFunc(boxes, isUnlisted)
+}
+
+// proseHeadings returns the unnumbered headings of a plan that has nothing else to make tasks of. It takes those that
+// begin with an order such as "Add" and their peers, so that a document which only describes something gives no task.
+func (o *outline) proseHeadings() []*part {
+	orders := map[*part]int{}
+	for _, p := range o.parts {
+		if isWorkHeading(p) && orderHeading().MatchString(p.title) {
+			orders[p.parent]++
+		}
+	}
+	return o.find(func(p *part) bool { return isWorkHeading(p) && orders[p.parent] > 1 })
+}
+
+// isWorkHeading reports whether a part is a heading that is neither background nor about testing.
+func isWorkHeading(p *part) bool {
+	own := topicOf(p.title)
+	return p.kind == headingPart && isWork(p) && own != backgroundTopic && own != checkTopic
 }
 
 // isWork reports whether a part may be work, by what stands above it.

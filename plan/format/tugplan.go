@@ -64,6 +64,7 @@ func readTugplan(d *draft, doc *markdown, opts Options) {
 	for _, s := range r.steps {
 		d.add(s.finish(d))
 	}
+	r.markDone()
 	r.link()
 	if !opts.Sequential {
 		r.warnUnordered()

@@ -45,7 +45,9 @@ var PlanAdd = ops.Op[PlanAddRequest, PlanAddResult]{Info: ops.Info{
 	Name: "plan.add", Effect: ops.Destroys, Summary: "Store a plan's file as a draft",
 	Explain: `Reads ordinary Markdown, with phases, numbered headings, lists or checkboxes, and says what it took for the tasks.
 In the fullest form, steps are headings such as "#### Step 2: Title {#step-2}", with "**Depends on:** #step-1"
-and checkboxes under **Tasks:**, **Tests:** and **Checkpoint:**. It also reads spec.yaml, beads, spec-kit and Task Master files.
+and checkboxes under **Tasks:**, **Tests:** and **Checkpoint:**.
+It also reads the plans of Kiro, OpenSpec, superpowers, Cursor, spec-kit and Task Master, Ralph's prd.json,
+Backlog.md files and folders, beads exports and spec.yaml.
 A draft is stored even with errors, which "plan validate" then refuses. Adding the same file again updates the plan.
 With --start it also does init, plan validate and plan start, and a file with errors stores nothing. On a terminal it first asks.`,
 }, Func: runPlanAdd}

@@ -22,7 +22,9 @@ type ImportRequest struct {
 // Import brings a file's tasks into the backlog.
 var Import = ops.Op[ImportRequest, Revision]{Info: ops.Info{
 	Name: "import", Effect: ops.Destroys, Summary: "Bring a file's tasks into the backlog",
-	Explain: `Reads spec.yaml, beads, spec-kit, Task Master and Markdown plans, recognised by content. A file with errors stores nothing.
+	Explain: `Reads Markdown plans (also those of Kiro, OpenSpec, superpowers and Cursor), spec.yaml, beads, spec-kit,
+Task Master, Ralph's prd.json, and Backlog.md files and folders, recognised by content.
+A file with errors stores nothing.
 Importing again updates the tasks and keeps their progress. It never removes one.`,
 }, Func: runImport}
 
