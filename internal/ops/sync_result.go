@@ -75,7 +75,8 @@ func describeOverruled(o exchange.Overruled) Overruled {
 	case state.OverruledStatus:
 		d.Message = fmt.Sprintf("the status that %s gave %s was overruled", cmp.Or(d.Agent, "one clone"), subject)
 	case state.OverruledID:
-		d.Message = fmt.Sprintf("two clones each made a %s; both are kept, and one is now called %s", subject, d.Name)
+		d.Message = fmt.Sprintf("two clones each made a %s, or one renumbered it; nothing is lost, and one is now called %s",
+			subject, d.Name)
 	default:
 		d.Message = fmt.Sprintf("two clones changed the %s of %s; one change stands, and the other is in its history",
 			d.Name, subject)

@@ -28,7 +28,7 @@ func dropControls(t *plan.Task) {
 	}
 }
 
-// withoutControls removes colour codes, and control characters other than tabs and line ends.
+// withoutControls removes escape sequences, and control characters other than tabs and line ends.
 func withoutControls(text string) string {
 	if !strings.ContainsFunc(text, unicode.IsControl) {
 		return text
@@ -41,7 +41,7 @@ func withoutControls(text string) string {
 			return ' '
 		}
 		return -1
-	}, textfile.Uncoloured(text))
+	}, textfile.WithoutEscapes(text))
 }
 
 // singleLine is withoutControls that also turns tabs and line ends into spaces.

@@ -227,6 +227,8 @@ l plan reopen again
 printf '# Later\n\n## Phase 1: All\n\n- [ ] One\n- [ ] Two\n' >../later.md
 l plan add ../later.md --id later --unit phase
 l plan validate later --after again
+l task create --plan again --id aside --title Aside
+l task move again/aside --plan backlog
 l task create --id typo --title Typo
 l task claim backlog/typo --worktree --agent bob
 
