@@ -19,10 +19,38 @@ type Job struct {
 	Stage string
 	// Checks are the project's trusted check commands, which the worker may run.
 	Checks []string
+	// Permissions say what else the worker may do.
+	Permissions Permissions
+	// Standing is the part of the prompt that has to outlast the host's compaction of the conversation.
+	Standing string
+	// Resume, if set, is the conversation to go on with. Prompt is then only what is new.
+	Resume string
+	// CheckEnv names the variables that checks need, for a host that starts its MCP servers with few of them.
+	CheckEnv []string
 	// BudgetUSD is what is left to spend, or 0 for no limit.
 	BudgetUSD float64
 	// Args are the user's own arguments for the host's program.
 	Args []string
+}
+
+// Permissions say what a worker may do in its worktree, in terms that each host turns into its own rules.
+type Permissions struct {
+	// Strict leaves the worker only the checks as they are written, reading git, and reporting to Lodestar.
+	Strict bool
+	// Commands may be run with any further arguments. Each is one or more plain words, such as "go" or "git diff".
+	Commands []string
+	// Denied are commands of that form which may not be run, whatever else is allowed.
+	Denied []string
+	// Writable are directories outside the worktree that the commands write to, such as a compiler's cache.
+	Writable []string
+}
+
+// Abilities say what a host can do beyond running to its end.
+type Abilities struct {
+	// Resumes is true if it can go on with an earlier conversation.
+	Resumes bool
+	// LiveTokens and LiveCost are true if it reports them while it works, so that a budget can stop it.
+	LiveTokens, LiveCost bool
 }
 
 // Launch is a process to start.
@@ -46,6 +74,10 @@ type Report struct {
 	Text, Doing string
 	// Usage is what was spent since the last report, never a running total.
 	Usage Usage
+	// Session names the conversation, for Job.Resume.
+	Session string
+	// Refused lists the commands and tools that the host did not let the worker use.
+	Refused []string
 	// Waits is true if the worker now waits for a person, as Text says. It may be silent until its next line.
 	Waits bool
 }
@@ -59,6 +91,8 @@ type Ending struct {
 	// Limited is true if it stopped on its provider's usage limit. ResetAt is when that ends, if it is known.
 	Limited bool
 	ResetAt time.Time
+	// Outage is true if its provider was overloaded or could not be reached.
+	Outage bool
 	// Unusable is true if the failure would be the same on any task, as with a bad key.
 	Unusable bool
 }
@@ -79,4 +113,5 @@ type Host interface {
 	// Launch may write files into the job's Scratch, and nowhere else.
 	Launch(Job) (Launch, error)
 	NewReader() Reader
+	Abilities() Abilities
 }

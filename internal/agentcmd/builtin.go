@@ -19,6 +19,8 @@ type builtin struct{}
 func (builtin) Name() string      { return "builtin" }
 func (builtin) NewReader() Reader { return &builtinReader{} }
 
+func (builtin) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+
 func (builtin) Program() string {
 	if path, ok := companion.Find("worker"); ok {
 		return path

@@ -17,6 +17,8 @@ func (claude) Name() string      { return "claude" }
 func (claude) Program() string   { return "claude" }
 func (claude) NewReader() Reader { return &claudeReader{messages: map[string]Usage{}} }
 
+func (claude) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+
 func (c claude) Launch(job Job) (Launch, error) {
 	servers, err := job.writeServer("claude-mcp.json", nil)
 	if err != nil {

@@ -14,6 +14,8 @@ func (codex) Name() string      { return "codex" }
 func (codex) Program() string   { return "codex" }
 func (codex) NewReader() Reader { return &codexReader{} }
 
+func (codex) Abilities() Abilities { return Abilities{} }
+
 func (c codex) Launch(job Job) (Launch, error) {
 	// The sandbox makes .git read-only, so only the server, which runs outside it, can write state. It gets no variable
 	// that is not named, and it needs the SSH agent to push in shared mode.

@@ -29,6 +29,9 @@ func (c Command) Launch(job Job) (Launch, error) { return Launch{Argv: c, Stdin:
 // NewReader implements Host.
 func (Command) NewReader() Reader { return &commandReader{} }
 
+// Abilities implements Host.
+func (Command) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+
 type commandReader struct {
 	answer strings.Builder
 	last   string

@@ -22,6 +22,8 @@ func (copilot) Name() string      { return "copilot" }
 func (copilot) Program() string   { return "copilot" }
 func (copilot) NewReader() Reader { return &copilotReader{calls: map[string]Usage{}} }
 
+func (copilot) Abilities() Abilities { return Abilities{LiveTokens: true} }
+
 func (c copilot) Launch(job Job) (Launch, error) {
 	servers, err := job.writeServer("copilot-mcp.json", WorkerTools())
 	if err != nil {

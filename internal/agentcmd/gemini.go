@@ -14,6 +14,8 @@ func (gemini) Name() string      { return "gemini" }
 func (gemini) Program() string   { return "gemini" }
 func (gemini) NewReader() Reader { return &geminiReader{} }
 
+func (gemini) Abilities() Abilities { return Abilities{} }
+
 // geminiPolicy has the lowest priorities, so that the user's own rules win. The mode auto_edit would allow web_fetch.
 const geminiPolicy = `[[rule]]
 toolName = "run_shell_command"

@@ -16,6 +16,8 @@ func (opencode) Name() string      { return "opencode" }
 func (opencode) Program() string   { return "opencode" }
 func (opencode) NewReader() Reader { return &opencodeReader{steps: map[string]Usage{}} }
 
+func (opencode) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+
 // opencodeAgent is an agent of Lodestar's own, whose rules are not merged into the user's and so keep their order.
 const opencodeAgent = "lodestar-worker"
 
