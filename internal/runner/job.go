@@ -39,6 +39,8 @@ type job struct {
 	feedback feedback
 	// lastMessage is the end of what the last worker said.
 	lastMessage string
+	// resume is the conversation that the next worker goes on with, and standing what it must not forget.
+	resume, standing string
 }
 
 // effort is what has gone into a task. It passes to the task's next job, so that a worker which ends its own job gets

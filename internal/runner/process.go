@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"lodestar/internal/agentcmd"
-	"lodestar/internal/gitcmd"
-	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/ops"
 	"lodestar/internal/process"
 )
@@ -93,41 +89,6 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 	j.announce(Event{Kind: Exited, PID: cmd.Process.Pid, Usage: out.spent, Text: e.state.String()})
 	j.account(ctx, w, out.spent, e.state.Success())
 	return e, nil
-}
-
-// command prepares a worker's process. Its standard input is a file, which needs nobody to feed it.
-func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
-	if err := gitfile.MkdirAll(scratch, 0o700); err != nil {
-		return nil, err
-	}
-	var task string
-	if j.task != "" {
-		task = j.ref()
-	}
-	identity := []string{
-		"LODESTAR_AGENT=" + j.agent.AgentID, "LODESTAR_PLAN=" + j.plan,
-		"LODESTAR_TASK=" + task, "LODESTAR_LEASE=" + j.lease().LeaseID,
-	}
-	launch, err := w.Launch(agentcmd.Job{
-		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
-		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
-	})
-	if err != nil {
-		return nil, err
-	}
-	input := filepath.Join(scratch, "input.txt")
-	if err := gitfile.WriteFile(input, []byte(launch.Stdin), 0o600); err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(launch.Argv[0], launch.Argv[1:]...)
-	// The brief's commands have to work where this program is not installed.
-	path := "PATH=" + os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(j.program)
-	attempt := fmt.Sprint("LODESTAR_ATTEMPT=", j.failures+1)
-	situation := []string{path, "PWD=" + j.dir, "LODESTAR_STAGE=" + j.stage, "LODESTAR_ROLE=" + j.role, attempt}
-	cmd.Dir = j.dir
-	cmd.Env = slices.Concat(gitcmd.Environ(), identity, situation, launch.Env)
-	cmd.Stdin, err = os.Open(input)
-	return cmd, err
 }
 
 // watch waits for a worker to exit, and ends it if there is a reason to, which it returns.
