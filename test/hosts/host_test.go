@@ -1,0 +1,63 @@
+//go:build linux
+
+package hosts
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"lodestar/internal/testutil/standin"
+)
+
+// madeUpKey is the only key that a program gets.
+const madeUpKey = "made-up-key"
+
+// host is a real agent program.
+type host interface {
+	// program is the executable's path below node_modules.
+	program() string
+	protocol() standin.Protocol
+	// configure points the program at the stand-in, and turns telemetry and updates off. It may write files into the
+	// new home, and returns NAME=value pairs.
+	configure(t *testing.T, home, url string) []string
+	// notOffered gives the reason for each case that the program cannot pass. A case is named as its test is, without
+	// "Test". A single probe is named by its command.
+	notOffered() map[string]string
+}
+
+// hosts has each program under its name for --host. A host's file adds it with: var _ = register("name", name{}).
+var hosts = map[string]host{}
+
+func register(name string, h host) bool {
+	hosts[name] = h
+	return true
+}
+
+func programPath(h host) string {
+	return filepath.Join(os.Getenv("LODESTAR_HOSTS"), "node_modules", h.program())
+}
+
+// eachHost runs a case in a new project for each host that offers it.
+func eachHost(t *testing.T, test func(p *project)) {
+	if skipReason != "" {
+		t.Skip(skipReason)
+	}
+	t.Parallel()
+	caseName := strings.TrimPrefix(t.Name(), "Test")
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		t.Run(name, func(t *testing.T) {
+			if reason := hosts[name].notOffered()[caseName]; reason != "" {
+				t.Skip("not offered: " + reason)
+			}
+			if _, err := os.Stat(programPath(hosts[name])); err != nil {
+				t.Skipf("the program is not installed: %v", err)
+			}
+			t.Parallel()
+			test(newProject(t, name))
+		})
+	}
+}
