@@ -14,7 +14,7 @@ import (
 	"lodestar/internal/term"
 )
 
-// stream returns a finished run of a host. These were written from the hosts' schemas and sources, not recorded.
+// stream returns a finished run of a host. test/hosts records those of the agent programs.
 func stream(t *testing.T, host string) []string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join("testdata", host+".jsonl"))
@@ -62,6 +62,10 @@ func TestFinishedRun(t *testing.T) {
 	} {
 		t.Run(host, func(t *testing.T) {
 			lines, reader := stream(t, host), Named(host).NewReader()
+			if strings.Contains(strings.Join(lines, ""), "greeting.txt") {
+				checkRecorded(t, Named(host))
+				return
+			}
 			all := follow(reader, lines...)
 			assert.Equal(t, want.log, strings.Split(all.Text, "\n"))
 			assert.Equal(t, want.usage, all.Usage)
@@ -77,6 +81,15 @@ func TestFinishedRun(t *testing.T) {
 			assert.Equal(t, doing, follow(Named(host).NewReader(), lines[:edit+1]...).Doing)
 		})
 	}
+}
+
+// checkRecorded reads a run in which the model writes a file, runs a command, ticks its task and finishes.
+func checkRecorded(t *testing.T, host Host) {
+	reader := host.NewReader()
+	all := follow(reader, stream(t, host.Name())...)
+	assert.Regexp(t, `(?s)greeting\.txt.*git status --short.*task_tick.*Done\.\nAll pass\.`, all.Text)
+	assert.NotContains(t, all.Text, `{"type"`, "an event was not understood")
+	assert.Equal(t, Ending{Answer: "Done.\nAll pass."}, reader.End(0, "rate limit exceeded, retrying"))
 }
 
 func TestGarbageIsText(t *testing.T) {

@@ -139,7 +139,7 @@ func (p *project) run(flags ...string) outcome {
 		if event.Kind != runner.Progress && event.Kind != runner.Doing {
 			p.Logf("%s: %s", event.Kind, strings.TrimSpace(event.Text))
 		}
-		if event.Log != "" {
+		if event.Kind == runner.Started {
 			logs[event.Log] = true
 		}
 		result.events = append(result.events, event)

@@ -109,6 +109,8 @@ func sendMessage(w http.ResponseWriter, turn Turn, stop string, block, delta obj
 func sendMessagesError(w http.ResponseWriter, status int) {
 	kind, message := "api_error", "Internal server error"
 	switch status {
+	case http.StatusBadRequest:
+		kind, message = "invalid_request_error", "The request is malformed"
 	case http.StatusUnauthorized:
 		kind, message = "authentication_error", "invalid x-api-key"
 	case http.StatusTooManyRequests:
