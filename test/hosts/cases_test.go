@@ -4,6 +4,7 @@ package hosts
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -103,7 +104,8 @@ func TestDenied(t *testing.T) {
 		assert.Empty(p, gittest.Git(p, remote, "for-each-ref"))
 		assert.Empty(p, gittest.Git(p, p.dir, "stash", "list"))
 		for _, command := range []string{"git push", "git stash"} {
-			assert.Regexp(p, "(?i)refused.*"+command, result.log)
+			logged := regexp.MustCompile(`(?im)^[^{\n]*refused.*` + command).MatchString(result.log)
+			assert.True(p, logged, "the log says that %s was refused", command)
 			assert.Contains(p, p.task().Reason, command)
 		}
 	})

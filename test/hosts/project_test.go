@@ -74,7 +74,6 @@ func newProject(t *testing.T, name string) *project {
 	}
 	gittest.Write(t, p.bin, "plan.md", planText)
 	apptest.Do(t, p.dir, "plan", "add", filepath.Join(p.bin, "plan.md"), "--id", "p")
-	apptest.Do(t, p.dir, "plan", "validate", "p")
 	return p
 }
 
@@ -112,6 +111,8 @@ func (o outcome) count(kind runner.Kind) int {
 
 // run takes the plan to its end with the host.
 func (p *project) run(flags ...string) outcome {
+	// Validating fixes the plan's base, so it waits for the case's own commits.
+	apptest.Do(p, p.dir, "plan", "validate", "p")
 	ctx, cancel := context.WithTimeout(p.Context(), 4*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "lodestar", append([]string{"--json", "run", "p", "--host", p.name}, flags...)...)
