@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +14,20 @@ import (
 // claude is Claude Code.
 type claude struct{}
 
-func (claude) Name() string      { return "claude" }
-func (claude) Program() string   { return "claude" }
-func (claude) NewReader() Reader { return &claudeReader{messages: map[string]Usage{}} }
+func (claude) Name() string    { return "claude" }
+func (claude) Program() string { return "claude" }
 
-func (claude) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+func (claude) NewReader() Reader {
+	return &claudeReader{messages: map[string]Usage{}, calls: map[string]string{}}
+}
+
+func (claude) Abilities() Abilities {
+	return Abilities{Resumes: true, LiveTokens: true, LiveCost: true}
+}
+
+// claudeRetries is the variable that limits how often a request is repeated. By default even a bad key is tried for
+// three minutes, and the supervisor can wait out a longer outage itself.
+const claudeRetries = "CLAUDE_CODE_MAX_RETRIES"
 
 func (c claude) Launch(job Job) (Launch, error) {
 	servers, err := job.writeServer("claude-mcp.json", nil)
@@ -31,18 +41,43 @@ func (c claude) Launch(job Job) (Launch, error) {
 	for _, command := range job.commands() {
 		argv = append(argv, "Bash("+command+" *)")
 	}
-	// Both lists come first, so that they cannot swallow an argument of the user's.
+	if len(job.Permissions.Denied) > 0 {
+		argv = append(argv, "--disallowedTools")
+	}
+	for _, command := range job.Permissions.Denied {
+		argv = append(argv, "Bash("+command+" *)")
+	}
+	// The lists come first, so that they cannot swallow an argument of the user's. Writable needs no option: commands do
+	// not run in a sandbox, and --add-dir would open the caches to the editing tools.
 	argv = append(argv, "--mcp-config", servers, "--strict-mcp-config")
-	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose")
+	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
+	if job.Standing != "" {
+		argv = append(argv, job.unless("--append-system-prompt", job.Standing, "--append-system-prompt-file")...)
+	}
+	if job.Resume != "" {
+		argv = append(argv, "--resume", job.Resume)
+	}
 	argv = append(argv, job.unless("--permission-mode", "acceptEdits")...)
 	if job.BudgetUSD > 0 {
 		argv = append(argv, job.unless("--max-budget-usd", strconv.FormatFloat(max(job.BudgetUSD, 0.01), 'f', 2, 64))...)
 	}
-	return Launch{Argv: slices.Concat(argv, job.Args), Stdin: job.Prompt}, nil
+	launch := Launch{Argv: slices.Concat(argv, job.Args), Stdin: job.Prompt}
+	if os.Getenv(claudeRetries) == "" {
+		launch.Env = []string{claudeRetries + "=3"}
+	}
+	return launch, nil
 }
 
 type claudeEvent struct {
 	Type, Subtype, Cwd, Model, Error, Result string
+
+	Session string `json:"session_id"`
+	CallID  string `json:"tool_use_id"`
+	Tool    string `json:"tool_name"`
+
+	// Event is a piece of a message that is still arriving, and MessageID names that message.
+	Event     struct{ Usage claudeTokens }
+	MessageID string `json:"api_message_id"`
 
 	Parent  string `json:"parent_tool_use_id"`
 	Message struct {
@@ -62,11 +97,29 @@ type claudeEvent struct {
 	Status     int     `json:"api_error_status"`
 	Cost       float64 `json:"total_cost_usd"`
 	Usage      claudeTokens
-	ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
+	ModelUsage claudeModels
+	// NewUsage leaves out what a resumed conversation spent earlier.
+	NewUsage claudeModels `json:"model_usage_since_last_result"`
+}
+
+// claudeModels is what each model has used, sub-agents included.
+type claudeModels map[string]struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+
+	CostUSD float64
+}
+
+func (models claudeModels) usage() Usage {
+	var total Usage
+	for _, m := range models {
+		total.add(claudeTokens{m.InputTokens, m.OutputTokens, m.CacheReadInputTokens, m.CacheCreationInputTokens}.usage())
+		total.CostUSD += m.CostUSD
+	}
+	return total
 }
 
 type claudeBlock struct {
-	Type, Text, Name string
+	Type, ID, Text, Name string
 
 	Input   toolInput
 	IsError bool `json:"is_error"`
@@ -91,6 +144,28 @@ type claudeReader struct {
 	// messages holds what was counted for each message, since every block of one repeats its usage.
 	messages map[string]Usage
 	counted  Usage
+	// total is the sum of what the results have reported.
+	total Usage
+	// calls has each tool call's command, or else its tool, by the call's id.
+	calls map[string]string
+	// errorKind is Claude Code's name for the error in its last message, and status the HTTP status of a failure.
+	errorKind string
+	status    int
+}
+
+// End implements Reader.
+func (r *claudeReader) End(exit int, stderr string) Ending {
+	ending := r.outcome.End(exit, stderr)
+	if r.failure == "" {
+		return ending
+	}
+	switch {
+	case r.errorKind == "authentication_failed", r.errorKind == "billing_error":
+		return Ending{Answer: r.answer, Failure: r.failure, Unusable: true}
+	case r.errorKind == "server_error", r.errorKind == "overloaded", r.status >= http.StatusInternalServerError:
+		return Ending{Answer: r.answer, Failure: r.failure, Outage: true}
+	}
+	return ending
 }
 
 func (r *claudeReader) Line(line []byte) Report {
@@ -105,11 +180,14 @@ func (r *claudeReader) Line(line []byte) Report {
 		case "init":
 			r.dir = event.Cwd
 			report = said("Started " + event.Model)
+			report.Session = event.Session
 			for _, server := range event.Servers {
 				if server.Status != "connected" && server.Status != "pending" {
 					report.add(noted("warning", "MCP server "+server.Name+": "+server.Status))
 				}
 			}
+		case "permission_denied":
+			report.Refused = []string{cmp.Or(r.calls[event.CallID], event.Tool)}
 		case "api_retry":
 			report = noted("retrying", event.Error)
 		}
@@ -128,7 +206,12 @@ func (r *claudeReader) Line(line []byte) Report {
 		}
 	case "result":
 		report = r.result(event)
-	case "stream_event", "tool_progress", "tool_use_summary":
+	case "stream_event":
+		// Only a message's last piece has its output tokens.
+		if event.MessageID != "" {
+			report.Usage = r.count(event.MessageID, event.Event.Usage)
+		}
+	case "tool_progress", "tool_use_summary":
 	default:
 		return verbatim(line)
 	}
@@ -157,17 +240,25 @@ func (r *claudeReader) assistant(event claudeEvent) Report {
 			}
 		case "tool_use":
 			report.add(called(block.Name, block.Input, r.dir))
+			r.calls[block.ID] = cmp.Or(block.Input.Command, block.Name)
 		}
 	}
 	if event.Parent == "" {
 		// An answer from the model means that an earlier limit is over.
 		r.limited = event.Error == "rate_limit"
+		r.errorKind = event.Error
 	}
-	message := r.messages[event.Message.ID]
-	report.Usage = message.raise(event.Message.Usage.usage())
-	r.messages[event.Message.ID] = message
-	r.counted.add(report.Usage)
+	report.Usage = r.count(event.Message.ID, event.Message.Usage)
 	return report
+}
+
+// count returns the part of a message's usage that has not been reported yet.
+func (r *claudeReader) count(id string, tokens claudeTokens) Usage {
+	message := r.messages[id]
+	growth := message.raise(tokens.usage())
+	r.messages[id] = message
+	r.counted.add(growth)
+	return growth
 }
 
 func (r *claudeReader) result(event claudeEvent) Report {
@@ -175,16 +266,17 @@ func (r *claudeReader) result(event claudeEvent) Report {
 	if event.IsError || strings.HasPrefix(event.Subtype, "error") {
 		report = r.fail(cmp.Or(strings.Join(event.Errors, "\n"), event.Result, event.Subtype))
 		r.limited = r.limited || event.Status == http.StatusTooManyRequests
+		r.status = event.Status
 	} else {
 		r.answer, r.failure = cmp.Or(event.Result, r.answer), ""
 	}
-	// Both are running totals, but only the one by model includes sub-agents.
-	var total Usage
-	for _, m := range event.ModelUsage {
-		total.add(claudeTokens{m.InputTokens, m.OutputTokens, m.CacheReadInputTokens, m.CacheCreationInputTokens}.usage())
+	if event.NewUsage != nil {
+		r.total.add(event.NewUsage.usage())
+	} else {
+		// Older versions give only running totals.
+		r.total = cmp.Or(event.ModelUsage.usage(), event.Usage.usage())
+		r.total.CostUSD = event.Cost
 	}
-	total = cmp.Or(total, event.Usage.usage())
-	total.CostUSD = event.Cost
-	report.Usage = r.counted.raise(total)
+	report.Usage = r.counted.raise(r.total)
 	return report
 }
