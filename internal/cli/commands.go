@@ -63,6 +63,8 @@ func commands() []command {
 		bind(&tasks.TaskDone, renderTaskDone),
 		bind(&tasks.TaskVerify, renderTaskDone),
 		bind(&tasks.TaskSave, renderTaskSave),
+		bind(&tasks.TaskAsk, renderTaskAsk),
+		bind(&tasks.TaskAnswer, renderTaskAnswer),
 		bind(&tasks.TaskUpdate, renderTaskUpdate),
 		bind(&tasks.TaskMove, renderTaskMove),
 		bind(&tasks.TaskCancel, renderTaskChange("Cancelled")),

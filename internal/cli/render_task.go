@@ -230,6 +230,14 @@ func renderTaskChange(verb string) func(*printer, *tasks.TaskDoneResult) {
 	}
 }
 
+func renderTaskAsk(p *printer, r *tasks.QuestionResult) {
+	p.line("Asked. %s/%s is held until a person answers, and its edits are kept. Stop working on it.", r.Plan, r.TaskID)
+}
+
+func renderTaskAnswer(p *printer, r *tasks.QuestionResult) {
+	renderTaskStatus("Answered")(p, &r.TaskStatus)
+}
+
 func renderTaskUpdate(p *printer, r *ops.TaskSummary) {
 	p.line("Updated %s (%s): %s", r.Ref(), r.Shown(), r.Title)
 }

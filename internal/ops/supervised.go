@@ -17,6 +17,9 @@ const (
 // ActsUnderRun reports whether the acting agent is one of a supervisor's.
 func (c *Call) ActsUnderRun() bool { return c.Actor != nil && c.Actor.Meta[WorkerKey] != "" }
 
+// Supervised reports whether instructions are for a worker whose work a supervisor finishes.
+func (c *Call) Supervised() bool { return c.Env.Supervised || c.ActsUnderRun() }
+
 // WorkerKind returns the kind of the agent with this id, or "" if it is not known as a supervisor's.
 func (c *Call) WorkerKind(id string) (WorkerKind, error) {
 	if id == "" {

@@ -211,8 +211,8 @@ type NeedKind string
 
 // The kinds.
 const (
-	// NeedDecision is a task or a flow that is held, NeedAnswer a flow's stage that is a person's, and NeedReview a task
-	// that is done and not verified.
+	// NeedDecision is a task or a flow that is held, NeedAnswer a task's question or a flow's stage that is a
+	// person's, and NeedReview a task that is done and not verified.
 	NeedDecision NeedKind = "decision"
 	NeedAnswer   NeedKind = "answer"
 	NeedReview   NeedKind = "review"

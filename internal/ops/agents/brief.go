@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lodestar/internal/ops"
@@ -27,6 +28,8 @@ type AgentBriefResult struct {
 	Plan   string       `json:"plan"`
 	Format brief.Format `json:"format"`
 	Brief  string       `json:"brief"`
+	// Standing is the part of a supervised worker's brief that has to outlast a compaction of its conversation.
+	Standing string `json:"standing,omitempty"`
 }
 
 // AgentBrief writes the instructions for a task.
@@ -63,6 +66,9 @@ func runAgentBrief(c *ops.Call, req AgentBriefRequest) (res AgentBriefResult, er
 		title := "Task " + ref.String() + ": " + phrase.OneLine(t.Title)
 		text := brief.Render(format, title, append(sections, report...))
 		res = AgentBriefResult{TaskID: t.ID, Plan: p.ID, Format: format, Brief: text}
+		if c.Supervised() {
+			res.Standing = standingRules(p, t)
+		}
 		return nil
 	})
 	return res, err
@@ -98,10 +104,15 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 	if err != nil {
 		return nil, err
 	}
+	questions, err := briefQuestions(p, t.ID)
+	if err != nil {
+		return nil, err
+	}
 	related, err := relatedSections(c, p, t)
 	return append([]brief.Section{
 		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
 		{Heading: "Why it came back", Body: t.Progress.Reason},
+		{Heading: "Questions and answers", Body: questions},
 		{Heading: "Acceptance criteria", Body: brief.List(t.Acceptance)},
 		{Heading: "Checklist", Body: brief.List(checklist)},
 		{Heading: "Allowed paths", Body: brief.List(t.Locks)},
@@ -122,6 +133,9 @@ func briefHandoffs(c *ops.Call, p *state.Plan, task string) (string, error) {
 		all, err := p.Handoffs(subject)
 		if err != nil {
 			return "", err
+		}
+		if subject != "" {
+			all = slices.DeleteFunc(all, messages.IsQuestionOrAnswer) // they have a section of their own
 		}
 		latest, err := messages.WithBodies(c, p, subject, messages.LatestOfEachKind(all))
 		if err != nil {
@@ -185,16 +199,15 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		step("When it is finished", ops.CmdIn(dir, "task.done", as(ref, "--commit")...))
 	}
 	step("To give it up instead", c.Command("task.release", as(ref)...))
-	where := brief.Section{Heading: "Where to work", Body: StashWarning}
+	step("If only a person can decide how to go on", c.Command("task.ask", as(ref, "--text", "the question")...))
+	var place string
 	if dir != "" {
-		where.Body = fmt.Sprintf("Work only in %s, on branch %s.\n%s", dir, branch, StashWarning)
+		place = fmt.Sprintf("Work only in %s, on branch %s.\n", dir, branch)
 	}
-	if c.Env.Supervised {
-		const ending = "Leave your edits uncommitted, and end with a short summary. " +
-			"They are then committed, checked and landed for you.\n" +
-			"If the task cannot be done, end with the reason, or with the question that a person has to answer."
-		return []brief.Section{where, SupervisedSection(p, t), {Heading: "When it is finished", Body: ending}}, nil
+	if c.Supervised() {
+		return supervisedReport(p, t, place), nil
 	}
+	where := brief.Section{Heading: "Where to work", Body: place + StashWarning}
 	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps)}}, nil
 }
 
@@ -210,13 +223,4 @@ func progressSteps(dir, ref string, t *plan.Task, as func(...string) []string) (
 	step("Before a long pause, or when stuck", "task.save", ref, "--summary", "what is done", "--next-action",
 		"what comes next")
 	return steps
-}
-
-// SupervisedSection says how a supervisor's worker reports. Its environment says who it is, and it starts in its
-// worktree, so the commands name neither.
-func SupervisedSection(p *state.Plan, t *plan.Task) brief.Section {
-	const tools = "Where Lodestar's MCP tools are offered, task_tick and task_save do the same."
-	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
-	steps := progressSteps("", ref.String(), t, func(args ...string) []string { return args })
-	return brief.Section{Heading: "Report back", Body: brief.List(steps) + tools}
 }

@@ -115,7 +115,7 @@ func (r *Run) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section,
 		form = stage.AnswerForm(`in a last line such as "Verdict: pass"`) +
 			"\nYour final message, or standard output, is taken as the answer."
 		if r.Task != nil {
-			about = append(about, agents.SupervisedSection(p, r.Task))
+			about = append(about, agents.SupervisedSections(p, r.Task)...)
 		}
 	}
 	return slices.Concat(

@@ -36,6 +36,11 @@ func runHandoffPut(c *ops.Call, req HandoffPutRequest) (res Handoff, err error) 
 	if err != nil {
 		return res, err
 	}
+	if kind == AnswerHandoff {
+		if err := RefuseWorkersAnswer(c); err != nil {
+			return res, err
+		}
+	}
 	err = c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
 		if ref.Task != "" {
 			if err := FenceHandoff(c, p, ref, req.Lease); err != nil {

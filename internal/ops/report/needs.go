@@ -36,8 +36,20 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		}
 	}
 	held, err := c.TaskSummaries(p, p.Held(limit))
+	if err != nil {
+		return nil, err
+	}
 	for _, t := range held {
-		if !slices.ContainsFunc(needs, func(n ops.Need) bool { return n.TaskID == t.ID }) {
+		if slices.ContainsFunc(needs, func(n ops.Need) bool { return n.TaskID == t.ID }) {
+			continue
+		}
+		asks, err := hasOpenQuestion(p, t.ID)
+		if err != nil {
+			return nil, err
+		}
+		if asks {
+			add(ops.NeedAnswer, t.ID, t.Reason, c.Command("task.answer", t.Ref(), "--text", "ANSWER"))
+		} else {
 			add(ops.NeedDecision, t.ID, t.Reason, c.Command("task.reopen", t.Ref()))
 		}
 	}
@@ -53,9 +65,9 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
 		add(ops.NeedMerge, n.ID, "it is verified, and waits to be merged", c.Command("merge", ref.String()))
 	}
-	waiting, waitErr := plans.Waiting(c, &p.Plan)
-	if waitErr != nil {
-		return nil, waitErr
+	waiting, err := plans.Waiting(c, &p.Plan)
+	if err != nil {
+		return nil, err
 	}
 	switch now := p.State(); {
 	case p.IsBacklog():
@@ -70,7 +82,16 @@ func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) 
 	case now == plan.Merging:
 		add(ops.NeedMerge, "", "its merge is not finished", c.Command("merge", p.ID, "--continue"))
 	}
-	return needs, err
+	return needs, nil
+}
+
+func hasOpenQuestion(p *state.Plan, task string) (bool, error) {
+	t, err := p.Task(task)
+	if err != nil {
+		return false, err
+	}
+	id, err := messages.OpenQuestion(p, t)
+	return id != "", err
 }
 
 // VerifiedUnmerged returns the backlog's tasks that are verified, and whose work is still on their own branches.

@@ -158,8 +158,14 @@ func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
 }
 
 // HoldIfUndone holds a task whose worker has stopped without doing it, and returns the reason, or "".
+// A task that its worker has held with a question is left as it is, and the reason is that question.
 func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) {
+	question, err := WaitingQuestion(h.Call, h.Ref)
+	if question != "" || err != nil {
+		return question, err
+	}
 	var seen plan.Progress
+	var asks bool
 	err = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
 		seen = t.Progress
 		if !awaitsOutcome(h, p, t) {
@@ -181,6 +187,7 @@ func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) 
 			lastMessage, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
 		}
 		reason = holdReason(outcome, t, lastMessage)
+		asks = outcome == plan.OutcomeQuestion
 		return err
 	})
 	if reason == "" || err != nil {
@@ -191,6 +198,10 @@ func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) 
 			return ops.Refuse(ops.Busy, "%s changed while its work was being looked at", t.ID)
 		}
 		t.Reopen("")
+		if asks {
+			_, err := messages.Ask(h.Call, p, t, reason)
+			return err
+		}
 		t.Progress.Release()
 		return t.Hold(plan.Blocked, reason)
 	})
