@@ -20,70 +20,58 @@ const shutdownGrace = 1500 * time.Millisecond
 
 // ServeStreams speaks the protocol on a pair of streams until the input ends or the server is stopped.
 func (s *Server) ServeStreams(in io.Reader, out io.Writer) error {
-	output := &lockedWriter{to: out}
+	output := newBatcher(out)
 	messages, sink := io.Pipe()
-	go func() { _ = sink.CloseWithError(dropInvalidLines(in, sink, output)) }()
+	go func() { _ = sink.CloseWithError(passMessages(in, sink, output)) }()
 	return s.sdk.Run(s.life, draining{&sdk.IOTransport{Reader: messages, Writer: output, MaxLineLength: -1}})
 }
 
-// dropInvalidLines passes on the lines that are messages and answers the others with an error. The SDK would end
+// passMessages passes on the input's messages one by one, and answers other lines with an error. The SDK would end
 // the connection, and with it the tools of every agent that shares it.
-func dropInvalidLines(in io.Reader, messages, answers io.Writer) error {
+func passMessages(in io.Reader, sink io.Writer, answers *batcher) error {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxRequestBytes)
 	for lines.Scan() {
-		var err error
-		switch line := bytes.TrimSpace(lines.Bytes()); {
-		case len(line) == 0:
-		case !json.Valid(line):
-			err = refuseLine(answers, jsonrpc.CodeParseError, "the line is not JSON")
-		case !wellFormed(line):
-			err = refuseLine(answers, jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC message")
-		default:
-			_, err = fmt.Fprintf(messages, "%s\n", line)
-		}
+		messages, err := readMessages(bytes.TrimSpace(lines.Bytes()), answers)
 		if err != nil {
 			return err
+		}
+		for _, message := range messages {
+			if _, err := fmt.Fprintf(sink, "%s\n", message); err != nil {
+				return err
+			}
 		}
 	}
 	return lines.Err()
 }
 
-// wellFormed reports whether a line of JSON is a message, or a batch of them.
-func wellFormed(line []byte) bool {
-	batch := []json.RawMessage{line}
-	if line[0] == '[' {
-		batch = nil
-		if json.Unmarshal(line, &batch) != nil {
-			return false
-		}
+// readMessages returns the messages on a line. It fails only if an answer cannot be written.
+func readMessages(line []byte, answers *batcher) ([]json.RawMessage, error) {
+	if len(line) == 0 {
+		return nil, nil
 	}
-	for _, message := range batch {
-		if _, err := jsonrpc.DecodeMessage(message); err != nil {
-			return false
-		}
+	if !json.Valid(line) {
+		return nil, refuseLine(answers, jsonrpc.CodeParseError, "the line is not JSON")
 	}
-	return len(batch) > 0
+	var members []json.RawMessage
+	if err := json.Unmarshal(line, &members); err == nil && len(members) > 0 {
+		return answers.begin(members)
+	}
+	if _, err := jsonrpc.DecodeMessage(line); err != nil {
+		return nil, refuseLine(answers, jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC message")
+	}
+	return []json.RawMessage{line}, nil
 }
 
 func refuseLine(answers io.Writer, code int, message string) error {
-	_, err := fmt.Fprintf(answers, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`+"\n", code, message)
+	_, err := fmt.Fprintf(answers, "%s\n", lineError(code, message))
 	return err
 }
 
-// lockedWriter keeps whole messages apart, and leaves its stream open.
-type lockedWriter struct {
-	mu sync.Mutex
-	to io.Writer
+// lineError is the answer to input that has no usable id.
+func lineError(code int, message string) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, message)
 }
-
-func (w *lockedWriter) Write(message []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(message)
-}
-
-func (*lockedWriter) Close() error { return nil }
 
 // draining holds back the end of the input until the calls before it are answered. The SDK would drop them, so that
 // requests piped in by a script would get no answer.
