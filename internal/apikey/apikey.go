@@ -1,4 +1,5 @@
-// Package apikey finds the keys of model providers in the environment, so that they can be kept out of what is stored.
+// Package apikey finds the keys of model providers in the environment, so that they can be kept out of what is stored
+// and away from programs that do not need them.
 package apikey
 
 import (
@@ -11,21 +12,29 @@ import (
 // Withheld stands in text where a key was.
 const Withheld = "[key withheld]"
 
-// Variables returns the usual names of the variables that hold keys for Lodestar's companions.
+// Embeddings is the variable that holds the key of the embeddings endpoint.
+const Embeddings = "LODESTAR_EMBEDDINGS_KEY"
+
+// Variables returns the usual names of the variables that hold keys for agent programs and Lodestar's companions.
 func Variables() []string {
 	return []string{
-		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY",
-		"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "LODESTAR_EMBEDDINGS_KEY",
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "ANTHROPIC_FOUNDRY_API_KEY",
+		"CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
+		"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "CODEX_API_KEY",
+		"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
+		"COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "CURSOR_API_KEY", "OPENCODE_API_KEY",
+		"OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",
+		Embeddings,
 	}
 }
 
-// Redactor returns a function that takes out of text the keys that these variables now hold.
+// Redactor returns a function that takes out of text the keys that these variables hold, withdrawn or not.
 func Redactor(variables []string) func(string) string {
 	// Anything shorter is a placeholder for a server that wants none, and may be an ordinary word.
 	const shortest = 12
 	var keys, pairs []string
 	for _, name := range variables {
-		if key := strings.TrimSpace(os.Getenv(name)); len(key) >= shortest {
+		if key := strings.TrimSpace(lookUp(name)); len(key) >= shortest {
 			keys = append(keys, key)
 		}
 	}

@@ -18,11 +18,12 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/gitcmd"
 )
 
 // KeyVariable is the environment variable that holds the endpoint's key.
-const KeyVariable = "LODESTAR_EMBEDDINGS_KEY"
+const KeyVariable = apikey.Embeddings
 
 // Endpoint is where code may be sent. The zero value is none.
 type Endpoint struct{ URL, Model string }
@@ -75,7 +76,7 @@ func quantise(values []float64) Vector {
 type request struct {
 	Model  string   `json:"model"`
 	Input  []string `json:"input"`
-	Format string   `json:"encoding_format"`
+	Format string   `json:"encoding_format,omitempty"`
 }
 
 type response struct {
@@ -89,6 +90,8 @@ type response struct {
 type refusal struct {
 	status int
 	text   string
+	// namesFormat is true if the answer speaks of the request's encoding_format.
+	namesFormat bool
 }
 
 func (r *refusal) Error() string { return r.text }
@@ -144,8 +147,11 @@ func (e Endpoint) ask(ctx context.Context, texts []string) ([]Vector, error) {
 		return nil, errors.New("no model is named: set one with git config lodestar.embeddings.model NAME")
 	}
 	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/embeddings") + "/embeddings"
-	body, _ := json.Marshal(request{e.Model, texts, "float"}) // strings always encode
-	data, err := post(ctx, address, body)
+	// Floats are the default. Some endpoints refuse to be told so, and a few insist on it.
+	data, err := post(ctx, address, request{Model: e.Model, Input: texts})
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.namesFormat {
+		data, err = post(ctx, address, request{Model: e.Model, Input: texts, Format: "float"})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", address.Host, err)
 	}
@@ -168,12 +174,13 @@ func (e Endpoint) ask(ctx context.Context, texts []string) ([]Vector, error) {
 }
 
 // post tries again after a rate limit or a fault of the server.
-func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
+func post(ctx context.Context, address *url.URL, question request) ([]byte, error) {
 	const tries, longestAnswer, longestWait = 3, 256 << 20, 30 * time.Second
 	// A redirect would send the code to an address that nobody set.
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client := http.Client{Timeout: 2 * time.Minute, CheckRedirect: noRedirect}
 	key := strings.TrimSpace(os.Getenv(KeyVariable))
+	body, _ := json.Marshal(question) // strings always encode
 	for try := 1; ; try++ {
 		req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 		if err != nil {
@@ -198,7 +205,11 @@ func post(ctx context.Context, address *url.URL, body []byte) ([]byte, error) {
 		} else if res.StatusCode == http.StatusUnauthorized {
 			said = KeyVariable + " is not set; " + said
 		}
-		refused := &refusal{res.StatusCode, fmt.Sprintf("%s: %.200s", res.Status, said)}
+		refused := &refusal{
+			status:      res.StatusCode,
+			text:        fmt.Sprintf("%s: %.200s", res.Status, said),
+			namesFormat: strings.Contains(said, "encoding_format"),
+		}
 		wait := time.Duration(try) * 250 * time.Millisecond
 		if seconds, err := strconv.Atoi(res.Header.Get("Retry-After")); err == nil {
 			wait = time.Duration(seconds) * time.Second
