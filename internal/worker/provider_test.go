@@ -222,3 +222,37 @@ func TestAConversationThatDoesNotFitIsShortened(t *testing.T) {
 		assertResults(t, s.seen()[4].results, "moved to attachment", "moved to attachment")
 	})
 }
+
+func TestThinkingIsLeftOutOnceWhatCameBeforeItHasChanged(t *testing.T) {
+	t.Parallel()
+	dir := gittest.Repo(t)
+	gittest.Write(t, dir, "big", strings.Repeat("big\n", 500))
+	thinks := func(thought, path string) turn { return turn{thinking: thought, calls: read(path).calls} }
+	full := turn{status: 400, body: anthropicError("invalid_request_error", "prompt is too long")}
+	stale := turn{status: 400, body: anthropicError("invalid_request_error", "Invalid `signature` in `thinking` block")}
+	s := serve(t, anthropic, thinks("Thought 1", "big"), thinks("Thought 2", "README"), full, thinks("Thought 3", "README"), stale, stale, turn{text: "Done."})
+	assert.Contains(t, s.work(dir, "Go").ends(1, event.Failed), "Invalid `signature`")
+	assert.Equal(t, "Done.", s.work(dir, "--resume").finishes())
+	var thoughts []int
+	for _, req := range s.seen() {
+		thoughts = append(thoughts, strings.Count(req.raw, "Thought "))
+	}
+	assert.Equal(t, []int{0, 1, 2, 0, 1, 0, 0}, thoughts)
+}
+
+func TestAModelThatRefusesToolsWithReasoning(t *testing.T) {
+	t.Parallel()
+	dir := gittest.Repo(t)
+	refused := turn{status: 400, body: openAIError("invalid_request_error", "", "Function tools with reasoning_effort are not supported")}
+	s := serve(t, openAI, refused, read("README"), turn{text: "Done."})
+	assert.Equal(t, "Done.", s.work(dir, "Go").finishes())
+	assert.NotContains(t, s.seen()[0].raw, "reasoning_effort")
+	assert.Contains(t, s.last().raw, `"reasoning_effort":"none"`)
+	assertResults(t, s.last().results, "hello")
+
+	always := turn{status: 400, body: openAIError("invalid_request_error", "", "'reasoning_effort' does not support 'none'")}
+	s = serve(t, openAI, refused, always, turn{text: "In text."})
+	assert.Equal(t, "In text.", s.work(dir, "Go").finishes())
+	assert.NotContains(t, s.last().raw, "reasoning_effort")
+	assert.Empty(t, s.last().tools)
+}

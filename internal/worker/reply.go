@@ -32,9 +32,17 @@ func (w *Worker) nextReply(ctx context.Context) error {
 			err = stopWith(event.Unusable, "%v", err)
 		case failure.Fault == model.TooLong:
 			err = w.shorten(failure)
-		case failure.Fault == model.NoTools && w.Fallback != nil:
+		case failure.Fault == model.StaleThinking && w.Transcript.HasSigned():
+			w.warn("the model no longer accepts its earlier thinking, so that is left out")
+			err = w.Transcript.Add(transcript.Step{Kind: transcript.Shortened, Messages: w.Transcript.Shortened})
+		case failure.Fault == model.ReasoningRefused && !w.noReasoning:
+			w.warn("the model takes tools only without reasoning, so that is turned off; --tool-calls=text keeps it")
+			w.noReasoning = true
+			continue
+		case (failure.Fault == model.NoTools || failure.Fault == model.ReasoningRefused) && w.Fallback != nil:
 			w.warn("%v; tools are called in text from here on", err)
 			w.Model, w.Fallback = w.Fallback, nil
+			w.noReasoning = false
 			continue
 		case failure.Fault == model.Busy || failure.Fault == model.Broken:
 			err = w.backOff(ctx, failure, retries)
@@ -72,7 +80,9 @@ func (w *Worker) request(ctx context.Context) (model.Reply, error) {
 		return model.Reply{}, err
 	}
 	w.enter(event.Thinking)
-	req := model.Request{System: fmt.Sprintf(system, w.Dir), Messages: messages, Tools: w.Tools.Described()}
+	req := model.Request{
+		System: fmt.Sprintf(system, w.Dir), Messages: messages, Tools: w.Tools.Described(), NoReasoning: w.noReasoning,
+	}
 	reply, err := w.Model.Reply(ctx, req, func(piece string) {
 		w.Events.Emit(event.Event{Type: event.TextDelta, Text: piece})
 	})

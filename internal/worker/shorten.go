@@ -57,7 +57,6 @@ func (w *Worker) messages() ([]model.Message, error) {
 		m := &messages[i]
 		m.Calls = slices.Clone(m.Calls)
 		m.Results = slices.Clone(m.Results)
-		m.Signed = nil
 		for j := range m.Calls {
 			err := w.moveToAttachment(&m.Calls[j].Arguments, `{"arguments_moved_to_attachment":%q}`)
 			if err != nil {

@@ -48,6 +48,8 @@ type Worker struct {
 
 	phase event.Phase
 	spent float64
+	// noReasoning is set once the model has refused to reason and use tools together.
+	noReasoning bool
 }
 
 const system = `You are a coding agent at work in the git worktree %s. Paths are relative to it.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -83,13 +84,13 @@ func (c config) endpoint() (e model.Endpoint, err error) {
 
 // hideKeys takes the providers' keys out of this process's environment, so that nothing it starts inherits one, also
 // not under another name. It returns a function that takes them out of text.
-func (c config) hideKeys() (redact func(string) string) {
+func (c config) hideKeys(ctx context.Context) (redact func(string) string, err error) {
 	variables := append(apikey.Variables(), c.KeyEnv)
 	redact = apikey.Redactor(variables)
 	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); slices.Contains(variables, name) || redact(value) != value {
-			_ = os.Unsetenv(name)
+		if name, value, _ := strings.Cut(pair, "="); redact(value) != value {
+			variables = append(variables, name)
 		}
 	}
-	return redact
+	return redact, apikey.Withdraw(ctx, "", variables)
 }

@@ -54,7 +54,7 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 	}
 	o, _ = parse(base, os.Args[1:]) // the same arguments have been read before
 	w = &worker.Worker{Dir: dir, Events: s.events, Tools: &tool.Registry{}}
-	endpoint, err := s.chooseModel(w, o)
+	endpoint, err := s.chooseModel(ctx, w, o)
 	if err != nil {
 		return nil, "", err
 	}
@@ -115,11 +115,11 @@ func locate() (dir, local string, err error) {
 	return dir, local, nil
 }
 
-func (s *setup) chooseModel(w *worker.Worker, o options) (model.Endpoint, error) {
+func (s *setup) chooseModel(ctx context.Context, w *worker.Worker, o options) (model.Endpoint, error) {
 	endpoint, err := o.endpoint()
-	s.redact = o.hideKeys()
-	w.Redact = s.redact
-	if err != nil {
+	redact, hideErr := o.hideKeys(ctx)
+	s.redact, w.Redact = redact, redact
+	if err := errors.Join(err, hideErr); err != nil {
 		return endpoint, err
 	}
 	w.Model = s.open(endpoint)

@@ -28,6 +28,10 @@ const (
 	TooLong
 	// NoTools is a model or server without tool calling.
 	NoTools
+	// ReasoningRefused is a model that takes tools only without reasoning, or cannot do without it.
+	ReasoningRefused
+	// StaleThinking is signed thinking that no longer fits what comes before it, as after a change of tools or model.
+	StaleThinking
 )
 
 // Error is a provider's failure.
@@ -95,6 +99,10 @@ func Classify(status int, header http.Header, body []byte) *Error {
 		says("context_length_exceeded", "prompt is too long", "context length", "context window",
 			"context size", "context limit", "request too large"):
 		e.Fault = TooLong
+	case status == http.StatusBadRequest && says("reasoning_effort"):
+		e.Fault = ReasoningRefused
+	case status == http.StatusBadRequest && says("thinking") && says("signature"):
+		e.Fault = StaleThinking
 	case says("support tool", "support function calling", "tools is not supported", "tools are not supported",
 		"tool choice requires", "tools param requires"):
 		e.Fault = NoTools

@@ -39,6 +39,8 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+	// NoReasoning turns off the reasoning of a model that is reached by OpenAI's protocol.
+	NoReasoning bool
 }
 
 // Tool is what a model is told of a tool.

@@ -103,6 +103,9 @@ func (m *openAIModel) params(req model.Request) (openai.ChatCompletionNewParams,
 		Model: m.Model, Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(req.System)},
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
+	if req.NoReasoning {
+		params.ReasoningEffort = openai.ReasoningEffortNone
+	}
 	if m.MaxTokens > 0 {
 		params.MaxCompletionTokens = openai.Int(int64(m.MaxTokens))
 	}

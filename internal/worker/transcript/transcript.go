@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,7 +33,8 @@ const (
 	Result Kind = "result"
 	// Spent is the cost of a request.
 	Spent Kind = "spent"
-	// Shortened says that the first messages are from now on sent without their bulk.
+	// Shortened says that the first messages are from now on sent without their bulk, and all so far without their
+	// signed thinking: a signature holds only while everything before it is unchanged.
 	Shortened Kind = "shortened"
 	// Ended closes the conversation. The next step starts another.
 	Ended Kind = "ended"
@@ -96,12 +98,20 @@ func (c *Conversation) apply(s Step) error {
 		c.CostUSD += s.CostUSD
 	case Shortened:
 		c.Shortened = max(0, min(s.Messages, len(c.Messages)))
+		for i := range c.Messages {
+			c.Messages[i].Signed = nil
+		}
 	case Ended:
 		*c = Conversation{}
 	default:
 		return fmt.Errorf("this version does not know the step %q", s.Kind)
 	}
 	return nil
+}
+
+// HasSigned reports whether any message is sent with signed thinking.
+func (c *Conversation) HasSigned() bool {
+	return slices.ContainsFunc(c.Messages, func(m model.Message) bool { return m.Signed != nil })
 }
 
 func (c *Conversation) usersTurn() *model.Message {
