@@ -35,6 +35,9 @@ func (b builtin) Launch(job Job) (Launch, error) {
 	for _, command := range job.commands() {
 		argv = append(argv, "--allow", "shell("+command+" *)")
 	}
+	for _, command := range job.Permissions.Denied {
+		argv = append(argv, "--deny", "shell("+command+" *)")
+	}
 	// With this option the commands of git that only read would write any file.
 	argv = append(argv, "--ask", "shell(git *--output*)")
 	if job.BudgetUSD > 0 {

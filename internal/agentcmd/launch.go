@@ -29,19 +29,21 @@ func WorkerTools() []string {
 }
 
 // commands lists what the worker may run in a shell, each with any further arguments.
-func (job Job) commands() []string {
-	commands := []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "git rev-parse"}
+func (job Job) commands() []string { return job.Permissions.Allowed(job.Checks) }
+
+// Allowed lists all that a worker with these permissions and checks may run, each with any further arguments.
+func (p Permissions) Allowed(checks []string) []string {
+	commands := subcommands("git", "status diff log show blame ls-files rev-parse")
 	for _, call := range append(workerCalls(), "plan show", "plan lint") {
 		commands = append(commands, "lodestar "+call)
 	}
-	for _, check := range job.Checks {
-		for _, command := range simpleCommands(check) {
-			if !slices.Contains(commands, command) {
-				commands = append(commands, command)
-			}
-		}
+	for _, check := range checks {
+		commands = append(commands, simpleCommands(check)...)
 	}
-	return commands
+	if !p.Strict {
+		commands = append(commands, p.Commands...)
+	}
+	return distinct(commands)
 }
 
 // simpleCommands splits a list of commands, since hosts judge each by itself. It returns nothing for a check that a

@@ -29,6 +29,7 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
 		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
 		Resume: j.resume, Standing: j.standing,
+		Permissions: withCaches(j.team.Permissions), CheckEnv: agentcmd.CheckVariables(gitcmd.Environ()),
 	})
 	if err != nil {
 		return nil, err
@@ -46,4 +47,12 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 	cmd.Env = slices.Concat(gitcmd.Environ(), identity, situation, launch.Env)
 	cmd.Stdin, err = os.Open(input)
 	return cmd, err
+}
+
+// withCaches makes the writable directories, which a worker in a sandbox could not. It leaves out one that cannot be
+// made, since the tool that needs it says so better, and most workers never do.
+func withCaches(permissions agentcmd.Permissions) agentcmd.Permissions {
+	cannotBeMade := func(dir string) bool { return gitfile.MkdirAll(dir, 0o755) != nil }
+	permissions.Writable = slices.DeleteFunc(slices.Clone(permissions.Writable), cannotBeMade)
+	return permissions
 }

@@ -28,6 +28,8 @@ type Request struct {
 	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`
 	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end, or each backlog task once it is verified"`
 
+	Permissions string `json:"permissions,omitempty" value:"project|strict" jsonschema:"what a host's worker may run: the project's tools, by default, or with strict only the checks"`
+
 	Goal string `json:"goal,omitempty" cli:"text" jsonschema:"first write a plan for this goal, with the plan flow"`
 	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal or a file without asking, and adopt the commands that are proposed for a file"`
 	Wait bool   `json:"wait,omitempty" jsonschema:"when all that is left needs a person, wait instead of exiting"`
@@ -39,6 +41,12 @@ type Request struct {
 	Silence      string `json:"silence,omitempty" value:"DURATION" jsonschema:"restart a worker that prints nothing for this long; 20m by default, 0 for no limit"`
 	LimitWait    string `json:"limit_wait,omitempty" value:"DURATION" jsonschema:"the first wait after a usage limit whose end is not known; 1m by default"`
 }
+
+// The values of --permissions.
+const (
+	projectPermissions = "project"
+	strictPermissions  = "strict"
+)
 
 // options is a request that has been checked.
 type options struct {
@@ -82,6 +90,9 @@ func (req Request) check(dir string) (o options, err error) {
 		if n != nil && *n < 1 {
 			return o, refusal(ops.InvalidInput, "--%s has to be at least 1", flag)
 		}
+	}
+	if !slices.Contains([]string{"", projectPermissions, strictPermissions}, req.Permissions) {
+		return o, refusal(ops.InvalidInput, "--permissions is project or strict, not %q", req.Permissions)
 	}
 	if req.Budget != "" {
 		o.dollars, err = strconv.ParseFloat(strings.TrimPrefix(req.Budget, "$"), 64)

@@ -75,7 +75,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 			return err
 		}
 	}
-	form := team.FormRequest{Flows: req.Flows, Merge: req.Merge}
+	form := team.FormRequest{Flows: req.Flows, Merge: req.Merge, Strict: req.Permissions == strictPermissions}
 	if task, ok := strings.CutPrefix(r.plan, plan.BacklogID+"/"); ok && task != "" {
 		r.plan = plan.BacklogID
 		form.Task = ops.TaskID(task)

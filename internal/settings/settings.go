@@ -48,6 +48,7 @@ type Settings struct {
 	ChecksFor map[string][]Check `yaml:"checks_for,omitempty"`
 	Judge     Judge              `yaml:"judge,omitempty"`
 	Flow      Flow               `yaml:"flow,omitempty"`
+	Worker    Worker             `yaml:"worker,omitempty"`
 	Context   Context            `yaml:"context,omitempty"`
 	// LanguageServers serve the search for context, and checks of diagnostics.
 	LanguageServers []LanguageServer `yaml:"language_servers,omitempty"`
@@ -84,7 +85,7 @@ func (s *Settings) Validate() error {
 			}
 		}
 	}
-	return nil
+	return s.Worker.Validate()
 }
 
 // At returns the checks of a task, or of a plan if the task is empty, at a moment or at any. A plan's check
@@ -152,6 +153,7 @@ type Command struct {
 // Commands lists every command in the settings.
 func (s *Settings) Commands() (commands []Command) {
 	commands = []Command{{"worktree.setup", s.Worktree.Setup}, {"judge.agent", s.Judge.Agent}}
+	commands = append(commands, s.Worker.Commands()...)
 	for _, server := range s.LanguageServers {
 		commands = append(commands, server.Command())
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lodestar/internal/agentcmd"
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
@@ -33,6 +34,8 @@ type FormRequest struct {
 	Task string
 	// Merge says that the run merges what it has finished.
 	Merge bool
+	// Strict leaves workers only the checks, reading git, and reporting.
+	Strict bool
 }
 
 // Team is a supervisor's lock on a plan, with what it has to know of the project.
@@ -43,6 +46,8 @@ type Team struct {
 	Attempts int
 	Checks   []string
 	Shared   bool
+	// Permissions say what else a worker may do.
+	Permissions agentcmd.Permissions
 	// TaskFlow and PlanFlow are the requested flows, by what they run on.
 	TaskFlow, PlanFlow string
 	// Unlock lets another supervisor take the plan.
@@ -96,6 +101,9 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 		if check.Run != "" {
 			team.Checks = append(team.Checks, check.Run)
 		}
+	}
+	if err := team.permit(c, config.Worker, req.Strict); err != nil {
+		return Team{}, err
 	}
 	if err := c.Workspace().RequireCommitter(c.Ctx); err != nil {
 		return Team{}, err
