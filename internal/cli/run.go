@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/runner"
@@ -32,6 +34,15 @@ func (c runCommand) build(a *app, cmd *cobra.Command) {
 	})
 }
 
+// withdrawKeysInWorker keeps a supervised worker's keys from the checks and hooks of the commands that it calls, its
+// MCP server among them. They then come out as they will for the supervisor.
+func (a *app) withdrawKeysInWorker(cmd *cobra.Command, _ []string) error {
+	if os.Getenv("LODESTAR_ATTEMPT") == "" {
+		return nil
+	}
+	return apikey.Withdraw(cmd.Context(), a.dir(), apikey.Variables())
+}
+
 // runPlan stores the plan if it is given as a file, and supervises it.
 func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 	env := a.env()
@@ -39,6 +50,10 @@ func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 		env.Confirm = nil
 	}
 	if err := req.Check(env.Dir); err != nil {
+		return err
+	}
+	// From here on, only what has to reach a model is handed the keys.
+	if err := apikey.Withdraw(ctx, env.Dir, apikey.Variables()); err != nil {
 		return err
 	}
 	// In JSON every line is an event, so the warnings about the file come with the first.

@@ -22,6 +22,7 @@ under refs/lodestar/, and main changes only when a finished plan is squashed ont
 With no command it shows the status and what to do next.`,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 	}
+	root.PersistentPreRunE = a.withdrawKeysInWorker
 	root.SetArgs(append([]string{}, a.args...))
 	root.SetIn(a.in)
 	root.SetOut(a.out)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/settings"
 	"lodestar/internal/shell"
 	"lodestar/plan"
@@ -32,8 +33,13 @@ func run(ctx context.Context, check settings.Check, work Work, line, input strin
 	if err != nil {
 		return shell.Result{}, err
 	}
+	env := work.Env()
+	if check.Opinion != "" {
+		// The command that gives opinions has to reach its model.
+		env = slices.Concat(apikey.Environ(apikey.Variables()...), env)
+	}
 	result, err := shell.Run(ctx, shell.Command{
-		Line: line, Dir: dir, Env: work.Env(), Input: input, Timeout: check.Limit(), Apart: check.Opinion != "",
+		Line: line, Dir: dir, Env: env, Input: input, Timeout: check.Limit(), Apart: check.Opinion != "",
 	})
 	result.Output = strings.TrimSpace(result.Output)
 	if result.TimedOut {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"lodestar/internal/agentcmd"
+	"lodestar/internal/apikey"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
 )
@@ -44,7 +45,7 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 	attempt := fmt.Sprint("LODESTAR_ATTEMPT=", j.failures+1)
 	situation := []string{path, "PWD=" + j.dir, "LODESTAR_STAGE=" + j.stage, "LODESTAR_ROLE=" + j.role, attempt}
 	cmd.Dir = j.dir
-	cmd.Env = slices.Concat(gitcmd.Environ(), identity, situation, launch.Env)
+	cmd.Env = slices.Concat(gitcmd.Environ(), apikey.Environ(apikey.Variables()...), identity, situation, launch.Env)
 	cmd.Stdin, err = os.Open(input)
 	return cmd, err
 }

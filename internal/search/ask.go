@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/process"
 	"lodestar/internal/shell"
@@ -30,7 +31,7 @@ func Ask(ctx context.Context, program string, req Request) (res Result, err erro
 	var output bytes.Buffer
 	var stderr shell.Tail
 	cmd := exec.Command(program, "answer")
-	cmd.Env = gitcmd.Environ()
+	cmd.Env = append(gitcmd.Environ(), apikey.Environ(apikey.Embeddings)...)
 	cmd.Stdin = bytes.NewReader(input)
 	cmd.Stdout = &output
 	cmd.Stderr = &stderr

@@ -59,8 +59,7 @@ func (r team) log() (text string) {
 func TestReadEditCreateUnderRun(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		dir := planned(t, oneStep+"- [ ] Write it\n")
-		// Run as the worker's tool, this check passes only without the keys.
-		const check = `test -z "$ANTHROPIC_API_KEY$OPENAI_API_KEY" || test -z "$LODESTAR_ATTEMPT"`
+		const check = `test -z "$ANTHROPIC_API_KEY$OPENAI_API_KEY"`
 		settings, _ := json.Marshal(object{"checks": []object{{"name": "keyless", "run": check}, {"name": "greets", "run": "grep world README"}}})
 		gittest.Write(t, dir, "../settings.yaml", string(settings))
 		apptest.Do(t, dir, "config", "import", "../settings.yaml")
@@ -100,7 +99,7 @@ func TestReadEditCreateUnderRun(t *testing.T) {
 func TestAKeyThatACheckPrintsIsNotSynced(t *testing.T) {
 	t.Parallel()
 	dir := planned(t, oneStep)
-	// The first passes as the worker's tool, where the key is only in a file. The second is left to the supervisor.
+	gittest.Git(t, dir, "config", "lodestar.passEnv", "OPENAI_API_KEY")
 	file := filepath.Join(filepath.Dir(dir), "key")
 	gittest.Write(t, dir, "../key", key)
 	settings, _ := json.Marshal(object{"checks": []object{
