@@ -3,10 +3,14 @@
 package hosts
 
 import (
+	"net/http"
 	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
+	"lodestar/internal/runner"
 	"lodestar/internal/testutil/standin"
 )
 
@@ -39,3 +43,38 @@ func (claude) configure(_ *testing.T, _, url string) []string {
 }
 
 func (claude) notOffered() map[string]string { return nil }
+
+// newClaudeProject makes a project for a case that only Claude Code is taken through.
+func newClaudeProject(t *testing.T) *project {
+	skipUnlessRunnable(t, claude{})
+	t.Parallel()
+	return newProject(t, "claude")
+}
+
+func TestClaudeWithoutCredit(t *testing.T) {
+	p := newClaudeProject(t)
+	p.script(standin.Turn{Status: http.StatusPaymentRequired})
+	result := p.run()
+	assert.Equal(t, runner.Failed, result.Outcome)
+	assert.Contains(t, result.refusal.Message, "Credit balance")
+}
+
+func TestClaudeWithoutLogin(t *testing.T) {
+	p := newClaudeProject(t)
+	p.env = append(p.env, "ANTHROPIC_API_KEY=")
+	p.script()
+	result := p.run()
+	assert.Equal(t, runner.Failed, result.Outcome)
+	assert.Contains(t, result.refusal.Message, "Not logged in")
+}
+
+func TestClaudeWaitsOutARateLimit(t *testing.T) {
+	p := newClaudeProject(t)
+	p.script(standin.Turn{Status: http.StatusTooManyRequests}, greet, tick, finish)
+	p.onEvent = func(event runner.Event) {
+		if event.Kind == runner.Limited {
+			p.model.Recover()
+		}
+	}
+	assert.Equal(t, runner.Finished, p.run("--attempts", "1", "--limit-wait", "1s").Outcome)
+}

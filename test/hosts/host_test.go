@@ -41,11 +41,17 @@ func programPath(h host) string {
 	return filepath.Join(os.Getenv("LODESTAR_HOSTS"), "node_modules", h.program())
 }
 
-// eachHost runs a case in a new project for each host that offers it.
-func eachHost(t *testing.T, test func(p *project)) {
+func skipUnlessRunnable(t *testing.T, h host) {
 	if skipReason != "" {
 		t.Skip(skipReason)
 	}
+	if _, err := os.Stat(programPath(h)); err != nil {
+		t.Skipf("the program is not installed: %v", err)
+	}
+}
+
+// eachHost runs a case in a new project for each host that offers it.
+func eachHost(t *testing.T, test func(p *project)) {
 	t.Parallel()
 	caseName := strings.TrimPrefix(t.Name(), "Test")
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
@@ -53,9 +59,7 @@ func eachHost(t *testing.T, test func(p *project)) {
 			if reason := hosts[name].notOffered()[caseName]; reason != "" {
 				t.Skip("not offered: " + reason)
 			}
-			if _, err := os.Stat(programPath(hosts[name])); err != nil {
-				t.Skipf("the program is not installed: %v", err)
-			}
+			skipUnlessRunnable(t, hosts[name])
 			t.Parallel()
 			test(newProject(t, name))
 		})

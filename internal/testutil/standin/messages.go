@@ -113,6 +113,9 @@ func sendMessagesError(w http.ResponseWriter, status int) {
 		kind, message = "invalid_request_error", "The request is malformed"
 	case http.StatusUnauthorized:
 		kind, message = "authentication_error", "invalid x-api-key"
+	case http.StatusPaymentRequired:
+		status, kind = http.StatusBadRequest, "invalid_request_error"
+		message = "Your credit balance is too low to access the Anthropic API."
 	case http.StatusTooManyRequests:
 		kind, message = "rate_limit_error", "This request would exceed your organization's rate limit"
 	case http.StatusServiceUnavailable:
