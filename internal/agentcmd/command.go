@@ -53,8 +53,19 @@ func (r *commandReader) Line(line []byte) Report {
 }
 
 func (r *commandReader) End(exit int, stderr string) Ending {
-	// Only last words count: a task may well be about usage limits.
-	stderr = strings.TrimSpace(stderr)
-	lastWords := r.last + "\n" + stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	return Ending{Answer: r.answer.String(), Limited: exit == ExitLimited || exit > 0 && saysLimited(lastWords)}
+	limited := exit == ExitLimited || exit > 0 && (isLimitNotice(r.last) || isLimitNotice(lastLine(stderr)))
+	return Ending{Answer: r.answer.String(), Limited: limited}
+}
+
+// isLimitNotice reports whether a line is an agent program's own notice of a usage limit, which a script around it
+// passes on. A line that only mentions a limit is none, since it may be a test's.
+func isLimitNotice(line string) bool {
+	line = strings.TrimPrefix(strings.ToLower(line), "error: ")
+	line = strings.ReplaceAll(line, "’", "'")
+	for _, opening := range []string{"usage limit reached", "claude ai usage limit reached", "you've hit your "} {
+		if strings.HasPrefix(line, opening) {
+			return saysLimited(line)
+		}
+	}
+	return false
 }

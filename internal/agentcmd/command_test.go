@@ -32,7 +32,10 @@ func TestCommandLimit(t *testing.T) {
 	}{
 		{"", "", ExitLimited, true},
 		{"Usage limit reached\n", "", 1, true},
-		{"", "working\nQuota exceeded\n", 1, true},
+		{"", "working\nERROR: You’ve hit your usage limit.\n", 1, true},
+		{"FAIL TestLogin: want status 200, got 429 rate limit exceeded", "", 1, false},
+		{"", "Error: rate limit exceeded", 1, false},
+		{"", "expected: usage limit reached", 1, false},
 		{"Added the usage limit", "", 0, false},
 		{"Added the usage limit", "", -1, false},
 		{"Added the usage limit\nFAIL", "usage limit test\nFAIL", 1, false},

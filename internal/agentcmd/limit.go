@@ -2,28 +2,71 @@ package agentcmd
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
 
+// mentions reports whether a text has one of the phrases, which are in lower case.
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
 // saysLimited reports whether an error's text is one of the providers' ways to say that a usage limit was met.
 func saysLimited(text string) bool {
-	text = strings.ToLower(text)
-	for _, phrase := range []string{
+	return mentions(text,
 		"usage limit", "hit your limit", "hit your session limit", "hit your weekly limit", "out of extra usage",
 		"out of usage credits", "out of credits", "rate limit reached", "rate limit exceeded", "rate_limit_error",
-		"429 too many requests", "quota exceeded", "exceeded your current quota", "exhausted your daily quota",
-		"exhausted your capacity",
-	} {
-		if strings.Contains(text, phrase) {
-			return true
-		}
+		"too many requests", "quota exceeded", "exceeded your current quota", "exhausted your daily quota",
+		"exhausted your capacity", "resource_exhausted")
+}
+
+// saysNoCredit reports whether an error's text says that the account has to be paid for.
+func saysNoCredit(text string) bool {
+	if mentions(text, "resource_exhausted", "docs/rate-limits") {
+		return false // Google words a limit that passes as OpenAI words an empty account
 	}
-	return false
+	return mentions(text,
+		"credit balance", "insufficient_quota", "insufficient credit", "insufficient balance", "out of credits",
+		"check your plan and billing", "payment required", "billing_error")
+}
+
+// saysNoAccess reports whether an error's text says that the key or the login is missing or bad.
+func saysNoAccess(text string) bool {
+	return mentions(text,
+		"invalid api key", "invalid x-api-key", "invalid_api_key", "incorrect api key", "api key not valid",
+		"api_key_invalid", "api key expired", "api key is missing", "missing api key", "unauthorized", "unauthenticated",
+		"authentication_error", "authentication_failed", "authentication failed", "failed to authenticate",
+		"no authentication information", "set an auth method", "not logged in", "/login", "sign in again",
+		"token has expired", "missing environment variable")
+}
+
+// saysOutage reports whether an error's text says that the provider is overloaded or cannot be reached.
+func saysOutage(text string) bool {
+	return mentions(text,
+		"overloaded", "high demand", "at capacity", "internal server error", "bad gateway", "service unavailable",
+		"gateway timeout", "connection error", "connection refused", "connection reset", "econnrefused", "econnreset",
+		"enotfound", "etimedout", "unable to connect", "cannot connect", "fetch failed", "error sending request",
+		"stream disconnected", "request timed out")
+}
+
+// statusIn returns the HTTP status that an error's text names, or 0.
+func statusIn(text string) int {
+	found := namedStatus().FindStringSubmatch(text)
+	if found == nil {
+		return 0
+	}
+	status, _ := strconv.Atoi(found[1]) // it is three digits
+	return status
 }
 
 var (
+	namedStatus = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:status|status code|api error|http|code)"?:? ?([45]\d\d)\b`)
+	})
 	resetDelay = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ((?:\d[\d.]* ?[a-z]+(?:,? (?:and )?)?)+)`)
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strings"
 	"time"
 
@@ -30,6 +31,8 @@ func (r *Report) add(more Report) {
 	}
 	r.Text += more.Text
 	r.Doing = cmp.Or(more.Doing, r.Doing)
+	r.Session = cmp.Or(more.Session, r.Session)
+	r.Refused = append(r.Refused, more.Refused...)
 }
 
 // said reports the model's words, or a step that it takes.
@@ -96,6 +99,8 @@ type outcome struct {
 	// limited and resetAt hold what the host said in fields of their own. They count only if the run fails.
 	limited bool
 	resetAt time.Time
+	// status is the HTTP status of the failure, where the host gives it in a field.
+	status int
 }
 
 func (o *outcome) fail(why string) Report {
@@ -103,20 +108,39 @@ func (o *outcome) fail(why string) Report {
 	return noted("error", o.failure)
 }
 
-// End implements Reader. The model's own words never count as a limit: a task may well be about usage limits.
+// End implements Reader. Only the host's own error decides the kind of a failure, and never the model's words or a
+// tool's output: a task may well be about usage limits.
 func (o *outcome) End(exit int, stderr string) Ending {
 	ending := Ending{Answer: o.answer, Failure: o.failure}
-	why := o.failure
-	if why == "" && exit > 0 {
-		stderr = strings.TrimSpace(stderr)
-		why = stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	if o.failure == "" && exit <= 0 {
+		return ending
 	}
-	ending.Limited = (o.failure != "" || exit > 0) && (o.limited || saysLimited(why))
-	if ending.Limited {
-		ending.ResetAt = o.resetAt
-		if ending.ResetAt.IsZero() {
-			ending.ResetAt = resetTime(why, time.Now())
-		}
+	why := cmp.Or(o.failure, lastLine(stderr))
+	status := cmp.Or(o.status, statusIn(why))
+	resetAt := o.resetAt
+	if resetAt.IsZero() {
+		resetAt = resetTime(why, time.Now())
+	}
+	switch {
+	case status == http.StatusPaymentRequired || saysNoCredit(why) && resetAt.IsZero():
+		ending.Unusable = true
+	case o.limited || status == http.StatusTooManyRequests || saysLimited(why):
+		ending.Limited = true
+		ending.ResetAt = resetAt
+	case status >= http.StatusInternalServerError:
+		ending.Outage = true
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || saysNoAccess(why):
+		ending.Unusable = true
+	case saysOutage(why):
+		ending.Outage = true
+	}
+	if ending.Unusable || ending.Outage {
+		ending.Failure = why
 	}
 	return ending
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }

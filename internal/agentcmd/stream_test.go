@@ -160,7 +160,8 @@ func TestFailures(t *testing.T) {
 				assert.WithinRange(t, got.ResetAt.Add(-test.resetIn), before, time.Now())
 				test.resetAt = got.ResetAt
 			}
-			assert.Equal(t, Ending{Failure: test.failure, Limited: test.limited, ResetAt: test.resetAt}, got)
+			unusable := test.failure == "Not logged in" || test.failure == "Unauthorized"
+			assert.Equal(t, Ending{Failure: test.failure, Limited: test.limited, ResetAt: test.resetAt, Unusable: unusable}, got)
 		})
 	}
 }

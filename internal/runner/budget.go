@@ -2,8 +2,12 @@ package runner
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/team"
 )
@@ -63,19 +67,48 @@ func (r *run) dollarsLeft() float64 {
 	return max(cent, r.dollars-r.cost.add(ops.Spending{}).CostUSD)
 }
 
-// account stores what a worker that has exited cost.
-func (j *job) account(ctx context.Context, w worker, spent ops.Spending, succeeded bool) {
-	if j.dollars > 0 && spent.CostUSD == 0 && succeeded {
+// warnOfLooseBudgets says which workers a budget cannot stop.
+func (r *run) warnOfLooseBudgets() {
+	var warnings []string
+	for _, role := range slices.Sorted(maps.Keys(r.workers)) {
+		w := r.workers[role]
+		if r.dollars > 0 && !w.Abilities().LiveCost {
+			warnings = append(warnings, "--budget cannot be enforced: "+w.Name()+" reports no cost while it works")
+		}
+		if r.BudgetTokens != nil && !w.Abilities().LiveTokens {
+			warnings = append(warnings, "--budget-tokens cannot be enforced until a worker ends: "+
+				w.Name()+" reports no tokens while it works")
+		}
+	}
+	for _, warning := range lists.Unique(warnings) {
+		r.own().say(Warning, "%s; --timeout still applies", warning)
+	}
+}
+
+// account stores the rest of what a worker that has exited cost.
+func (j *job) account(ctx context.Context, w worker, out *output, succeeded bool) {
+	if j.dollars > 0 && out.spent.CostUSD == 0 && succeeded && w.Abilities().LiveCost {
 		j.cost.unpriced.Do(func() {
 			j.say(Warning, "%s reported no cost, so --budget does not count its work; "+
 				"--budget-tokens and --timeout still apply", w.Name())
 		})
 	}
+	j.storeSpending(ctx, out)
+}
+
+// spendingInterval is the least time between two writes of what a running worker has spent.
+const spendingInterval = 3 * time.Second
+
+// storeSpending stores what a worker has reported since the last time, and reports whether there was anything.
+func (j *job) storeSpending(ctx context.Context, out *output) bool {
+	spent := out.takeUnstored()
 	if spent == (ops.Spending{}) {
-		return
+		return false
 	}
 	request := team.SpendRequest{Plan: j.plan, Task: j.task, Spent: spent}
 	if _, err := do(context.WithoutCancel(ctx), j, team.TeamSpend, request); err != nil {
 		j.say(Warning, "what the worker cost was not stored: %v", err)
+		out.putBackUnstored(spent)
 	}
+	return true
 }

@@ -23,7 +23,7 @@ const (
 	Exited  Kind = "exited"
 	Output  Kind = "output"
 	Doing   Kind = "doing"
-	// Retry sends work back after a failure, and Limited waits out a usage limit.
+	// Retry sends work back after a failure, and Limited waits out a usage limit or an outage.
 	Retry   Kind = "retry"
 	Limited Kind = "limited"
 	// Landed, Held and Released are the ways in which work on a task ends.

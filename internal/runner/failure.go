@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/ops/team"
+	"lodestar/internal/phrase"
 )
 
 // This file carries out what team.Decide says about a failure.
@@ -128,7 +129,16 @@ func (j *job) actionAfter(ctx context.Context, err error) team.Action {
 	return j.decide(failure).Action
 }
 
+// refusals returns a line to add to the reason for a hold, if a host has refused anything.
+func (j *job) refusals() string {
+	if len(j.refused) == 0 {
+		return ""
+	}
+	return "\nThe worker was refused: " + phrase.Few(j.refused)
+}
+
 func (j *job) putOnHold(ctx context.Context, reason string) {
+	reason += j.refusals()
 	request := tasks.TaskUpdateRequest{TaskRequest: j.asHolder().TaskRequest, Hold: &reason}
 	_, err := do(ctx, j, &tasks.TaskUpdate, request)
 	switch {

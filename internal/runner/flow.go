@@ -53,8 +53,8 @@ func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, un
 	case flow.Finished:
 		return true, nil
 	case flow.Held:
+		j.say(Held, "held for a person: %s%s", state.Reason, j.refusals())
 		j.effort = effort{}
-		j.say(Held, "held for a person: %s", state.Reason)
 		return true, errLeft
 	}
 	return true, holdError("flow " + name + " was stopped at stage " + state.Stage)

@@ -29,10 +29,14 @@ type job struct {
 	// claimed is the lease, which the scheduler reads too.
 	claiming sync.Mutex
 	claimed  tasks.TaskClaimResult
+	// reported is the lease whose worker has nothing left to do.
+	reported string
 
 	// dir is where workers run. specialists are the roles that the task's labels ask for.
 	dir         string
 	specialists []string
+	// workedBefore says that the task had a branch before it was last claimed.
+	workedBefore bool
 	// stage and role are those of the flow's stage that is being answered.
 	stage, role string
 	effort
@@ -50,6 +54,9 @@ type effort struct {
 	worked   time.Duration
 	// waits is what a person was last asked to do.
 	waits string
+	// conversation is the last worker's, and refused lists what hosts have not let the workers do.
+	conversation conversation
+	refused      []string
 }
 
 // errLeft ends a job that has nothing more to do for its task, and nothing to hand over.
@@ -181,6 +188,8 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 			return true, nil
 		}
 		return true, j.announceVerified(ctx)
+	case res.Held != "" && len(j.refused) > 0:
+		return true, holdError(res.Held)
 	case res.Held != "":
 		j.effort = effort{}
 		j.say(Held, "held for a person: %s\n%s", res.Held, waysOut)
@@ -194,8 +203,12 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	case res.LeaseEnded:
 		j.setLease(tasks.TaskClaimResult{})
 	}
-	refused := team.Failure{Kind: team.WorkRefused, Problem: res.Problem}
-	return false, j.fail(refused, feedback{work: cmp.Or(res.Feedback, res.Problem)})
+	j.feedback = feedback{work: cmp.Or(res.Feedback, res.Problem)}
+	if err := j.requireSoundBase(ctx, res.Failed); err != nil {
+		return true, err
+	}
+	refused := team.Failure{Kind: team.WorkRefused, Problem: res.Problem, Evidence: endsOfOutput(res.Failed)}
+	return false, j.fail(refused, j.feedback)
 }
 
 // waysOut follows the reason why a task that was not done is held.

@@ -26,6 +26,19 @@ func (j *job) setLease(claimed tasks.TaskClaimResult) {
 	j.claimed = claimed
 }
 
+// noteReported notes that the worker with this lease has marked its task done, or asked a question.
+func (j *job) noteReported(leaseID string) {
+	j.claiming.Lock()
+	defer j.claiming.Unlock()
+	j.reported = leaseID
+}
+
+func (j *job) hasReported() bool {
+	j.claiming.Lock()
+	defer j.claiming.Unlock()
+	return j.reported != "" && j.reported == j.claimed.LeaseID
+}
+
 func (j *job) asHolder() ops.HolderRequest {
 	return ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: j.ref()}, Lease: j.lease().LeaseID}
 }
@@ -37,6 +50,7 @@ func (j *job) ensureLease(ctx context.Context) (tasks.TaskShowResult, error) {
 	if err != nil {
 		return shown, err
 	}
+	j.workedBefore = shown.Branch != ""
 	j.specialists = nil
 	for _, label := range shown.Labels {
 		if role, ok := strings.CutPrefix(label, plan.RoleLabel); ok {

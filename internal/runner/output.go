@@ -3,11 +3,13 @@ package runner
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,6 +49,10 @@ type output struct {
 	spent       ops.Spending
 	activity    string
 	lastOutput  time.Time
+	// unstored is the part of spent that the plan's state lacks.
+	unstored ops.Spending
+	session  string
+	refused  []string
 	// waits is set while the worker waits for a person.
 	waits bool
 }
@@ -135,7 +141,13 @@ func (o *output) line(line []byte, stderr bool) {
 		o.activity = term.Truncate(doing, widestDoing)
 	}
 	o.spent.Add(ops.Spending(report.Usage))
+	o.unstored.Add(ops.Spending(report.Usage))
+	o.session = cmp.Or(report.Session, o.session)
+	refused := o.noteRefused(report.Refused)
 	o.Unlock()
+	for _, what := range refused {
+		o.job.say(Output, "refused: %s", what)
+	}
 	if report.Usage != (agentcmd.Usage{}) {
 		o.job.checkBudget(o.job.cost.add(ops.Spending(report.Usage)))
 	}
@@ -144,6 +156,32 @@ func (o *output) line(line []byte, stderr bool) {
 	} else if strings.TrimSpace(report.Text) != "" {
 		o.job.say(Output, "%s", clip(report.Text))
 	}
+}
+
+// noteRefused records what the host refused, and returns what is new of it, each as one short line.
+func (o *output) noteRefused(refused []string) []string {
+	known := len(o.refused)
+	for _, what := range refused {
+		what = term.Truncate(term.Line(clip(what)), widestDoing)
+		if !slices.Contains(o.refused, what) {
+			o.refused = append(o.refused, what)
+		}
+	}
+	return o.refused[known:]
+}
+
+func (o *output) takeUnstored() ops.Spending {
+	o.Lock()
+	defer o.Unlock()
+	taken := o.unstored
+	o.unstored = ops.Spending{}
+	return taken
+}
+
+func (o *output) putBackUnstored(spent ops.Spending) {
+	o.Lock()
+	defer o.Unlock()
+	o.unstored.Add(spent)
 }
 
 func clip(text string) string {
@@ -187,6 +225,9 @@ func (o *output) close() {
 	for {
 		select {
 		case <-drained:
+			for _, what := range o.refused { // only now, so that no line of the worker's is split
+				_, _ = fmt.Fprintln(o.log, "refused:", what)
+			}
 			return
 		case <-time.After(drainTime):
 			// A slow front end must not cost the end of the worker's answer.

@@ -20,11 +20,14 @@ const (
 	shutdownGrace = 5 * time.Second
 	// finalReport is how long a worker that has just reported the end of the budget is given: hosts report costs last.
 	finalReport = time.Second
+	// lastWords is how long a worker may go on once it has marked its task done or asked a question.
+	lastWords = 10 * time.Second
 )
 
 var (
 	errSilent   = errors.New("silent")
 	errTimedOut = errors.New("timed out")
+	errLingered = errors.New("lingered")
 )
 
 // exit is how a worker's process ended.
@@ -35,6 +38,10 @@ type exit struct {
 	stopped error
 	// tail is the end of what it printed.
 	tail string
+	// session names its conversation, and refused lists what its host did not let it do.
+	session string
+	refused []string
+	spent   ops.Spending
 }
 
 // lastMessage returns the worker's answer, or without one the end of what it printed.
@@ -76,7 +83,11 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 		out.close()
 		return e, refusal(ops.LaunchFailed, "cannot start %s: %v", w.Name(), err)
 	}
-	j.announce(Event{Kind: Started, PID: cmd.Process.Pid, Log: out.log.Name(), Text: j.withRole("started " + w.Name())})
+	verb := "started "
+	if j.resume != "" {
+		verb = "resumed "
+	}
+	j.announce(Event{Kind: Started, PID: cmd.Process.Pid, Log: out.log.Name(), Text: j.withRole(verb + w.Name())})
 	out.begin()
 	began := time.Now()
 	e.stopped = j.watch(ctx, cmd, group, out)
@@ -85,9 +96,12 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 	out.close()
 	e.state = cmd.ProcessState
 	e.tail = out.all.String()
+	e.session = out.session
+	e.refused = out.refused
+	e.spent = out.spent
 	e.Ending = out.reader.End(e.state.ExitCode(), out.stderr.String())
 	j.announce(Event{Kind: Exited, PID: cmd.Process.Pid, Usage: out.spent, Text: e.state.String()})
-	j.account(ctx, w, out.spent, e.state.Success())
+	j.account(ctx, w, out, e.state.Success())
 	return e, nil
 }
 
@@ -111,6 +125,8 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 	doing := j.withRole("working on " + cmp.Or(j.task, j.plan))
 	j.setDoing(ctx, doing)
 	refresh := time.Tick(time.Second / 2)
+	var lingering <-chan time.Time
+	var nextStore time.Time
 	for stopped == nil {
 		select {
 		case <-exited:
@@ -128,7 +144,16 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 			} else {
 				silence = time.After(j.silence - quiet)
 			}
+		case <-lingering:
+			j.say(Warning, "the worker went on after reporting on its task, and is ended")
+			stopped = errLingered
 		case <-refresh:
+			if lingering == nil && j.hasReported() {
+				lingering = time.After(lastWords)
+			}
+			if time.Now().After(nextStore) && j.storeSpending(ctx, out) {
+				nextStore = time.Now().Add(spendingInterval)
+			}
 			if now := out.doing(); now != doing && now != "" {
 				doing = now
 				j.setDoing(ctx, doing)

@@ -38,8 +38,9 @@ type run struct {
 	// changes signals that the plan may have changed.
 	changes <-chan struct{}
 
-	agents agentPool
-	cost   costTracker
+	agents       agentPool
+	cost         costTracker
+	failedChecks failedChecks
 	// snapshot is the plan as it was last read.
 	snapshot team.Snapshot
 
@@ -98,6 +99,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 	}
 	text := fmt.Sprintf("running %s with up to %s; logs are in %s", r.plan, phrase.Count(r.jobs, "worker"), r.team.Dir)
 	r.emit(Event{Kind: Begun, Counts: new(r.snapshot.Counts), Usage: r.snapshot.Spent, Log: r.team.Dir, Text: text})
+	r.warnOfLooseBudgets()
 	last := Event{Kind: Ended}
 	err = orSignal(r.runPlan(ctx, &last))
 	if err != nil && ctx.Err() != nil {

@@ -100,6 +100,9 @@ func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 		for _, task := range s.snapshot.Lost {
 			s.jobs[task].cancel(errLost)
 		}
+		for _, task := range s.snapshot.Reported {
+			s.jobs[task].noteReported(busy[task])
+		}
 		if err := s.planStopped(s.snapshot.State); err != nil {
 			return err
 		}

@@ -8,48 +8,70 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/internal/lists"
+	"lodestar/internal/ops"
 	"lodestar/internal/ops/team"
 	"lodestar/internal/shell"
 )
 
-const longestLimitWait = 30 * time.Minute
+const (
+	longestLimitWait = 30 * time.Minute
+	// firstOutageWait is shorter than the usual wait for a usage limit, since an overload often passes at once.
+	firstOutageWait = 5 * time.Second
+)
 
 // runWorker runs a worker until it has finished, and returns its answer, or has failed, which is counted. Usage limits
-// are waited out. An error ends the job.
-func (j *job) runWorker(ctx context.Context, prompt string) (answer string, finished bool, err error) {
+// and outages are waited out. An error ends the job.
+func (j *job) runWorker(ctx context.Context, instructions string) (answer string, finished bool, err error) {
 	stopKeeping := j.keepLease(ctx)
 	defer stopKeeping()
-	if told := j.feedback.String(); told != "" {
-		prompt += "\nWHY THE LAST ATTEMPT FAILED\n" + strings.TrimSpace(told) + "\n"
-	}
 	w := j.workerFor(slices.Concat(j.specialistsFor(), []string{j.role})...)
 	if err := j.join(ctx, j.agent.Name, w); err != nil {
 		return "", false, err
 	}
-	for wait := j.limitWait; ; wait = min(2*wait, longestLimitWait) {
-		ended, err := j.launch(ctx, w, prompt)
+	waits := 0
+	for {
+		ended, err := j.launch(ctx, w, j.prepare(ctx, w, instructions, waits > 0))
 		if err != nil {
 			return "", false, err
 		}
 		j.lastMessage = ended.lastMessage()
+		j.refused = lists.Unique(append(j.refused, ended.refused...))
 		failure, err := j.failureOf(w, ended)
 		if err != nil {
 			return "", false, err
 		}
+		j.remember(w, ended.session, failure)
 		if failure == nil {
 			j.feedback = feedback{}
 			return ended.Answer, true, nil
 		}
 		decision := j.decide(*failure)
-		if decision.Action != team.Wait {
+		switch {
+		case failure.Kind == team.ResumeFailed:
+			j.say(Retry, "%s", decision.Reason)
+		case decision.Action == team.Wait:
+			if err := j.waitOut(ctx, decision.Reason, ended.ResetAt, j.backoff(failure.Kind, waits)); err != nil {
+				return "", false, err
+			}
+			waits++
+		default:
 			finished, err := j.failWorker(ctx, *failure, ended.tail)
 			return ended.Answer, finished, err
 		}
-		j.failures = decision.Attempts.Failed
-		if err := j.waitOut(ctx, decision.Reason, ended.ResetAt, wait); err != nil {
-			return "", false, err
-		}
 	}
+}
+
+// backoff returns how long to wait for a provider, which doubles with each earlier wait.
+func (j *job) backoff(kind team.FailureKind, earlier int) time.Duration {
+	wait := j.limitWait
+	if kind == team.Outage {
+		wait = min(wait, firstOutageWait)
+	}
+	for range earlier {
+		wait = min(2*wait, longestLimitWait)
+	}
+	return wait
 }
 
 // waitOut waits until the time that the worker named, or without one for the fallback.
@@ -58,7 +80,7 @@ func (j *job) waitOut(ctx context.Context, reason string, until time.Time, fallb
 		until = time.Now().Add(fallback)
 	}
 	j.say(Limited, "%s; waiting until %s", reason, until.Format(time.TimeOnly))
-	j.setDoing(ctx, "waiting for a usage limit to end")
+	j.setDoing(ctx, "waiting for the model's provider")
 	return pause(j.ctx, time.Until(until))
 }
 
@@ -76,7 +98,11 @@ func (j *job) failureOf(w worker, e exit) (*team.Failure, error) {
 	failed := func(kind team.FailureKind, format string, args ...any) (*team.Failure, error) {
 		return &team.Failure{Kind: kind, Problem: fmt.Sprintf(format, args...)}, nil
 	}
+	firstLine, _, _ := strings.Cut(e.Failure, "\n")
+	unsuccessful := e.Failure != "" || !e.state.Success()
 	switch {
+	case errors.Is(e.stopped, errLingered):
+		return nil, nil
 	case errors.Is(e.stopped, errTimedOut):
 		return failed(team.TimeLimit, "its workers ran for more than the time limit of %s", j.timeout)
 	case errors.Is(e.stopped, errSilent):
@@ -87,8 +113,11 @@ func (j *job) failureOf(w worker, e exit) (*team.Failure, error) {
 		return failed(team.UsageLimit, "%s met a usage limit", w.Name())
 	case e.Unusable:
 		return failed(team.WorkerUnusable, "the worker cannot work: %s", e.Failure)
+	case e.Outage:
+		return failed(team.Outage, "the provider of %s is unavailable: %s", w.Name(), clip(firstLine))
+	case unsuccessful && j.resume != "" && e.spent == (ops.Spending{}):
+		return failed(team.ResumeFailed, "%s could not resume its conversation, and starts a new one", w.Name())
 	case e.Failure != "":
-		firstLine, _, _ := strings.Cut(e.Failure, "\n")
 		return failed(team.WorkerFailed, "the worker failed: %s", firstLine)
 	case !e.state.Success():
 		return failed(team.WorkerFailed, "the worker ended with %s", e.state)

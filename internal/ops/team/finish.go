@@ -28,6 +28,8 @@ type Finishing struct {
 	// task has to be claimed again for that.
 	Problem, Feedback string
 	LeaseEnded        bool
+	// Failed has the checks that refused the work.
+	Failed []judge.Result
 	// Waits says what a person has to do before the task, which is done, can be verified.
 	Waits string
 	// Held says why the task is now held for a person: its worker stopped without having done it.
@@ -163,7 +165,8 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 		return Finishing{}, refusal
 	}
 	problem, _, _ := strings.Cut(refusal.Message, "\n")
-	res := Finishing{Problem: problem, Feedback: ops.DescribeRefusal(refusal)}
+	verdict := judge.Verdict{Results: refusal.Details.Results}
+	res := Finishing{Problem: problem, Feedback: ops.DescribeRefusal(refusal), Failed: verdict.Failures()}
 	// A sandboxed worker cannot merge, and without the others' work it cannot see what its own conflicts with.
 	conflicts := ops.IsError[*merge.ConflictError](refusal.Cause)
 	var merging bool

@@ -26,6 +26,12 @@ const (
 	WorkRefused FailureKind = "work_refused"
 	// UsageLimit is a worker whose provider asks it to wait.
 	UsageLimit FailureKind = "usage_limit"
+	// Outage is a worker whose provider is overloaded or cannot be reached.
+	Outage FailureKind = "outage"
+	// ResumeFailed is a worker that could not go on with an earlier conversation.
+	ResumeFailed FailureKind = "resume_failed"
+	// BaseFails is a check that several tasks fail, and that fails without their work too.
+	BaseFails FailureKind = "base_fails"
 	// TimeLimit is a task whose workers have used up its time.
 	TimeLimit FailureKind = "time_limit"
 	// Interrupted is a signal, or a plan that was paused or abandoned.
@@ -71,6 +77,9 @@ var rules = map[FailureKind]rule{
 	WorkerGaveUp:    {action: Retry, costsAttempt: true},
 	WorkRefused:     {action: Retry, costsAttempt: true},
 	UsageLimit:      {action: Wait},
+	Outage:          {action: Wait},
+	ResumeFailed:    {action: Retry},
+	BaseFails:       {action: StopRun},
 	TimeLimit:       {action: Hold},
 	Unexpected:      {action: Hold},
 	LeaseLost:       {action: Leave},
@@ -84,6 +93,8 @@ var rules = map[FailureKind]rule{
 type Failure struct {
 	Kind    FailureKind
 	Problem string
+	// Evidence has further lines that show the problem, each after a line break.
+	Evidence string
 }
 
 // FailureOf returns the failure that an operation's error stands for.
@@ -140,9 +151,9 @@ func Decide(failure Failure, attempts Attempts) Decision {
 	attempts.Failed++
 	if attempts.Failed >= attempts.Limit {
 		failed := phrase.Count(attempts.Failed, "attempt")
-		reason := fmt.Sprintf("%s failed, the last because %s", failed, failure.Problem)
+		reason := fmt.Sprintf("%s failed, the last because %s", failed, failure.Problem) + failure.Evidence
 		return Decision{Action: Hold, Reason: reason, Attempts: attempts}
 	}
 	reason := fmt.Sprintf("%s; attempt %d of %d follows", failure.Problem, attempts.Failed+1, attempts.Limit)
-	return Decision{Action: rule.action, Reason: reason, Attempts: attempts}
+	return Decision{Action: rule.action, Reason: reason + failure.Evidence, Attempts: attempts}
 }

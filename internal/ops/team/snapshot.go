@@ -36,6 +36,8 @@ type Snapshot struct {
 	Finished []Finished
 	// Lost lists the busy tasks whose leases were taken away.
 	Lost []string
+	// Reported lists the busy tasks that their workers have marked done, or parked with a question.
+	Reported []string
 	// OthersUntil is set while others work on the plan: the earliest time at which one of their tasks may come free.
 	OthersUntil time.Time
 	Needs       []ops.Need
@@ -91,8 +93,12 @@ func (s *Snapshot) readLeases(c *ops.Call, p *state.Plan, req SnapshotRequest) {
 		}
 	}
 	for task, id := range req.Busy {
-		if id != "" && wasTakenAway(p, task, id) {
+		switch {
+		case id == "":
+		case wasTakenAway(p, task, id):
 			s.Lost = append(s.Lost, task)
+		case wasReported(p, task):
+			s.Reported = append(s.Reported, task)
 		}
 	}
 }
@@ -108,6 +114,12 @@ func wasTakenAway(p *state.Plan, task, leaseID string) bool {
 		return true
 	}
 	return slices.ContainsFunc(t.Progress.Past, func(e lease.Ended) bool { return e.ID == leaseID && e.Lost })
+}
+
+// wasReported reports whether a task whose lease was not taken away needs its worker no longer.
+func wasReported(p *state.Plan, task string) bool {
+	n := p.Node(task)
+	return n != nil && slices.Contains([]plan.Status{plan.Done, plan.Verified, plan.Blocked}, n.Stored)
 }
 
 func (s *Snapshot) readFinished(p *state.Plan, req SnapshotRequest) error {
