@@ -15,9 +15,10 @@ const Withheld = "[key withheld]"
 // Embeddings is the variable that holds the key of the embeddings endpoint.
 const Embeddings = "LODESTAR_EMBEDDINGS_KEY"
 
-// Variables returns the usual names of the variables that hold keys for agent programs and Lodestar's companions.
+// Variables returns the usual names of the variables that hold keys for agent programs and Lodestar's companions, and
+// the name of any other that was withdrawn.
 func Variables() []string {
-	return []string{
+	variables := []string{
 		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY", "ANTHROPIC_FOUNDRY_API_KEY",
 		"CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
 		"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "CODEX_API_KEY",
@@ -26,6 +27,12 @@ func Variables() []string {
 		"OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",
 		Embeddings,
 	}
+	for key := range withdrawn.Range {
+		if name, ok := key.(string); ok && !slices.Contains(variables, name) {
+			variables = append(variables, name)
+		}
+	}
+	return variables
 }
 
 // Redactor returns a function that takes out of text the keys that these variables hold, withdrawn or not.

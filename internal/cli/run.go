@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,20 @@ func (a *app) withdrawKeysInWorker(cmd *cobra.Command, _ []string) error {
 	return apikey.Withdraw(cmd.Context(), a.dir(), apikey.Variables())
 }
 
+// withdrawKeys takes the keys out of the supervisor's environment. Only what has to reach a model is handed them.
+func withdrawKeys(ctx context.Context, env ops.Env, req runner.Request) error {
+	var args []string
+	for _, arg := range req.HostArgs {
+		args = append(args, strings.TrimPrefix(arg, "builtin="))
+	}
+	variables := apikey.Variables()
+	// Without a repository there are no settings, and the run is about to be refused for that.
+	if _, local, err := env.Directories(); err == nil {
+		variables = append(variables, apikey.Chosen(local, args)...)
+	}
+	return apikey.Withdraw(ctx, env.Dir, variables)
+}
+
 // runPlan stores the plan if it is given as a file, and supervises it.
 func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 	env := a.env()
@@ -52,8 +67,7 @@ func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 	if err := req.Check(env.Dir); err != nil {
 		return err
 	}
-	// From here on, only what has to reach a model is handed the keys.
-	if err := apikey.Withdraw(ctx, env.Dir, apikey.Variables()); err != nil {
+	if err := withdrawKeys(ctx, env, req); err != nil {
 		return err
 	}
 	// In JSON every line is an event, so the warnings about the file come with the first.

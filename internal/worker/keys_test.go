@@ -68,3 +68,23 @@ echo 2 >new
 	assert.NotContains(t, synced, key)
 	assert.Contains(t, synced, "file [key withheld]")
 }
+
+func TestAKeyUnderAChosenNameIsKeptFromChecks(t *testing.T) {
+	t.Parallel()
+	for file, args := range map[string][]string{
+		"key_env: MINE\n": nil,
+		"retries: 1\n":    {"--host-arg", "--key-env=MINE"},
+		"retries: 2\n":    {"--host-arg", "builtin=--key-env", "--host-arg", "builtin=MINE"},
+	} {
+		dir := planned(t, oneStep)
+		gittest.Write(t, dir, ".git/lodestar/worker.yaml", "provider: openai\n"+file)
+		gittest.Write(t, dir, "../settings.yaml", `checks: [{name: keyless, run: 'test -z "$MINE"'}]`)
+		apptest.Do(t, dir, "config", "import", "../settings.yaml")
+		s := serve(t, openAI, write("new"), turn{text: "Done."})
+		cmd := exec.Command("lodestar", append([]string{"run", "p", "--host", "builtin", "--attempts", "1"}, args...)...)
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "OPENAI_BASE_URL="+s.URL+"/v1", "MINE="+key)
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"lodestar/internal/apikey"
 	"lodestar/internal/strictyaml"
 	"lodestar/internal/textfile"
 	"lodestar/internal/worker"
@@ -21,7 +22,7 @@ import (
 
 // configFile lies in the repository's directory for local files. It can name commands, allow tools and say where keys
 // go, so it is nothing that a remote, a checkout or the file tools can write.
-const configFile = "worker.yaml"
+const configFile = apikey.WorkerFile
 
 // config is what the file and the flags can both set.
 type config struct {
