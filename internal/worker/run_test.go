@@ -122,7 +122,7 @@ func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	observer, err := report.Observe(t.Context(), ops.Env{Dir: dir})
 	require.NoError(t, err)
 	defer observer.Close()
-	r := s.run(dir, "--silence", silence.String(), "--attempts", "1", "--merge")
+	r := s.run(dir, "--silence", silence.String(), "--attempts", "1", "--merge", "--permissions", "strict")
 
 	waiting := r.awaits(runner.Waiting)
 	time.Sleep(silence + silence/4)
