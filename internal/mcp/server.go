@@ -17,7 +17,7 @@ import (
 const longestWait = 50 * time.Second
 
 const instructions = `Lodestar shares a plan's tasks among agents. Call agent_join once, then pass your name as "agent" on every call, since sub-agents share this server.
-The loop is task_claim, work in the returned worktree, task_tick, task_done. Pass the claim's lease_id as "lease"; on lease_lost, stop.
+The loop is task_claim, work in the returned worktree, task_tick, task_done. Pass the claim's lease_id as "lease"; on lease_lost, stop. task_ask puts a question to a person.
 "task" is PLAN/ID or a bare id. "dir" is the checkout that you work in, needed only for backlog tasks. Durations are written like 15m; waits end after 50s.
 Each "next" entry names a tool: intent task.claim is task_claim. A flag in a message is an argument: --next-action is next_action.`
 
@@ -37,7 +37,8 @@ type Server struct {
 	busy sync.RWMutex
 }
 
-// New returns a server with the tools of a working agent, or with all. It serves until ctx is cancelled.
+// New returns a server with the tools of a working agent, or with all. A run's worker gets only those that it
+// may call. It serves until ctx is cancelled.
 func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	// The server's directory and terminal are not the agents', and its standard input is the protocol.
 	env.Served, env.Elsewhere, env.LongestWait = true, true, longestWait
@@ -45,25 +46,31 @@ func New(ctx context.Context, env ops.Env, all bool, version string) *Server {
 	env.Git, _ = ops.OpenLasting(env.Dir) // outside a repository the server still starts, and each call says what is wrong
 	s := &Server{env: env}
 	s.life, s.end = context.WithCancel(ctx)
+	// Left to itself, the SDK also promises logs and changes to the lists.
+	capabilities := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}}
+	supervised := servesWorker(ctx, env)
+	told, tools := supervisedInstructions, supervisedTools()
+	if !supervised {
+		told, tools = instructions, workerTools()
+		capabilities.Prompts = &sdk.PromptCapabilities{}
+	}
+	if !supervised && all {
+		tools = append(tools, leadTools()...)
+	}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "lodestar", Version: version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		// Left to itself, the SDK also promises logs and changes to the lists.
-		Capabilities: &sdk.ServerCapabilities{
-			Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
-		},
+		Instructions:       told,
+		Capabilities:       capabilities,
 		SubscribeHandler:   s.subscribe,
 		UnsubscribeHandler: s.unsubscribe,
 	})
 	s.sdk.AddReceivingMiddleware(s.whileAlive)
-	tools := workerTools()
-	if all {
-		tools = append(tools, leadTools()...)
-	}
 	for _, t := range tools {
 		t.register(s, all)
 	}
 	s.addResources()
-	s.addPrompts()
+	if !supervised { // the prompts are about planning, claiming and merging
+		s.addPrompts()
+	}
 	return s
 }
 

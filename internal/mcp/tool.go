@@ -25,6 +25,7 @@ import (
 
 // tool is an operation that can be offered.
 type tool interface {
+	name() string
 	register(s *Server, verbose bool)
 }
 
@@ -36,6 +37,8 @@ type offered[Req, Res any] struct {
 func offer[Req, Res any](op *ops.Op[Req, Res], short string) tool {
 	return offered[Req, Res]{op, short}
 }
+
+func (t offered[Req, Res]) name() string { return strings.ReplaceAll(t.op.Name, ".", "_") }
 
 // caller holds the arguments that every tool takes besides its own.
 type caller struct {
@@ -88,8 +91,7 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	if t.op.Effect == ops.Writes {
 		annotations.DestructiveHint = new(false) // the protocol's default is true
 	}
-	name := strings.ReplaceAll(t.op.Name, ".", "_")
-	declared := &sdk.Tool{Name: name, Description: description, InputSchema: input, Annotations: annotations}
+	declared := &sdk.Tool{Name: t.name(), Description: description, InputSchema: input, Annotations: annotations}
 	s.sdk.AddTool(declared, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		req, who, err := parseArguments[Req](call.Params.Arguments, known, input.Required)
 		if err != nil {

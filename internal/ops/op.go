@@ -89,11 +89,13 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	if err != nil {
 		reply = Refusal[Res](c.explain(err))
 		c.finish()
+		reply.Next = lists.OrEmpty(c.hintsForReader(reply.Next))
 		reply.Warnings = lists.OrEmpty(c.Warnings)
 		return reply
 	}
 	c.finish()
-	return Reply[Res]{OK: true, Data: &res, Next: lists.OrEmpty(c.Next), Warnings: lists.OrEmpty(c.Warnings)}
+	next := c.hintsForReader(c.Next)
+	return Reply[Res]{OK: true, Data: &res, Next: lists.OrEmpty(next), Warnings: lists.OrEmpty(c.Warnings)}
 }
 
 // run calls the operation's function, after the fetch that it may need.

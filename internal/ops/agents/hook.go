@@ -236,11 +236,20 @@ func (h *hook) restore(agents []string, guessed bool) (string, error) {
 		if briefs.Len() < hookBytes {
 			request := AgentBriefRequest{Task: claim.Ref(), Budget: new(0)}
 			if reply := AgentBrief.Do(h.Ctx, h.as(claim.AgentID), request); reply.OK {
-				briefs.WriteString("\n" + reply.Data.Brief)
+				briefs.WriteString("\n" + restoredBrief(reply.Data))
 			}
 		}
 	}
 	return fitHook(heads.String() + briefs.String()), nil
+}
+
+// restoredBrief repeats the standing rules at the start of a brief whose end, where they are, may be cut off.
+func restoredBrief(res *AgentBriefResult) string {
+	const roomForHeads = 1000
+	if len(res.Brief) <= hookBytes-roomForHeads {
+		return res.Brief
+	}
+	return res.Standing + res.Brief
 }
 
 // leftHere names the tasks of agents that worked in this worktree, without choosing among them.

@@ -52,9 +52,7 @@ func runTaskAsk(c *ops.Call, req TaskAskRequest) (res QuestionResult, err error)
 		res = QuestionResult{TaskStatus{TaskID: t.ID, Plan: p.ID, Status: plan.Blocked}, id}
 		return err
 	})
-	if !c.ActsUnderRun() {
-		c.Suggest(c.Command("task.next", "--plan", h.Ref.Plan))
-	}
+	c.Suggest(c.Command("task.next", "--plan", h.Ref.Plan))
 	return res, err
 }
 
