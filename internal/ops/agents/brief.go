@@ -199,7 +199,8 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		step("When it is finished", ops.CmdIn(dir, "task.done", as(ref, "--commit")...))
 	}
 	step("To give it up instead", c.Command("task.release", as(ref)...))
-	step("If only a person can decide how to go on", c.Command("task.ask", as(ref, "--text", "the question")...))
+	ask := c.Command("task.ask", as(ref, "--text", "the question")...)
+	asking := "If only a person can decide how to go on, ask, and stop: " + ask.Cmd
 	var place string
 	if dir != "" {
 		place = fmt.Sprintf("Work only in %s, on branch %s.\n", dir, branch)
@@ -208,7 +209,7 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 		return supervisedReport(p, t, place), nil
 	}
 	where := brief.Section{Heading: "Where to work", Body: place + StashWarning}
-	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps)}}, nil
+	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps) + asking}}, nil
 }
 
 // progressSteps lists the commands that report progress. as adds to a command's arguments those that say who writes.

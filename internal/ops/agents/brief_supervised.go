@@ -21,8 +21,8 @@ func standingRules(p *state.Plan, t *plan.Task) string {
 			"another way to the same effect: go on without it, and say so at the end.",
 		"Use git only to read. " + StashWarning,
 		"To run the project's checks, call Lodestar's check tool, or run each check's command exactly as it is written.",
-		"If only a person can decide how to go on, ask, and then end at once. Your edits are kept: " + ask.Cmd,
-		"To read the task's brief again: " + ops.CmdIn("", "agent.brief", "--task", ref).Cmd,
+		"If only a person can decide how to go on, run `" + ask.Cmd + "`, and then end at once. Your edits are kept.",
+		"To read the task's brief again, run `" + ops.CmdIn("", "agent.brief", "--task", ref).Cmd + "`.",
 	})
 }
 
