@@ -59,7 +59,7 @@ func deniedCommands() []string {
 		subcommands("git", "push pull stash merge rebase switch worktree update-ref"),
 		subcommands("lodestar", "trust check sync run setup"),
 		subcommands("lodestar config", "set import edit"),
-		subcommands("lodestar task", "verify update"),
+		subcommands("lodestar task", "claim release done verify reject update"),
 		subcommands("lodestar plan", "merge"),
 		[]string{"npm publish", "pnpm publish", "yarn publish", "bun publish", "cargo publish", "uv publish"},
 		[]string{"poetry publish", "mvn deploy"},
@@ -140,12 +140,13 @@ func programOf(words []string) string {
 	return words[0]
 }
 
-// CheckVariables picks from NAME=value pairs the names that checks may need: all but the keys of models' providers.
+// CheckVariables picks from NAME=value pairs the names that checks may need: all but the host's own. A run has
+// already taken the providers' keys out of its environment.
 func CheckVariables(environ []string) []string {
 	var names []string
 	for _, pair := range environ {
 		name, _, _ := strings.Cut(pair, "=")
-		if name != "" && !strings.HasSuffix(name, "_API_KEY") && !strings.HasPrefix(name, "CODEX_") {
+		if name != "" && !strings.HasPrefix(name, "CODEX_") {
 			names = append(names, name)
 		}
 	}

@@ -2,7 +2,11 @@
 // place, so that every byte that is not Lodestar's stays as it was.
 package hosts
 
-import "lodestar/internal/prompt/guide"
+import (
+	"slices"
+
+	"lodestar/internal/prompt/guide"
+)
 
 // Host is an agent program, or the AGENTS.md convention that many of them follow.
 type Host string
@@ -64,8 +68,8 @@ func (h Host) contractFile() string {
 	return "AGENTS.md"
 }
 
-// pieces lists what the host needs. exists reports whether the checkout has a file.
-func (h Host) pieces(exists func(path string) bool) []piece {
+// pieces lists what the host needs in a checkout. exists reports whether that has a file.
+func (h Host) pieces(c Checkout, exists func(path string) bool) []piece {
 	all := []piece{{h.contractFile(), contract{h}}}
 	mcpJSON := piece{".mcp.json", jsonEntry{
 		parents: []string{"mcpServers"}, key: serverName,
@@ -76,7 +80,8 @@ func (h Host) pieces(exists func(path string) bool) []piece {
 		return all
 	case Claude:
 		all = append(all, mcpJSON, claudeHook("SessionStart", SessionStart), claudeHook("PostToolUse", PostToolUse))
-		return append(append(all, skills(".claude/skills")...), claudeAgents()...)
+		roles := slices.DeleteFunc(claudeAgents(), func(role piece) bool { return !c.Roles && !exists(role.path) })
+		return slices.Concat(all, claudePermissions(c.Worktrees), skills(".claude/skills"), roles)
 	case Codex:
 		all = append(all, piece{".codex/config.toml", codexEntry{}})
 	case Gemini:

@@ -15,7 +15,7 @@ import (
 
 func checkoutWith(t *testing.T, files map[string]string) Checkout {
 	t.Helper()
-	c := Checkout{Root: t.TempDir(), Notes: t.TempDir()}
+	c := Checkout{Root: t.TempDir(), Notes: t.TempDir(), Worktrees: filepath.Join(t.TempDir(), "a & [b]")}
 	for name, text := range files {
 		path := filepath.Join(c.Root, name)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -66,7 +66,7 @@ func TestRemovalRestoresEveryByte(t *testing.T) {
 		return map[string]string{
 			"AGENTS.md": markdown, "CLAUDE.md": markdown, "GEMINI.md": markdown, ".codex/config.toml": toml,
 			".mcp.json": settings, ".claude/settings.json": settings, ".gemini/settings.json": settings,
-			"opencode.jsonc": settings,
+			"opencode.jsonc": settings, claudeLocal: settings, ".claude/.gitignore": toml,
 		}
 	}
 	for name, files := range map[string]map[string]string{

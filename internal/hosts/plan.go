@@ -15,6 +15,10 @@ import (
 type Checkout struct {
 	// Root is the top of the working tree, and Notes a directory outside it that may be lost at any time.
 	Root, Notes string
+	// Worktrees is the absolute directory of Lodestar's worktrees, if the host is to be let into it.
+	Worktrees string
+	// Roles asks for a sub-agent for each role. Without it only those that are there are updated or removed.
+	Roles bool
 }
 
 // Action says what happens to a file.
@@ -82,7 +86,7 @@ func (c Checkout) Plan(host Host, remove bool) (_ *Plan, err error) {
 		return nil, err
 	}
 	p := &Plan{checkout: c, removing: remove}
-	for _, piece := range host.pieces(c.exists) {
+	for _, piece := range host.pieces(c, c.exists) {
 		path, err := c.locate(piece.path)
 		if err != nil {
 			return nil, err
@@ -119,7 +123,7 @@ func (p *Plan) neededByOthers(host Host) (map[string][]string, error) {
 		} else if !setUp {
 			continue
 		}
-		for _, piece := range other.pieces(c.exists) {
+		for _, piece := range other.pieces(c, c.exists) {
 			if path, err := c.locate(piece.path); err == nil {
 				needed[path] = append(needed[path], string(other))
 			}

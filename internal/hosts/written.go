@@ -15,7 +15,7 @@ func WithoutContract(text string) string {
 // to. The paths are relative to the checkout, and may repeat.
 func WrittenFiles() (whole, settings []string) {
 	for _, h := range All() {
-		for _, p := range h.pieces(func(string) bool { return false }) {
+		for _, p := range h.pieces(Checkout{Roles: true}, func(string) bool { return false }) {
 			if _, isWhole := p.editor.(document); isWhole {
 				whole = append(whole, p.path)
 			} else if p.path != h.contractFile() {

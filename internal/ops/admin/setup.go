@@ -17,6 +17,7 @@ type SetupRequest struct {
 	Host   string `json:"host" cli:"arg" jsonschema:"agents-md, claude, codex, gemini, opencode or copilot"`
 	DryRun bool   `json:"dry_run,omitempty" jsonschema:"show the changes as a diff, and write nothing"`
 	Remove bool   `json:"remove,omitempty" jsonschema:"take out what setup wrote"`
+	Roles  bool   `json:"roles,omitempty" jsonschema:"for claude, also write a sub-agent for each role of the flows"`
 }
 
 // SetupFile says what happened to one file, or would.
@@ -45,7 +46,7 @@ type SetupResult struct {
 var Setup = ops.Op[SetupRequest, SetupResult]{Info: ops.Info{
 	Name: "setup", Effect: ops.Writes, Summary: "Configure an agent program for this project",
 	Explain: `HOST is agents-md, claude, codex, gemini, opencode or copilot.
-Writes the agent contract, the MCP entry and the skills into this checkout's files, and for claude also hooks and sub-agents.
+Writes the agent contract, the MCP entry and the skills into this checkout's files, and for claude also hooks and permissions.
 All else in those files stays, and nothing is committed. Running it again updates them; --remove undoes it.`,
 }, Func: runSetup}
 
@@ -57,10 +58,14 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 	if host == "" {
 		return res, ops.Refuse(ops.Usage, "name the host to set up").Try(c.Command("setup", "--explain"))
 	}
+	if req.Roles && host != hosts.Claude {
+		return res, ops.Refuse(ops.InvalidInput, "--roles writes Claude Code's sub-agents, and %s has none", host)
+	}
 	checkout, err := projectFiles(c)
 	if err != nil {
 		return res, err
 	}
+	checkout.Roles = req.Roles
 	if !req.DryRun {
 		// Two hosts share files. Where .git is read-only there is no lock to take, and the files can still be written.
 		if unlock, err := c.State.Git.Lock(c.Ctx, "setup"); err == nil {
@@ -77,6 +82,9 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 		if err := changes.Apply(); err != nil {
 			return res, setupRefusal(err)
 		}
+		if host == hosts.Claude && !req.Remove {
+			makeWorktreeRoot(c, checkout.Worktrees)
+		}
 	}
 	res = SetupResult{Host: host, Root: checkout.Root, DryRun: req.DryRun, Remove: req.Remove, Files: []SetupFile{}}
 	for _, change := range changes.Changes {
@@ -89,7 +97,7 @@ func runSetup(c *ops.Call, req SetupRequest) (res SetupResult, err error) {
 			res.Files = append(res.Files, file)
 		}
 	}
-	afterSetup(c, &res)
+	afterSetup(c, req, &res)
 	return res, nil
 }
 
@@ -109,7 +117,23 @@ func projectFiles(c *ops.Call) (hosts.Checkout, error) {
 			"run setup in a project's own repository"
 		return hosts.Checkout{}, ops.Refuse(ops.InvalidInput, inHome)
 	}
-	return hosts.Checkout{Root: root, Notes: filepath.Join(c.State.Git.GitDir(), "lodestar", "setup")}, nil
+	checkout := hosts.Checkout{Root: root, Notes: filepath.Join(c.State.Git.GitDir(), "lodestar", "setup")}
+	// A directory that holds the main checkout too is not Lodestar's to open to a host.
+	worktrees := c.Workspace().WorktreeRoot()
+	if toMain, err := filepath.Rel(worktrees, c.Workspace().MainDir()); err != nil || !filepath.IsLocal(toMain) {
+		checkout.Worktrees = worktrees
+	}
+	return checkout, nil
+}
+
+// makeWorktreeRoot makes the directory of worktrees, since Claude Code passes over one that is absent when it starts.
+func makeWorktreeRoot(c *ops.Call, dir string) {
+	if dir == "" {
+		return
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		c.Warn("cannot make the directory for worktrees: %v", err)
+	}
 }
 
 func setupRefusal(err error) error {
@@ -128,10 +152,12 @@ func setupRefusal(err error) error {
 }
 
 // afterSetup says what is left to do.
-func afterSetup(c *ops.Call, res *SetupResult) {
+func afterSetup(c *ops.Call, req SetupRequest, res *SetupResult) {
 	switch {
 	case res.DryRun && res.Changed && res.Remove:
 		c.Suggest(c.Command("setup", string(res.Host), "--remove"))
+	case res.DryRun && res.Changed && req.Roles:
+		c.Suggest(c.Command("setup", string(res.Host), "--roles"))
 	case res.DryRun && res.Changed:
 		c.Suggest(c.Command("setup", string(res.Host)))
 	case !res.Remove:
