@@ -144,6 +144,7 @@ func (j *job) attempt(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	j.standing = brief.Standing
 	answer, finished, err := j.runWorker(ctx, brief.Brief)
 	if err != nil || !finished {
 		return false, err
@@ -168,7 +169,9 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.setDoing(ctx, "judging and landing "+j.task)
 	j.say(Doing, "judging and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
-	request := team.FinishRequest{HolderRequest: j.asHolder(), LastMessage: j.lastMessage, Merge: j.team.MergesTasks}
+	request := team.FinishRequest{
+		HolderRequest: j.asHolder(), LastMessage: j.lastMessage, Note: j.refusals(), Merge: j.team.MergesTasks,
+	}
 	res, err := do(ctx, j, team.TeamFinish, request)
 	stopKeeping()
 	switch {
@@ -188,8 +191,6 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 			return true, nil
 		}
 		return true, j.announceVerified(ctx)
-	case res.Held != "" && len(j.refused) > 0:
-		return true, holdError(res.Held)
 	case res.Held != "":
 		j.effort = effort{}
 		j.say(Held, "held for a person: %s\n%s", res.Held, waysOut)

@@ -29,6 +29,10 @@ func (j *job) runWorker(ctx context.Context, instructions string) (answer string
 	if err := j.join(ctx, j.agent.Name, w); err != nil {
 		return "", false, err
 	}
+	asked, err := j.questions(ctx)
+	if err != nil {
+		return "", false, err
+	}
 	waits := 0
 	for {
 		ended, err := j.launch(ctx, w, j.prepare(ctx, w, instructions, waits > 0))
@@ -39,6 +43,9 @@ func (j *job) runWorker(ctx context.Context, instructions string) (answer string
 		j.refused = lists.Unique(append(j.refused, ended.refused...))
 		failure, err := j.failureOf(w, ended)
 		if err != nil {
+			return "", false, err
+		}
+		if err := j.leaveIfAsked(ctx, asked); err != nil {
 			return "", false, err
 		}
 		j.remember(w, ended.session, failure)
@@ -109,6 +116,8 @@ func (j *job) failureOf(w worker, e exit) (*team.Failure, error) {
 		return failed(team.WorkerSilent, "the worker printed nothing for %s", j.silence)
 	case e.stopped != nil:
 		return nil, e.stopped
+	case (e.Limited || e.Outage) && j.hasReported(): // only its last words are missing
+		return nil, nil
 	case e.Limited:
 		return failed(team.UsageLimit, "%s met a usage limit", w.Name())
 	case e.Unusable:

@@ -15,7 +15,7 @@ func TestRunWaitsForTheAnswerToAWorkersQuestion(t *testing.T) {
 	const asks = `if first; then echo begun >a; lodestar task ask $T --text 'Which database?' --option SQLite; fi`
 	s := p.start(asks).ends(runner.NeedsPerson)
 	assert.Len(t, s.all(runner.Started, "a"), 1)
-	assert.Contains(t, s.await(runner.Held, "a").Text, "Which database? (1) SQLite")
+	assert.Contains(t, s.await(runner.Waiting, "a").Text, "Which database? (1) SQLite")
 
 	p.do("task", "answer", "p/a", "--text", "The small one")
 	p.finishes(asks)

@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"os"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/runner"
@@ -92,4 +94,59 @@ func TestRunSaysThatABudgetCannotBeEnforced(t *testing.T) {
 	warning := s.await(runner.Warning, "")
 	assert.Contains(t, warning.Text, "--budget cannot be enforced: gemini")
 	assert.False(t, warning.At.After(s.await(runner.Started, "a").At))
+}
+
+// startsConversation has a stand-in for Claude Code keep its arguments, and name its conversation.
+const startsConversation = `echo "$@" >"$NOTES/args.$N"; echo '{"type":"system","subtype":"init","session_id":"s1"}'
+`
+
+func TestRunResumesAConversation(t *testing.T) {
+	p := newProject(t, "a")
+	p.configure(`checks: [{name: fed, run: "test -e fed || { echo still hungry; false; }"}]`)
+	p.standInForClaude(startsConversation + `if first; then touch bowl; else touch fed; fi`)
+	p.finishes("", "--host", "claude")
+	assert.Contains(t, p.note("args.1"), "Nobody is watching")
+	assert.NotContains(t, p.note("args.1"), "--resume")
+	assert.Contains(t, p.note("args.2"), "--resume s1")
+	assert.Contains(t, p.note("a.2"), "still hungry")
+	assert.NotContains(t, p.note("a.2"), "Do a")
+}
+
+func TestRunStartsAnewWhenResumingFails(t *testing.T) {
+	p := newProject(t, "a")
+	p.standInForClaude(`case "$*" in *--resume*) echo No conversation found >&2; exit 1;; esac
+		` + startsConversation + `first && { touch bowl; fails Crash; }; touch fed`)
+	s := p.finishes("", "--host", "claude", "--attempts", "2")
+	assert.Len(t, s.all(runner.Started, "a"), 3)
+	assert.Regexp(t, `(?s)Do a.*ALREADY THERE.*bowl.*Crash`, p.note("a.2"))
+}
+
+func TestRunSaysWhatWasRefused(t *testing.T) {
+	p := newProject(t, "fails", "idle")
+	p.standInForClaude(`echo '{"type":"system","subtype":"permission_denied","tool_name":"WebFetch"}'; [ $T = idle ]`)
+	s := p.start("", "--host", "claude", "--attempts", "1").ends(runner.NeedsPerson)
+	for _, task := range []string{"fails", "idle"} {
+		assert.Contains(t, p.task(task).Reason, "refused: WebFetch")
+		log, err := os.ReadFile(s.await(runner.Started, task).Log)
+		require.NoError(t, err)
+		assert.Contains(t, string(log), "refused: WebFetch")
+	}
+	p.do("task", "answer", "p/idle", "--text", "Do without it")
+}
+
+func TestRunTakesUpAnAnsweredTask(t *testing.T) {
+	p := newProject(t, "a")
+	// The second question is answered before its worker exits.
+	s := p.start(`ask() { lodestar task ask $T --text "$1"; }
+		first && { ask Which; exit 1; }
+		first again && { ask Why; await answered; exit; }
+		echo $N >a`, "--wait", "--attempts", "1")
+	assert.Contains(t, s.await(runner.Waiting, "a").Text, "task answer p/a")
+	p.do("task", "answer", "p/a", "--text", "This")
+	p.eventually("the second question", func() bool { return p.task("a").Reason == "Why" })
+	p.do("task", "answer", "p/a", "--text", "Because")
+	p.write("answered", "")
+	s.ends(runner.Finished)
+	assert.Empty(t, s.all(runner.Retry, ""))
+	assert.Equal(t, "1", p.landed("a"))
 }

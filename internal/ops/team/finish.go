@@ -41,6 +41,8 @@ type FinishRequest struct {
 	ops.HolderRequest
 	// LastMessage is the end of what the worker said.
 	LastMessage string
+	// Note is added to the reason if the task is held.
+	Note string
 	// Merge puts a backlog task on its target once it is verified.
 	Merge bool
 }
@@ -91,7 +93,7 @@ func markDone(c *ops.Call, req ops.HolderRequest) error {
 
 func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing, error) {
 	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
-	reason, err := tasks.HoldIfUndone(h, req.LastMessage)
+	reason, err := tasks.HoldIfUndone(h, req.LastMessage+req.Note)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
 	}
@@ -108,7 +110,7 @@ func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing
 		return Finishing{}, err
 	}
 	if done.Status == plan.Done { // committing left no change, as when a formatting hook takes the edits back
-		reason, err = tasks.HoldIfUndone(h, req.LastMessage)
+		reason, err = tasks.HoldIfUndone(h, req.LastMessage+req.Note)
 		return Finishing{Held: reason}, err
 	}
 	return Finishing{Verified: &done}, nil
