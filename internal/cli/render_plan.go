@@ -210,6 +210,8 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 		p.table("  ", rows)
 	case r.State != plan.Merged && r.PRURL != "":
 		p.line("Proposed %s for %s: %s (checks: %s)", r.PlanID, r.Target, r.PRURL, r.CIStatus)
+	case r.State != plan.Merged && r.TaskID != "":
+		p.line("%s is not merged, and %s is unchanged", name, r.Target)
 	case r.State != plan.Merged:
 		p.line("Plan %s is %s, and %s is unchanged", r.PlanID, r.State, r.Target)
 	case r.Empty:

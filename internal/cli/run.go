@@ -82,6 +82,8 @@ func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 		}
 		if prepared.Data.PlanID != "" && !a.json {
 			show(a, prepared, renderPlanAdd)
+		} else if !a.json {
+			show(a, prepared, func(*printer, *plans.PlanAddResult) {}) // There may be warnings.
 		}
 		req.Plan = cmp.Or(prepared.Data.PlanID, req.Plan)
 		warnings = prepared.Warnings

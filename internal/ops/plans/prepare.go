@@ -32,6 +32,9 @@ var Prepare = ops.Op[PrepareRequest, PlanAddResult]{
 }
 
 func runPrepare(c *ops.Call, req PrepareRequest) (PlanAddResult, error) {
+	if req.File == plan.BacklogID {
+		return PlanAddResult{}, pointToBacklogFolder(c)
+	}
 	isFile, err := namesFile(c, req.File)
 	if err != nil || !isFile {
 		return PlanAddResult{}, err
@@ -39,12 +42,28 @@ func runPrepare(c *ops.Call, req PrepareRequest) (PlanAddResult, error) {
 	return prepare(c, PlanAddRequest{PlanFile: PlanFile{File: req.File}, Yes: req.Yes})
 }
 
+// pointToBacklogFolder tells someone who names the backlog beside a Backlog.md folder how to name the folder.
+func pointToBacklogFolder(c *ops.Call) error {
+	const message = "backlog names Lodestar's own backlog; the Backlog.md folder is written ./backlog"
+	info, err := os.Stat(c.Env.Path(filepath.Join(plan.BacklogID, "tasks")))
+	hasFolder := err == nil && info.IsDir()
+	if !hasFolder {
+		return nil
+	}
+	_, err = c.OpenOrAdopt()
+	if errors.Is(err, state.ErrNotInitialized) {
+		return ops.Refuse(ops.NotInitialized, "lodestar is not set up in this repository, and %s", message)
+	}
+	c.Warn(message)
+	return err
+}
+
 // namesFile reports whether a name stands for a file. A plan's id wins over a file of that name.
 func namesFile(c *ops.Call, name string) (bool, error) {
 	_, err := os.Stat(c.Env.Path(name))
 	exists := err == nil
 	looksLikeFile := slices.Contains([]string{".md", ".json", ".jsonl", ".yaml", ".yml"}, filepath.Ext(name))
-	if name == plan.BacklogID || !exists && !looksLikeFile {
+	if !exists && !looksLikeFile {
 		return false, nil
 	}
 	err = c.OpenRepository()

@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
+	"lodestar/plan/format"
 )
 
 // filePlan is the plan that a file stands for.
@@ -43,7 +44,7 @@ func findFilePlan(c *ops.Call, d *Document, asked string) (filePlan, error) {
 			continue
 		}
 		err := c.State.ViewPlan(ref.ID, func(p *state.Plan) error {
-			if p.Source == nil || p.Source.Path != d.source.Path || p.Source.Tag != d.source.Tag {
+			if p.Source == nil || !sameSource(*p.Source, d.source) {
 				return nil
 			}
 			stored, err := p.Document()
@@ -90,13 +91,21 @@ func findFilePlan(c *ops.Call, d *Document, asked string) (filePlan, error) {
 	return filePlan{id: id}, nil
 }
 
+// sameSource reports whether two sources are one file. A Backlog.md folder can also be named by its tasks folder.
+func sameSource(a, b plan.Source) bool {
+	if a.Format == b.Format && format.Name(a.Format) == format.BacklogMD {
+		return strings.TrimSuffix(a.Path, "/tasks") == strings.TrimSuffix(b.Path, "/tasks")
+	}
+	return a.Path == b.Path && a.Tag == b.Tag
+}
+
 // compareSteps returns the titles of the file's open steps that a plan has, and of those that it lacks.
 func (d *Document) compareSteps(p *state.Plan) (known, fresh []string) {
 	titles := map[string]bool{}
 	for _, n := range p.Nodes() {
 		titles[n.Title] = true
 	}
-	for _, t := range d.Tasks {
+	for _, t := range d.stepsInUnit(p.Source.Unit) {
 		switch {
 		case t.Progress.Status.Closed():
 		case titles[t.Title]:
@@ -106,6 +115,19 @@ func (d *Document) compareSteps(p *state.Plan) (known, fresh []string) {
 		}
 	}
 	return known, fresh
+}
+
+// stepsInUnit returns the file's steps in the unit that an earlier plan was read with, so that the two can be compared.
+// A file that has no such unit keeps its own steps.
+func (d *Document) stepsInUnit(unit string) []plan.Task {
+	if !slices.Contains(d.Reading.OtherUnits, unit) {
+		return d.Tasks
+	}
+	reread, err := parse(d.data, format.Options{Format: d.Format, Unit: unit})
+	if err != nil {
+		return d.Tasks
+	}
+	return reread.Tasks
 }
 
 // refuseRepeats keeps workers from being paid for steps that are merged already.

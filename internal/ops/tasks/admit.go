@@ -84,7 +84,7 @@ func admitLanding(c *ops.Call, w *Work, squash merge.Candidate) error {
 			return err
 		}
 	}
-	return c.Admit("cannot land "+w.task.ID, candidate)
+	return c.Admit(w.cannot(), candidate)
 }
 
 // admitMerge judges what a backlog task would put on its target, which may have lost changes since the task began.
@@ -98,5 +98,5 @@ func admitMerge(c *ops.Call, w *Work, candidate admission.Candidate) (err error)
 		return err
 	}
 	candidate.Target.OwnTrailer = branchTrailer(w) // the plan's trailer is on other backlog tasks' commits too
-	return c.Admit("cannot merge "+w.Ref.String(), candidate)
+	return c.Admit(w.cannot(), candidate)
 }

@@ -103,7 +103,7 @@ func requireLandable(c *ops.Call, w *Work) error {
 			return err
 		}
 		recorded := admission.Work{Task: w.task.ID, Base: planTip, Commit: progress.Commit}
-		err = c.Admit("cannot land "+w.task.ID, admission.Candidate{
+		err = c.Admit(w.cannot(), admission.Candidate{
 			Old: tip, Tree: tip, Source: tip, Checkout: dir, Required: []admission.Work{recorded}, Allow: w.allowed(),
 		})
 		if err != nil {

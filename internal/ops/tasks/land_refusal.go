@@ -28,6 +28,22 @@ func landAgain(c *ops.Call, w *Work) ops.Next {
 	return c.Command("task.done", args...)
 }
 
+// cannot begins a refusal, in the words of the command that was run.
+func (w *Work) cannot() string {
+	if w.merge != nil {
+		return "cannot merge " + w.Ref.String()
+	}
+	return "cannot land " + w.task.ID
+}
+
+// landingError adds the task and the branch that it was to go to.
+func (w *Work) landingError(err error) error {
+	if w.merge != nil {
+		return fmt.Errorf("%s into %s: %w", w.cannot(), w.landsOn(), err)
+	}
+	return fmt.Errorf("%s on %s: %w", w.cannot(), w.landsOn(), err)
+}
+
 // halfLanded explains a failure after the plan's branch has moved.
 func halfLanded(c *ops.Call, w *Work, err error) error {
 	progress := fmt.Sprintf("%s has the work of %s, but the landing is not finished", w.landsOn(), w.task.ID)
@@ -45,12 +61,11 @@ func cannotLand(c *ops.Call, w *Work, err error) error {
 	if ops.MessageHook(err) != "" {
 		return landingMessageRefused(c, w, err)
 	}
-	refusal := ops.Classify(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.landsOn(), err))
+	refusal := ops.Classify(w.landingError(err))
 	if !ops.IsError[*merge.ConflictError](err) {
 		return refusal.Try(landAgain(c, w))
 	}
-	refusal.Message = fmt.Sprintf("cannot land %s: it conflicts with %s, and nothing was changed; ",
-		w.task.ID, w.landsOn())
+	refusal.Message = fmt.Sprintf("%s: it conflicts with %s, and nothing was changed; ", w.cannot(), w.landsOn())
 	dir := c.WorktreeForHint(w.task.Progress.Branch)
 	if dir == "" {
 		refusal.Message += "its worktree is gone, and claiming it again makes one in which to merge that branch"

@@ -60,7 +60,7 @@ func landingMessageRefused(c *ops.Call, w *Work, err error) *ops.Error {
 	if tipErr != nil {
 		return ops.Classify(tipErr)
 	}
-	refusal := ops.MessageRefused(fmt.Errorf("cannot land %s on %s: %w", w.task.ID, w.landsOn(), err), remedy)
+	refusal := ops.MessageRefused(w.landingError(err), remedy)
 	refusal.Details.Commit = tip
 	return refusal
 }
