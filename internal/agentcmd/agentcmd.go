@@ -95,6 +95,8 @@ type Ending struct {
 	Outage bool
 	// Unusable is true if the failure would be the same on any task, as with a bad key.
 	Unusable bool
+	// Recovered is true if it finished, and its exit status only tells of an error that it got over.
+	Recovered bool
 }
 
 // Reader follows the output of one process. It is not safe for concurrent use.

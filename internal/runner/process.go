@@ -101,9 +101,12 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 	e.spent = out.spent
 	e.Ending = out.reader.End(e.state.ExitCode(), out.stderr.String())
 	j.announce(Event{Kind: Exited, PID: cmd.Process.Pid, Usage: out.spent, Text: e.state.String()})
-	j.account(ctx, w, out, e.state.Success())
+	j.account(ctx, w, out, e.succeeded())
 	return e, nil
 }
+
+// succeeded reports whether the exit status counts as a success.
+func (e exit) succeeded() bool { return e.state.Success() || e.Recovered }
 
 // watch waits for a worker to exit, and ends it if there is a reason to, which it returns.
 func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, out *output) (stopped error) {

@@ -106,7 +106,7 @@ func (j *job) failureOf(w worker, e exit) (*team.Failure, error) {
 		return &team.Failure{Kind: kind, Problem: fmt.Sprintf(format, args...)}, nil
 	}
 	firstLine, _, _ := strings.Cut(e.Failure, "\n")
-	unsuccessful := e.Failure != "" || !e.state.Success()
+	unsuccessful := e.Failure != "" || !e.succeeded()
 	switch {
 	case errors.Is(e.stopped, errLingered):
 		return nil, nil
@@ -128,7 +128,7 @@ func (j *job) failureOf(w worker, e exit) (*team.Failure, error) {
 		return failed(team.ResumeFailed, "%s could not resume its conversation, and starts a new one", w.Name())
 	case e.Failure != "":
 		return failed(team.WorkerFailed, "the worker failed: %s", firstLine)
-	case !e.state.Success():
+	case !e.succeeded():
 		return failed(team.WorkerFailed, "the worker ended with %s", e.state)
 	}
 	return nil, nil
