@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +22,11 @@ type copilot struct{}
 
 func (copilot) Name() string      { return "copilot" }
 func (copilot) Program() string   { return "copilot" }
-func (copilot) NewReader() Reader { return &copilotReader{calls: map[string]Usage{}} }
+func (copilot) NewReader() Reader { return &copilotReader{started: map[string]string{}} }
 
-func (copilot) Abilities() Abilities { return Abilities{LiveTokens: true} }
+func (copilot) Abilities() Abilities {
+	return Abilities{Resumes: true, LiveTokens: !exportsTelemetry()}
+}
 
 func (c copilot) Launch(job Job) (Launch, error) {
 	servers, err := job.writeServer("copilot-mcp.json", WorkerTools())
@@ -34,35 +38,95 @@ func (c copilot) Launch(job Job) (Launch, error) {
 		"--disable-builtin-mcps", "--additional-mcp-config", "@" + servers,
 		"--allow-tool=write", "--allow-tool=lodestar",
 	}
-	for _, command := range job.commands() {
-		argv = append(argv, "--allow-tool=shell("+command+":*)")
+	argv = append(argv, copilotRules(job)...)
+	if job.Resume != "" {
+		argv = append(argv, "--resume="+job.Resume)
 	}
 	if job.BudgetUSD > 0 {
 		credits := max(fewestCredits, math.Round(job.BudgetUSD*creditsPerUSD))
 		argv = append(argv, job.unless("--max-ai-credits", strconv.FormatFloat(credits, 'f', 0, 64))...)
 	}
-	return Launch{Argv: slices.Concat(argv, job.Args), Stdin: job.Prompt}, nil
+	env, err := copilotEnvironment(job)
+	if err != nil {
+		return Launch{}, err
+	}
+	return Launch{Argv: slices.Concat(argv, job.Args), Env: env, Stdin: job.Prompt}, nil
+}
+
+// copilotRules returns the options for the shell. Copilot matches a denial with the first words of a command. But it
+// matches an allowance only with the program's name, followed by the subcommand if it knows the program, as it does
+// git, go and npm. So lodestar is allowed as a whole, and the rest of it is denied.
+func copilotRules(job Job) []string {
+	var rules []string
+	for _, command := range job.commands() {
+		words := strings.Fields(command)
+		switch {
+		case words[0] == "lodestar" && !job.Permissions.Strict:
+			words = words[:1]
+		case len(words) > 2 && strings.ContainsAny(words[2][:1], "-./"):
+			words = words[:2]
+		}
+		rules = append(rules, "--allow-tool=shell("+strings.Join(words, " ")+":*)")
+	}
+	for _, command := range slices.Concat(job.Permissions.Denied, notForWorkers()) {
+		rules = append(rules, "--deny-tool=shell("+command+":*)")
+	}
+	return distinct(rules)
+}
+
+// notForWorkers lists Lodestar's commands that change something and are not among workerCalls, and the flags that
+// could come before a command and hide it from a rule.
+func notForWorkers() []string {
+	return slices.Concat(
+		subcommands("lodestar", "--json --agent -C --directory"),
+		subcommands("lodestar", "ask board doctor export flow gc hook import init mcp merge uninstall worktree"),
+		subcommands("lodestar agent", "heartbeat join leave"),
+		subcommands("lodestar plan", "abandon add create pause refresh reopen resume start update validate"),
+		subcommands("lodestar task", "answer cancel claim done move next reject release renew reopen"),
+	)
+}
+
+// copilotEnvironment writes the files that Copilot finds through variables, and returns those.
+func copilotEnvironment(job Job) ([]string, error) {
+	// Instructions are part of the system prompt, which compaction leaves alone. The file is written even if it is
+	// empty, to replace that of an earlier stage.
+	instructions, err := job.write("lodestar.instructions.md", []byte(job.Standing))
+	if err != nil {
+		return nil, err
+	}
+	const variable = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
+	dirs := strings.TrimPrefix(os.Getenv(variable)+","+filepath.Dir(instructions), ",")
+	env := []string{variable + "=" + dirs}
+	spans, err := job.write(copilotSpans, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !exportsTelemetry() {
+		env = append(env, "COPILOT_OTEL_FILE_EXPORTER_PATH="+spans)
+	}
+	return env, nil
 }
 
 type copilotEvent struct {
-	Type, AgentID string
+	Type, AgentID, SessionID string
 
 	ExitCode int
 	Data     struct {
-		Content, Message, MessageID, APICallID, ParentToolCallID, ToolName, ErrorType string
+		Content, Message, ToolCallID, ParentToolCallID, ToolName, ErrorType string
 
-		OutputTokens int64
+		StatusCode   int
 		TotalNanoAiu float64
 		Arguments    toolInput
 		Success      bool
-		Error        struct{ Message string }
+		Error        struct{ Message, Code string }
 	}
 }
 
 type copilotReader struct {
 	outcome
-	// calls holds what was counted for each call of the model, which may come as several messages.
-	calls   map[string]Usage
+	copilotUsage
+	// started holds the command, or else the tool, of each call that has not ended.
+	started map[string]string
 	counted Usage
 }
 
@@ -78,14 +142,17 @@ func (r *copilotReader) Line(line []byte) Report {
 		if !fromSubAgent {
 			r.outcome = outcome{answer: cmp.Or(data.Content, r.answer)}
 		}
-		report, id := said(data.Content), cmp.Or(data.APICallID, data.MessageID)
-		call := r.calls[id]
-		report.Usage = call.raise(Usage{OutputTokens: data.OutputTokens})
-		r.calls[id] = call
-		return report
+		return said(data.Content)
 	case "tool.execution_start":
-		return called(data.ToolName, data.Arguments, "")
+		report := called(data.ToolName, data.Arguments, "")
+		r.started[data.ToolCallID] = cmp.Or(data.Arguments.Command, report.Doing)
+		return report
 	case "tool.execution_complete":
+		call := r.started[data.ToolCallID]
+		delete(r.started, data.ToolCallID)
+		if data.Error.Code == "denied" {
+			return Report{Refused: []string{call}}
+		}
 		if !data.Success {
 			return noted("failed", data.Error.Message)
 		}
@@ -97,12 +164,16 @@ func (r *copilotReader) Line(line []byte) Report {
 		if fromSubAgent {
 			return noted("warning", data.Message)
 		}
+		r.status = data.StatusCode
 		r.limited = data.ErrorType == "rate_limit" || data.ErrorType == "quota"
 		return r.fail(data.Message)
 	case "result":
+		var report Report
 		if event.ExitCode != 0 && r.failure == "" {
-			return r.fail(fmt.Sprintf("copilot ended with status %d", event.ExitCode))
+			report = r.fail(fmt.Sprintf("copilot ended with status %d", event.ExitCode))
 		}
+		report.Session = event.SessionID
+		return report
 	default:
 		// There are dozens of other events, all named group.event, and none says what a log needs.
 		if !strings.Contains(event.Type, ".") {
