@@ -51,6 +51,7 @@ func TestEveryLaunch(t *testing.T) {
 		assert.Equal(t, host, got.Argv[0])
 		assert.Equal(t, job.Args, got.Argv[len(got.Argv)-2:], host)
 		assert.Equal(t, job.Prompt, got.Stdin, host)
+		got.Argv = slices.DeleteFunc(got.Argv, func(arg string) bool { return strings.HasPrefix(arg, "--deny-tool=") })
 		assert.NotRegexp(t, `long long|bypass|yolo|danger|allow-all|--auto|--max-|task.done|task.verify|task.update|cat list`, strings.Join(slices.Concat(got.Argv, got.Env), " "))
 		written, err := os.ReadDir(job.Dir)
 		require.NoError(t, err)
@@ -62,7 +63,7 @@ func TestClaudeAndCopilotLaunch(t *testing.T) {
 	job := newJob(t)
 	claude, copilot := launch(t, "claude", job).Argv, launch(t, "copilot", job).Argv
 	assert.Subset(t, claude, []string{"Bash(go test ./... *)", "Bash(git diff *)", "Bash(lodestar task tick *)", "mcp__lodestar__task_save"})
-	assert.Subset(t, copilot, []string{"--allow-tool=shell(go test ./...:*)", "--allow-tool=write", "--allow-tool=lodestar"})
+	assert.Subset(t, copilot, []string{"--allow-tool=shell(go test:*)", "--allow-tool=write", "--allow-tool=lodestar"})
 	for path, tools := range map[string][]string{
 		valueOf(t, claude, "--mcp-config"):                 nil,
 		valueOf(t, copilot, "--additional-mcp-config")[1:]: WorkerTools(),

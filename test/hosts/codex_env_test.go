@@ -23,6 +23,6 @@ func TestCheckTool(t *testing.T) {
 		p.script(standin.Turn{Tool: "check"}, standin.Turn{Write: "fed", Content: "yes\n"}, tick, finish)
 		require.Equal(p, runner.Finished, p.run("--attempts", "1").Outcome)
 		assert.Contains(p, p.model.Result(0), "mode is plain")
-		assert.Contains(p, p.model.Requests()[0].System, "task ask", "the standing instructions are the developer's")
+		assert.Contains(p, p.model.Requests()[0].System, "Report to Lodestar with its MCP tools")
 	})
 }
