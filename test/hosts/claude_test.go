@@ -4,11 +4,14 @@ package hosts
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/standin"
@@ -77,4 +80,27 @@ func TestClaudeWaitsOutARateLimit(t *testing.T) {
 		}
 	}
 	assert.Equal(t, runner.Finished, p.run("--attempts", "1", "--limit-wait", "1s").Outcome)
+}
+
+func TestClaudeWaitsForAProviderThatIsDown(t *testing.T) {
+	p := newClaudeProject(t)
+	p.script()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	p.env = append(p.env, "ANTHROPIC_BASE_URL="+closed.URL, "CLAUDE_CODE_MAX_RETRIES=0")
+	p.onEvent = func(event runner.Event) {
+		if event.Kind == runner.Limited {
+			assert.NoError(t, p.process.Signal(os.Interrupt))
+		}
+	}
+	assert.Equal(t, runner.Interrupted, p.run("--attempts", "1").Outcome)
+}
+
+func TestClaudeKeepsItsRulesInTheSystemPrompt(t *testing.T) {
+	p := newClaudeProject(t)
+	p.script(greet, tick, finish)
+	require.Equal(t, runner.Finished, p.run().Outcome)
+	first := p.model.Requests()[0]
+	assert.True(t, strings.Contains(first.System, "task ask"), "the system prompt says how to ask")
+	assert.False(t, strings.Contains(first.Body, "task_claim"), "the worker is shown a tool that it may not call")
 }

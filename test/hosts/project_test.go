@@ -47,6 +47,8 @@ type project struct {
 	model *standin.Model
 	// onEvent, if set, sees each event of a run as it happens.
 	onEvent func(runner.Event)
+	// process is the run in progress.
+	process *os.Process
 }
 
 func newProject(t *testing.T, name string) *project {
@@ -123,6 +125,7 @@ func (p *project) run(flags ...string) outcome {
 	out, err := cmd.StdoutPipe()
 	require.NoError(p, err)
 	require.NoError(p, cmd.Start())
+	p.process = cmd.Process
 
 	var result outcome
 	logs := map[string]bool{}
