@@ -77,6 +77,9 @@ func (a *app) env() ops.Env {
 	if env.Agent == "" {
 		env.Agent = os.Getenv("LODESTAR_AGENT")
 	}
+	if os.Getenv("LODESTAR_KEEP_CWD") == "1" {
+		env.KeepDir, _ = os.Getwd() // one that is gone cannot be kept
+	}
 	if a.interactive() {
 		env.Confirm = a.confirm
 	}

@@ -32,8 +32,12 @@ type IgnoredSource struct {
 	Restore string `json:"restore,omitempty"`
 }
 
-// outcomeFailed is the outcome of a removal that met an error.
-const outcomeFailed worktree.Outcome = "failed"
+const (
+	// outcomeFailed is the outcome of a removal that met an error.
+	outcomeFailed worktree.Outcome = "failed"
+	// outcomeCurrent is that of a worktree that holds the caller's KeepDir.
+	outcomeCurrent worktree.Outcome = "current"
+)
 
 // Why explains an outcome that kept a branch, or returns "".
 func (c Cleanup) Why() string {
@@ -48,6 +52,8 @@ func (c Cleanup) Why() string {
 		return "its worktree is locked"
 	case worktree.OutcomeMain:
 		return "it is checked out in the main worktree"
+	case outcomeCurrent:
+		return "the work is in, and your shell is still there; lodestar worktree prune removes it later"
 	case worktree.OutcomeBusy:
 		return "git is in the middle of an operation there"
 	}
@@ -98,7 +104,10 @@ func (c *Call) restoreDir(branch string) string {
 
 // CleanUp removes a merged branch and its worktree. The merge stands either way, so whatever stops this is a warning.
 func (c *Call) CleanUp(branch, merged string) Cleanup {
-	cleanup := c.RemoveBranch(worktree.Removal{Branch: branch, Merged: merged})
+	cleanup := Cleanup{Branch: branch, Worktree: c.keptWorktree(branch), Outcome: outcomeCurrent}
+	if cleanup.Worktree == "" {
+		cleanup = c.RemoveBranch(worktree.Removal{Branch: branch, Merged: merged})
+	}
 	if why := cleanup.Why(); why != "" {
 		kept := branch
 		if cleanup.Worktree != "" {
@@ -108,6 +117,22 @@ func (c *Call) CleanUp(branch, merged string) Cleanup {
 	}
 	c.LeaveIfRemoved()
 	return cleanup
+}
+
+// keptWorktree returns the worktree of a branch if it holds the caller's KeepDir, or else "".
+func (c *Call) keptWorktree(branch string) string {
+	kept, err := filepath.EvalSymlinks(c.Env.KeepDir)
+	if c.Env.KeepDir == "" || err != nil {
+		return ""
+	}
+	dir, err := c.Workspace().CheckoutOf(c.Ctx, branch)
+	if err != nil {
+		return "" // the removal reports it
+	}
+	if within, err := filepath.Rel(dir, kept); err != nil || !filepath.IsLocal(within) {
+		return ""
+	}
+	return dir
 }
 
 // LeaveIfRemoved moves the call to the main checkout if its own directory is gone, so that its hints still run. A

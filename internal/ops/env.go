@@ -16,6 +16,8 @@ type Env struct {
 	Agent, Lease string
 	// Elsewhere says that Dir is not where the agent works, as with a server that many agents share.
 	Elsewhere bool
+	// KeepDir, if set, is a directory whose worktree has to outlast a landing or merge, since a shell is in it.
+	KeepDir string
 	// Served says that the call came through a server, and so not from a person.
 	Served bool
 	// Supervised says that a supervisor finishes the work, so that instructions leave that out.
