@@ -3,6 +3,7 @@ package agentcmd
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -12,14 +13,16 @@ type gemini struct{}
 
 func (gemini) Name() string      { return "gemini" }
 func (gemini) Program() string   { return "gemini" }
-func (gemini) NewReader() Reader { return &geminiReader{} }
+func (gemini) NewReader() Reader { return &geminiReader{calls: map[string]string{}} }
 
-func (gemini) Abilities() Abilities { return Abilities{} }
+// Abilities has no live usage: Gemini CLI prints its tokens only in its last event, and never a cost.
+func (gemini) Abilities() Abilities { return Abilities{Resumes: true} }
 
 // geminiPolicy has the lowest priorities, so that the user's own rules win. The mode auto_edit would allow web_fetch.
 const geminiPolicy = `[[rule]]
 toolName = "run_shell_command"
 commandPrefix = %s
+allowRedirection = %t
 decision = "allow"
 priority = 0
 
@@ -36,10 +39,21 @@ decision = "deny"
 priority = 0
 `
 
-// Launch adds no MCP server: Gemini CLI has no option for one, and ignores a settings file named in the environment
-// unless root owns it. The worker calls the lodestar command, or the server that the project's own settings name.
+// geminiDenial outranks the rules that allow.
+const geminiDenial = `
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = %s
+decision = "deny"
+priority = 1
+`
+
 func (g gemini) Launch(job Job) (Launch, error) {
-	rules := fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), tomlStrings(WorkerTools()))
+	rules := fmt.Appendf(nil, geminiPolicy, tomlStrings(job.commands()), !job.Permissions.Strict,
+		tomlStrings(WorkerTools()))
+	if len(job.Permissions.Denied) > 0 {
+		rules = fmt.Appendf(rules, geminiDenial, tomlStrings(job.Permissions.Denied))
+	}
 	policy, err := job.write("gemini-policy.toml", rules)
 	if err != nil {
 		return Launch{}, err
@@ -47,11 +61,20 @@ func (g gemini) Launch(job Job) (Launch, error) {
 	if strings.Contains(policy, ",") {
 		return Launch{}, fmt.Errorf("gemini cannot read a policy from %q: it splits the path at the comma", policy)
 	}
-	return Launch{Stdin: job.Prompt, Argv: slices.Concat(
+	home, err := writeGeminiHome(job)
+	if err != nil {
+		return Launch{}, fmt.Errorf("write gemini's settings: %w", err)
+	}
+	var resume []string
+	if job.Resume != "" {
+		resume = []string{"--resume", job.Resume}
+	}
+	return Launch{Stdin: job.Prompt, Env: []string{geminiHomeVariable + "=" + home}, Argv: slices.Concat(
 		// Naming a policy replaces the user's, so theirs is named again. A new worktree is never trusted yet.
 		[]string{g.Program(), "--output-format", "stream-json", "--skip-trust"},
 		[]string{"--policy", policy, "--policy", "~/.gemini/policies"},
 		job.unless("--approval-mode", "auto_edit", "--yolo", "-y"),
+		resume,
 		job.Args,
 	)}, nil
 }
@@ -59,7 +82,9 @@ func (g gemini) Launch(job Job) (Launch, error) {
 type geminiEvent struct {
 	Type, Model, Role, Content, Status, Severity, Message string
 
+	Session    string `json:"session_id"`
 	Tool       string `json:"tool_name"`
+	Call       string `json:"tool_id"`
 	Parameters toolInput
 	Error      struct{ Type, Message string }
 	Stats      Usage
@@ -72,6 +97,8 @@ type geminiReader struct {
 	logged    int
 	lastError string
 	counted   Usage
+	// calls holds the command or tool of each call that has no result yet.
+	calls map[string]string
 }
 
 func (r *geminiReader) Line(line []byte) Report {
@@ -94,14 +121,21 @@ func (r *geminiReader) Line(line []byte) Report {
 	switch event.Type {
 	case "init":
 		report.add(said("Started " + event.Model))
+		report.Session = event.Session
 	case "tool_use":
 		r.message.Reset()
 		r.logged = 0
+		r.calls[event.Call] = cmp.Or(event.Parameters.Command, event.Tool)
 		report.add(called(event.Tool, event.Parameters, ""))
 	case "tool_result":
 		if event.Status == "error" {
 			report.add(noted("failed", event.Error.Message))
 		}
+		// A tool that the policy denies altogether is not registered.
+		if event.Error.Type == "policy_violation" || event.Error.Type == "tool_not_registered" {
+			report.Refused = []string{r.calls[event.Call]}
+		}
+		delete(r.calls, event.Call)
 	case "error":
 		if event.Severity == "error" {
 			r.lastError = event.Message
@@ -119,6 +153,39 @@ func (r *geminiReader) Line(line []byte) Report {
 		report.add(verbatim(line))
 	}
 	return report
+}
+
+// Gemini CLI's own exit statuses for a missing login and for settings that it cannot use.
+const (
+	geminiExitLogin    = 41
+	geminiExitSettings = 52
+)
+
+// End implements Reader. Gemini CLI's events leave out the HTTP status of a failure, but it exits with that status, of
+// which the system keeps the lowest byte.
+func (r *geminiReader) End(exit int, stderr string) Ending {
+	status := 0
+	if strings.HasPrefix(r.failure, "[API Error:") && exit >= http.StatusBadRequest%256 {
+		status = exit + 256
+	}
+	r.limited = r.limited || status == http.StatusTooManyRequests
+	ending := r.outcome.End(exit, stderr)
+	switch {
+	case ending.Limited:
+	case exit == geminiExitLogin, exit == geminiExitSettings, refusesAccount(status):
+		ending.Unusable = true
+	case status == http.StatusBadRequest && strings.Contains(r.failure, "API key"):
+		// Google answers a bad or expired key with 400.
+		ending.Unusable = true
+	case status >= http.StatusInternalServerError, strings.Contains(r.failure, "fetch failed"):
+		ending.Outage = true
+	}
+	return ending
+}
+
+// refusesAccount reports whether an HTTP status says that the key, the credit or the model is at fault.
+func refusesAccount(status int) bool {
+	return status >= http.StatusUnauthorized && status <= http.StatusNotFound
 }
 
 func (r *geminiReader) logTo(end int) Report {

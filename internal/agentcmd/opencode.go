@@ -3,7 +3,9 @@ package agentcmd
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,48 +18,77 @@ func (opencode) Name() string      { return "opencode" }
 func (opencode) Program() string   { return "opencode" }
 func (opencode) NewReader() Reader { return &opencodeReader{steps: map[string]Usage{}} }
 
-func (opencode) Abilities() Abilities { return Abilities{LiveTokens: true, LiveCost: true} }
+func (opencode) Abilities() Abilities {
+	return Abilities{Resumes: true, LiveTokens: true, LiveCost: true}
+}
 
 // opencodeAgent is an agent of Lodestar's own, whose rules are not merged into the user's and so keep their order.
 const opencodeAgent = "lodestar-worker"
 
 func (o opencode) Launch(job Job) (Launch, error) {
-	// The last rule that matches wins, and "*" sorts first. What is not allowed is denied, because a question that nobody
-	// answers ends the run.
-	shell := map[string]string{"*": "deny"}
-	for _, command := range job.commands() {
-		shell[command+" *"] = "allow"
-	}
-	permission := map[string]any{
-		"*": "deny", "bash": shell,
-		"read": map[string]string{"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
-	}
-	for _, tool := range []string{"edit", "glob", "grep", "list", "lsp", "skill", "todowrite"} {
-		permission[tool] = "allow"
-	}
-	for _, tool := range WorkerTools() {
-		permission["lodestar_"+tool] = "allow"
-	}
-	config, err := json.Marshal(map[string]map[string]map[string]any{
-		"agent": {opencodeAgent: {"mode": "primary", "permission": permission}},
-		"mcp": {"lodestar": {
+	settings := map[string]any{
+		"agent": map[string]any{opencodeAgent: map[string]any{"mode": "primary", "permission": opencodeRules(job)}},
+		"mcp": map[string]any{"lodestar": map[string]any{
 			"type": "local", "enabled": true, "command": []string{job.Lodestar, "mcp", "serve"},
 			"environment": job.environment(),
 		}},
-	})
+	}
+	if job.Standing != "" {
+		// OpenCode adds these files to the user's own, and puts them into the system prompt.
+		path, err := job.write("opencode-instructions.md", []byte(job.Standing))
+		if err != nil {
+			return Launch{}, err
+		}
+		settings["instructions"] = []string{path}
+	}
+	config, err := json.Marshal(settings)
 	if err != nil {
 		return Launch{}, err
+	}
+	var resume []string
+	if job.Resume != "" {
+		resume = []string{"--session", job.Resume}
 	}
 	return Launch{Stdin: job.Prompt, Env: []string{"OPENCODE_CONFIG_CONTENT=" + string(config)}, Argv: slices.Concat(
 		[]string{o.Program(), "run", "--format", "json"},
 		job.unless("--dir", job.Dir),
 		job.unless("--agent", opencodeAgent),
+		resume,
 		job.Args,
 	)}, nil
 }
 
+// opencodeRules returns the worker's permissions. The last rule that matches wins, and in JSON a shorter pattern comes
+// first. What is not allowed is denied, because a question that nobody answers ends the run.
+func opencodeRules(job Job) map[string]any {
+	shell := map[string]string{"*": "deny"}
+	for _, command := range job.commands() {
+		shell[command+" *"] = "allow"
+	}
+	for _, command := range job.Permissions.Denied {
+		maps.DeleteFunc(shell, func(pattern, _ string) bool { return strings.HasPrefix(pattern, command+" ") })
+		shell[command+" *"] = "deny"
+	}
+	outside := map[string]string{"*": "deny"}
+	for _, dir := range job.Permissions.Writable {
+		outside[filepath.Join(dir, "*")] = "allow"
+	}
+	rules := map[string]any{
+		"*": "deny", "bash": shell, "external_directory": outside,
+		"read": map[string]string{"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
+	}
+	for _, tool := range []string{"edit", "glob", "grep", "list", "lsp", "skill", "todowrite"} {
+		rules[tool] = "allow"
+	}
+	for _, tool := range WorkerTools() {
+		rules["lodestar_"+tool] = "allow"
+	}
+	return rules
+}
+
 type opencodeEvent struct {
-	Type string
+	Type, SessionID string
+
 	Part struct {
 		ID, Text, Tool string
 
@@ -78,6 +109,7 @@ type opencodeEvent struct {
 		Data struct {
 			Message         string
 			StatusCode      int
+			IsRetryable     bool
 			ResponseHeaders map[string]string
 		}
 	}
@@ -87,6 +119,8 @@ type opencodeReader struct {
 	outcome
 	// steps holds what was counted for each step: a part is printed again whenever it is updated.
 	steps map[string]Usage
+	// outage and unusable say what kind of failure the last error was.
+	outage, unusable bool
 }
 
 func (r *opencodeReader) Line(line []byte) Report {
@@ -94,6 +128,12 @@ func (r *opencodeReader) Line(line []byte) Report {
 	if !decode(line, &event) {
 		return verbatim(line)
 	}
+	report := r.event(event, line)
+	report.Session = event.SessionID
+	return report
+}
+
+func (r *opencodeReader) event(event opencodeEvent, line []byte) Report {
 	part := event.Part
 	switch event.Type {
 	case "step_start", "reasoning":
@@ -111,8 +151,11 @@ func (r *opencodeReader) Line(line []byte) Report {
 		report := called(part.Tool, input, "")
 		if part.State.Status == "error" {
 			// A denial goes on to list every rule.
-			why, _, _ := strings.Cut(part.State.Error, " Here are some of the relevant rules")
+			why, _, denied := strings.Cut(part.State.Error, " Here are some of the relevant rules")
 			report.add(noted("failed", why))
+			if denied {
+				report.Refused = []string{cmp.Or(input.Command, part.Tool)}
+			}
 		}
 		return report
 	case "step_finish":
@@ -127,10 +170,22 @@ func (r *opencodeReader) Line(line []byte) Report {
 	case "error":
 		data := event.Error.Data
 		r.limited = data.StatusCode == http.StatusTooManyRequests
+		r.outage = data.IsRetryable || data.StatusCode >= http.StatusInternalServerError
+		r.unusable = event.Error.Name == "ProviderAuthError" || refusesAccount(data.StatusCode)
 		if delay, err := time.ParseDuration(data.ResponseHeaders["retry-after"] + "s"); err == nil {
 			r.resetAt = time.Now().Add(delay)
 		}
 		return r.fail(cmp.Or(data.Message, event.Error.Name))
 	}
 	return verbatim(line)
+}
+
+// End implements Reader.
+func (r *opencodeReader) End(exit int, stderr string) Ending {
+	ending := r.outcome.End(exit, stderr)
+	if r.failure != "" && !ending.Limited {
+		ending.Unusable = ending.Unusable || r.unusable
+		ending.Outage = !ending.Unusable && (ending.Outage || r.outage)
+	}
+	return ending
 }
