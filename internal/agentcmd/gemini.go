@@ -164,28 +164,13 @@ const (
 // End implements Reader. Gemini CLI's events leave out the HTTP status of a failure, but it exits with that status, of
 // which the system keeps the lowest byte.
 func (r *geminiReader) End(exit int, stderr string) Ending {
-	status := 0
 	if strings.HasPrefix(r.failure, "[API Error:") && exit >= http.StatusBadRequest%256 {
-		status = exit + 256
+		r.status = exit + 256
 	}
-	r.limited = r.limited || status == http.StatusTooManyRequests
-	ending := r.outcome.End(exit, stderr)
-	switch {
-	case ending.Limited:
-	case exit == geminiExitLogin, exit == geminiExitSettings, refusesAccount(status):
-		ending.Unusable = true
-	case status == http.StatusBadRequest && strings.Contains(r.failure, "API key"):
-		// Google answers a bad or expired key with 400.
-		ending.Unusable = true
-	case status >= http.StatusInternalServerError, strings.Contains(r.failure, "fetch failed"):
-		ending.Outage = true
+	if exit == geminiExitLogin || exit == geminiExitSettings {
+		return Ending{Answer: r.answer, Failure: cmp.Or(r.failure, lastLine(stderr)), Unusable: true}
 	}
-	return ending
-}
-
-// refusesAccount reports whether an HTTP status says that the key, the credit or the model is at fault.
-func refusesAccount(status int) bool {
-	return status >= http.StatusUnauthorized && status <= http.StatusNotFound
+	return r.outcome.End(exit, stderr)
 }
 
 func (r *geminiReader) logTo(end int) Report {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,7 +89,7 @@ type opencodeEvent struct {
 	Type, SessionID string
 
 	Part struct {
-		ID, Text, Tool string
+		ID, Text, Tool, Reason string
 
 		State struct {
 			Status, Error, Title string
@@ -109,7 +108,6 @@ type opencodeEvent struct {
 		Data struct {
 			Message         string
 			StatusCode      int
-			IsRetryable     bool
 			ResponseHeaders map[string]string
 		}
 	}
@@ -119,8 +117,8 @@ type opencodeReader struct {
 	outcome
 	// steps holds what was counted for each step: a part is printed again whenever it is updated.
 	steps map[string]Usage
-	// outage and unusable say what kind of failure the last error was.
-	outage, unusable bool
+	// overflowed is true once the context has been full, and stopped if the model ended the last step by itself.
+	overflowed, stopped bool
 }
 
 func (r *opencodeReader) Line(line []byte) Report {
@@ -166,12 +164,13 @@ func (r *opencodeReader) event(event opencodeEvent, line []byte) Report {
 			CostUSD:      part.Cost,
 		})
 		r.steps[part.ID] = step
+		r.stopped = part.Reason == "stop"
 		return Report{Usage: growth}
 	case "error":
 		data := event.Error.Data
-		r.limited = data.StatusCode == http.StatusTooManyRequests
-		r.outage = data.IsRetryable || data.StatusCode >= http.StatusInternalServerError
-		r.unusable = event.Error.Name == "ProviderAuthError" || refusesAccount(data.StatusCode)
+		r.status = data.StatusCode
+		r.overflowed = r.overflowed || event.Error.Name == "ContextOverflowError"
+		r.stopped = false
 		if delay, err := time.ParseDuration(data.ResponseHeaders["retry-after"] + "s"); err == nil {
 			r.resetAt = time.Now().Add(delay)
 		}
@@ -180,12 +179,10 @@ func (r *opencodeReader) event(event opencodeEvent, line []byte) Report {
 	return verbatim(line)
 }
 
-// End implements Reader.
+// End implements Reader. OpenCode exits with 1 after any error, even an overflow that it has recovered from.
 func (r *opencodeReader) End(exit int, stderr string) Ending {
-	ending := r.outcome.End(exit, stderr)
-	if r.failure != "" && !ending.Limited {
-		ending.Unusable = ending.Unusable || r.unusable
-		ending.Outage = !ending.Unusable && (ending.Outage || r.outage)
+	if exit == 1 && r.overflowed && r.stopped && r.failure == "" {
+		return Ending{Answer: r.answer, Recovered: true}
 	}
-	return ending
+	return r.outcome.End(exit, stderr)
 }
