@@ -63,11 +63,12 @@ func TestOpenCodeOverflow(t *testing.T) {
 	})
 }
 
+// TestGeminiCompaction has two attempts, since Gemini CLI compacts only what comes before a message from the user.
 func TestGeminiCompaction(t *testing.T) {
 	onHost(t, "gemini", func(p *project) {
 		full := standin.Turn{Shell: "git status", InputTokens: 700_000, OutputTokens: 10}
 		long := standin.Turn{Write: "long.txt", Content: strings.Repeat("Many words.\n", 5000)}
-		p.script(greet, long, standin.Turn{Shell: "git status"}, full, tick, finish)
-		p.assertCompacted(p.run("--attempts", "1"))
+		p.script(greet, long, finish, full, tick, finish)
+		p.assertCompacted(p.run("--attempts", "2"))
 	})
 }
