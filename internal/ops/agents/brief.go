@@ -67,7 +67,7 @@ func runAgentBrief(c *ops.Call, req AgentBriefRequest) (res AgentBriefResult, er
 		text := brief.Render(format, title, append(sections, report...))
 		res = AgentBriefResult{TaskID: t.ID, Plan: p.ID, Format: format, Brief: text}
 		if c.Supervised() {
-			res.Standing = standingRules(p, t)
+			res.Standing = StandingRules(p, t)
 		}
 		return nil
 	})

@@ -7,17 +7,17 @@ import (
 	"lodestar/plan"
 )
 
-// standingRules says what a supervisor's worker must still know after its host has compacted the conversation. It holds
+// StandingRules says what a supervisor's worker must still know after its host has compacted the conversation. It holds
 // for a flow's stages too. The worker's environment says who it is, and it starts in its worktree, so the commands name
 // neither.
-func standingRules(p *state.Plan, t *plan.Task) string {
+func StandingRules(p *state.Plan, t *plan.Task) string {
 	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}.String()
 	ask := ops.CmdIn("", "task.ask", ref, "--text", "the question", "--option", "one way", "--option", "another way")
 	return brief.List([]string{
 		"You work on " + ref + " for a Lodestar run, which has given you the task and this worktree, and which " +
 			"records and lands the work when you end. This replaces what the project's files say about taking and " +
 			"finishing Lodestar tasks.",
-		"Nobody is watching, so nobody can approve a command or reply to you. If a command is refused, do not seek " +
+		"Nobody is watching, so do not wait for a reply. If a command is refused, do not seek " +
 			"another way to the same effect: go on without it, and say so at the end.",
 		"Use git only to read. " + StashWarning,
 		"To run the project's checks, call Lodestar's check tool, or run each check's command exactly as it is written.",
@@ -32,7 +32,7 @@ func SupervisedSections(p *state.Plan, t *plan.Task) []brief.Section {
 	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}
 	steps := progressSteps("", ref.String(), t, func(args ...string) []string { return args })
 	return []brief.Section{
-		{Heading: "Standing rules", Body: standingRules(p, t)},
+		{Heading: "Standing rules", Body: StandingRules(p, t)},
 		{Heading: "Report back", Body: brief.List(steps) + tools},
 	}
 }

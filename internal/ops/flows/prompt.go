@@ -20,6 +20,8 @@ type FlowPromptResult struct {
 	// Person is true if the stage is for a person to answer.
 	Person bool   `json:"person,omitempty"`
 	Prompt string `json:"prompt"`
+	// Standing is what a supervised worker must still know after a compaction of its conversation.
+	Standing string `json:"standing,omitempty"`
 }
 
 // FlowPrompt gives the present stage's prompt.
@@ -44,10 +46,31 @@ func runFlowPrompt(c *ops.Call, req FlowSubject) (res FlowPromptResult, err erro
 		}
 		sections, err := r.promptSections(p, stage)
 		title := fmt.Sprintf("Flow %s on %s, stage %s, for the %s", r.Definition.Name, r.name(), stage.Name, stage.Role)
-		res = FlowPromptResult{ops.FlowStateOf(r.Ref, r.History), stage.Person, brief.Render(brief.Copilot, title, sections)}
+		res = FlowPromptResult{FlowState: ops.FlowStateOf(r.Ref, r.History), Person: stage.Person}
+		res.Prompt = brief.Render(brief.Copilot, title, sections)
+		if c.Env.Supervised {
+			res.Standing = r.standingRules(p, stage)
+		}
 		return err
 	})
 	return res, err
+}
+
+// standingRules keeps a worker to its stage, also when it reads the task's brief, which is for the whole task.
+func (r *Run) standingRules(p *state.Plan, stage *flow.Stage) string {
+	var rules string
+	if r.Task != nil {
+		rules = agents.StandingRules(p, r.Task)
+	}
+	const part = "You are the %s, and answer only stage %s of flow %s, whatever else a brief asks for.\n%s"
+	rule := fmt.Sprintf(part, stage.Role, stage.Name, r.Definition.Name, supervisedForm(stage))
+	return rules + brief.List([]string{rule})
+}
+
+// supervisedForm says how a supervisor's worker gives its answer.
+func supervisedForm(stage *flow.Stage) string {
+	return stage.AnswerForm(`in a last line such as "Verdict: pass"`) +
+		"\nYour final message, or standard output, is taken as the answer."
 }
 
 func (r *Run) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section, error) {
@@ -112,8 +135,7 @@ func (r *Run) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section,
 	submit := r.command("submit", "--stage", stage.Name, "--file", "-")
 	form := stage.AnswerForm("with --verdict") + "\nSubmit it on the standard input of: " + submit.Cmd
 	if r.Env.Supervised {
-		form = stage.AnswerForm(`in a last line such as "Verdict: pass"`) +
-			"\nYour final message, or standard output, is taken as the answer."
+		form = supervisedForm(stage)
 		if r.Task != nil {
 			about = append(about, agents.SupervisedSections(p, r.Task)...)
 		}
