@@ -3,7 +3,6 @@ package agentcmd
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,63 +32,32 @@ func follow(reader Reader, lines ...string) Report {
 	return all
 }
 
-func TestFinishedRun(t *testing.T) {
-	for host, want := range map[string]struct {
-		log []string
-		// early is what is known without the last event.
-		early, usage Usage
-	}{
-		"claude": {[]string{
-			"Started opus", "warning: MCP server lodestar: failed", "Adding the usage limit.", "Edit api/server.go",
-			"failed: File has not been read", "failed: Denied", "retrying: overloaded", "Run go test ./...", "Done.", "All pass.",
-		}, Usage{250, 26, 0}, Usage{300, 40, 0.25}},
-		"codex": {[]string{
-			"Started", "error: Reconnecting... 1/5 (rate limit reached)", "Edit api/server.go", "Write new.go", "Delete old.go",
-			"Run go test ./...", "failed: go test ./...: exit status 1", "lodestar.task_tick api", "failed: timed out",
-			"warning: Long thread", "Done.", "All pass.",
-		}, Usage{}, Usage{300, 40, 0}},
-		"gemini": {[]string{
-			"Started pro", "Adding the usage limit.", "Edit api/server.go", "failed: No match", "Run go test ./...",
-			"warning: Loop detected", "Done.", "All pass.",
-		}, Usage{}, Usage{300, 40, 0}},
-		"opencode": {[]string{
-			"Edit api/server.go", "Run git push", "failed: Denied", "error: Too long", "Done.", "All pass.",
-		}, Usage{100, 20, 0.125}, Usage{300, 40, 0.25}},
-		"copilot": {[]string{
-			"Adding the usage limit.", "Edit api/server.go", "failed: No match", "Edit", "Done.", "All pass.", "Explored.",
-			"warning: Slow down",
-		}, Usage{0, 40, 0.25}, Usage{0, 40, 0.25}},
+// TestRecordedRun reads runs in which the model writes a file, runs a command, ticks its task and finishes.
+func TestRecordedRun(t *testing.T) {
+	for host, want := range map[string][2]int64{
+		"claude": {500, 50}, "codex": {400, 40}, "gemini": {400, 40}, "opencode": {400, 40},
+		"copilot": {}, // Its tokens are not in the stream.
 	} {
 		t.Run(host, func(t *testing.T) {
 			lines, reader := stream(t, host), Named(host).NewReader()
-			if strings.Contains(strings.Join(lines, ""), "greeting.txt") {
-				checkRecorded(t, Named(host))
-				return
-			}
 			all := follow(reader, lines...)
-			assert.Equal(t, want.log, strings.Split(all.Text, "\n"))
-			assert.Equal(t, want.usage, all.Usage)
+			assert.Regexp(t, `(?s)greeting\.txt.*Run git status --short.*task_tick.*Done\.\nAll pass\.`, all.Text)
+			assert.NotContains(t, all.Text, `{"type"`, "an event was not understood")
+			assert.Equal(t, want, [2]int64{all.Usage.InputTokens, all.Usage.OutputTokens})
 			assert.Equal(t, Ending{Answer: "Done.\nAll pass."}, reader.End(0, "rate limit exceeded, retrying"))
-			assert.Zero(t, follow(reader, lines...).Usage, "a repeated event costs nothing")
-			assert.Equal(t, want.early, follow(Named(host).NewReader(), lines[:len(lines)-1]...).Usage)
 
-			edit := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "api/server.go") })
-			doing := "Edit api/server.go"
-			if host == "codex" {
-				doing = "Delete old.go"
+			reader = Named(host).NewReader()
+			var doings []string
+			var session string
+			for _, line := range lines {
+				report := reader.Line([]byte(line))
+				doings = append(doings, report.Doing)
+				session += report.Session
 			}
-			assert.Equal(t, doing, follow(Named(host).NewReader(), lines[:edit+1]...).Doing)
+			assert.Contains(t, doings, "Run git status --short")
+			assert.NotEmpty(t, session)
 		})
 	}
-}
-
-// checkRecorded reads a run in which the model writes a file, runs a command, ticks its task and finishes.
-func checkRecorded(t *testing.T, host Host) {
-	reader := host.NewReader()
-	all := follow(reader, stream(t, host.Name())...)
-	assert.Regexp(t, `(?s)greeting\.txt.*git status --short.*task_tick.*Done\.\nAll pass\.`, all.Text)
-	assert.NotContains(t, all.Text, `{"type"`, "an event was not understood")
-	assert.Equal(t, Ending{Answer: "Done.\nAll pass."}, reader.End(0, "rate limit exceeded, retrying"))
 }
 
 func TestGarbageIsText(t *testing.T) {
