@@ -159,7 +159,8 @@ func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
 
 // HoldIfUndone holds a task whose worker has stopped without doing it, and returns the reason, or "".
 // A task that its worker has held with a question is left as it is, and the reason is that question.
-func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) {
+// The note is added to a new reason.
+func HoldIfUndone(h *ops.Holder, lastMessage, note string) (reason string, err error) {
 	question, err := WaitingQuestion(h.Call, h.Ref)
 	if question != "" || err != nil {
 		return question, err
@@ -186,7 +187,7 @@ func HoldIfUndone(h *ops.Holder, lastMessage string) (reason string, err error) 
 		if lastMessage == "" && seen.Done != nil {
 			lastMessage, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
 		}
-		reason = holdReason(outcome, t, lastMessage)
+		reason = holdReason(outcome, t, lastMessage) + note
 		asks = outcome == plan.OutcomeQuestion
 		return err
 	})

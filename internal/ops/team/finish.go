@@ -93,7 +93,7 @@ func markDone(c *ops.Call, req ops.HolderRequest) error {
 
 func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing, error) {
 	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
-	reason, err := tasks.HoldIfUndone(h, req.LastMessage+req.Note)
+	reason, err := tasks.HoldIfUndone(h, req.LastMessage, req.Note)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
 	}
@@ -110,7 +110,7 @@ func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing
 		return Finishing{}, err
 	}
 	if done.Status == plan.Done { // committing left no change, as when a formatting hook takes the edits back
-		reason, err = tasks.HoldIfUndone(h, req.LastMessage+req.Note)
+		reason, err = tasks.HoldIfUndone(h, req.LastMessage, req.Note)
 		return Finishing{Held: reason}, err
 	}
 	return Finishing{Verified: &done}, nil
