@@ -3,6 +3,7 @@
 package hosts
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,5 +25,23 @@ func TestCheckTool(t *testing.T) {
 		require.Equal(p, runner.Finished, p.run("--attempts", "1").Outcome)
 		assert.Contains(p, p.model.Result(0), "mode is plain")
 		assert.Contains(p, p.model.Requests()[0].System, "Report to Lodestar with its MCP tools")
+		assert.True(p, strings.Contains(p.model.Requests()[0].System, "task ask"), "the developer's message has the rules")
+	})
+}
+
+// TestLodestarAsAWhole shows that Copilot, which cannot allow single commands of lodestar, refuses the others.
+func TestLodestarAsAWhole(t *testing.T) {
+	eachHost(t, func(p *project) {
+		if p.name != "copilot" {
+			p.Skip("only Copilot has to allow all of lodestar")
+		}
+		const refused = "denied due to the following rules"
+		p.probe([]probe{
+			{"lodestar task show p/a", "Greet people"},
+			{"lodestar trust", refused},
+			{"lodestar --json trust", refused},
+			{"lodestar task cancel p/a", refused},
+		})
+		assert.True(p, strings.Contains(p.model.Requests()[0].System, "task ask"), "the system prompt has the rules")
 	})
 }
