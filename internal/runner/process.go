@@ -94,6 +94,7 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 	j.worked += time.Since(began)
 	group.Kill()
 	out.close()
+	out.readMeter()
 	e.state = cmd.ProcessState
 	e.tail = out.all.String()
 	e.session = out.session
@@ -151,6 +152,7 @@ func (j *job) watch(ctx context.Context, cmd *exec.Cmd, group *process.Group, ou
 			j.say(Warning, "the worker went on after reporting on its task, and is ended")
 			stopped = errLingered
 		case <-refresh:
+			out.readMeter()
 			if lingering == nil && j.hasReported() {
 				lingering = time.After(lastWords)
 			}
