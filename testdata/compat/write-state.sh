@@ -80,6 +80,7 @@ git push -q origin main
 cat >../settings.yaml <<'END'
 lease: {ttl: 876000h, skew: 1m}
 flow: {attempts: 5}
+worker: {allow: [docker compose]}
 target: main
 worktree: {setup: "true"}
 judge: {agent: echo PASS}
