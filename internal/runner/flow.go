@@ -6,7 +6,6 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/tasks"
 )
@@ -25,11 +24,6 @@ func (j *job) followTaskFlow(ctx context.Context, shown tasks.TaskShowResult, un
 	case now != nil && now.Flow == name && now.Status == flow.Finished && shown.Reason == "" && !undone:
 		return true, nil // only the landing is left
 	}
-	brief, err := do(ctx, j, &agents.AgentBrief, agents.AgentBriefRequest{Task: j.ref()})
-	if err != nil {
-		return true, err
-	}
-	j.standing = brief.Standing
 	state, err := j.enter(ctx, name, shown.Flow)
 	if err != nil {
 		return true, err
@@ -82,6 +76,7 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 	}
 	j.stage = asked.Stage
 	j.role = asked.Role
+	j.standing = asked.Standing
 	answer, ok, err := j.runWorker(ctx, asked.Prompt)
 	if err != nil {
 		return state, false, err

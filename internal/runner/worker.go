@@ -33,6 +33,7 @@ func (j *job) runWorker(ctx context.Context, instructions string) (answer string
 	if err != nil {
 		return "", false, err
 	}
+	instructions += j.allowedCommands(w)
 	waits := 0
 	for {
 		ended, err := j.launch(ctx, w, j.prepare(ctx, w, instructions, waits > 0))

@@ -127,15 +127,3 @@ func runTaskAnswer(c *ops.Call, req TaskAnswerRequest) (res QuestionResult, err 
 	res.TaskStatus = changed.TaskStatus
 	return res, err
 }
-
-// WaitingQuestion returns, in one line, the question for which a task is held, or "".
-func WaitingQuestion(c *ops.Call, ref ops.TaskRef) (question string, err error) {
-	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
-		id, err := messages.OpenQuestion(p, t)
-		if id != "" {
-			question = t.Progress.Reason
-		}
-		return err
-	})
-	return question, err
-}

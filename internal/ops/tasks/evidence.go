@@ -158,13 +158,8 @@ func leaveToSupervisor(c *ops.Call, w *Work) (left bool, err error) {
 }
 
 // HoldIfUndone holds a task whose worker has stopped without doing it, and returns the reason, or "".
-// A task that its worker has held with a question is left as it is, and the reason is that question.
 // The note is added to a new reason.
 func HoldIfUndone(h *ops.Holder, lastMessage, note string) (reason string, err error) {
-	question, err := WaitingQuestion(h.Call, h.Ref)
-	if question != "" || err != nil {
-		return question, err
-	}
 	var seen plan.Progress
 	var asks bool
 	err = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
