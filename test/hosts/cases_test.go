@@ -156,7 +156,8 @@ func TestOverload(t *testing.T) {
 		}
 		result := p.run("--attempts", "1", "--limit-wait", "1s")
 		require.Equal(p, runner.Finished, result.Outcome)
-		assert.Equal(p, 2, result.count(runner.Started))
+		// Starts are not counted: a program that kept no conversation refuses to resume, and is started once more.
+		assert.Equal(p, 1, result.count(runner.Limited), "the run waits once")
 		assert.Equal(p, "hello", p.landed("greeting.txt"))
 	})
 }
