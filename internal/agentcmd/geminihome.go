@@ -64,7 +64,8 @@ func linkGeminiHome(home string) error {
 	own := os.Getenv(geminiHomeVariable)
 	if own == "" {
 		var err error
-		if own, err = os.UserHomeDir(); err != nil {
+		own, err = os.UserHomeDir()
+		if err != nil {
 			return err
 		}
 	}
