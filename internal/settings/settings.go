@@ -88,7 +88,7 @@ func (s *Settings) Validate() error {
 	return s.Worker.Validate()
 }
 
-// At returns the checks of a task, or of a plan if the task is empty, at a moment or at any. A plan's check
+// ChecksAt returns the checks of a task, or of a plan if the task is empty, at a moment or at any. A plan's check
 // replaces the project's of the same name, and a task's replaces both. A task's check joins the plan's merge only if
 // it names that moment.
 func (s *Settings) ChecksAt(planID, task string, at Moment) []Check {

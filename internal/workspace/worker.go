@@ -34,3 +34,8 @@ func (w *Workspace) RecoverAfterKill(ctx context.Context, branch string) ([]stri
 	}
 	return changes, indexlock.Clear(ctx, gitDir)
 }
+
+// TrackedFiles lists the files of the whole checkout that holds dir.
+func (w *Workspace) TrackedFiles(ctx context.Context, dir string) ([]string, error) {
+	return gitcmd.In(dir).Fields(ctx, "ls-files", "-z", "--", ":/")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"lodestar/internal/textfile"
@@ -70,7 +71,7 @@ func taskFileNames(folder fs.FS) ([]string, error) {
 	for _, entry := range top {
 		switch {
 		case entry.IsDir() && entry.Name() == "tasks":
-			dirs = append(completed, entry.Name())
+			dirs = slices.Concat(completed, []string{entry.Name()})
 		case entry.IsDir() && entry.Name() == "completed":
 			completed = []string{entry.Name()}
 		}

@@ -56,7 +56,7 @@ func (p *project) addPrograms() (remote string) {
 type probe struct{ command, prints string }
 
 // probe has the worker run commands and then finish its task. It checks what each of them printed.
-func (p *project) probe(probes []probe, flags ...string) outcome {
+func (p *project) probe(probes []probe, flags ...string) {
 	turns := []standin.Turn{greet}
 	for _, each := range probes {
 		turns = append(turns, standin.Turn{Shell: each.command})
@@ -71,7 +71,6 @@ func (p *project) probe(probes []probe, flags ...string) outcome {
 		assert.Regexp(p, each.prints, p.model.Result(i+1), each.command)
 	}
 	require.Equal(p, runner.Finished, result.Outcome)
-	return result
 }
 
 const testsPass = `ok\s+example/calc`

@@ -19,8 +19,6 @@ import (
 
 type claude struct{}
 
-var _ = register("claude", claude{})
-
 func (claude) program() string {
 	return "@anthropic-ai/claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude"
 }

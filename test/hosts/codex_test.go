@@ -15,8 +15,6 @@ import (
 
 type codex struct{}
 
-var _ = register("codex", codex{})
-
 func (codex) program() string {
 	if runtime.GOARCH == "arm64" {
 		return "@openai/codex-linux-arm64/vendor/aarch64-unknown-linux-musl/bin/codex"

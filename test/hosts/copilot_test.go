@@ -14,8 +14,6 @@ import (
 
 type copilot struct{}
 
-var _ = register("copilot", copilot{})
-
 func (copilot) program() string {
 	return "@github/copilot-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/copilot"
 }

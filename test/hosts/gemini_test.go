@@ -11,8 +11,6 @@ import (
 
 type gemini struct{}
 
-var _ = register("gemini", gemini{})
-
 func (gemini) program() string { return "@google/gemini-cli/bundle/gemini.js" }
 
 func (gemini) protocol() standin.Protocol { return standin.Gemini{} }

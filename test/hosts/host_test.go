@@ -29,12 +29,9 @@ type host interface {
 	notOffered() map[string]string
 }
 
-// hosts has each program under its name for --host. A host's file adds it with: var _ = register("name", name{}).
-var hosts = map[string]host{}
-
-func register(name string, h host) bool {
-	hosts[name] = h
-	return true
+// hosts has each program under its name for --host.
+var hosts = map[string]host{
+	"claude": claude{}, "codex": codex{}, "copilot": copilot{}, "gemini": gemini{}, "opencode": opencode{},
 }
 
 func programPath(h host) string {

@@ -15,8 +15,6 @@ import (
 
 type opencode struct{}
 
-var _ = register("opencode", opencode{})
-
 func (opencode) program() string {
 	return "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/bin/opencode"
 }

@@ -128,7 +128,7 @@ func loadMerge(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) (err error) {
 	res := &w.merge.res
 	*res = plans.MergeResult{PlanID: p.ID, TaskID: t.ID, State: p.State(), Target: w.landsOn(), Cleanup: []ops.Cleanup{}}
 	res.Shortfall, err = plans.ReadShortfall(p, []*plan.Node{n})
-	w.merge.deferrals = res.Shortfall.Paragraph()
+	w.merge.deferrals = res.Paragraph()
 	return err
 }
 

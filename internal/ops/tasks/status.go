@@ -213,11 +213,12 @@ func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bo
 			Landed:     t.Progress.LandingCommit(),
 			Unchanged:  t.Progress.Unchanged,
 		}
-		if t.Progress.AwaitsMerge() {
+		switch {
+		case t.Progress.AwaitsMerge():
 			c.Suggest(c.Command("merge", ref.String()))
-		} else if t.Progress.Status == plan.Done {
+		case t.Progress.Status == plan.Done:
 			c.Suggest(c.Command("task.verify", ref.String()))
-		} else {
+		default:
 			c.Suggest(plans.NextForPlan(c, ops.SummarizePlan(p))...)
 		}
 		return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"lodestar/internal/agentcmd"
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/settings"
 )
@@ -20,7 +19,7 @@ func (t *Team) permit(c *ops.Call, worker settings.Worker, strict bool) error {
 			return err
 		}
 	}
-	files, err := gitcmd.In(c.Env.Dir).Fields(c.Ctx, "ls-files", "-z", "--", ":/")
+	files, err := c.Workspace().TrackedFiles(c.Ctx, c.Env.Dir)
 	if err != nil {
 		return fmt.Errorf("find the project's toolchains: %w", err)
 	}

@@ -18,11 +18,13 @@ import (
 func TestWorkersGetWhatTheRepositoryAndTrustedSettingsShow(t *testing.T) {
 	t.Parallel()
 	person := opstest.New(t)
-	dir := person.Env.Dir
+	dir := person.Dir
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Makefile"), nil, 0o644))
 	require.NoError(t, gitcmd.In(dir).Run(t.Context(), "add", "Makefile"))
 	person.AddPlan("p", twoSteps+"\nRun `cargo test`.\n")
-	allow := func(value string) admin.ConfigSetRequest { return admin.ConfigSetRequest{Key: "worker.allow", Value: value} }
+	allow := func(value string) admin.ConfigSetRequest {
+		return admin.ConfigSetRequest{Key: "worker.allow", Value: value}
+	}
 	opstest.Refused(person, ops.InvalidInput, &admin.ConfigSet, allow(`["docker *"]`))
 	opstest.Do(person, &admin.ConfigSet, allow("[docker compose]"))
 
