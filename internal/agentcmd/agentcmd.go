@@ -39,6 +39,8 @@ type Permissions struct {
 	Strict bool
 	// Commands may be run with any further arguments. Each is one or more plain words, such as "go" or "git diff".
 	Commands []string
+	// FileCommands are of the same form, and read or write whatever path they are given.
+	FileCommands []string
 	// Denied are commands of that form which may not be run, whatever else is allowed.
 	Denied []string
 	// Writable are directories outside the worktree that the commands write to, such as a compiler's cache.

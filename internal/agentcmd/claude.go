@@ -41,10 +41,8 @@ func (c claude) Launch(job Job) (Launch, error) {
 	for _, command := range job.commands() {
 		argv = append(argv, "Bash("+command+" *)")
 	}
-	if len(job.Permissions.Denied) > 0 {
-		argv = append(argv, "--disallowedTools")
-	}
-	for _, command := range job.Permissions.Denied {
+	argv = append(argv, "--disallowedTools")
+	for _, command := range distinct(slices.Concat(job.Permissions.Denied, allowedBySetup())) {
 		argv = append(argv, "Bash("+command+" *)")
 	}
 	// The lists come first, so that they cannot swallow an argument of the user's. Writable needs no option: commands do
@@ -66,6 +64,16 @@ func (c claude) Launch(job Job) (Launch, error) {
 		launch.Env = []string{claudeRetries + "=3"}
 	}
 	return launch, nil
+}
+
+// allowedBySetup lists the commands that setup allows in a person's own sessions, and that are not for a worker. Claude
+// Code can apply those settings to a worker too, and only a denial overrules them.
+func allowedBySetup() []string {
+	return slices.Concat(
+		subcommands("lodestar agent", "join heartbeat leave"),
+		subcommands("lodestar task", "next claim renew release done verify"),
+		subcommands("lodestar flow", "prompt submit"),
+	)
 }
 
 type claudeEvent struct {

@@ -41,7 +41,7 @@ func (p Permissions) Allowed(checks []string) []string {
 		commands = append(commands, simpleCommands(check)...)
 	}
 	if !p.Strict {
-		commands = append(commands, p.Commands...)
+		commands = slices.Concat(commands, p.Commands, p.FileCommands)
 	}
 	return distinct(commands)
 }

@@ -52,6 +52,9 @@ func TestEveryLaunch(t *testing.T) {
 		assert.Equal(t, job.Args, got.Argv[len(got.Argv)-2:], host)
 		assert.Equal(t, job.Prompt, got.Stdin, host)
 		got.Argv = slices.DeleteFunc(got.Argv, func(arg string) bool { return strings.HasPrefix(arg, "--deny-tool=") })
+		if denials := slices.Index(got.Argv, "--disallowedTools"); denials >= 0 {
+			got.Argv = slices.Delete(got.Argv, denials, slices.Index(got.Argv, "--mcp-config"))
+		}
 		assert.NotRegexp(t, `long long|bypass|yolo|danger|allow-all|--auto|--max-|task.done|task.verify|task.update|cat list`, strings.Join(slices.Concat(got.Argv, got.Env), " "))
 		written, err := os.ReadDir(job.Dir)
 		require.NoError(t, err)

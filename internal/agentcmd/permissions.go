@@ -24,6 +24,7 @@ func (p Project) Permissions() Permissions {
 	for _, check := range p.Checks {
 		programs = append(programs, programsOf(check)...)
 	}
+	programs = slices.DeleteFunc(programs, isFileCommand)
 	programs = append(programs, p.Allow...)
 	names := map[string]bool{}
 	for _, file := range p.Files {
@@ -40,18 +41,36 @@ func (p Project) Permissions() Permissions {
 	commands = slices.Concat(commands, programs, everydayCommands())
 	writable = slices.DeleteFunc(writable, func(dir string) bool { return dir == "" })
 	return Permissions{
-		Commands: distinct(slices.DeleteFunc(commands, isDenied)),
-		Denied:   deniedCommands(),
-		Writable: distinct(writable),
+		Commands:     distinct(slices.DeleteFunc(commands, isDenied)),
+		FileCommands: fileCommands(),
+		Denied:       deniedCommands(),
+		Writable:     distinct(writable),
 	}
 }
 
-// everydayCommands work on files and text. Those whose purpose is to run another command are left out.
-func everydayCommands() []string {
-	programs := strings.Fields(`ls cat head tail wc grep rg find sort uniq cut tr sed awk diff cmp jq tee echo printf
-		pwd cd test true false which file stat du basename dirname realpath date sleep mkdir rmdir touch cp mv rm chmod`)
-	return append(programs, subcommands("git", "grep ls-tree cat-file describe shortlog check-ignore mv rm restore")...)
+// For returns the permissions as they hold for a host. The built-in worker gets no file commands, which would get
+// around the rules that keep its own file tools in the worktree and away from the paths that the user denies.
+func (p Permissions) For(host Host) Permissions {
+	if _, isBuiltin := host.(builtin); isBuiltin {
+		p.FileCommands = nil
+	}
+	return p
 }
+
+// everydayCommands open no file, or only the repository's.
+func everydayCommands() []string {
+	programs := strings.Fields("echo printf tr pwd true false which basename dirname sleep")
+	return append(programs, subcommands("git", "ls-tree cat-file describe shortlog check-ignore mv rm restore")...)
+}
+
+// fileCommands work on any path. Those whose purpose is to run another command are left out.
+func fileCommands() []string {
+	programs := strings.Fields(`ls cat head tail wc grep rg find sort uniq cut sed awk diff cmp jq tee
+		cd test file stat du realpath date mkdir rmdir touch cp mv rm chmod`)
+	return append(programs, "git grep")
+}
+
+func isFileCommand(command string) bool { return slices.Contains(fileCommands(), path.Base(command)) }
 
 // deniedCommands publish work, move what all worktrees share, or decide what is for the supervisor or a person.
 func deniedCommands() []string {

@@ -16,9 +16,10 @@ func TestPermissionsFollowTheProject(t *testing.T) {
 		Checks: []string{"cargo test && git push"},
 		Allow:  []string{"docker compose", "git stash pop"},
 	}.Permissions()
-	assert.Subset(t, got.Commands, []string{"go", "gofmt", "npm", "dotnet", "rustfmt", "docker compose", "ls", "tail"})
+	assert.Subset(t, got.Commands, []string{"go", "gofmt", "npm", "dotnet", "rustfmt", "docker compose"})
+	assert.Subset(t, got.For(claude{}).Allowed(nil), []string{"ls", "tail"})
 	for _, command := range []string{"make", "pnpm", "python", "git", "sh", "env", "git push", "git stash pop"} {
-		assert.NotContains(t, got.Commands, command)
+		assert.NotContains(t, got.Allowed(nil), command)
 	}
 	assert.Subset(t, got.Denied, []string{"git push", "git stash", "git merge", "lodestar trust", "lodestar check"})
 	assert.Subset(t, got.Writable, []string{cache, filepath.Join(cache, "registry")})

@@ -11,7 +11,7 @@ func (j *job) allowedCommands(w worker) string {
 	if w.kind() != ops.HostWorker {
 		return ""
 	}
-	permissions := j.team.Permissions
+	permissions := j.team.Permissions.For(w.Host)
 	text := "\nALLOWED COMMANDS\nYou may run these, each with any further arguments, and cannot count on any other: " +
 		strings.Join(permissions.Allowed(j.team.Checks), ", ") + ".\n"
 	if len(permissions.Denied) > 0 {

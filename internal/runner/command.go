@@ -30,7 +30,7 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
 		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,
 		Resume: j.resume, Standing: j.standing + j.allowedCommands(w),
-		Permissions: withCaches(j.team.Permissions), CheckEnv: agentcmd.CheckVariables(gitcmd.Environ()),
+		Permissions: withCaches(j.team.Permissions.For(w.Host)), CheckEnv: agentcmd.CheckVariables(gitcmd.Environ()),
 	})
 	if err != nil {
 		return nil, err

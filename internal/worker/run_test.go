@@ -96,6 +96,27 @@ func TestReadEditCreateUnderRun(t *testing.T) {
 	})
 }
 
+func TestUnderRunTheShellAsksBeforeAFileCommand(t *testing.T) {
+	t.Parallel()
+	dir := planned(t, oneStep)
+	outside := filepath.Join(filepath.Dir(dir), "outside")
+	gittest.Write(t, dir, "../outside", "private\n")
+	gittest.Write(t, dir, "../settings.yaml", `{checks: [{name: reads, run: cat README}], worker: {allow: [touch]}}`)
+	apptest.Do(t, dir, "config", "import", "../settings.yaml")
+	s := serve(t, anthropic, shell("touch new"), shell("cat "+outside), shell("rm "+outside), turn{text: "Done."})
+	r := s.run(dir)
+	for _, program := range []string{"cat", "rm"} {
+		r.awaits(runner.Waiting)
+		asks := apptest.Run[report.AskListResult](t, dir, "ask", "list").Asks
+		require.Len(t, asks, 1)
+		assert.Equal(t, program+" "+outside, asks[0].Subject)
+		apptest.Do(t, dir, "ask", "deny", asks[0].ID)
+	}
+	r.exits(0)
+	assert.FileExists(t, outside)
+	assert.NotContains(t, s.seen()[0].said[0], ", rm,", "the brief offers a command that would have to wait")
+}
+
 func TestAKeyThatACheckPrintsIsNotSynced(t *testing.T) {
 	t.Parallel()
 	dir := planned(t, oneStep)
