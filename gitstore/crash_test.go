@@ -19,6 +19,7 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/testutil/gittest"
 )
 
 var writePoints = map[string][]string{
@@ -115,6 +116,7 @@ func TestKillAtRandom(t *testing.T) {
 }
 
 func TestProcessesBesideGit(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	const writers, each = 4, 20
 	r := open(t, filesRepo(t), "native")

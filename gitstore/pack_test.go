@@ -23,6 +23,7 @@ func (r repo) pack() PackResult {
 }
 
 func TestPackKeepsPacksFewAndOthersObjectsAlone(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	r := fastRepo(t)
 	r.git("repack", "-qd")

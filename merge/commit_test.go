@@ -8,10 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/testutil/gittest"
 	"lodestar/merge"
 )
 
 func TestHooks(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for name, arrange := range map[string]string{"checked out": "", "not checked out": "git switch --detach"} {
 		t.Run(name, func(t *testing.T) {
@@ -79,6 +81,7 @@ func TestNoIdentity(t *testing.T) {
 }
 
 func TestCommitFile(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	f := setUp(t)
 	intact := f.editUnrelated()

@@ -4,9 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"lodestar/internal/testutil/gittest"
 )
 
 func TestContains(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	const (
 		moveOn  = "git commit --allow-empty -m Other; echo $$ >>other; git commit -am Other;"

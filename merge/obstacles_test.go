@@ -7,11 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/testutil/gittest"
 	"lodestar/merge"
 	"lodestar/worktree"
 )
 
 func TestFilesInTheWay(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		script string
@@ -73,6 +75,7 @@ func TestTargetIsOccupied(t *testing.T) {
 }
 
 func TestLocksAreNotStolen(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for _, lock := range []string{"index.lock", "refs/heads/main.lock"} {
 		t.Run(lock, func(t *testing.T) {

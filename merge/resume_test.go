@@ -12,6 +12,7 @@ import (
 )
 
 func TestKillAtEveryStep(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for point, lands := range map[string]bool{
 		"prepared": false, "committed": false, "checked": false, "recorded": false, "locked": false,
@@ -80,6 +81,7 @@ func TestResumeAmongTheFiles(t *testing.T) {
 }
 
 func TestResumeAfterTheUser(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	t.Run("edited a file that had not followed", func(t *testing.T) {
 		t.Parallel()

@@ -112,6 +112,7 @@ func TestKeepHistory(t *testing.T) {
 }
 
 func TestOvertaken(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for name, meanwhile := range map[string]func(fixture){
 		"on the target": func(f fixture) { gittest.Commit(f, f.dir, "late", "late\n") },
@@ -141,6 +142,7 @@ func TestOvertaken(t *testing.T) {
 }
 
 func TestManyAtOnce(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	f := setUp(t)
 	f.sh(`for i in 0 1 2 3; do git switch -c b$i main; echo x >f$i; git add .; git commit -m F; done; git switch main`)
@@ -169,6 +171,7 @@ func TestNoCommitSlipsInAfterTheMove(t *testing.T) {
 }
 
 func TestLayouts(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for _, flag := range []string{"--object-format=sha256", "--ref-format=reftable"} {
 		t.Run(flag, func(t *testing.T) {

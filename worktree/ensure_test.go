@@ -83,6 +83,7 @@ func TestEnsureRefuses(t *testing.T) {
 }
 
 func TestEnsureAfterAKill(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for _, point := range []string{"branched", "registered", "filled", "included"} {
 		t.Run(point, func(t *testing.T) {

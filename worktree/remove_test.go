@@ -13,6 +13,7 @@ import (
 )
 
 func TestRemoveKeepsWork(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	hidden := func(flag string) func(fixture) {
 		return func(f fixture) {
@@ -111,6 +112,7 @@ func TestRemoveTakesWhatCanBeRebuilt(t *testing.T) {
 }
 
 func TestRemoveAfterAKill(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	for _, point := range []string{"judged", "set-aside", "unbranched", "deleted"} {
 		t.Run(point, func(t *testing.T) {

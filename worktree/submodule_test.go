@@ -11,6 +11,7 @@ import (
 )
 
 func TestFollowSubmodulesKeepsTheUsersWork(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	bump := func(f fixture, sub string) {
 		f.git(sub, "commit", "--allow-empty", "-m", "Unrelated")

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/charmap"
 
+	"lodestar/internal/testutil/gittest"
 	"lodestar/plan"
 	"lodestar/plan/format"
 )
@@ -199,6 +200,7 @@ func repeat(n int, pattern string) string {
 }
 
 func TestLimits(t *testing.T) {
+	gittest.SkipIfShort(t)
 	group := func(name string) string { return "## Phase\n" + repeat(1500, "- [ ] T"+name+"%[1]d [P] x\n") }
 	for name, data := range map[string][]byte{
 		"file":    bytes.Repeat([]byte("a"), plan.MaxFileBytes+1),

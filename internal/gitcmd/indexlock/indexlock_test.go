@@ -51,6 +51,7 @@ func startCommit(t *testing.T, dir string) (commit *exec.Cmd, closeEditor func()
 }
 
 func TestLiveCommitKeepsItsLock(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	dir, gitDir := linked(t)
 	commit, closeEditor := startCommit(t, dir)
@@ -61,6 +62,7 @@ func TestLiveCommitKeepsItsLock(t *testing.T) {
 }
 
 func TestKilledCommitLosesItsLock(t *testing.T) {
+	gittest.SkipIfShort(t)
 	t.Parallel()
 	dir, gitDir := linked(t)
 	commit, _ := startCommit(t, dir)
