@@ -134,6 +134,32 @@ linters:
             - lodestar/internal/ops/flows
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        review-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/review/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/agents
+            - lodestar/internal/ops/flows
+            - lodestar/internal/ops/report
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        history-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/history/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/agents
+            - lodestar/internal/ops/flows
+            - lodestar/internal/ops/report
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
         team-import-only-what-comes-before:
           files: ['${config-path}/internal/ops/team/**', '!$test']
           list-mode: lax
