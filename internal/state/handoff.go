@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +29,23 @@ type Handoff struct {
 	From    string    `yaml:"from,omitempty"`
 	Verdict Verdict   `yaml:"verdict,omitempty"`
 	Created time.Time `yaml:"created"`
+	// Commit is the code commit that a rejection sent back.
+	Commit string `yaml:"commit,omitempty"`
+	// Place is set on a comment on a line of code.
+	Place *Place `yaml:"place,omitempty"`
 	// Kind and Revision follow from where the record stands. Revisions count from 1.
 	Kind     string `yaml:"-"`
 	Revision int    `yaml:"-"`
+}
+
+// Place is the line of code that a comment is about.
+type Place struct {
+	// Rejection is the id of the handoff that the comment belongs to.
+	Rejection string `yaml:"rejection"`
+	Path      string `yaml:"path"`
+	Line      int    `yaml:"line"`
+	// Code is the line with its neighbours, each after its number, as they stood in the rejected commit.
+	Code string `yaml:"code,omitempty"`
 }
 
 func (h *Handoff) path(task string) string {
@@ -55,7 +70,7 @@ func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
 				return nil, err
 			}
 			h.ID = id
-			if err := plan.CheckID(h.Kind); err != nil {
+			if err := errors.Join(plan.CheckID(h.Kind), CheckCommits(h.Commit)); err != nil {
 				return nil, p.damaged(path, err)
 			}
 			all = append(all, h)

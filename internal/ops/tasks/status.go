@@ -187,22 +187,6 @@ func runTaskReopen(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	})
 }
 
-// TaskRejectRequest sends work back.
-type TaskRejectRequest struct {
-	ops.TaskRequest
-	Reason string `json:"reason" cli:"text" jsonschema:"what is wrong with the work"`
-}
-
-// TaskReject returns a task that is done to ready.
-var TaskReject = ops.Op[TaskRejectRequest, TaskDoneResult]{Info: ops.Info{
-	Name: "task.reject", Effect: ops.Writes, Summary: "Send a task that is done back to be redone",
-	Explain: `The task becomes ready. Whoever claims it next is given the reason, and continues on its branch.`,
-}, Func: func(c *ops.Call, req TaskRejectRequest) (TaskDoneResult, error) {
-	return changeStatus(c, req.Task, "reject", func(_ *state.Plan, t *plan.Task) (bool, error) {
-		return false, t.Reject(req.Reason)
-	})
-}}
-
 // describeStatus describes a task whose status was changed, and says what comes next.
 func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
 	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
