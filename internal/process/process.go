@@ -2,7 +2,19 @@
 // its descendants outlive their use, also when this process is killed. Detach and Become are for those that should.
 package process
 
-import "sync"
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// markPrefix begins the variable by which a group finds the descendants that left it.
+const markPrefix = "LODESTAR_GROUP_"
+
+// Unmarked returns an environment for a process that has to outlive the groups that this one is in.
+func Unmarked(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, markPrefix) })
+}
 
 // Group is a program with every process that it starts.
 type Group struct {

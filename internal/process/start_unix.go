@@ -29,7 +29,7 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 	var mark string
 	if !daemons {
 		// The name is what is unique, so that groups can nest.
-		mark = "LODESTAR_GROUP_" + randid.New(12) + "=1"
+		mark = markPrefix + randid.New(12) + "=1"
 		cmd.Env = append(cmd.Environ(), mark)
 	}
 	guard := exec.Command("sh", "-c", guardScript, "lodestar-guard", mark)
