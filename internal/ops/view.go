@@ -221,6 +221,12 @@ const (
 	NeedMerge NeedKind = "merge"
 	// NeedPermission is a built-in worker's ask. Its plan is empty if no supervisor started the worker.
 	NeedPermission NeedKind = "permission"
+	// NeedSignOff is a task that is done, or a plan that is complete, and lacks a person's sign-off.
+	NeedSignOff NeedKind = "sign_off"
+	// NeedConflict is finished work that conflicts with the branch it is to go to, and NeedFix finished work that has
+	// failed a check on its way there.
+	NeedConflict NeedKind = "conflict"
+	NeedFix      NeedKind = "fix"
 )
 
 // Need is something that waits for a person.
@@ -229,8 +235,16 @@ type Need struct {
 	Plan   string   `json:"plan"`
 	TaskID string   `json:"task_id,omitempty"`
 	Reason string   `json:"reason"`
-	// Cmd is the command that deals with it, or shows more.
+	// Cmd is the command that settles it, or shows more.
 	Cmd string `json:"cmd"`
+	// Key stays the same while this waits, and differs when the same task or plan begins to wait anew.
+	Key string `json:"key"`
+	// Commit is the work of a task that is done.
+	Commit string `json:"commit,omitempty"`
+	// QuestionID is set for a task's question, with its text and the answers that it offers.
+	QuestionID string   `json:"question_id,omitempty"`
+	Question   string   `json:"question,omitempty"`
+	Options    []string `json:"options,omitempty"`
 }
 
 // Subject returns the name of the task or the plan.

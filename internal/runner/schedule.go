@@ -190,7 +190,7 @@ func (s *scheduler) over() (bool, error) {
 // announceNeeds announces the needs that are not among those told before, and returns all.
 func (r *run) announceNeeds(told []ops.Need) []ops.Need {
 	for _, need := range r.snapshot.Needs {
-		if !slices.Contains(told, need) {
+		if !slices.ContainsFunc(told, func(other ops.Need) bool { return other.Key == need.Key }) {
 			r.emit(Event{Kind: Waiting, TaskID: need.TaskID, Text: need.Reason + ": " + need.Cmd, Needs: []ops.Need{need}})
 		}
 	}

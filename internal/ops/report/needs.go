@@ -18,7 +18,8 @@ import (
 // Needs returns what waits for a person in a plan, up to limit of each kind.
 func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) {
 	add := func(kind ops.NeedKind, task, reason string, next ops.Next) {
-		needs = append(needs, ops.Need{Kind: kind, Plan: p.ID, TaskID: task, Reason: reason, Cmd: next.Cmd})
+		key := fmt.Sprint(kind, " ", p.ID, "/", task, " ", reason)
+		needs = append(needs, ops.Need{Kind: kind, Plan: p.ID, TaskID: task, Reason: reason, Cmd: next.Cmd, Key: key})
 	}
 	flows, err := flows.ActiveFlows(p, p.Counts().Total+1)
 	if err != nil {

@@ -141,6 +141,9 @@ func squashOntoPlan(c *ops.Call, w *Work, message string) (*plan.Move, error) {
 	return c.Workspace().MoveBranch(c.Ctx, workspace.Mover{
 		Source: progress.Branch, Target: w.landsOn(), Pending: progress.Move, Message: message,
 		Check: func(candidate merge.Candidate) error {
+			if err := w.requireApproved(c, candidate.Source); err != nil {
+				return err
+			}
 			if err := admitLanding(c, w, candidate); err != nil {
 				return err
 			}

@@ -129,6 +129,15 @@ func prepareToVerify(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) error {
 	if t.Progress.Landing() { // it had its approval when it began
 		return nil
 	}
+	if w.Approved != "" {
+		commit, err := FinishedCommit(c, t)
+		if err != nil {
+			return err
+		}
+		if err := w.requireApproved(c, commit); err != nil {
+			return err
+		}
+	}
 	return messages.RequireApproval(c, p, t.ID)
 }
 

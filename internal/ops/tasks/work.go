@@ -13,6 +13,8 @@ import (
 // Work is a task on its way to done or verified, with what the command was asked for and what it has found so far.
 type Work struct {
 	Ref ops.TaskRef
+	// Approved, if set, is the only commit that may be verified.
+	Approved string
 	// plan and task are as they were last read.
 	plan plan.Plan
 	task plan.Task
