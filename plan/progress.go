@@ -54,6 +54,7 @@ func (t *Task) Verify(by Stamp) error {
 		return t.wrongStatus()
 	}
 	t.Progress.Status, t.Progress.Verified = Verified, &by
+	t.Progress.Review = false
 	return nil
 }
 

@@ -90,6 +90,8 @@ type Progress struct {
 	Start    *Start `yaml:"start,omitempty"`
 	Done     *Stamp `yaml:"done,omitempty"`
 	Verified *Stamp `yaml:"verified,omitempty"`
+	// Review says that no supervisor or worker may verify the task. It ends when the task is verified.
+	Review bool `yaml:"review,omitempty"`
 	// Commit is the code commit recorded when the task was done.
 	Commit string `yaml:"commit,omitempty"`
 	// Unchanged says that the task changed no code. Commit then only says where its branch stood.
