@@ -40,4 +40,6 @@ type Env struct {
 	Confirm func(question string, lines []string) bool
 	// Upkeep, if set, is called when the repository is due for packing. It must not wait for that.
 	Upkeep func(gitDir string)
+	// Notify, if set, is called after an operation that wrote state. It must not wait for the notifier.
+	Notify func(*gitstore.Store)
 }
