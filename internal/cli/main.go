@@ -14,11 +14,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lodestar/internal/notify"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 )
 
 // Main runs the program with the process's arguments and streams, and returns its exit status.
 func Main() int {
+	if notify.IsSender(os.Args[1:]) {
+		return report.SendNotices(os.Stdin)
+	}
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
 	// Catching signals waits for threads to start, which the command need not do.
@@ -74,6 +79,7 @@ func (a *app) usage(cmd *cobra.Command, err error) {
 // env describes the caller to an operation.
 func (a *app) env() ops.Env {
 	env := ops.Env{Agent: a.agent, Lease: os.Getenv("LODESTAR_LEASE"), Stdin: a.in, Dir: a.dir(), Upkeep: startGC}
+	env.Notify = notify.Wake
 	if env.Agent == "" {
 		env.Agent = os.Getenv("LODESTAR_AGENT")
 	}

@@ -67,13 +67,14 @@ func namesWorker(pair string) bool {
 	return ours && slices.Contains([]string{"AGENT", "LEASE", "PLAN", "TASK", "ROLE", "STAGE", "ATTEMPT"}, name)
 }
 
-// Pending is a sender that keeps an event until End is called or this process dies.
-type Pending struct {
+// Sender is a sender that waits for the end of its input, which also comes if this process dies. It then acts on the
+// last message that it was told. A nil Sender does nothing.
+type Sender struct {
 	pipe *os.File
 }
 
-// Defer starts a sender that sends event if this process dies. It returns nil if nobody is to be told.
-func Defer(git *gitstore.Store, event any) *Pending {
+// Open starts a sender, or returns nil if nobody is to be told.
+func Open(git *gitstore.Store) *Sender {
 	if !wanted(git) {
 		return nil
 	}
@@ -83,29 +84,31 @@ func Defer(git *gitstore.Store, event any) *Pending {
 		return nil
 	}
 	defer func() { _ = read.Close() }() // the sender has its own
-	p := &Pending{write}
 	Log(git, start(git, read))
-	p.write(event)
-	return p
+	return &Sender{write}
 }
 
-// End has the sender send event, in place of the one that it kept.
-func (p *Pending) End(event any) {
-	p.write(event)
-	_ = p.pipe.Close() // a pipe buffers nothing on this side
+// Tell gives the sender a short message, in place of any before.
+func (s *Sender) Tell(message any) {
+	if s != nil {
+		_ = json.NewEncoder(s.pipe).Encode(message) // it fails only if the sender is gone
+	}
 }
 
-func (p *Pending) write(event any) {
-	_ = json.NewEncoder(p.pipe).Encode(event) // it fails only if the sender is gone
+// Close lets the sender go ahead.
+func (s *Sender) Close() {
+	if s != nil {
+		_ = s.pipe.Close() // a pipe buffers nothing on this side
+	}
 }
 
-// Deferred waits for the end of a sender's input, and returns the last whole event there, or nil.
-func Deferred[Event any](input io.Reader) (last *Event) {
+// LastMessage waits for the end of a sender's input, and returns the last whole message there, or the zero value.
+func LastMessage[Message any](input io.Reader) (last Message) {
 	for decoder := json.NewDecoder(input); ; {
-		var event Event
-		if decoder.Decode(&event) != nil {
+		var message Message
+		if decoder.Decode(&message) != nil {
 			return last
 		}
-		last = &event
+		last = message
 	}
 }

@@ -132,6 +132,9 @@ func (c *Call) finish() {
 		return
 	}
 	c.mentionMail()
+	if c.State.Wrote && c.Env.Notify != nil {
+		c.Env.Notify(c.State.Git)
+	}
 	if c.State.Wrote && c.Env.Upkeep != nil && c.State.UpkeepDue() {
 		c.Env.Upkeep(c.State.Git.CommonDir())
 	}
