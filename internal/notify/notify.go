@@ -40,6 +40,16 @@ func Wake(git *gitstore.Store) {
 	}
 }
 
+// WakeAt is Wake for a caller that has no repository open.
+func WakeAt(dir string) {
+	git, err := gitstore.Open(dir)
+	if err != nil {
+		return // without the repository there is neither a setting nor a log
+	}
+	defer func() { _ = git.Close() }() // only read
+	Wake(git)
+}
+
 func wanted(git *gitstore.Store) bool { return os.Getenv(insideVariable) == "" && Command(git) != "" }
 
 // start starts this program as the sender, in the git directory. It is given none of our streams, or whoever reads our
