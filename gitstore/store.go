@@ -21,6 +21,8 @@ type Hash string
 
 func hashOf(id odb.ID) Hash { return Hash(id.String()) }
 
+const treeCacheBytes = 8 << 20
+
 // Store is an open repository. It is safe for concurrent use, and caches nothing that can go stale.
 type Store struct {
 	layout
@@ -66,7 +68,7 @@ func openLayout(found layout) (*Store, error) {
 	}
 	s := &Store{
 		layout:    found.withWorkTree(config),
-		trees:     cache.New[odb.ID, tree](8 << 20),
+		trees:     cache.New[odb.ID, tree](treeCacheBytes),
 		queueWait: 30 * time.Second,
 		lockWait:  3 * time.Second,
 	}

@@ -28,6 +28,7 @@ func groups() []group {
 		{"scale", benchScale},
 		{"drain", benchDrain},
 		{"size", benchSize},
+		{"search", benchSearch},
 		{"merge", benchMerge},
 		{"mcp", benchMCP},
 		{"sync", benchSync},

@@ -17,7 +17,9 @@ import (
 
 // DB is a SHA-1 object directory with its alternates. It is safe for concurrent use, also beside a repack.
 type DB struct {
-	dir       string
+	dir string
+	// bulk is set if packs are read by whole pages, and tried before loose objects.
+	bulk      bool
 	inflaters sync.Pool
 	bases     *cache.Cache[location, Object]
 
@@ -38,6 +40,13 @@ func Open(dir string) *DB {
 		inflaters: sync.Pool{New: func() any { return newInflater() }},
 		bases:     cache.New[location, Object](4 << 20),
 	}
+}
+
+// OpenBulk is Open for reading thousands of objects, most of which are in packs.
+func OpenBulk(dir string) *DB {
+	db := Open(dir)
+	db.bulk = true
+	return db
 }
 
 // Close closes the packs.
@@ -108,7 +117,7 @@ func (db *DB) searchKnown(id ID, loose func(dir string) error, packed func(locat
 		}
 		return err == nil
 	}
-	if found(db.dir, loose(db.dir)) {
+	if !db.bulk && found(db.dir, loose(db.dir)) {
 		return db.scans, nil
 	}
 	first := int(db.recent.Load())
@@ -122,6 +131,9 @@ func (db *DB) searchKnown(id ID, loose func(dir string) error, packed func(locat
 			db.recent.Store(int64(i))
 			return db.scans, nil
 		}
+	}
+	if db.bulk && found(db.dir, loose(db.dir)) {
+		return db.scans, nil
 	}
 	for _, dir := range db.alternates {
 		if found(dir, loose(dir)) {
@@ -158,7 +170,7 @@ func (db *DB) scan() (scans int, _ error) {
 			path := filepath.Join(dir, "pack", base)
 			p := gone[path]
 			if p == nil {
-				p = &pack{path: path}
+				p = &pack{path: path, paged: db.bulk}
 			}
 			delete(gone, path)
 			packs = append(packs, p)

@@ -21,10 +21,14 @@ import (
 type pack struct {
 	// path has no extension.
 	path string
+	// paged is set if both files are read through a pagedFile.
+	paged bool
 
 	mu      sync.Mutex
 	listing Listing
-	data    *os.File
+	file    *os.File
+	// data reads file.
+	data io.ReaderAt
 }
 
 // location is where an entry starts.
@@ -43,13 +47,13 @@ func (p *pack) find(id ID) (location, error) {
 	var offset int64
 	var err error
 	if p.listing.index == nil {
-		p.listing, err = OpenListing(p.path+".idx", SHA1)
+		err = p.openIndex()
 	}
 	if err == nil {
 		offset, err = p.listing.find(id)
 	}
 	if err == nil && p.data == nil {
-		p.data, err = disk.Open(p.path + ".pack")
+		err = p.openData()
 	}
 	if err != nil && (errors.Is(err, ErrMissing) || disk.Absent(err)) {
 		err = ErrMissing
@@ -57,12 +61,32 @@ func (p *pack) find(id ID) (location, error) {
 	return location{p, offset}, err
 }
 
+func (p *pack) openIndex() (err error) {
+	p.listing, err = OpenListing(p.path+".idx", SHA1)
+	if err == nil && p.paged {
+		p.listing.file = &pagedFile{file: p.listing.file}
+	}
+	return err
+}
+
+func (p *pack) openData() (err error) {
+	p.file, err = disk.Open(p.path + ".pack")
+	if err != nil {
+		return err
+	}
+	p.data = p.file
+	if p.paged {
+		p.data = &pagedFile{file: p.file}
+	}
+	return nil
+}
+
 func (p *pack) close() (err error) {
 	if p.listing.index != nil {
 		err = p.listing.Close()
 	}
 	if p.data != nil {
-		err = errors.Join(err, p.data.Close())
+		err = errors.Join(err, p.file.Close())
 	}
 	return err
 }

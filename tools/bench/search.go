@@ -1,0 +1,51 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// benchSearch measures a search that finds one post and one that finds every task, with the state as writing left it
+// and in the two kinds of pack that it ends up in.
+func benchSearch(b *bench) {
+	const aim = 10
+	r := b.newPlanRepo("search", b.baseTasks())
+	for range b.size(20, 2) {
+		for _, c := range b.round(r) {
+			output(c.cmd)
+		}
+	}
+	output(b.lodestar(r.dir, "msg", "send", "--to", "task:step-500", "--text", "A quokka ate it", "--agent", "ada"))
+
+	table(fmt.Sprintf("`search` in %s tasks", thousands(b.baseTasks())),
+		"State", "A rare word", "A word in every task", "The floor", "Aim")
+	measure := func(name string) {
+		f := b.newFloor()
+		var rare, common samples
+		b.requireHits(r.dir, "quokka", 1)
+		b.requireHits(r.dir, "write", b.baseTasks()+1) // the plan's document has it too
+		settle()
+		for range b.size(31, 5) {
+			f.sample(1)
+			rare.add(timed(b.lodestar(r.dir, "search", "quokka")))
+			f.sample(1)
+			common.add(timed(b.lodestar(r.dir, "search", "write")))
+		}
+		figure := func(s samples) string { return millis(s.median()) + ", " + ratio(s.median(), f.median(), aim) }
+		row(name, figure(rare), figure(common), millis(f.median()), factor(aim))
+	}
+	measure("As written")
+	output(b.lodestar(r.dir, "gc"))
+	measure("After `lodestar gc`")
+	git(r.dir, "repack", "-a", "-d", "-f", "-q")
+	measure("Packed by git, as after a fetch")
+}
+
+// requireHits keeps a search that is fast because it is wrong from being timed.
+func (b *bench) requireHits(dir, word string, want int) {
+	var reply struct{ Data struct{ Total int } }
+	check(json.Unmarshal([]byte(output(b.lodestar(dir, "search", word))), &reply))
+	if reply.Data.Total != want {
+		check(fmt.Errorf("search %s found %d results, and not %d", word, reply.Data.Total, want))
+	}
+}
