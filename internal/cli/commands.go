@@ -8,6 +8,7 @@ import (
 	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/history"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
@@ -21,6 +22,7 @@ func commands() []command {
 		bind(&report.Status, renderStatus),
 		bind(&admin.Sync, renderSync),
 		bind(&messages.Log, renderLog),
+		bind(&history.Search, renderSearch),
 		bind(&plans.Import, renderRevision),
 		bind(&report.ExportSnapshot, renderJSON),
 		bind(&report.ExportSpec, renderExportSpec),

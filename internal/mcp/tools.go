@@ -6,6 +6,7 @@ import (
 	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/history"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
@@ -53,6 +54,7 @@ func workerTools() []tool {
 func leadTools() []tool {
 	return []tool{
 		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
+		offer(&history.Search, ""),
 		offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
