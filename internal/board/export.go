@@ -1,6 +1,7 @@
 package board
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,12 +29,14 @@ type archivedPlan struct {
 	Timeline report.Timeline `json:"timeline"`
 	// Revisions is newest first. The first is whole, and each other one has what differs from the one before it.
 	Revisions []archivedRevision `json:"revisions"`
+	// Diffs is by task, with the plan's own under "". They are those of the latest revision.
+	Diffs map[string]change `json:"diffs"`
 }
 
 type archivedRevision struct {
 	Plan delta `json:"plan"`
 	// Dossiers is by task, with the plan's own under "".
-	Dossiers map[string]report.TaskDetails `json:"dossiers"`
+	Dossiers map[string]details `json:"dossiers"`
 }
 
 // Export returns the board as one page that needs no server.
@@ -43,8 +46,9 @@ func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 		return nil, err
 	}
 	all := archive{overview, map[string]archivedPlan{}}
+	budget := diffBudget{diffs: mostExportedDiffs, bytes: mostExportedBytes}
 	for _, p := range overview.Plans {
-		a := archiver{observer: o, id: p.ID, dossiers: map[string]report.TaskDetails{}}
+		a := archiver{observer: o, id: p.ID, diffs: &budget, dossiers: map[string]report.TaskDetails{}}
 		all.Plans[p.ID], err = a.archive(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
@@ -55,10 +59,17 @@ func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 	return []byte(html), err
 }
 
+// IsExport reports whether a file's content is a page that Export made, in this version or an earlier one.
+func IsExport(content []byte) bool {
+	const data = `<script type="application/json" id="archive">{"overview":`
+	return bytes.HasPrefix(content, []byte("<!doctype html>")) && bytes.Contains(content, []byte(data))
+}
+
 // archiver reads one plan from its latest commit backwards.
 type archiver struct {
 	observer *report.Observer
 	id       string
+	diffs    *diffBudget
 	// dossiers has each task's as it was last read.
 	dossiers map[string]report.TaskDetails
 }
@@ -74,6 +85,7 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 		return res, err
 	}
 	res.Revisions = append(res.Revisions, latest)
+	res.Diffs = a.diffs.read(ctx, a.observer, view)
 	res.Timeline, err = a.observer.Timeline(ctx, a.id)
 	if err != nil {
 		return res, err
@@ -121,13 +133,21 @@ func touchedBy(e messages.Event, all, changed []report.TaskCard) (ids []string) 
 // changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
 func (a *archiver) changedDossiers(
 	ctx context.Context, revision string, tasks []string,
-) (map[string]report.TaskDetails, error) {
+) (map[string]details, error) {
 	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]details{}
 	for id, dossier := range read {
 		if reflect.DeepEqual(dossier, a.dossiers[id]) {
-			delete(read, id)
+			continue
 		}
 		a.dossiers[id] = dossier
+		changed[id], err = withHTML(dossier)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return read, err
+	return changed, nil
 }

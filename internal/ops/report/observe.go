@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"lodestar/gitstore"
@@ -17,6 +18,8 @@ type Observer struct {
 	// timelines has each plan's history as far as it was read.
 	reading   sync.Mutex
 	timelines map[string]*timeline
+
+	finishers finishers
 }
 
 // Observe opens the repository at env.Dir, in which Lodestar has to be set up.
@@ -29,6 +32,10 @@ func Observe(ctx context.Context, env ops.Env) (*Observer, error) {
 	}
 	return o, nil
 }
+
+// Env returns the environment in which the Observer reads, for other operations on the same repository. It outlasts
+// the worktree in which it was opened.
+func (o *Observer) Env() ops.Env { return o.env }
 
 // Close closes the repository.
 func (o *Observer) Close() {
@@ -57,6 +64,10 @@ func viewPlanAt(c *ops.Call, id, revision string, fn func(*state.Plan) error) er
 	if revision == "" {
 		return c.State.ViewPlan(id, fn)
 	}
+	revision, err := fullRevision(c, id, revision)
+	if err != nil {
+		return err
+	}
 	unknown := ops.Refuse(ops.NotFound, "plan %s has no revision %q", id, revision)
 	if plan.CheckID(id) != nil || state.CheckCommits(revision) != nil {
 		return unknown
@@ -72,4 +83,34 @@ func viewPlanAt(c *ops.Call, id, revision string, fn func(*state.Plan) error) er
 		return err
 	}
 	return unknown
+}
+
+// fullRevision returns the commit of a plan's history that starts with an abbreviated hash. What abbreviates none is
+// returned as it is.
+func fullRevision(c *ops.Call, id, given string) (string, error) {
+	const shortest = 4
+	if len(given) < shortest || state.CheckCommits(given) == nil || plan.CheckID(id) != nil {
+		return given, nil
+	}
+	tip, err := c.State.Tip(state.PlanPrefix + id)
+	if err != nil || tip == "" {
+		return given, err
+	}
+	var matches []string
+	for commit, err := range c.State.Git.Log(tip, "") {
+		if err != nil {
+			return "", err
+		}
+		if strings.HasPrefix(string(commit.Hash), strings.ToLower(given)) {
+			matches = append(matches, string(commit.Hash))
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return given, nil
+	case 1:
+		return matches[0], nil
+	}
+	return "", ops.Refuse(ops.InvalidInput, "%d revisions of plan %s start with %s: give more of the hash",
+		len(matches), id, given)
 }

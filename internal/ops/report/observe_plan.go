@@ -35,6 +35,8 @@ type TaskCard struct {
 	// A claimed task has these too. Ticked counts the checklist's items that are completed or deferred.
 	Items  int `json:"items,omitempty"`
 	Ticked int `json:"ticked,omitempty"`
+	// DoneBy names who did a task that is done or verified.
+	DoneBy string `json:"done_by,omitempty"`
 	// Stage is where a flow on the task stands.
 	Stage string `json:"stage,omitempty"`
 	// Inherited lists the dependencies of the task's ancestors that are not also its own, the nearest ancestor's first.
@@ -45,14 +47,14 @@ type TaskCard struct {
 func (o *Observer) Plan(ctx context.Context, id, revision string) (PlanView, error) {
 	return observe(ctx, o, func(c *ops.Call) (res PlanView, err error) {
 		err = viewPlanAt(c, id, revision, func(p *state.Plan) (err error) {
-			res, err = planView(c, p)
+			res, err = o.planView(c, p)
 			return err
 		})
 		return res, err
 	})
 }
 
-func planView(c *ops.Call, p *state.Plan) (PlanView, error) {
+func (o *Observer) planView(c *ops.Call, p *state.Plan) (PlanView, error) {
 	nodes := p.Nodes()
 	active, err := flows.ActiveFlows(p, len(nodes)+1)
 	if err != nil {
@@ -70,6 +72,10 @@ func planView(c *ops.Call, p *state.Plan) (PlanView, error) {
 			return PlanView{}, err
 		}
 		view.Tasks[i].Stage = stages[n.ID]
+		view.Tasks[i].DoneBy, err = o.finishers.of(c, p, n)
+		if err != nil {
+			return PlanView{}, err
+		}
 	}
 	view.PlanRevision, err = planRevision(p)
 	return view, err

@@ -8,6 +8,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/state"
+	"lodestar/plan"
 )
 
 // TaskDetails is all that is known of a task, or of a plan itself, which has only the lists. Each is oldest first.
@@ -17,6 +18,30 @@ type TaskDetails struct {
 	Transitions []flow.Step       `json:"transitions"`
 	// Agents has the names of the agents that the verdicts and transitions give by id.
 	Agents map[string]string `json:"agents,omitempty"`
+	// Blockers and Dependencies describe the tasks in BlockedBy and DependsOn.
+	Blockers     []TaskLink `json:"blockers,omitempty"`
+	Dependencies []TaskLink `json:"dependencies,omitempty"`
+	// OpenQuestion is the id of the one among Questions that waits for an answer.
+	Questions    []Question `json:"questions,omitempty"`
+	OpenQuestion string     `json:"open_question,omitempty"`
+}
+
+// TaskLink is another task of the same plan. One that does not exist has only its id.
+type TaskLink struct {
+	ID     string      `json:"id"`
+	Title  string      `json:"title,omitempty"`
+	Status plan.Status `json:"status,omitempty"`
+}
+
+func taskLinks(p *state.Plan, ids []string) (links []TaskLink) {
+	for _, id := range ids {
+		link := TaskLink{ID: id}
+		if n := p.Node(id); n != nil {
+			link.Title, link.Status = n.Title, p.Status(n)
+		}
+		links = append(links, link)
+	}
+	return links
 }
 
 // Task describes a task, or for the empty task the plan itself, as it is or as it was at a revision.
@@ -51,7 +76,7 @@ func (o *Observer) Tasks(
 func taskDetails(c *ops.Call, p *state.Plan, task string) (d TaskDetails, err error) {
 	const mostVerdicts = 20
 	if task != "" {
-		d.TaskSnapshot, err = taskSnapshot(c, p, task)
+		err = d.readTask(c, p, task)
 	} else {
 		d.Plan, d.Title = p.ID, p.Title
 		d.Thread = []messages.Message{}
@@ -81,4 +106,24 @@ func taskDetails(c *ops.Call, p *state.Plan, task string) (d TaskDetails, err er
 	}
 	delete(d.Agents, "")
 	return d, nil
+}
+
+// readTask fills in what a task has and a plan lacks.
+func (d *TaskDetails) readTask(c *ops.Call, p *state.Plan, id string) (err error) {
+	d.TaskSnapshot, err = taskSnapshot(c, p, id)
+	if err != nil {
+		return err
+	}
+	d.Blockers = taskLinks(p, d.BlockedBy)
+	d.Dependencies = taskLinks(p, d.DependsOn)
+	d.Questions, err = questionsOf(c, p, id)
+	if err != nil {
+		return err
+	}
+	t, err := p.Task(id)
+	if err != nil {
+		return err
+	}
+	d.OpenQuestion, err = messages.OpenQuestion(p, t)
+	return err
 }
