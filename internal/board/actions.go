@@ -3,11 +3,13 @@ package board
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"sync"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 )
 
@@ -27,9 +29,22 @@ func asPerson(env ops.Env) ops.Env {
 	return env
 }
 
+type approval struct {
+	subject
+	// Commit is the head of the diff that the person saw.
+	Commit string `json:"commit"`
+}
+
 type rejection struct {
 	subject
-	Reason string `json:"reason"`
+	Reason   string        `json:"reason"`
+	Comments []lineComment `json:"comments"`
+}
+
+type lineComment struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
 }
 
 type answerToQuestion struct {
@@ -43,6 +58,7 @@ type hold struct {
 }
 
 func (a *actions) route(mux *http.ServeMux) {
+	mux.Handle("POST /api/approve", act(a, a.approve))
 	mux.Handle("POST /api/reject", act(a, a.reject))
 	mux.Handle("POST /api/answer", act(a, a.answer))
 	mux.Handle("POST /api/hold", act(a, a.hold))
@@ -50,8 +66,27 @@ func (a *actions) route(mux *http.ServeMux) {
 	mux.Handle("POST /api/merge", act(a, a.merge))
 }
 
+func (a *actions) approve(r approval) ops.Reply[review.ApproveResult] {
+	// Without a commit the operation accepts any work, so that is only for a task that has none to show.
+	if r.Commit == "" {
+		diff := review.Diff.Do(a.ctx, a.env, review.DiffRequest{Of: r.asTask().Task, Stat: true})
+		if !diff.OK {
+			return ops.Refusal[review.ApproveResult](diff.Error)
+		}
+		if len(diff.Data.Files) > 0 {
+			const message = "cannot approve %s without the commit that was seen: look at its changes first"
+			return ops.Refusal[review.ApproveResult](ops.Refuse(ops.InvalidInput, message, r.Task))
+		}
+	}
+	return review.Approve.Do(a.ctx, a.env, review.ApproveRequest{TaskRequest: r.asTask(), Commit: r.Commit})
+}
+
 func (a *actions) reject(r rejection) ops.Reply[tasks.TaskDoneResult] {
-	return tasks.TaskReject.Do(a.ctx, a.env, tasks.TaskRejectRequest{TaskRequest: r.asTask(), Reason: r.Reason})
+	req := tasks.TaskRejectRequest{TaskRequest: r.asTask(), Reason: r.Reason}
+	for _, c := range r.Comments {
+		req.Comments = append(req.Comments, fmt.Sprintf("%s:%d:%s", c.Path, c.Line, c.Text))
+	}
+	return tasks.TaskReject.Do(a.ctx, a.env, req)
 }
 
 func (a *actions) answer(r answerToQuestion) ops.Reply[tasks.QuestionResult] {

@@ -3,10 +3,10 @@ package board
 import (
 	"context"
 
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/report"
 	"lodestar/internal/ops/review"
-	"lodestar/internal/workspace"
 )
 
 // details is a task as the page shows it.
@@ -32,7 +32,8 @@ func readChange(ctx context.Context, o *report.Observer, of subject, limit int) 
 	if reply.OK {
 		return change{DiffResult: *reply.Data}
 	}
-	none := review.DiffResult{Plan: of.Plan, TaskID: of.Task, Files: []workspace.ChangedFile{}}
+	none := review.DiffResult{Plan: of.Plan, TaskID: of.Task}
+	none.Files = lists.OrEmpty(none.Files)
 	return change{none, reply.Error.Message}
 }
 

@@ -21,6 +21,8 @@ type TaskDetails struct {
 	// Blockers and Dependencies describe the tasks in BlockedBy and DependsOn.
 	Blockers     []TaskLink `json:"blockers,omitempty"`
 	Dependencies []TaskLink `json:"dependencies,omitempty"`
+	// Reasons says why the task was held, rejected, reopened or cancelled, each time.
+	Reasons []messages.Reason `json:"reasons,omitempty"`
 	// OpenQuestion is the id of the one among Questions that waits for an answer.
 	Questions    []Question `json:"questions,omitempty"`
 	OpenQuestion string     `json:"open_question,omitempty"`
@@ -116,6 +118,10 @@ func (d *TaskDetails) readTask(c *ops.Call, p *state.Plan, id string) (err error
 	}
 	d.Blockers = taskLinks(p, d.BlockedBy)
 	d.Dependencies = taskLinks(p, d.DependsOn)
+	d.Reasons, err = messages.Reasons(c, p, id)
+	if err != nil {
+		return err
+	}
 	d.Questions, err = questionsOf(c, p, id)
 	if err != nil {
 		return err
