@@ -131,6 +131,7 @@ func (c *Call) finish() {
 	if c.State == nil {
 		return
 	}
+	c.markSeen()
 	c.mentionMail()
 	if c.State.Wrote && c.Env.Notify != nil {
 		c.Env.Notify(c.State.Git)

@@ -159,7 +159,7 @@ func indexOverview(o report.Overview) overview {
 	var agentRows []agentRow
 	claims, stages := map[string][]ops.Claim{}, map[subject]string{}
 	for _, c := range o.Claims {
-		claims[c.AgentID] = append(claims[c.AgentID], c)
+		claims[c.AgentID] = append(claims[c.AgentID], c.Claim)
 	}
 	for _, f := range o.Flows {
 		stages[subject{f.Plan, f.TaskID}] = f.Stage

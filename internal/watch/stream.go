@@ -25,7 +25,7 @@ func Stream(ctx context.Context, observer *report.Observer, planID string, emit 
 		}
 		if planID != "" {
 			o.Plans = slices.DeleteFunc(o.Plans, func(p report.PlanRevision) bool { return p.ID != planID })
-			o.Claims = slices.DeleteFunc(o.Claims, func(c ops.Claim) bool { return c.Plan != planID })
+			o.Claims = slices.DeleteFunc(o.Claims, func(c report.ClaimProgress) bool { return c.Plan != planID })
 			o.Flows = slices.DeleteFunc(o.Flows, func(f ops.FlowState) bool { return f.Plan != planID })
 			o.Needs = slices.DeleteFunc(o.Needs, func(n ops.Need) bool { return n.Plan != planID })
 		}

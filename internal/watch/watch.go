@@ -112,7 +112,7 @@ func (m *model) awaitChange() tea.Msg {
 // tick redraws the times. They are shown in minutes, except at the end of a lease.
 func (m *model) tick() tea.Cmd {
 	every := 10 * time.Second
-	endsSoon := func(c ops.Claim) bool { return time.Until(c.ExpiresAt) < time.Minute+every }
+	endsSoon := func(c report.ClaimProgress) bool { return time.Until(c.ExpiresAt) < time.Minute+every }
 	if slices.ContainsFunc(m.overview.value.Claims, endsSoon) {
 		every = time.Second
 	}

@@ -16,7 +16,8 @@ type Agent struct {
 	Parent       string            `json:"parent,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
 	Meta         map[string]string `json:"meta,omitempty"`
-	// Doing and SeenAt come from the agent's last heartbeat in this clone.
+	// Doing is what the agent has said in a heartbeat since its last claim. SeenAt is when it last sent one or wrote
+	// state. Both are known only in the agent's own clone.
 	Doing  string    `json:"doing,omitempty"`
 	SeenAt time.Time `json:"seen_at,omitzero"`
 	// Tasks lists what the agent holds, where agents are listed.
@@ -34,6 +35,6 @@ func View(c *ops.Call, a state.Identity) Agent {
 	}
 	return Agent{
 		AgentID: a.ID, Name: a.Name, Role: a.Role, Parent: a.Parent, Capabilities: a.Capabilities, Meta: a.Meta,
-		Doing: activity.Doing, SeenAt: activity.At, Left: !a.Left.IsZero(),
+		Doing: activity.Doing, SeenAt: c.State.LastSeen(a.ID), Left: !a.Left.IsZero(),
 	}
 }

@@ -49,6 +49,7 @@ func runAgentLeave(c *ops.Call, _ struct{}) (res AgentLeaveResult, err error) {
 	}
 	err = c.State.UpdateAgent(c.Ctx, c.Actor.ID, func(a *state.Agent) error {
 		a.Left = a.Now()
+		c.Actor.Left = a.Left
 		a.Describe(c.Event("", "leave"))
 		return nil
 	})

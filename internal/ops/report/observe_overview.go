@@ -24,11 +24,33 @@ type Overview struct {
 	PastPlans int            `json:"past_plans"`
 	// Agents has those that have not left, holders first.
 	Agents []agents.Agent  `json:"agents"`
-	Claims []ops.Claim     `json:"claims"`
+	Claims []ClaimProgress `json:"claims"`
 	Flows  []ops.FlowState `json:"flows"`
 	Needs  []ops.Need      `json:"needs"`
 	// Warnings name what could not be read.
 	Warnings []string `json:"warnings"`
+}
+
+// ClaimProgress is a task that is being worked on, with how far its checklist has come.
+type ClaimProgress struct {
+	ops.Claim
+	// Ticked counts the items that are completed or deferred, and CurrentItem is the text of the first in progress.
+	Items       int    `json:"items"`
+	Ticked      int    `json:"ticked"`
+	CurrentItem string `json:"current_item,omitempty"`
+}
+
+func claimProgress(c *ops.Call, p *state.Plan, h state.TaskLease) (ClaimProgress, error) {
+	t, err := p.Task(h.Task)
+	if err != nil {
+		return ClaimProgress{}, err
+	}
+	claim := ClaimProgress{Claim: c.ClaimView(p, h), Items: len(t.Checklist)}
+	claim.Ticked = claim.Items - len(t.Checklist.Unfinished())
+	if i := slices.IndexFunc(t.Checklist, func(item plan.Item) bool { return item.State == plan.InProgress }); i >= 0 {
+		claim.CurrentItem = t.Checklist[i].Text
+	}
+	return claim, nil
 }
 
 // PlanRevision is a plan at one commit of its ref.
@@ -100,7 +122,11 @@ func (o *Overview) add(c *ops.Call, p *state.Plan, mostNeeds int) error {
 		return nil
 	}
 	for _, h := range p.LiveLeases() {
-		o.Claims = append(o.Claims, ops.Claim{TaskID: h.Task, Plan: p.ID, Title: h.Title, Lease: c.LeaseView(h.Lease)})
+		claim, err := claimProgress(c, p, h)
+		if err != nil {
+			return err
+		}
+		o.Claims = append(o.Claims, claim)
 	}
 	active, err := flows.ActiveFlows(p, mostNeeds)
 	if err != nil {

@@ -104,6 +104,9 @@ func (k *claim) begin() (TaskClaimResult, error) {
 	} else if ref.Plan != plan.BacklogID {
 		res.Worktree = k.enterPlansWorktree()
 	}
+	if err := k.State.ClearDoing(k.ActorID()); err != nil {
+		k.Warn("status may still show what %s was doing before: %v", k.Actor.Name, err)
+	}
 	if len(k.overlap) > 0 {
 		k.Warn("the locks of %s overlap those of %s", t.ID, phrase.Few(k.overlap))
 	}
