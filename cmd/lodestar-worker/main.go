@@ -4,8 +4,15 @@ package main
 import (
 	"os"
 
+	"lodestar/internal/notify"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/worker/command"
 	"lodestar/internal/worker/provider"
 )
 
-func main() { os.Exit(command.Main(provider.Open)) }
+func main() {
+	if notify.IsSender(os.Args[1:]) {
+		os.Exit(report.SendNotices(os.Stdin))
+	}
+	os.Exit(command.Main(provider.Open))
+}

@@ -75,6 +75,7 @@ func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 	if req.Goal == "" {
 		person := env
 		person.Agent, person.Elsewhere = "", true
+		person.Notify = nil // the plan waits for nobody: it is about to be started
 		prepared := plans.Prepare.Do(ctx, person, plans.PrepareRequest{File: req.Plan, Yes: req.Yes})
 		if !prepared.OK {
 			show(a, prepared, nil)
@@ -89,9 +90,9 @@ func (a *app) runPlan(ctx context.Context, req runner.Request) error {
 		warnings = prepared.Warnings
 	}
 	if !a.json {
-		return runner.Run(ctx, env, req, newRunView(newPrinter(a.out)).show)
+		return supervise(ctx, env, req, newRunView(newPrinter(a.out)).show)
 	}
-	return runner.Run(ctx, env, req, func(e runner.Event) {
+	return supervise(ctx, env, req, func(e runner.Event) {
 		reply := success(&e)
 		reply.Warnings = append(reply.Warnings, warnings...)
 		warnings = nil

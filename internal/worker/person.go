@@ -26,6 +26,8 @@ type AskByFile struct {
 	From ask.Ask
 	// Memory may gain the answer from another worker that asked the same.
 	Memory permit.Memory
+	// Posted, if set, is called once an ask can be seen.
+	Posted func()
 }
 
 // Ask implements Person.
@@ -37,6 +39,9 @@ func (a AskByFile) Ask(ctx context.Context, req permit.Request, asked func(id, t
 		return ask.Answer{}, err
 	}
 	defer posted.Withdraw()
+	if a.Posted != nil {
+		a.Posted()
+	}
 	subject := phrase.Quoted(req.Subject)
 	text := fmt.Sprintf("asks to use %s: %s\nanswer with: lodestar ask allow %s", req.Tool, subject, posted.ID)
 	asked(posted.ID, text)

@@ -75,7 +75,8 @@ func runDoctor(c *ops.Call, req DoctorRequest) (DoctorResult, error) {
 	d := &checkup{Call: c, fix: req.Fix, res: DoctorResult{Findings: []Finding{}, Backend: c.State.Git.Backend()}}
 	d.checkGit()
 	if d.res.GitVersion != "" || d.res.Backend == "native" {
-		for _, check := range []func() error{d.checkLocks, d.checkIndexLocks, d.checkRefs, d.checkPlans} {
+		checks := []func() error{d.checkLocks, d.checkIndexLocks, d.checkRefs, d.checkPlans, d.checkNotifier}
+		for _, check := range checks {
 			if err := check(); err != nil {
 				return DoctorResult{}, err
 			}

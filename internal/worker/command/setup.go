@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"lodestar/internal/ask"
+	"lodestar/internal/notify"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/worker"
@@ -76,7 +77,7 @@ func (s *setup) assemble(ctx context.Context, o options) (w *worker.Worker, prom
 	} else {
 		_, task, _ := strings.Cut(os.Getenv("LODESTAR_TASK"), "/")
 		from := ask.Ask{Plan: os.Getenv("LODESTAR_PLAN"), TaskID: task, Dir: dir}
-		w.Person = worker.AskByFile{Box: ask.In(local), From: from, Memory: w.Memory}
+		w.Person = worker.AskByFile{Box: ask.In(local), From: from, Memory: w.Memory, Posted: func() { notify.WakeAt(dir) }}
 	}
 	return w, prompt, s.addTools(ctx, w, o.config)
 }
@@ -149,6 +150,7 @@ func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err e
 		Lease:      os.Getenv("LODESTAR_LEASE"),
 		Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
 		Redact:     s.redact,
+		Notify:     notify.Wake,
 	})
 	if err != nil {
 		return err
