@@ -156,7 +156,7 @@ func TestHoldReleaseAndAnswer(t *testing.T) {
 	person.act(http.StatusOK, "release", "")
 	assert.Equal(t, plan.Ready, person.task().Status)
 
-	r.do("task", "claim", "step-1", "--agent", "ada")
+	r.do("task", "claim", "step-1", "--agent", "bob")
 	person.act(http.StatusOK, "release", "")
 	assert.Empty(t, person.task().Holder)
 
