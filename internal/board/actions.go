@@ -67,18 +67,7 @@ func (a *actions) route(mux *http.ServeMux) {
 }
 
 func (a *actions) approve(r approval) ops.Reply[review.ApproveResult] {
-	// Without a commit the operation accepts any work, so that is only for a task that has none to show.
-	if r.Commit == "" {
-		diff := review.Diff.Do(a.ctx, a.env, review.DiffRequest{Of: r.asTask().Task, Stat: true})
-		if !diff.OK {
-			return ops.Refusal[review.ApproveResult](diff.Error)
-		}
-		if len(diff.Data.Files) > 0 {
-			const message = "cannot approve %s without the commit that was seen: look at its changes first"
-			return ops.Refusal[review.ApproveResult](ops.Refuse(ops.InvalidInput, message, r.Task))
-		}
-	}
-	return review.Approve.Do(a.ctx, a.env, review.ApproveRequest{TaskRequest: r.asTask(), Commit: r.Commit})
+	return review.ApproveDiff.Do(a.ctx, a.env, review.ApproveDiffRequest{TaskRequest: r.asTask(), Head: r.Commit})
 }
 
 func (a *actions) reject(r rejection) ops.Reply[tasks.TaskDoneResult] {

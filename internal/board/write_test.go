@@ -194,7 +194,7 @@ func TestSendBackApproveAndMerge(t *testing.T) {
 
 	r.work("hello\n")
 	assert.Contains(t, person.act(http.StatusConflict, "approve", `, "commit": "`+first.Head+`"`), "look at it again")
-	assert.Contains(t, person.act(http.StatusConflict, "approve", ""), "without the commit")
+	assert.Contains(t, person.act(http.StatusConflict, "approve", ""), "look at it again")
 	person.act(http.StatusOK, "approve", `, "commit": "`+person.diff().Head+`"`)
 	person.act(http.StatusOK, "release", "")
 	assert.Equal(t, plan.Verified, person.task().Status, "releasing does not take finished work back")
@@ -219,6 +219,20 @@ func TestApprovingATaskThatChangedNothing(t *testing.T) {
 	r.do("task", "claim", "step-1", "--agent", "ada")
 	r.do("task", "done", "step-1", "--agent", "ada")
 	person.act(http.StatusOK, "approve", `, "commit": "`+person.diff().Head+`"`)
+	assert.Equal(t, plan.Verified, person.task().Status)
+}
+
+func TestApprovingATaskOnASharedBranch(t *testing.T) {
+	r := newRepo(t)
+	r.start("p", "# Plan\n### Step 1: Greet\n### Step 2: Part\n")
+	person := r.client("--write")
+	dir := apptest.Run[tasks.TaskClaimResult](t, r.dir, "task", "claim", "step-1", "--agent", "ada").Worktree
+	gittest.Commit(t, dir, "greeting.txt", "hello\n")
+	r.do("task", "done", "step-1", "--agent", "ada")
+	seen := person.diff().Head
+	r.do("task", "claim", "step-2", "--agent", "bob")
+	gittest.Commit(t, dir, "parting.txt", "bye\n")
+	person.act(http.StatusOK, "approve", `, "commit": "`+seen+`"`)
 	assert.Equal(t, plan.Verified, person.task().Status)
 }
 
