@@ -22,7 +22,8 @@ func (watchCommand) info() ops.Info {
 	return ops.Info{
 		Name: "watch", Effect: ops.Reads, Summary: "Show plans, agents and what needs a person, live",
 		Explain: `Fills the terminal and follows every change. Enter goes from plans to tasks to a task's checklist, thread, handoffs
-and verdicts; ? lists the keys. With --json it prints the overview on one line, and again after each change, until interrupted.`,
+and verdicts. Keys show the diff, approve, send back, answer, hold, release and merge; ? lists them.
+With --json it prints the overview on one line, and again after each change, until interrupted.`,
 	}
 }
 
@@ -57,10 +58,24 @@ func (a *app) watch(ctx context.Context, req watchRequest) error {
 		}
 	}
 	if !a.json {
-		return watch.Run(ctx, observer, req.Plan, a.in, a.out)
+		return a.watchInTerminal(ctx, observer, req.Plan)
 	}
 	return watch.Stream(ctx, observer, req.Plan, func(o report.Overview) bool {
 		show(a, success(&o), nil)
 		return a.exit == 0
 	})
+}
+
+// watchInTerminal runs the live view. Its keys act from the main checkout, since they may remove any other, and no
+// operation may use the terminal.
+func (a *app) watchInTerminal(ctx context.Context, observer *report.Observer, planID string) error {
+	env := a.env()
+	git, err := ops.OpenLasting(env.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = git.Close() }() // everything written is already durable
+	env.Git, env.Elsewhere = git, true
+	env.Stdin, env.Confirm, env.Edit = nil, nil, nil
+	return watch.Run(ctx, observer, env, planID, a.in, a.out)
 }

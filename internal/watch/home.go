@@ -33,7 +33,7 @@ func (o *overview) keys(pane int) func(int) string {
 		case agentsPane:
 			return o.agentRows[i].key
 		}
-		return o.Needs[i].Cmd
+		return o.Needs[i].Key
 	}
 }
 

@@ -3,12 +3,11 @@ package watch
 import (
 	"math"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
 )
 
 func (m *model) handleKey(msg tea.KeyPressMsg) tea.Cmd {
@@ -21,6 +20,9 @@ func (m *model) handleKey(msg tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+l":
 		return tea.ClearScreen
 	}
+	if m.dialog != nil {
+		return m.dialogKey(msg)
+	}
 	if m.tasks.typing {
 		if taken := m.edit(msg); taken {
 			return nil
@@ -28,14 +30,32 @@ func (m *model) handleKey(msg tea.KeyPressMsg) tea.Cmd {
 	}
 	switch {
 	case key == "q":
-		return tea.Quit
+		return m.quit()
 	case m.helping || key == "?":
 		m.helping = !m.helping
 	case key == "y":
 		return m.copyCommand()
 	default:
+		if cmd, taken := m.actOnKey(key); taken {
+			return cmd
+		}
 		m.navigate(key)
 	}
+	return nil
+}
+
+// quit asks first if something would be lost.
+func (m *model) quit() tea.Cmd {
+	var lost string
+	switch unsent := m.unsentComments(); {
+	case m.acting != "":
+		lost = m.acting + " would be interrupted."
+	case unsent > 0:
+		lost = "This drops " + phrase.Count(unsent, "unsent comment") + "."
+	default:
+		return tea.Quit
+	}
+	m.dialog = &dialog{title: accent.of("Quit?"), about: []string{lost}, confirm: func() tea.Cmd { return tea.Quit }}
 	return nil
 }
 
@@ -49,15 +69,8 @@ func (m *model) edit(msg tea.KeyPressMsg) bool {
 		m.tasks.typing = false
 	case "esc":
 		text, m.tasks.typing = "", false
-	case "ctrl+u":
-		text = ""
-	case "ctrl+w":
-		text = text[:strings.LastIndex(strings.TrimRight(text, " "), " ")+1]
-	case "backspace", "ctrl+h":
-		_, size := utf8.DecodeLastRuneInString(text)
-		text = text[:len(text)-size]
 	default:
-		text += msg.Text
+		text = edited(text, msg)
 	}
 	m.setText(text)
 	return true
@@ -112,6 +125,9 @@ func (m *model) navigate(key string) {
 			m.refilter()
 		}
 	case "c":
+		if m.screen == diffScreen && m.acting == "" {
+			m.commentOnLine()
+		}
 		if m.screen == tasksScreen {
 			m.tasks.typing = false
 			m.tasks.critical = !m.tasks.critical
@@ -127,6 +143,8 @@ func (m *model) pageLength() int {
 		return m.home.cursors[m.home.focus].visible
 	case tasksScreen:
 		return m.tasks.visible
+	case diffScreen:
+		return m.diff.visible
 	}
 	return m.page.visible - 1
 }
@@ -139,6 +157,8 @@ func (m *model) move(by int) {
 		m.tasks.move(by, m.tasks.id)
 	case pageScreen:
 		m.page.top = max(0, m.page.top+by) // drawing knows where the page ends
+	case diffScreen:
+		m.diff.move(by, func(int) string { return "" })
 	}
 }
 
@@ -152,6 +172,8 @@ func (m *model) cycle(by int) {
 		m.refilter()
 	case pageScreen:
 		m.page.section(by)
+	case diffScreen:
+		m.diff.nextFile(by)
 	}
 }
 
@@ -161,12 +183,15 @@ func (m *model) selected() subject {
 		return m.home.selected(&m.overview.value)
 	case tasksScreen:
 		return m.tasks.selected()
+	case diffScreen:
+		return m.diff.subject
 	}
 	return m.page.subject
 }
 
 func (m *model) open() {
 	switch s := m.selected(); {
+	case m.screen == diffScreen:
 	case s.task != "":
 		m.openPage(s)
 	case m.screen != overviewScreen:
@@ -191,6 +216,9 @@ func (m *model) openPage(s subject) {
 		return
 	}
 	from := m.screen
+	if from == diffScreen {
+		from = m.diff.from
+	}
 	if from == pageScreen {
 		from = m.page.from
 	}
@@ -200,6 +228,8 @@ func (m *model) openPage(s subject) {
 
 func (m *model) back() {
 	switch {
+	case m.screen == diffScreen:
+		m.screen = m.diff.from
 	case m.screen == pageScreen:
 		m.screen = m.page.from
 	case m.screen == tasksScreen && m.tasks.filter != filter{}:

@@ -79,7 +79,7 @@ func (m *model) load() tea.Cmd {
 	}
 	shown := m.detailed()
 	listed := shown.plan
-	if m.screen != overviewScreen {
+	if m.screen == tasksScreen || m.screen == pageScreen {
 		listed = m.tasks.plan
 	}
 	if listed != "" {
@@ -96,7 +96,7 @@ func (m *model) load() tea.Cmd {
 	return m.guarded(reads)
 }
 
-// guarded makes sure that no read runs once Run has returned, when the repository is closed.
+// guarded makes sure that no read or operation runs once Run has returned, when the repository is closed.
 func (m *model) guarded(reads []tea.Cmd) tea.Cmd {
 	for i, read := range reads {
 		if read != nil {

@@ -18,9 +18,9 @@ func (m *model) View() tea.View {
 	const leastForBars = 5
 	var rows []line
 	if m.height < leastForBars {
-		rows = m.drawScreen(m.height)
+		rows = m.drawWithDialog(m.height)
 	} else {
-		rows = slices.Concat([]line{m.header()}, m.drawScreen(m.height-2), []line{m.footer()})
+		rows = slices.Concat([]line{m.header()}, m.drawWithDialog(m.height-2), []line{m.footer()})
 	}
 	var out strings.Builder
 	for i, row := range rows {
@@ -34,12 +34,26 @@ func (m *model) View() tea.View {
 	return view
 }
 
+// drawWithDialog gives a dialog the rows that it needs, and the screen the rest.
+func (m *model) drawWithDialog(height int) []line {
+	if m.dialog == nil {
+		return m.drawScreen(height)
+	}
+	below := m.dialog.draw(m.width, height)
+	if len(below) == height {
+		return below
+	}
+	return append(m.drawScreen(height-len(below)), below...)
+}
+
 func (m *model) drawScreen(height int) []line {
 	switch {
 	case m.helping:
 		return help().draw(m.width, height)
 	case m.overview.has == 0:
 		return pane{rows: []line{faint.of("Reading…")}}.draw(m.width, height)
+	case m.screen == diffScreen:
+		return m.drawDiff(height)
 	case m.screen == pageScreen:
 		return m.drawPage(m.page.subject, m.width, height)
 	}
@@ -65,10 +79,10 @@ func (m *model) header() line {
 	o := &m.overview.value
 	trail := []line{accent.of("✦ Lodestar"), plain.of(o.Repository).cut(m.width / 6)}
 	if m.screen != overviewScreen {
-		trail = append(trail, strong.of(m.tasks.plan).cut(m.width/4))
+		trail = append(trail, strong.of(m.selected().plan).cut(m.width/4))
 	}
-	if m.screen == pageScreen {
-		trail = append(trail, strong.of(m.page.subject.task))
+	if m.screen == pageScreen || m.screen == diffScreen {
+		trail = append(trail, strong.of(m.selected().task))
 	}
 	return join(gap(1), spread(m.width-2, spaced(faint.of(" › "), trail...), o.headerCounts()))
 }
@@ -77,10 +91,14 @@ func (m *model) footer() line {
 	warnings, always := m.overview.value.Warnings, hints("? help", "q quit")
 	var left line
 	switch err := m.failure(); {
+	case m.dialog != nil:
+		left, always = m.dialog.keys(), nil
 	case m.tasks.typing:
 		left, always = join(accent.of("/"), plain.of(m.tasks.text+"▏")), hints("enter keep", "esc clear")
 	case m.notice != "":
 		left, always = plain.of(m.notice), nil
+	case m.acting != "":
+		left = plain.of(m.acting + "…")
 	case m.helping:
 		left = faint.of("Any key closes the help.")
 	case err != nil:
@@ -89,9 +107,10 @@ func (m *model) footer() line {
 		left = join(yellow.of(fmt.Sprintf("warning 1 of %d: ", len(warnings))), plain.of(warnings[0]))
 	default:
 		keys := [...][]string{
-			{"↑↓ move", "enter open", "tab pane", "p plan notes", "y copy command"},
-			{"enter open", "esc back", "/ find", "tab status", "c critical", "p plan notes"},
-			{"↑↓ scroll", "tab section", "esc back", "t tasks", "p plan notes"},
+			{"↑↓ move", "enter open", "d diff", "tab pane", "p plan notes", "y copy command"},
+			{"enter open", "esc back", "/ find", "d diff", "tab status", "c critical", "p plan notes"},
+			{"↑↓ scroll", "tab section", "esc back", "d diff", "t tasks", "p plan notes"},
+			{"c comment", "s send back", "a approve", "esc back", "tab file"},
 		}[m.screen]
 		for len(keys) > 0 && hints(keys...).width() > m.width-always.width()-4 {
 			keys = keys[:len(keys)-1]
@@ -114,22 +133,26 @@ func help() pane {
 	p := pane{title: accent.of("Help"), focused: true}
 	for _, k := range [][2]string{
 		{"↑ ↓  k j", "move or scroll"},
-		{"PgUp PgDn  b space", "by a page"},
-		{"Home End  g G", "to the top or the end"},
+		{"PgUp PgDn  b space", "by a page; Home End or g G: to the top or the end"},
 		{"enter  →  l", "open the plan, or the task of an agent or a need"},
 		{"esc  ←  h", "clear the filter, or go back"},
-		{"tab  shift+tab", "next pane, status filter or section"},
+		{"tab  shift+tab", "next pane, status filter, section or file"},
 		{"/", "find tasks by id, title, holder, label or reason"},
 		{"c", "show only the critical path"},
 		{"t", "show the selection among its plan's tasks"},
 		{"p", "the plan's own handoffs, verdicts and flow"},
 		{"y", "copy the command for what needs you"},
+		{"d", "show the diff; there c comments on a line"},
+		{"a  s", "approve the task, or send it back with the comments"},
+		{"r", "answer the task's question"},
+		{"H  R", "hold the task, or release it from its hold or holder"},
+		{"m", "merge the plan or the backlog task, after asking"},
 		{"q  ctrl+c", "quit"},
 	} {
 		p.rows = append(p.rows, columns(strong.of(k[0]).fit(18), plain.of(k[1])))
 	}
 	explain := func(mark line, text string) line { return join(mark, plain.of(" "+text)) }
-	p.rows = append(p.rows, nil,
+	p.rows = append(p.rows,
 		columns(explain(itemBox(plan.Open), "open"), explain(itemBox(plan.InProgress), "in progress"),
 			explain(itemBox(plan.Completed), "completed"), explain(itemBox(plan.Deferred), "deferred")),
 		explain(accent.of("◆"), "on the critical path: the longest chain of unfinished tasks"),

@@ -1,4 +1,5 @@
-// Package watch is the live view for a terminal. It draws what an ops.Observer reads, and holds no rules.
+// Package watch is the live view for a terminal. It draws what an Observer reads, calls operations for some keys, and
+// holds no rules.
 package watch
 
 import (
@@ -7,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,13 +19,17 @@ import (
 )
 
 // Run shows the repository, or the plan with this id, until the person quits or ctx ends. It restores the terminal.
-func Run(ctx context.Context, observer *report.Observer, planID string, in io.Reader, out io.Writer) error {
+// Keys call their operations in env.
+func Run(ctx context.Context, observer *report.Observer, env ops.Env, planID string, in io.Reader, out io.Writer) error {
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 	changes, stop, err := follow(ctx, observer)
 	if err != nil {
 		return err
 	}
 	colour := os.Getenv("NO_COLOR") == ""
 	m := &model{ctx: ctx, observer: observer, changes: changes, generation: 1, theme: newTheme(colour)}
+	m.env, m.drafts = env, map[subject]draft{}
 	defer m.reading.Lock()
 	defer stop()
 	if planID != "" {
@@ -32,6 +38,7 @@ func Run(ctx context.Context, observer *report.Observer, planID string, in io.Re
 	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
+	interrupt() // an operation under way ends as its command does on Ctrl-C
 	return err
 }
 
@@ -57,6 +64,7 @@ const (
 	overviewScreen screen = iota
 	tasksScreen
 	pageScreen
+	diffScreen
 )
 
 // subject is a task, or with no task a plan itself.
@@ -67,8 +75,9 @@ func (s subject) String() string { return ops.FlowState{Plan: s.plan, TaskID: s.
 type model struct {
 	ctx      context.Context
 	observer *report.Observer
+	env      ops.Env
 	changes  <-chan struct{}
-	// reading is shared by the reads under way, and taken for good at the end.
+	// reading is shared by the reads and operations under way, and taken for good at the end.
 	reading sync.RWMutex
 	// generation counts the changes, so that the overview knows when it is stale.
 	generation int
@@ -87,6 +96,13 @@ type model struct {
 	home  home
 	tasks taskList
 	page  page
+	diff  diffView
+
+	// dialog is open, and submitted is the one whose text an operation is working on.
+	dialog, submitted *dialog
+	// acting names the operation under way. There is at most one.
+	acting string
+	drafts map[subject]draft
 }
 
 type (
@@ -130,9 +146,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.notice = ""
 		cmd = m.handleKey(msg)
 	case tea.PasteMsg:
-		if m.tasks.typing {
+		if m.dialog != nil {
+			m.dialog.text += tidy(strings.ReplaceAll(msg.Content, "\r", "\n"))
+		} else if m.tasks.typing {
 			m.setText(m.tasks.text + tidy(msg.Content))
 		}
+	case acted:
+		m.showOutcome(msg)
 	case changed:
 		m.generation++
 		cmd = m.awaitChange
