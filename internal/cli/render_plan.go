@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
+	"lodestar/internal/state"
 	"lodestar/internal/term"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -107,8 +109,8 @@ func renderPlanStart(p *printer, r *plans.PlanStartResult) {
 
 func renderPlanShow(p *printer, r *plans.PlanShowResult) {
 	p.hanging(p.paint(bold, r.ID)+"  ", 2, r.Title)
-	state := p.paint(stateStyle(r.State), string(r.State))
-	progress := state + "  " + p.paint(green, p.bar(r.Counts)) + " " + safe(share(r.Counts))
+	stage := p.paint(stateStyle(r.State), string(r.State))
+	progress := stage + "  " + p.paint(green, p.bar(r.Counts)) + " " + safe(share(r.Counts))
 	counts := describeCounts(r.Counts)
 	if p.columns > 0 && progress.width()+2+len(counts) > p.columns {
 		p.line("%s", progress) // wrapping would part a number from its status
@@ -122,13 +124,29 @@ func renderPlanShow(p *printer, r *plans.PlanShowResult) {
 	p.facts("File", r.File, "Target", target, "Branch", r.Branch, "Worktree", r.Worktree,
 		"After", r.After, "Waiting", r.Waiting,
 		"Pull request", r.PRURL, "Checks there", r.CIStatus,
-		"Merged as", phrase.Short(r.Commit), "Used", spending(r.Usage))
+		"Merged as", phrase.Short(r.Commit), "Worked", worked(r.Effort), "Used", spending(r.Usage))
 	if len(r.Tasks) > 0 {
 		p.line("")
 	}
-	p.table("  ", taskRows(r.Tasks, false))
+	p.table("  ", shownTaskRows(r.Tasks))
 	p.more(len(r.Tasks), r.Counts.Total, r.Cursor)
 	renderShortfall(p, r.Shortfall)
+}
+
+// shownTaskRows adds each task's time, attempts and cost to its row.
+func shownTaskRows(tasks []plans.ShownTask) (rows [][]cell) {
+	for _, t := range tasks {
+		row := taskRows([]ops.TaskSummary{t.TaskSummary}, false)[0]
+		rows = append(rows, append(row, cell{text: worked(t.Effort)}, cell{text: spending(t.Usage)}))
+	}
+	return rows
+}
+
+func worked(e state.Effort) string {
+	if e.Attempts == 0 {
+		return ""
+	}
+	return term.Span(time.Duration(e.Seconds)*time.Second) + ", " + phrase.Count(e.Attempts, "attempt")
 }
 
 func renderShortfall(p *printer, s plans.Shortfall) {

@@ -48,7 +48,7 @@ type textReader struct {
 // text returns the text in a file of the plan's tree, and false for a file that holds none.
 func (r *textReader) text(file string) (Text, bool, error) {
 	top, rest, _ := strings.Cut(file, "/")
-	text := Text{Plan: r.plan.Plan, At: r.plan.At}
+	text := Text{At: r.plan.At}
 	name, isRecord := strings.CutSuffix(path.Base(file), ".yaml")
 	name, isBody := strings.CutSuffix(name, ".txt")
 	var err error

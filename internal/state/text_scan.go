@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,100 +11,176 @@ import (
 	"lodestar/plan"
 )
 
-// scanPart is a file or directory of a plan that one goroutine reads, with what it found there.
-type scanPart[T any] struct {
-	reader textReader
-	path   string
+// worthCaching is how many texts a scan has to read from git before it stores the cache. Below that, reading them
+// again costs no more than writing it.
+const worthCaching = 500
+
+// partScan is one goroutine's work: a part of a plan, and what reading it gave.
+type partScan struct {
+	*textPart
+	plan string
+	// reader is nil if the part came from the cache. dir says whether its path is a directory.
+	reader *textReader
 	dir    bool
-	found  []T
-	// err is the first failure. The files after it are still read.
-	err error
+	// read counts the texts that came from git, and err is the first failure. The files after it are still read.
+	read int
+	err  error
 }
 
 // ScanTexts passes every text of the plans to match, which is called from several goroutines, and returns what that
-// accepted. failures has the first error of each plan that could not be read whole. It takes no lock and writes nothing.
+// accepted. failures has the first error of each plan that could not be read whole. It takes no lock and changes no
+// state. What it has read before comes from a local cache, which only a large scan writes.
 func ScanTexts[T any](
 	ctx context.Context, s *Store, refs []PlanRef, match func(Text) (T, bool),
-) (found []T, failures map[string]error) {
+) (found []T, failures map[string]error, err error) {
 	bulk := &Store{Git: s.Git.Bulk(), Now: s.Now}
 	defer bulk.Git.Close() //nolint:errcheck // it was only read
 
-	byPlan := make([][]scanPart[T], len(refs))
+	cache := s.cachedTexts()
+	plans := make([]planTexts, len(refs))
+	byPlan := make([][]*partScan, len(refs))
 	errs := make([]error, len(refs))
-	inParallel(ctx, len(refs), func(i int) { byPlan[i], errs[i] = partsOf[T](bulk, refs[i]) })
+	inParallel(ctx, len(refs), func(i int) {
+		plans[i], byPlan[i], errs[i] = bulk.divide(refs[i], cache[refs[i].ID])
+	})
+	scans := slices.Concat(byPlan...)
+	byPart := make([][]T, len(scans))
+	inParallel(ctx, len(scans), func(i int) {
+		scans[i].each(func(text Text) {
+			if hit, ok := match(text); ok {
+				byPart[i] = append(byPart[i], hit)
+			}
+		})
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+
 	failures = map[string]error{}
-	var parts []*scanPart[T]
+	read := 0
 	for i, ref := range refs {
+		for _, scan := range byPlan[i] {
+			read += scan.read
+			if errs[i] == nil {
+				errs[i] = scan.err
+			}
+		}
 		if errs[i] != nil {
 			failures[ref.ID] = errs[i]
+			plans[i].tip = ""
 		}
-		for j := range byPlan[i] {
-			parts = append(parts, &byPlan[i][j])
-		}
+		cache[ref.ID] = plans[i]
 	}
-
-	inParallel(ctx, len(parts), func(i int) {
-		part := parts[i]
-		reader := part.reader // its buffers end with this call
-		part.scan(&reader, part.path, part.dir, match)
-	})
-	for _, part := range parts {
-		found = append(found, part.found...)
-		if id := part.reader.plan.Plan; part.err != nil && failures[id] == nil {
-			failures[id] = part.err
-		}
+	if read >= worthCaching {
+		err = s.cacheTexts(cache)
 	}
-	return found, failures
+	return slices.Concat(byPart...), failures, err
 }
 
-// partsOf divides a plan into its document and the shards of the directories that hold text.
-func partsOf[T any](s *Store, ref PlanRef) ([]scanPart[T], error) {
+// divide returns a plan's parts, and a scan for each. A part that has not changed has its texts from the cache.
+func (s *Store) divide(ref PlanRef, cached planTexts) (texts planTexts, scans []*partScan, err error) {
+	if ref.Tip != "" && cached.tip == string(ref.Tip) {
+		for i := range cached.parts {
+			scans = append(scans, &partScan{textPart: &cached.parts[i], plan: ref.ID})
+		}
+		return cached, scans, nil
+	}
 	t, err := s.open(PlanPrefix+ref.ID, ref.Tip)
 	if ref.Tip == "" && ref.ID != plan.BacklogID {
 		t, err = s.view(PlanPrefix + ref.ID) // the ref is damaged, and this says how
 	}
 	if err != nil || t.Commit() == "" {
+		return texts, nil, err
+	}
+	about := Text{Source: FromPlan}
+	if err := (&textReader{tree: t}).readRecord(planFile, &about); err != nil {
+		return texts, nil, err
+	}
+	entries, err := t.textParts()
+	if err != nil {
+		return texts, nil, damagedRef(t.ref, err)
+	}
+	// The plan's record gives the document its title, and every text its earliest time.
+	planHash, err := t.Hash(planFile)
+	if err != nil {
+		return texts, nil, err
+	}
+	known := map[string]textPart{}
+	for _, part := range cached.parts {
+		known[part.path] = part
+	}
+	texts = planTexts{tip: string(t.Commit()), parts: make([]textPart, len(entries))}
+	for i, entry := range entries {
+		part := &texts.parts[i]
+		scan := &partScan{textPart: part, plan: ref.ID, dir: entry.Dir}
+		*part = known[entry.Name]
+		if version := string(planHash + entry.Hash); part.version != version {
+			*part = textPart{path: entry.Name, version: version}
+			scan.reader = &textReader{tree: t, plan: about}
+		}
+		scans = append(scans, scan)
+	}
+	return texts, scans, nil
+}
+
+// textParts returns the document and the shards of the directories that hold text, with their paths as names.
+func (t *tree) textParts() ([]gitstore.Entry, error) {
+	document, err := t.Hash(documentFile)
+	if err != nil {
 		return nil, err
 	}
-	about := Text{Source: FromPlan, Plan: ref.ID}
-	first := textReader{tree: t}
-	if err := first.readRecord(planFile, &about); err != nil {
-		return nil, err
-	}
-	reader := textReader{tree: t, plan: about}
-	parts := []scanPart[T]{{reader: reader, path: documentFile}}
+	parts := []gitstore.Entry{{Name: documentFile, Hash: document}}
 	for _, top := range []string{tasksDir, threadsDir, handoffsDir, grantsDir} {
 		shards, err := t.List(top)
 		if err != nil {
-			return parts, damagedRef(t.ref, err)
+			return nil, err
 		}
 		for _, shard := range shards {
-			parts = append(parts, scanPart[T]{reader: reader, path: top + "/" + shard.Name, dir: shard.Dir})
+			shard.Name = top + "/" + shard.Name
+			parts = append(parts, shard)
 		}
 	}
 	return parts, nil
 }
 
-func (p *scanPart[T]) scan(r *textReader, path string, dir bool, match func(Text) (T, bool)) {
+// each calls fn with the part's texts, which it first reads from git if the cache lacked them.
+func (p *partScan) each(fn func(Text)) {
+	if p.reader != nil {
+		out := &codec{}
+		p.encode(out, p.path, p.dir)
+		p.encoded = string(out.out)
+		p.reader = nil
+	}
+	if p.err != nil {
+		p.version = ""
+	}
+	in := &codec{reading: true, in: p.encoded}
+	for in.in != "" && !in.bad {
+		text := Text{Plan: p.plan}
+		in.text(&text)
+		fn(text)
+	}
+}
+
+func (p *partScan) encode(out *codec, path string, dir bool) {
 	var entries []gitstore.Entry
 	var text Text
 	var isText bool
 	var err error
 	if dir {
-		entries, err = r.List(path)
+		entries, err = p.reader.List(path)
 	} else {
-		text, isText, err = r.text(path)
+		text, isText, err = p.reader.text(path)
 	}
 	if err != nil && p.err == nil {
-		p.err = damagedRef(r.ref, err)
+		p.err = damagedRef(p.reader.ref, err)
 	}
 	if isText {
-		if hit, ok := match(text); ok {
-			p.found = append(p.found, hit)
-		}
+		out.text(&text)
+		p.read++
 	}
 	for _, entry := range entries {
-		p.scan(r, path+"/"+entry.Name, entry.Dir, match)
+		p.encode(out, path+"/"+entry.Name, entry.Dir)
 	}
 }
 

@@ -29,6 +29,7 @@ type counter struct {
 	InputTokens  int64 `yaml:"input_tokens,omitempty"`
 	OutputTokens int64 `yaml:"output_tokens,omitempty"`
 	MicroUSD     int64 `yaml:"micro_usd,omitempty"`
+	Retries      int   `yaml:"retries,omitempty"`
 }
 
 func (c counter) usage() Usage {
@@ -38,12 +39,18 @@ func (c counter) usage() Usage {
 // Usage returns what a task has cost, or for the empty task the whole plan. With an error comes the sum of the shares
 // that could be read.
 func (p *Plan) Usage(task string) (Usage, error) {
+	sum, err := p.spent(task)
+	return sum.Usage, err
+}
+
+// spent adds up the clones' shares. Its attempts are only the retries.
+func (p *Plan) spent(task string) (Effort, error) {
 	dir := subjectDir(usageDir, task)
 	entries, err := p.List(dir)
 	if err != nil {
-		return Usage{}, err
+		return Effort{}, err
 	}
-	var sum Usage
+	var sum Effort
 	var firstErr error
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name, ".yaml") {
@@ -54,19 +61,34 @@ func (p *Plan) Usage(task string) (Usage, error) {
 		if firstErr == nil {
 			firstErr = err
 		}
-		sum.Add(share.usage())
+		sum.Usage.Add(share.usage())
+		sum.Attempts += max(0, share.Retries)
 	}
 	return sum, firstErr
 }
 
 // AddUsage adds to what a task and its plan have cost, or for the empty task only the plan.
 func (p *Plan) AddUsage(task string, spent Usage) error {
+	return p.count(task, func(share *counter) {
+		sum := share.usage()
+		sum.Add(spent)
+		share.InputTokens, share.OutputTokens, share.MicroUSD = sum.InputTokens, sum.OutputTokens, micro(sum.CostUSD)
+	})
+}
+
+// AddRetry counts an attempt at a task that needed no new claim.
+func (p *Plan) AddRetry(task string) error {
+	return p.count(task, func(share *counter) { share.Retries++ })
+}
+
+// count changes this clone's share for a task and for its plan, or for the empty task only the plan.
+func (p *Plan) count(task string, change func(*counter)) error {
 	tag, err := p.store.CloneTag()
 	if err != nil {
 		return err
 	}
 	if task != "" {
-		if err := p.AddUsage("", spent); err != nil {
+		if err := p.count("", change); err != nil {
 			return err
 		}
 	}
@@ -79,6 +101,6 @@ func (p *Plan) AddUsage(task string, spent Usage) error {
 			return err
 		}
 	}
-	spent.Add(share.usage())
-	return p.encode(path, &stored, &counter{spent.InputTokens, spent.OutputTokens, micro(spent.CostUSD)})
+	change(&share)
+	return p.encode(path, &stored, &share)
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 )
 
 // benchSearch measures a search that finds one post and one that finds every task, with the state as writing left it
@@ -18,10 +20,10 @@ func benchSearch(b *bench) {
 	output(b.lodestar(r.dir, "msg", "send", "--to", "task:step-500", "--text", "A quokka ate it", "--agent", "ada"))
 
 	table(fmt.Sprintf("`search` in %s tasks", thousands(b.baseTasks())),
-		"State", "A rare word", "A word in every task", "The floor", "Aim")
+		"State", "A rare word", "A word in every task", "Aim", "With no cache", "The floor")
 	measure := func(name string) {
 		f := b.newFloor()
-		var rare, common samples
+		var rare, common, first samples
 		b.requireHits(r.dir, "quokka", 1)
 		b.requireHits(r.dir, "write", b.baseTasks()+1) // the plan's document has it too
 		settle()
@@ -31,8 +33,12 @@ func benchSearch(b *bench) {
 			f.sample(1)
 			common.add(timed(b.lodestar(r.dir, "search", "write")))
 		}
+		for range b.size(5, 1) {
+			check(os.RemoveAll(filepath.Join(r.dir, ".git", "lodestar", "cache")))
+			first.add(timed(b.lodestar(r.dir, "search", "quokka")))
+		}
 		figure := func(s samples) string { return millis(s.median()) + ", " + ratio(s.median(), f.median(), aim) }
-		row(name, figure(rare), figure(common), millis(f.median()), factor(aim))
+		row(name, figure(rare), figure(common), factor(aim), millis(first.median()), millis(f.median()))
 	}
 	measure("As written")
 	output(b.lodestar(r.dir, "gc"))

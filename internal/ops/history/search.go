@@ -62,14 +62,14 @@ func runSearch(c *ops.Call, req SearchRequest) (res SearchResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	matches, failures := state.ScanTexts(c.Ctx, c.State, refs, func(text state.Text) (*match, bool) {
+	matches, failures, err := state.ScanTexts(c.Ctx, c.State, refs, func(text state.Text) (*match, bool) {
 		inTitle, ok := words.match(text.Title, text.Body)
 		if !ok {
 			return nil, false
 		}
 		return &match{text, sortKey(&text, inTitle)}, true
 	})
-	if err := c.Ctx.Err(); err != nil {
+	if err != nil {
 		return res, err
 	}
 	for _, ref := range refs {
@@ -132,6 +132,8 @@ func kindOf(text *state.Text) string {
 		return "reason"
 	case text.Handoff == messages.QuestionHandoff, text.Handoff == messages.AnswerHandoff:
 		return text.Handoff
+	case text.Handoff == messages.CommentHandoff, messages.IsReason(state.Handoff{Kind: text.Handoff}):
+		return "reason"
 	}
 	return "handoff"
 }

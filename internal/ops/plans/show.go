@@ -32,21 +32,28 @@ type PlanShowResult struct {
 	Commit   string `json:"commit,omitempty"`
 	PRURL    string `json:"pr_url,omitempty"`
 	CIStatus string `json:"ci_status,omitempty"`
-	// Usage is what its workers under lodestar run have cost.
-	Usage  ops.Spending      `json:"usage,omitzero"`
-	Tasks  []ops.TaskSummary `json:"tasks"`
-	Cursor string            `json:"cursor"`
+	// Effort is that of all its tasks, also those on other pages.
+	state.Effort
+	Tasks  []ShownTask `json:"tasks"`
+	Cursor string      `json:"cursor"`
 	// Shortfall is that of the tasks on this page.
 	Shortfall
 	// Document is the text of the plan's file, if that was asked for.
 	Document string `json:"document,omitempty"`
 }
 
+// ShownTask is a task with what has gone into it.
+type ShownTask struct {
+	ops.TaskSummary
+	state.Effort
+}
+
 // PlanShow describes one plan.
 var PlanShow = ops.Op[PlanShowRequest, PlanShowResult]{Info: ops.Info{
 	Name: "plan.show", Effect: ops.Reads, Summary: "Show a plan's state and tasks",
 	ReportsWorktrees: true,
-	Explain:          `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.`,
+	Explain: `A plan goes draft, validated, implementing, complete, merged. It is complete when every task is verified or cancelled.
+Each task, and the plan in all, has the time for which it was claimed, its attempts, and what workers under run cost.`,
 }, Func: runPlanShow}
 
 func runPlanShow(c *ops.Call, req PlanShowRequest) (res PlanShowResult, err error) {
@@ -117,10 +124,6 @@ func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult
 	if waiting != nil {
 		res.Waiting = waiting.Message
 	}
-	res.Usage, err = p.Usage("")
-	if err != nil {
-		return res, err
-	}
 	hasBranch := !p.IsBacklog() && p.Require(plan.Implementing, plan.Paused, plan.Merging) == nil
 	if hasBranch {
 		res.Branch = p.Branch()
@@ -139,8 +142,31 @@ func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult
 	if err != nil {
 		return res, err
 	}
-	res.Tasks, err = c.TaskSummaries(p, nodes)
+	res.Effort, res.Tasks, err = showTasks(c, p, nodes)
 	return res, err
+}
+
+// showTasks describes tasks with their efforts, and returns the whole plan's effort too.
+func showTasks(c *ops.Call, p *state.Plan, nodes []*plan.Node) (state.Effort, []ShownTask, error) {
+	summaries, err := c.TaskSummaries(p, nodes)
+	if err != nil {
+		return state.Effort{}, nil, err
+	}
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	total, each, err := p.Efforts(c.Ctx, ids)
+	if ops.HasCode(err, ops.CorruptState) {
+		c.Warn("the time, attempts and cost may be too low: %v (see: lodestar doctor)", err)
+	} else if err != nil {
+		return total, nil, err
+	}
+	shown := make([]ShownTask, len(nodes))
+	for i := range shown {
+		shown[i] = ShownTask{summaries[i], each[i]}
+	}
+	return total, shown, nil
 }
 
 // NextForPlan returns the command that moves a plan on, if there is one.
