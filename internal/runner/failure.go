@@ -60,6 +60,7 @@ func (j *job) decide(failure team.Failure) team.Decision {
 // fail records a failed attempt. It returns nil if another follows, and otherwise the error that ends the job.
 func (j *job) fail(failure team.Failure, next feedback) error {
 	decision := j.decide(failure)
+	j.retrying = decision.Attempts.Failed > j.failures
 	j.failures = decision.Attempts.Failed
 	switch decision.Action {
 	case team.Retry:

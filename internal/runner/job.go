@@ -41,6 +41,8 @@ type job struct {
 	stage, role string
 	effort
 	feedback feedback
+	// retrying says that an attempt has failed, and the next has not begun.
+	retrying bool
 	// lastMessage is the end of what the last worker said.
 	lastMessage string
 	// resume is the conversation that the next worker goes on with, and standing what it must not forget.

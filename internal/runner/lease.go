@@ -11,6 +11,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/team"
 	"lodestar/plan"
 )
 
@@ -62,12 +63,27 @@ func (j *job) ensureLease(ctx context.Context) (tasks.TaskShowResult, error) {
 	}
 	if j.lease().LeaseID != "" {
 		_, err = do(ctx, j, &ops.TaskRenew, ops.TaskRenewRequest{HolderRequest: j.asHolder()})
+		if err == nil {
+			j.countRetry(ctx)
+		}
 		if !ops.HasCode(err, ops.LeaseLost) {
 			return shown, err
 		}
 		j.setLease(tasks.TaskClaimResult{})
 	}
 	return shown, j.claim(ctx)
+}
+
+// countRetry records an attempt that goes on under the lease of one that failed.
+func (j *job) countRetry(ctx context.Context) {
+	if !j.retrying {
+		return
+	}
+	j.retrying = false
+	_, err := do(ctx, j, team.TeamCountRetry, ops.TaskRef{Plan: j.plan, Task: j.task})
+	if err != nil && ctx.Err() == nil {
+		j.say(Warning, "the attempt was not counted: %v", err)
+	}
 }
 
 func (j *job) claim(ctx context.Context) error {
@@ -78,6 +94,7 @@ func (j *job) claim(ctx context.Context) error {
 	if ops.HasCode(err, ops.AlreadyClaimed, ops.NotClaimable, ops.NotFound) {
 		return errLeft
 	}
+	j.retrying = false // the claim counts as the attempt
 	j.setLease(claimed)
 	j.dir = claimed.Worktree
 	return err

@@ -88,6 +88,8 @@ func normalise(text, dir string) string {
 	for _, rule := range [][2]string{
 		{`\d{4}-\d\d-\d\d[T ][\d:.]+Z?`, "TIME"},
 		{`\b(\d+[hms] ?)+(left|ago)`, "SPAN $2"},
+		{`\b\d+[sm](, \d+ attempt)`, "SPAN$1"},
+		{`("seconds": ?)\d+`, "${1}0"},
 		{`("cursor":"|Cursor: |msg ack |--since )[\w-]{20,}`, "${1}CURSOR"},
 		{`\bada[-.][0-9a-z]{4,}\b`, "AGENT"},
 		{`\bm[0-9a-z]{15}\b`, "MESSAGE"},

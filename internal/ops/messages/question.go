@@ -11,7 +11,7 @@ import (
 
 // The kinds of handoff that hold a task's questions for a person, and the answers.
 const (
-	QuestionHandoff = "question"
+	QuestionHandoff = state.QuestionKind
 	AnswerHandoff   = "answer"
 )
 
