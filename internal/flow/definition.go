@@ -118,6 +118,14 @@ func (d *Definition) index(name string) int {
 // Verdicts lists the verdicts that the stage accepts.
 func (s *Stage) Verdicts() []string { return slices.Sorted(maps.Keys(s.Next)) }
 
+// SendsBack reports whether a verdict returns work to whoever did it.
+func SendsBack(verdict string) bool { return verdict == "revise" || verdict == "reject" }
+
+// Reviews reports whether the stage judges others' work: its role is reviewer, or it can send work back.
+func (s *Stage) Reviews() bool {
+	return s.Role == "reviewer" || slices.ContainsFunc(s.Verdicts(), SendsBack)
+}
+
 // Commands lists the shell commands in the definition.
 func (d *Definition) Commands() (commands []settings.Command) {
 	for _, s := range d.Stages {

@@ -144,6 +144,7 @@ func (r *Run) promptSections(p *state.Plan, stage *flow.Stage) ([]brief.Section,
 		[]brief.Section{{Heading: "What to do", Body: instructions}},
 		about,
 		handoffs,
+		[]brief.Section{r.changeSection(p, stage)},
 		agents.ContextSections(r.Call, p, r.Task, nil),
 		[]brief.Section{{Heading: "Notes from the last gate", Body: brief.List(notes)}},
 		flow.Feedback(failed, config.Flow.Attempts),
@@ -161,14 +162,9 @@ func (r *Run) quoteHandoffs(p *state.Plan, kinds []string) (sections []brief.Sec
 	})
 	bodies, err := messages.WithBodies(r.Call, p, r.Ref.Task, read)
 	for _, h := range bodies {
-		// The fence is longer than any in the body, so that the body cannot end it.
-		fence := "```"
-		for strings.Contains(h.Body, fence) {
-			fence += "`"
-		}
 		sections = append(sections, brief.Section{
 			Heading: fmt.Sprintf("Handoff: %s, revision %d", h.Kind, h.Revision),
-			Body:    fence + "\n" + strings.TrimRight(h.Body, "\n") + "\n" + fence,
+			Body:    fenced("", h.Body),
 		})
 	}
 	return sections, err

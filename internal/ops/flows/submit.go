@@ -141,7 +141,7 @@ func (s *submission) readAnswer() error {
 
 // sendsBack reports whether the answer asks for changes. Work that is sent back need not pass.
 func (s *submission) sendsBack() bool {
-	return s.step.Verdict == string(state.Revise) || s.step.Verdict == string(state.Reject)
+	return flow.SendsBack(s.step.Verdict)
 }
 
 // requireUnmoved refuses to go on if someone else has moved the flow since it was read.
