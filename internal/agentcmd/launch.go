@@ -15,7 +15,7 @@ import (
 func workerCalls() []string {
 	return []string{
 		"status", "agent brief", "task show", "task context", "task list", "task tick", "task save", "task create",
-		"msg send", "msg inbox", "msg thread", "msg ack", "handoff get", "handoff put", "task ask",
+		"msg send", "msg inbox", "msg thread", "msg ack", "handoff get", "handoff put", "task ask", "diff",
 	}
 }
 

@@ -103,6 +103,7 @@ func commands() []command {
 		bind(&admin.WorktreePrune, renderWorktreePrune),
 		bind(&tasks.Merge, renderMerge),
 
+		diffCommand{},
 		runCommand{},
 		serveCommand{},
 		boardCommand{},

@@ -77,6 +77,10 @@ func (a *app) complete(cmd *cobra.Command, name string, given []string, typed st
 				offer(kind+":"+name, description)
 			}
 		}
+	case "of":
+		planIDs, _ := a.complete(cmd, "plan", nil, typed)
+		taskIDs, directive := a.complete(cmd, "task", nil, typed)
+		return append(planIDs, taskIDs...), directive
 	case "task", "others":
 		if reply := tasks.TaskList.Do(cmd.Context(), env, tasks.TaskListRequest{Page: all}); reply.OK {
 			for _, t := range reply.Data.Tasks {

@@ -15,7 +15,7 @@ func everydayCalls() []string {
 	return []string{
 		"status", "agent join", "agent brief", "agent heartbeat", "agent leave",
 		"task next", "task list", "task show", "task context", "task create", "task claim", "task renew",
-		"task release", "task tick", "task save", "task ask", "task done", "task verify",
+		"task release", "task tick", "task save", "task ask", "task done", "task verify", "diff",
 		"msg send", "msg inbox", "msg thread", "msg ack", "handoff get", "handoff put", "flow prompt", "flow submit",
 	}
 }

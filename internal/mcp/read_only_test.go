@@ -36,7 +36,7 @@ func TestReadOnlyToolsChangeNoFile(t *testing.T) {
 	h.do("handoff_put", args{"agent": "ada", "task": "a", "body": "x"})
 	h.do("flow_start", args{"agent": "ada", "task": "a", "name": "implement"})
 	// Each tool gets those of these that it takes, so a new one is covered too.
-	samples := args{"agent": "ada", "task": "a", "plan": "p", "file": "p.md", "name": "p"}
+	samples := args{"agent": "ada", "of": "a", "task": "a", "plan": "p", "file": "p.md", "name": "p"}
 	before := contents(t, filepath.Dir(dir))
 	for name, tool := range h.tools() {
 		if !tool.Annotations.ReadOnlyHint {

@@ -6,6 +6,7 @@ import (
 
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/review"
 )
 
 // supervisedInstructions are for a run's worker, whose environment names its agent and its lease.
@@ -28,5 +29,6 @@ func servesWorker(ctx context.Context, env ops.Env) bool {
 // supervisedTools returns the tools that a run's worker may call.
 func supervisedTools() []tool {
 	allowed := agentcmd.WorkerTools()
-	return slices.DeleteFunc(workerTools(), func(t tool) bool { return !slices.Contains(allowed, t.name()) })
+	tools := append(workerTools(), offer(&review.Diff, "The whole change of a task or a plan"))
+	return slices.DeleteFunc(tools, func(t tool) bool { return !slices.Contains(allowed, t.name()) })
 }

@@ -10,6 +10,7 @@ import (
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 )
 
@@ -55,7 +56,7 @@ func leadTools() []tool {
 	return []tool{
 		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
 		offer(&history.Search, ""),
-		offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
+		offer(&review.Diff, ""), offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
 		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),

@@ -13,6 +13,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 	"lodestar/worktree"
 )
@@ -21,13 +22,9 @@ import (
 // a file in that worktree's git directory from its claim until its edits are committed. The file lists the edits that
 // were there at the claim.
 
-func editRecordsDir(dir string) string {
-	return filepath.Join(worktree.GitDir(dir), "lodestar", "tasks")
-}
-
 // tasksWithEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
 func tasksWithEdits(dir string, but ...string) ([]string, error) {
-	entries, err := os.ReadDir(editRecordsDir(dir))
+	entries, err := os.ReadDir(workspace.EditRecordsDir(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -43,7 +40,7 @@ func tasksWithEdits(dir string, but ...string) ([]string, error) {
 // removeEditRecords notes that some tasks have no edits in the worktree at dir.
 func removeEditRecords(dir string, tasks ...string) {
 	for _, task := range tasks {
-		_ = os.Remove(filepath.Join(editRecordsDir(dir), task)) // one that stays costs a needless warning
+		_ = os.Remove(filepath.Join(workspace.EditRecordsDir(dir), task)) // one that stays costs a needless warning
 	}
 }
 
@@ -67,7 +64,7 @@ func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
 		files := slices.Sorted(maps.Keys(edits))
 		c.Warn("%s has edits that %s left uncommitted: %s", dir, phrase.Few(earlier), phrase.Few(files))
 	}
-	file := filepath.Join(editRecordsDir(dir), task)
+	file := filepath.Join(workspace.EditRecordsDir(dir), task)
 	if _, err := os.Stat(file); err == nil {
 		return nil // some of the edits are the task's own
 	}
@@ -75,7 +72,7 @@ func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
 	if err != nil {
 		return err
 	}
-	if err := gitfile.MkdirAll(editRecordsDir(dir), 0o777); err != nil {
+	if err := gitfile.MkdirAll(workspace.EditRecordsDir(dir), 0o777); err != nil {
 		return err
 	}
 	return gitfile.WriteFile(file, data, 0o666)
@@ -103,7 +100,7 @@ func leftoversFor(c *ops.Call, w *Work, dir string) (l leftovers, err error) {
 		return l, err
 	}
 	// Without the list, everything is committed and said to be possibly another task's.
-	data, _ := os.ReadFile(filepath.Join(editRecordsDir(dir), w.task.ID))
+	data, _ := os.ReadFile(filepath.Join(workspace.EditRecordsDir(dir), w.task.ID))
 	_ = json.Unmarshal(data, &l.edits)
 	err = c.State.ViewPlan(w.plan.ID, func(p *state.Plan) error {
 		l.finished = !slices.ContainsFunc(l.tasks, func(id string) bool {
