@@ -43,6 +43,9 @@ type Item struct {
 	Kind   Kind      `yaml:"kind"`
 	State  ItemState `yaml:"state"`
 	Reason string    `yaml:"reason,omitempty"`
+	// Rejected marks an open item that was completed when the work was sent back. It does not keep the task from being
+	// finished, which completes it again.
+	Rejected bool `yaml:"rejected,omitempty"`
 	// At is when State last changed.
 	At   time.Time `yaml:"at,omitempty"`
 	Text string    `yaml:"text"`
@@ -54,10 +57,11 @@ func (i *Item) Set(state ItemState, reason string, now time.Time) (bool, error) 
 	if state == Deferred && strings.TrimSpace(reason) == "" {
 		return false, ErrNeedsReason
 	}
-	if i.State == state && i.Reason == reason {
+	if i.State == state && i.Reason == reason && !i.Rejected {
 		return false, nil
 	}
 	i.State, i.Reason, i.At = state, reason, now
+	i.Rejected = false
 	return true, nil
 }
 
@@ -107,6 +111,26 @@ func (c Checklist) Find(id string) *Item {
 	}
 	return nil
 }
+
+// Reject opens the completed items again, for work that a reviewer has sent back.
+func (c Checklist) Reject(now time.Time) {
+	for i := range c {
+		if item := &c[i]; item.State == Completed {
+			item.State, item.Rejected, item.At = Open, true, now
+		}
+	}
+}
+
+// completeRejected completes the items that Reject opened and nobody has changed since.
+func (c Checklist) completeRejected(now time.Time) {
+	for i := range c {
+		if item := &c[i]; item.awaitsRework() {
+			item.State, item.Rejected, item.At = Completed, false, now
+		}
+	}
+}
+
+func (i Item) awaitsRework() bool { return i.Rejected && i.State == Open }
 
 // Unfinished returns the items that are open or in progress.
 func (c Checklist) Unfinished() Checklist {

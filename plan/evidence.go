@@ -9,6 +9,8 @@ import (
 type Evidence struct {
 	// Changed is set if the work changes any file.
 	Changed bool
+	// AsRejected is set if the work is exactly what a reviewer sent back.
+	AsRejected bool
 	// Supervised is set if no person watched the work.
 	Supervised bool
 	// AgentProgram is set if the worker was an agent program, which exits 0 whenever its model stops talking.
@@ -32,11 +34,13 @@ const (
 	OutcomeNoWork Outcome = "no_work"
 	// OutcomeQuestion holds a task whose agent only talked. Its last words are a question for a person.
 	OutcomeQuestion Outcome = "question"
+	// OutcomeAsRejected holds a task whose worker left rejected work as it was.
+	OutcomeAsRejected Outcome = "as_rejected"
 )
 
 // NeedsPerson reports whether a task with this outcome is held instead of verified.
 func (o Outcome) NeedsPerson() bool {
-	return o == OutcomeDeferred || o == OutcomeNoWork || o == OutcomeQuestion
+	return o == OutcomeDeferred || o == OutcomeNoWork || o == OutcomeQuestion || o == OutcomeAsRejected
 }
 
 // Outcome decides whether a worker that has stopped has also done the task.
@@ -50,6 +54,8 @@ func (t *Task) Outcome(e Evidence) Outcome {
 		return OutcomeQuestion
 	case e.Supervised && !e.Changed && t.expectsChange():
 		return OutcomeNoWork
+	case e.Supervised && e.Changed && e.AsRejected:
+		return OutcomeAsRejected
 	case deferred > 0:
 		return OutcomePartial
 	case e.Changed:

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -30,7 +31,7 @@ func (t *Task) CanFinish() error {
 	if t.Progress.Status != Ready {
 		return t.wrongStatus()
 	}
-	if open := t.Checklist.Unfinished(); len(open) > 0 {
+	if open := slices.DeleteFunc(t.Checklist.Unfinished(), Item.awaitsRework); len(open) > 0 {
 		return &OpenItemsError{Task: t.ID, Items: open}
 	}
 	return nil
@@ -42,6 +43,7 @@ func (t *Task) Finish(by Stamp, commit string) error {
 	if err := t.CanFinish(); err != nil {
 		return err
 	}
+	t.Checklist.completeRejected(by.At)
 	p := &t.Progress
 	p.Release()
 	p.Status, p.Reason, p.Done, p.Commit = Done, "", &by, commit
@@ -58,12 +60,14 @@ func (t *Task) Verify(by Stamp) error {
 	return nil
 }
 
-// Reject returns a task that is done to ready. It refuses with ErrNeedsReason or a *StatusError.
+// Reject returns a task that is done, or verified and still to be merged, to ready. It refuses with ErrNeedsReason or a
+// *StatusError.
 func (t *Task) Reject(reason string) error {
 	if strings.TrimSpace(reason) == "" {
 		return ErrNeedsReason
 	}
-	if t.Progress.Status != Done {
+	awaitsMerge := t.Progress.Status == Verified && t.Progress.AwaitsMerge()
+	if t.Progress.Status != Done && !awaitsMerge {
 		return t.wrongStatus()
 	}
 	t.Reopen(reason)

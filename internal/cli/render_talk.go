@@ -54,12 +54,39 @@ func renderHandoffList(p *printer, r *messages.HandoffListResult) {
 	p.more(len(r.Handoffs), r.Total, r.Cursor)
 }
 
+// eventSummary says in a line what was done, and why.
+func eventSummary(e messages.Event) string {
+	if e.Reason == nil {
+		return e.Summary
+	}
+	summary := e.Summary + ": " + phrase.OneLine(e.Reason.Text)
+	if len(e.Reason.Comments) > 0 {
+		summary += " (" + phrase.Count(len(e.Reason.Comments), "comment") + ")"
+	}
+	return summary
+}
+
+// renderReasons prints reasons, questions and answers under a heading, with their comments and code.
+func renderReasons(p *printer, heading string, reasons []messages.Reason) {
+	if len(reasons) > 0 {
+		p.heading(heading)
+	}
+	for _, reason := range reasons {
+		p.line("  %s  %s", p.paint(dim, clock(reason.At)), p.paint(cyan, term.Line(reason.Heading())))
+		p.text("    ", reason.Text)
+		for _, comment := range reason.Comments {
+			p.text("    ", fmt.Sprintf("%s:%d: %s", comment.Path, comment.Line, comment.Text))
+			p.text("      ", comment.Code)
+		}
+	}
+}
+
 func renderLog(p *printer, r *messages.LogResult) {
 	var rows [][]cell
 	for _, e := range r.Events {
 		rows = append(rows, []cell{
 			{text: phrase.Short(e.Commit), style: yellow}, {text: clock(e.At), style: dim}, {text: e.Plan},
-			{text: e.Summary, shrinks: true}, {text: e.Agent, style: cyan},
+			{text: eventSummary(e), shrinks: true}, {text: cmp.Or(e.Agent, e.Person), style: cyan},
 		})
 	}
 	p.table("", rows)

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/term"
@@ -99,8 +101,14 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 		renderFlowState(p, r.Flow)
 	}
 	renderWork(p, r.Description, r.Checklist, r.Guidance)
+	renderReasons(p, "History", r.History)
 	if r.Verdict != nil {
-		p.heading("Checks at " + r.Verdict.Occasion + ", on tree " + phrase.Short(r.Verdict.Tree))
+		heading := "Checks at " + r.Verdict.Occasion + ", on tree " + phrase.Short(r.Verdict.Tree)
+		rejectedSince := func(reason messages.Reason) bool { return reason.IsReview() && reason.At.After(r.Verdict.At) }
+		if slices.ContainsFunc(r.History, rejectedSince) {
+			heading += ", before it was rejected"
+		}
+		p.heading(heading)
 		renderResults(p, r.Verdict.Results)
 	}
 }

@@ -143,8 +143,11 @@ func (c *Call) AsActor(args ...string) []string {
 	return append(args, "--agent", c.Actor.ID)
 }
 
-// AgentName returns the name of the agent with this id, reading its record only if the id cannot tell.
+// AgentName returns the name of the agent or the person with this id, reading a record only if the id cannot tell.
 func (c *Call) AgentName(id string) string {
+	if name, isPerson := state.PersonName(id); isPerson {
+		return name
+	}
 	const mappedSuffix = 8
 	handle := state.Handle(id)
 	if cut := len(handle) - mappedSuffix; cut == 0 || cut > 0 && handle[cut-1] == '-' {
@@ -156,4 +159,4 @@ func (c *Call) AgentName(id string) string {
 }
 
 // Stamp says who makes a change to p, and when.
-func (c *Call) Stamp(p *state.Plan) plan.Stamp { return plan.Stamp{By: c.ActorID(), At: p.Now()} }
+func (c *Call) Stamp(p *state.Plan) plan.Stamp { return plan.Stamp{By: c.Author(), At: p.Now()} }

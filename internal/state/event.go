@@ -12,19 +12,37 @@ type Event struct {
 	// Op is the operation's name, and ID tells this run of it from any other.
 	Op, ID string
 	// Summary is the subject line without the agent: "claim step-2".
-	Summary     string
+	Summary string
+	// Agent may be a person's id. A person is named only as the commit's author.
 	Task, Agent string
 	// Overruled is set on a commit that joins two histories.
 	Overruled []Overruling
 }
 
-func (e Event) author() string { return cmp.Or(Handle(e.Agent), "lodestar") }
+// noAuthor is the author of a commit that neither an agent nor a person made.
+const noAuthor = "lodestar"
+
+func (e Event) author() string {
+	if name, isPerson := PersonName(e.Agent); isPerson {
+		return name
+	}
+	return cmp.Or(Handle(e.Agent), noAuthor)
+}
+
+// PersonOf returns the name of the person who made a state commit with this author and event, or "".
+func PersonOf(author string, e Event) string {
+	if e.Agent != "" || author == noAuthor {
+		return ""
+	}
+	return author
+}
 
 func (e Event) message() string {
 	var b strings.Builder
 	b.WriteString(cmp.Or(e.Summary, "update"))
-	if e.Agent != "" {
-		b.WriteString(" (" + Handle(e.Agent) + ")")
+	agent := AgentOnly(e.Agent)
+	if agent != "" {
+		b.WriteString(" (" + Handle(agent) + ")")
 	}
 	b.WriteString("\n\n")
 	trailer := func(key, value string) {
@@ -35,7 +53,7 @@ func (e Event) message() string {
 	trailer("Op", e.Op)
 	trailer("Op-Id", cmp.Or(e.ID, randid.New(12)))
 	trailer("Task", e.Task)
-	trailer("Agent", e.Agent)
+	trailer("Agent", agent)
 	for _, o := range e.Overruled {
 		trailer("Overruled", o.trailer())
 	}

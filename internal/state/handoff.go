@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/gitstore"
 	"lodestar/internal/randid"
 	"lodestar/internal/state/record"
 	"lodestar/plan"
@@ -78,6 +79,25 @@ func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
 	}
 	slices.SortFunc(all, func(a, b Handoff) int { return strings.Compare(a.ID, b.ID) })
 	return all, nil
+}
+
+// HandoffsAddedBy returns the ids of the revisions that one commit of a plan wrote on a task. A commit that joins two
+// histories writes none.
+func (s *Store) HandoffsAddedBy(hash gitstore.Hash, task string) ([]string, error) {
+	commit, err := s.Git.ReadCommit(hash)
+	if err != nil || len(commit.Parents) != 1 {
+		return nil, err
+	}
+	before, err := s.Git.At(commit.Parents[0])
+	if err != nil {
+		return nil, err
+	}
+	after, err := s.Git.At(hash)
+	if err != nil {
+		return nil, err
+	}
+	dir := subjectDir(handoffsDir, task)
+	return (&tree{Snapshot: after, ref: string(hash)}).added(&tree{Snapshot: before}, dir, dir)
 }
 
 // HandoffBody returns a revision's body.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
@@ -108,10 +109,15 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 	if err != nil {
 		return nil, err
 	}
+	reasons, err := briefReasons(c, p, t)
+	if err != nil {
+		return nil, err
+	}
 	related, err := relatedSections(c, p, t)
 	return append([]brief.Section{
 		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
 		{Heading: "Why it came back", Body: t.Progress.Reason},
+		{Heading: "Reviews and holds", Body: reasons},
 		{Heading: "Questions and answers", Body: questions},
 		{Heading: "Acceptance criteria", Body: brief.List(t.Acceptance)},
 		{Heading: "Checklist", Body: brief.List(checklist)},
@@ -134,8 +140,15 @@ func briefHandoffs(c *ops.Call, p *state.Plan, task string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if subject != "" {
-			all = slices.DeleteFunc(all, messages.IsQuestionOrAnswer) // they have a section of their own
+		var rejected time.Time
+		for _, h := range all {
+			if h.Commit != "" {
+				rejected = h.Created
+			}
+		}
+		if subject != "" { // these have sections of their own
+			all = slices.DeleteFunc(all, messages.IsQuestionOrAnswer)
+			all = slices.DeleteFunc(all, messages.IsReason)
 		}
 		latest, err := messages.WithBodies(c, p, subject, messages.LatestOfEachKind(all))
 		if err != nil {
@@ -150,6 +163,9 @@ func briefHandoffs(c *ops.Call, p *state.Plan, task string) (string, error) {
 			heading := fmt.Sprintf("%s on %s, revision %d", h.Kind, cmp.Or(subject, "the plan"), h.Revision)
 			if h.Verdict != "" {
 				heading += ", verdict " + string(h.Verdict)
+			}
+			if h.CreatedAt.Before(rejected) {
+				heading += ", from before the work was rejected"
 			}
 			fmt.Fprintf(&b, "%s:\n%s\n\n", heading, strings.TrimRight(h.Body, "\n"))
 		}

@@ -65,7 +65,7 @@ type HandoffWithBody struct {
 func handoffView(c *ops.Call, ref ops.TaskRef, h state.Handoff) Handoff {
 	return Handoff{
 		Plan: ref.Plan, TaskID: ref.Task, Kind: h.Kind, Revision: h.Revision, Verdict: h.Verdict,
-		FromAgentID: h.From, From: c.AgentName(h.From), CreatedAt: h.Created,
+		FromAgentID: state.AgentOnly(h.From), From: c.AgentName(h.From), CreatedAt: h.Created,
 	}
 }
 

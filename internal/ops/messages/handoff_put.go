@@ -47,7 +47,7 @@ func runHandoffPut(c *ops.Call, req HandoffPutRequest) (res Handoff, err error) 
 				return err
 			}
 		}
-		h := state.Handoff{From: c.ActorID(), Kind: cmp.Or(kind, "note"), Verdict: verdict}
+		h := state.Handoff{From: c.Author(), Kind: cmp.Or(kind, "note"), Verdict: verdict}
 		if err := p.PutHandoff(ref.Task, &h, req.Body); err != nil {
 			return err
 		}

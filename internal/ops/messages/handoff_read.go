@@ -71,7 +71,7 @@ func runHandoffList(c *ops.Call, req HandoffListRequest) (res HandoffListResult,
 	return res, err
 }
 
-// viewHandoffs calls fn with the revisions of one kind, or of all.
+// viewHandoffs calls fn with the revisions of one kind, or with all but a task's reasons.
 func viewHandoffs(c *ops.Call, req HandoffSubject, fn func(*state.Plan, ops.TaskRef, []state.Handoff) error) error {
 	ref, kind, err := ResolveSubject(c, req)
 	if err != nil {
@@ -84,6 +84,9 @@ func viewHandoffs(c *ops.Call, req HandoffSubject, fn func(*state.Plan, ops.Task
 		all, err := p.Handoffs(ref.Task)
 		if err != nil {
 			return err
+		}
+		if kind == "" && ref.Task != "" {
+			return fn(p, ref, slices.DeleteFunc(all, IsReason))
 		}
 		return fn(p, ref, slices.DeleteFunc(all, func(h state.Handoff) bool { return kind != "" && h.Kind != kind }))
 	})

@@ -10,6 +10,8 @@ import (
 // LogRequest asks what happened.
 type LogRequest struct {
 	Plan string `json:"plan,omitempty" cli:"arg" jsonschema:"only this plan"`
+	Task string `json:"task,omitempty" value:"TASK" jsonschema:"only this task"`
+	By   string `json:"by,omitempty" flag:"agent" value:"AGENT" jsonschema:"only what this agent did, or the person with this git name"`
 	Feed
 	Follow bool `json:"follow,omitempty" jsonschema:"go on printing events as they happen"`
 }
@@ -24,12 +26,16 @@ type Event struct {
 	Task    string    `json:"task,omitempty"`
 	AgentID string    `json:"agent_id,omitempty"`
 	Agent   string    `json:"agent,omitempty"`
+	// Person is the git name of whoever acted, if that was no agent.
+	Person string `json:"person,omitempty"`
+	// Reason is the reason, question or answer that was given.
+	Reason *Reason `json:"reason,omitempty"`
 }
 
 // LogResult is a page of events, oldest first.
 type LogResult struct {
 	Events []Event `json:"events"`
-	// Cursor is empty unless a plan was named.
+	// Cursor is empty unless a plan or a task was named.
 	Cursor string `json:"cursor"`
 	More   bool   `json:"more"`
 }
@@ -37,7 +43,7 @@ type LogResult struct {
 // Log lists what happened.
 var Log = ops.Op[LogRequest, LogResult]{Info: ops.Info{
 	Name: "log", Effect: ops.Reads, Summary: "List what happened",
-	Explain: `Gives the latest events, oldest first, or with a plan and --since those after a cursor.
+	Explain: `Gives the latest events, oldest first and with their reasons, or with a plan or a task and --since those after a cursor.
 --follow goes on until it is interrupted; with --json it prints one document per event.`,
 }, Func: runLog}
 
@@ -46,14 +52,10 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	if req.Since != "" && req.Plan == "" {
-		return res, ops.Refuse(ops.Usage, "--since needs the plan that the cursor came from")
-	}
-	// Damage does not stop the log, since history is how damage is understood.
-	if err := openLog(c, req.Plan); err != nil && !ops.HasCode(err, ops.CorruptState) {
+	l, err := newLogReader(c, req)
+	if err != nil {
 		return res, err
 	}
-	l := &LogReader{Call: c, plan: req.Plan, at: map[string]*position{}}
 	if req.Since == "" {
 		res, err = l.latest(limit)
 		if err != nil || !req.Follow {
@@ -61,11 +63,11 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 		}
 		return l.follow(res)
 	}
-	at, err := positionIn(c, "log:"+req.Plan, req.Since)
+	at, err := positionIn(c, "log:"+l.plan, req.Since)
 	if err != nil {
 		return res, err
 	}
-	l.at[state.PlanPrefix+req.Plan] = &at
+	l.at[state.PlanPrefix+l.plan] = &at
 	if req.Follow {
 		return l.follow(LogResult{Cursor: req.Since})
 	}
@@ -73,15 +75,4 @@ func runLog(c *ops.Call, req LogRequest) (res LogResult, err error) {
 	res.More, err = l.read(limit, func(e Event, _ string) { res.Events = append(res.Events, e) })
 	res.Cursor = at.cursor()
 	return res, err
-}
-
-// openLog opens the repository, and makes sure that the plan exists if one is named.
-func openLog(c *ops.Call, planID string) error {
-	if _, err := c.Open(); err != nil {
-		return err
-	}
-	if planID == "" {
-		return nil
-	}
-	return c.State.ViewPlan(planID, func(*state.Plan) error { return nil })
 }

@@ -14,7 +14,8 @@ import (
 // LogReader reads the history of one plan's ref, or of every ref.
 type LogReader struct {
 	*ops.Call
-	plan string
+	// plan, task and by are the filters.
+	plan, task, by string
 	// at is how far each ref has been read.
 	at map[string]*position
 }
@@ -40,12 +41,14 @@ func (l *LogReader) Events(ref string, from, to gitstore.Hash, limit int, notBef
 		e := state.ParseEvent(commit.Message)
 		event := Event{
 			Commit: string(commit.Hash), At: commit.Time.UTC(), Op: e.Op, Summary: e.Summary,
-			Task: e.Task, AgentID: e.Agent, Agent: state.Handle(e.Agent),
+			Task: e.Task, AgentID: e.Agent, Agent: state.Handle(e.Agent), Person: state.PersonOf(commit.Author, e),
 		}
 		if id, ok := strings.CutPrefix(ref, state.PlanPrefix); ok {
 			event.Plan = id
 		}
-		events = append(events, event)
+		if l.matches(event) {
+			events = append(events, event)
+		}
 	}
 	slices.Reverse(events)
 	return events, nil
@@ -78,6 +81,9 @@ func (l *LogReader) latest(limit int) (res LogResult, err error) {
 			res.Cursor = l.at[ref.Name].cursor()
 		}
 	}
+	for i, e := range res.Events {
+		res.Events[i] = l.withReason(e)
+	}
 	return res, nil
 }
 
@@ -93,21 +99,33 @@ func refOrder(ref string) int {
 
 // read passes on up to limit new events of each ref, each with the cursor that follows it.
 func (l *LogReader) read(limit int, take func(e Event, cursor string)) (more bool, err error) {
+	// A cursor counts every event, so that it is good with any filter.
+	unfiltered := &LogReader{Call: l.Call}
 	refs, err := l.refs()
 	for _, ref := range refs {
 		at := cmp.Or(l.at[ref.Name], &position{})
 		l.at[ref.Name] = at
 		between := func(from, to gitstore.Hash) ([]Event, error) {
-			return l.Events(ref.Name, from, to, -1, time.Time{})
+			return unfiltered.Events(ref.Name, from, to, -1, time.Time{})
 		}
 		more, err = advance(at, ref.Hash, limit, between, func(e Event) (bool, error) {
-			if l.plan == "" {
-				take(e, "")
-			} else {
-				take(e, at.cursor())
+			if !l.matches(e) {
+				return false, nil
 			}
+			var cursor string
+			if l.plan != "" {
+				cursor = at.cursor()
+			}
+			take(l.withReason(e), cursor)
 			return true, nil
 		})
+		if more && err == nil {
+			more = false
+			_, err = advance(new(*at), ref.Hash, 1, between, func(e Event) (bool, error) {
+				more = l.matches(e)
+				return more, nil
+			})
+		}
 		if err != nil {
 			break
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 )
 
@@ -18,6 +19,9 @@ const (
 	Rejection    ReasonKind = "rejection"
 	Reopening    ReasonKind = "reopening"
 	Cancellation ReasonKind = "cancellation"
+	// Question and Answer are found only in a task's History.
+	Question ReasonKind = QuestionHandoff
+	Answer   ReasonKind = AnswerHandoff
 )
 
 // CommentHandoff is the kind of handoff that stores one comment of a rejection.
@@ -55,7 +59,7 @@ func KeepReason(c *ops.Call, p *state.Plan, task string, reason Reason) error {
 	if strings.TrimSpace(reason.Text) == "" {
 		return nil
 	}
-	record := state.Handoff{From: c.ActorID(), Kind: string(reason.Kind), Commit: reason.Commit}
+	record := state.Handoff{From: c.Author(), Kind: string(reason.Kind), Commit: reason.Commit}
 	if err := p.PutHandoff(task, &record, reason.Text); err != nil {
 		return err
 	}
@@ -75,15 +79,24 @@ func Reasons(c *ops.Call, p *state.Plan, task string) ([]Reason, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readReasons(c, p, task, slices.DeleteFunc(records, IsQuestionOrAnswer))
+}
+
+// History returns a task's reasons together with its questions and answers, oldest first.
+func History(c *ops.Call, p *state.Plan, task string) ([]Reason, error) {
+	records, err := p.Handoffs(task)
+	if err != nil {
+		return nil, err
+	}
 	return readReasons(c, p, task, records)
 }
 
-// readReasons reads the reasons among some of a task's handoffs, which are oldest first.
+// readReasons reads the reasons, questions and answers among some of a task's handoffs, which are oldest first.
 func readReasons(c *ops.Call, p *state.Plan, task string, records []state.Handoff) ([]Reason, error) {
 	var reasons []Reason
 	position := map[string]int{}
 	for _, h := range records {
-		if !IsReason(h) {
+		if !IsReason(h) && !IsQuestionOrAnswer(h) {
 			continue
 		}
 		text, err := p.HandoffBody(task, h)
@@ -102,12 +115,31 @@ func readReasons(c *ops.Call, p *state.Plan, task string, records []state.Handof
 	return reasons, nil
 }
 
+// IsReview reports whether the reason is a rejection that names the commit it sent back.
+func (r Reason) IsReview() bool { return r.Kind == Rejection && r.Commit != "" }
+
+// Heading says what was done, by whom and to which commit: "Rejected by Ada at a1b2c3d".
+func (r Reason) Heading() string {
+	verbs := map[ReasonKind]string{
+		Hold: "Held", Rejection: "Rejected", Reopening: "Reopened", Cancellation: "Cancelled",
+		Question: "Asked", Answer: "Answered",
+	}
+	heading := verbs[r.Kind]
+	if r.By != "" {
+		heading += " by " + r.By
+	}
+	if r.Commit != "" {
+		heading += " at " + phrase.Short(r.Commit)
+	}
+	return heading
+}
+
 // LastRejection returns the latest rejection that names the commit it sent back, or nil. Those of a supervisor, which
 // sends back work that failed to land, name none, since nobody has reviewed that work.
 func LastRejection(c *ops.Call, p *state.Plan, task string) (*Reason, error) {
 	reasons, err := Reasons(c, p, task)
 	for _, reason := range slices.Backward(reasons) {
-		if reason.Kind == Rejection && reason.Commit != "" {
+		if reason.IsReview() {
 			return &reason, nil
 		}
 	}

@@ -72,6 +72,23 @@ func wordQuestion(req TaskAskRequest) (string, error) {
 	return question, checkLength("question", question)
 }
 
+// spellOutAnswer returns the option that an answer names by its number, or else the answer as it is. A number that is
+// itself one of the options means that option.
+func spellOutAnswer(question, answer string) string {
+	given := strings.TrimSpace(answer)
+	spelled := answer
+	for _, line := range strings.Split(question, "\n")[1:] {
+		label, option, _ := strings.Cut(line, " ")
+		if option == given {
+			return answer
+		}
+		if label == "("+given+")" {
+			spelled = line
+		}
+	}
+	return spelled
+}
+
 func checkLength(what, text string) error {
 	if len(text) <= longestQuestion {
 		return nil
@@ -83,7 +100,7 @@ func checkLength(what, text string) error {
 // TaskAnswerRequest answers a task's question.
 type TaskAnswerRequest struct {
 	ops.TaskRequest
-	Text string `json:"text" cli:"text" jsonschema:"the answer"`
+	Text string `json:"text" cli:"text" jsonschema:"the answer, or the number of an option"`
 }
 
 // TaskAnswer answers the question for which a task is held, and frees the task.
@@ -121,8 +138,13 @@ func runTaskAnswer(c *ops.Call, req TaskAnswerRequest) (res QuestionResult, err 
 				With(ops.Details{Status: status}).Try(show)
 		}
 		res.QuestionID = id
+		question, err := p.HandoffBody(t.ID, state.Handoff{ID: id, Kind: messages.QuestionHandoff})
+		if err != nil {
+			return false, err
+		}
 		t.Reopen("")
-		return false, p.PutHandoff(t.ID, &state.Handoff{From: c.ActorID(), Kind: messages.AnswerHandoff}, req.Text)
+		record := state.Handoff{From: c.Author(), Kind: messages.AnswerHandoff}
+		return false, p.PutHandoff(t.ID, &record, spellOutAnswer(question, req.Text))
 	})
 	res.TaskStatus = changed.TaskStatus
 	return res, err

@@ -24,7 +24,12 @@ func OutcomeToHold(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, erro
 		return "", err
 	}
 	evidence := plan.Evidence{Supervised: true, AgentProgram: kind == ops.HostWorker}
-	if !t.Outcome(evidence).NeedsPerson() { // it may go on even without a change, so the code need not be looked at
+	evidence.AsRejected, err = isAsRejected(c, p, t)
+	if err != nil {
+		return "", err
+	}
+	// Work that may go on even without a change need not be looked at.
+	if !evidence.AsRejected && !t.Outcome(evidence).NeedsPerson() {
 		return "", nil
 	}
 	evidence.Changed, err = taskChanged(c, p, t)
@@ -113,6 +118,9 @@ func holdReason(outcome plan.Outcome, t *plan.Task, lastMessage string) string {
 	if outcome == plan.OutcomeQuestion {
 		reason, lead = "the worker changed nothing and ticked nothing", "; its question: "
 	}
+	if outcome == plan.OutcomeAsRejected {
+		reason = "the worker changed nothing after the work was rejected"
+	}
 	const longest = 1000
 	words := phrase.PlainLine(lastMessage)
 	if words == "" {
@@ -199,7 +207,7 @@ func HoldIfUndone(h *ops.Holder, lastMessage, note string) (reason string, err e
 			return err
 		}
 		t.Progress.Release()
-		return t.Hold(plan.Blocked, reason)
+		return Hold(h.Call, p, t, plan.Blocked, reason)
 	})
 	return reason, err
 }

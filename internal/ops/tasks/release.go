@@ -37,6 +37,9 @@ func runTaskRelease(c *ops.Call, req TaskReleaseRequest) (res TaskStatus, err er
 		progress := &t.Progress
 		res = TaskStatus{TaskID: t.ID, Plan: p.ID, Status: p.Node(t.ID).Status(), Already: progress.Lease == nil}
 		if req.Force {
+			event := c.Event(t.ID, "release %s", t.ID)
+			event.Agent = c.Decider()
+			p.Describe(event)
 			progress.Revoke()
 			return nil
 		}

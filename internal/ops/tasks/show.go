@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -30,12 +31,14 @@ type TaskShowResult struct {
 	Landed string `json:"landed,omitempty"`
 	// Unchanged is true if the task was finished without changing any file.
 	Unchanged bool `json:"unchanged,omitempty"`
+	// History has every reason, question and answer, oldest first.
+	History []messages.Reason `json:"history,omitempty"`
 }
 
 // TaskShow describes one task.
 var TaskShow = ops.Op[ops.TaskRequest, TaskShowResult]{Info: ops.Info{
 	Name: "task.show", Effect: ops.Reads, Summary: "Show a task in full",
-	Explain: `Gives the description, checklist, lease and savepoint. The checklist's ids are what "task tick" takes.`,
+	Explain: `Gives the description, checklist, lease, savepoint, and why it was held or sent back. The checklist's ids are what "task tick" takes.`,
 }, Func: runTaskShow}
 
 func runTaskShow(c *ops.Call, req ops.TaskRequest) (res TaskShowResult, err error) {
@@ -79,6 +82,10 @@ func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, e
 	}
 	if verified := t.Progress.Verified; verified != nil {
 		res.VerifiedBy = c.AgentName(verified.By)
+	}
+	res.History, err = messages.History(c, p, t.ID)
+	if err != nil {
+		return res, err
 	}
 	res.Usage, err = p.Usage(t.ID)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
@@ -147,6 +148,9 @@ func cancelWithChildren(c *ops.Call, p *state.Plan, t *plan.Task, reason string)
 	if err := t.Cancel(reason); err != nil {
 		return nil, err
 	}
+	if err := KeepReason(c, p, t, messages.Cancellation); err != nil {
+		return nil, err
+	}
 	for _, id := range p.Node(t.ID).Children {
 		child, err := p.Task(id)
 		if err != nil {
@@ -182,8 +186,7 @@ func runTaskReopen(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 			return false, ops.Refuse(ops.WrongStatus, message, t.ID, phrase.Few(n.Children))
 		}
 		already := t.Progress.Status == plan.Ready
-		t.Reopen(req.Reason)
-		return already, nil
+		return already, Reopen(c, p, t, req.Reason)
 	})
 }
 

@@ -52,7 +52,7 @@ func runTaskUpdate(c *ops.Call, req TaskUpdateRequest) (res ops.TaskSummary, err
 		if status == "" {
 			return nil
 		}
-		return setHold(c, t, status, reason)
+		return setHold(c, p, t, status, reason)
 	})
 	if err != nil {
 		return res, err
@@ -84,23 +84,22 @@ func requestedStatus(req TaskUpdateRequest) (status plan.Status, reason string, 
 }
 
 // setHold holds an unfinished task, or releases one that was held.
-func setHold(c *ops.Call, t *plan.Task, status plan.Status, reason string) error {
+func setHold(c *ops.Call, p *state.Plan, t *plan.Task, status plan.Status, reason string) error {
 	progress := &t.Progress
 	if status == plan.Ready && progress.Status != plan.Done && !progress.Status.Closed() {
-		t.Reopen(reason)
-		return nil
+		return Reopen(c, p, t, reason)
 	}
 	warnOfRevokedLease(c, t)
 	if progress.Lease != nil && progress.Lease.Agent == c.ActorID() {
 		progress.Release()
 	}
-	err := t.Hold(status, reason)
+	err := Hold(c, p, t, status, reason)
 	if errors.Is(err, plan.ErrNeedsReason) {
 		return ops.Refuse(ops.InvalidInput, "holding a task needs a reason")
 	}
-	if err != nil {
+	if ops.IsError[*plan.StatusError](err) {
 		return ops.Refuse(ops.WrongStatus, "%v: only task reopen makes it unfinished again", err).
 			With(ops.Details{Status: progress.Status})
 	}
-	return nil
+	return err
 }
