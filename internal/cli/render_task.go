@@ -164,6 +164,9 @@ func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
 	lease := r.LeaseID + ", " + term.Left(r.ExpiresAt, time.Now())
 	p.facts("Lease", lease, "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
+	if r.Rejection != nil {
+		renderReasons(p, "Last review", []messages.Reason{*r.Rejection})
+	}
 	renderWork(p, r.Description, r.Checklist, r.Guidance)
 }
 

@@ -150,5 +150,5 @@ func (c *Call) Warn(message string, args ...any) {
 
 // Event describes a commit made by this call.
 func (c *Call) Event(task, summary string, args ...any) state.Event {
-	return state.Event{Op: c.OpName, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.ActorID()}
+	return state.Event{Op: c.OpName, Summary: fmt.Sprintf(summary, args...), Task: task, Agent: c.Author()}
 }

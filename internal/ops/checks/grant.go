@@ -36,7 +36,11 @@ func grant(c *ops.Call, target *Target, checks []settings.Check, req CheckReques
 	ref := target.ref
 	granted := state.Grant{Check: check.Name, Tree: target.own, By: cmp.Or(by, "a person"), Reason: req.Reason}
 	return c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
-		p.Describe(state.Event{Op: c.OpName, Summary: "grant a check on " + cmp.Or(ref.Task, p.ID), Task: ref.Task})
+		event := c.Event(ref.Task, "grant a check on %s", cmp.Or(ref.Task, p.ID))
+		if req.SignOff != "" {
+			event.Agent = c.Decider()
+		}
+		p.Describe(event)
 		return p.PutGrant(ref.Task, granted)
 	})
 }

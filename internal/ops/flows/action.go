@@ -142,7 +142,9 @@ func (s *submission) sendTasksBack() error {
 			if missing || p.Node(t.ID).Closure != "" || t.Progress.Landing() {
 				return ops.Refuse(ops.InvalidPlan, "the answer lists %q, which is not a task that can be reopened", given)
 			}
-			t.Reopen(cmp.Or(s.answer.Summary, "sent back by the "+s.stage.Role))
+			if err := tasks.Reopen(s.Call, p, t, cmp.Or(s.answer.Summary, "sent back by the "+s.stage.Role)); err != nil {
+				return err
+			}
 			if _, err := p.Save(t); err != nil {
 				return err
 			}

@@ -143,7 +143,7 @@ func (r *Run) holdTask(p *state.Plan, last, step flow.Step) error {
 	switch {
 	case step.Status == flow.Held && t.Progress.Status == plan.Ready:
 		t.Progress.Release()
-		if err := t.Hold(plan.Blocked, step.Reason); err != nil {
+		if err := tasks.Hold(r.Call, p, t, plan.Blocked, step.Reason); err != nil {
 			return err
 		}
 	case step.Status != flow.Held && heldByFlow:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/lease"
@@ -37,6 +38,8 @@ type TaskClaimResult struct {
 	Reason    string     `json:"reason,omitempty"`
 	Checklist []ops.Item `json:"checklist,omitempty"`
 	ops.Guidance
+	// Rejection is the last review that sent the work back, with its comments.
+	Rejection *messages.Reason `json:"rejection,omitempty"`
 }
 
 // TaskClaim takes a lease on a task.

@@ -67,6 +67,9 @@ func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err erro
 	if err := runDoneChecks(c, w); err != nil {
 		return res, suggestCheck(c, w, err)
 	}
+	if err := leaveRejectedUnverified(c, w, code); err != nil {
+		return res, err
+	}
 	if err := failpoint.Hit("done.record"); err != nil {
 		return res, err
 	}

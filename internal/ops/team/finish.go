@@ -7,6 +7,7 @@ import (
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
@@ -194,12 +195,11 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 		return res, nil
 	}
 	res.LeaseEnded = true
-	reject := func(_ *state.Plan, t *plan.Task) error {
-		if t.Progress.AwaitsMerge() { // it may be verified already
-			t.Reopen(res.Problem)
-			return nil
+	reject := func(p *state.Plan, t *plan.Task) error {
+		if err := t.Reject(res.Problem); err != nil {
+			return err
 		}
-		return t.Reject(res.Problem)
+		return tasks.KeepReason(c, p, t, messages.Rejection)
 	}
 	_, err = c.Named("task.reject").UpdateTask(ref, "reject", reject)
 	return res, err
