@@ -78,6 +78,9 @@ func (v *runView) note(e runner.Event) {
 		colour = yellow
 	}
 	v.text(string(v.paint(colour, who+":"))+" ", e.Text)
+	if len(e.Needs) > 0 && e.Needs[0].Commit != "" {
+		v.line("  To see the work first: %s", ops.CmdIn("", "review", e.Plan).Cmd)
+	}
 }
 
 func (v *runView) drawLive() {

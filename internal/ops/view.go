@@ -237,6 +237,8 @@ type Need struct {
 	Reason string   `json:"reason"`
 	// Cmd is the command that settles it, or shows more.
 	Cmd string `json:"cmd"`
+	// Intent names the operation that Cmd runs, as in Next.
+	Intent string `json:"intent"`
 	// Key stays the same while this waits, and differs when the same task or plan begins to wait anew.
 	Key string `json:"key"`
 	// Commit is the work of a task that is done.

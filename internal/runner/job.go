@@ -56,6 +56,8 @@ type effort struct {
 	worked   time.Duration
 	// waits is what a person was last asked to do.
 	waits string
+	// tried is the evidence on which a task that waits for review was last judged.
+	tried string
 	// conversation is the last worker's, and refused lists what hosts have not let the workers do.
 	conversation conversation
 	refused      []string
@@ -79,6 +81,9 @@ func (j *job) adopt(ctx context.Context, orphan ops.Claim) error {
 
 // verify lands a task that is done, or has it redone.
 func (j *job) verify(ctx context.Context) error {
+	if err := j.requireReview(ctx); err != nil {
+		return err
+	}
 	over, err := j.finish(ctx)
 	if over || err != nil {
 		return err
@@ -88,6 +93,12 @@ func (j *job) verify(ctx context.Context) error {
 
 // complete gives the task to workers until it has landed.
 func (j *job) complete(ctx context.Context) error {
+	j.waits = ""
+	j.tried = ""
+	j.reserve(ctx, j.task)
+	if err := j.requireReview(ctx); err != nil {
+		return err
+	}
 	for first := true; ; first = false {
 		shown, err := j.ensureLease(ctx)
 		if err != nil {
@@ -198,10 +209,10 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 		j.say(Held, "held for a person: %s\n%s", res.Held, waysOut)
 		return true, nil
 	case res.Waits != "":
-		if res.Waits != j.waits {
+		if res.Waits != j.waits && res.Tried == "" { // the scheduler announces a review, with its command
 			j.say(Waiting, "done, and waits for a person: %s", res.Waits)
 		}
-		j.effort = effort{waits: res.Waits}
+		j.effort = effort{waits: res.Waits, tried: res.Tried}
 		return true, nil
 	case res.LeaseEnded:
 		j.setLease(tasks.TaskClaimResult{})

@@ -27,6 +27,7 @@ type Request struct {
 	Roles    []string `json:"roles,omitempty" flag:"role" value:"ROLE=WORKER" jsonschema:"a host or a command that works for a flow's role, or on tasks labelled role:ROLE"`
 	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`
 	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end, or each backlog task once it is verified"`
+	Review   bool     `json:"review,omitempty" jsonschema:"stop each task for a person's review before it lands; implies --wait"`
 
 	Permissions string `json:"permissions,omitempty" value:"project|strict" jsonschema:"what a host's worker may run: the project's tools, by default, or with strict only the checks"`
 
@@ -83,6 +84,7 @@ func (req Request) Check(dir string) error {
 
 func (req Request) check(dir string) (o options, err error) {
 	o = options{Request: req, jobs: *cmp.Or(req.Jobs, new(2))}
+	o.Wait = req.Wait || req.Review
 	if req.Plan == "" && req.Goal == "" {
 		return o, refusal(ops.Usage, "name a plan to run, or give a --goal")
 	}

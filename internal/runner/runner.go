@@ -41,6 +41,7 @@ type run struct {
 	agents       agentPool
 	cost         costTracker
 	failedChecks failedChecks
+	reserved     reservations
 	// snapshot is the plan as it was last read.
 	snapshot team.Snapshot
 
@@ -52,6 +53,7 @@ type run struct {
 // outlives it. Once it has begun, its last event says how it ended.
 func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err error) {
 	r := &run{plan: req.Plan, env: env, report: report}
+	r.reserved.release = map[string]func(){}
 	r.options, err = req.check(env.Dir)
 	if err != nil {
 		return err
@@ -100,6 +102,9 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 	text := fmt.Sprintf("running %s with up to %s; logs are in %s", r.plan, phrase.Count(r.jobs, "worker"), r.team.Dir)
 	r.emit(Event{Kind: Begun, Counts: new(r.snapshot.Counts), Usage: r.snapshot.Spent, Log: r.team.Dir, Text: text})
 	r.warnOfLooseBudgets()
+	if r.Merge || r.team.PlanFlow != "" {
+		r.reserve(ctx, "")
+	}
 	last := Event{Kind: Ended}
 	err = orSignal(r.runPlan(ctx, &last))
 	if err != nil && ctx.Err() != nil {
@@ -175,6 +180,7 @@ func (r *run) implement(ctx context.Context) error {
 
 // conclude cleans up after a run, and emits its last event.
 func (r *run) conclude(ctx context.Context, last Event, err error) {
+	r.unreserve(func(string) bool { return true })
 	r.leaveAgents(ctx)
 	if r.team.Shared {
 		// Other clones wait for writes that would otherwise ride along with a later push.

@@ -69,6 +69,9 @@ func (r *run) schedule(ctx context.Context) error {
 		case j := <-s.ended:
 			delete(s.jobs, j.task)
 			s.efforts[j.task] = j.effort
+			if j.tried != "" {
+				s.failedVerify[j.task] = j.tried
+			}
 		case <-poll:
 			fetch = true
 		case <-changes:
@@ -103,6 +106,11 @@ func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 		for _, task := range s.snapshot.Reported {
 			s.jobs[task].noteReported(busy[task])
 		}
+		if err := s.announceApproved(ctx); err != nil {
+			return err
+		}
+		s.announceReviews()
+		s.reserveFinished(ctx)
 		if err := s.planStopped(s.snapshot.State); err != nil {
 			return err
 		}
@@ -157,6 +165,8 @@ func (s *scheduler) startOne(ctx context.Context) (bool, error) {
 		defer j.cancel(nil)
 		err := work(j, ctx)
 		j.end(ctx, err)
+		// Freeing the agent is a write, which has watchers look again at what waits.
+		j.unreserve(func(reserved string) bool { return reserved == task })
 		j.freeAgent(ctx)
 		s.ended <- j
 	}()
@@ -190,14 +200,22 @@ func (s *scheduler) over() (bool, error) {
 // announceNeeds announces the needs that are not among those told before, and returns all.
 func (r *run) announceNeeds(told []ops.Need) []ops.Need {
 	for _, need := range r.snapshot.Needs {
-		if !slices.ContainsFunc(told, func(other ops.Need) bool { return other.Key == need.Key }) {
-			r.emit(Event{Kind: Waiting, TaskID: need.TaskID, Text: need.Reason + ": " + need.Cmd, Needs: []ops.Need{need}})
-		}
+		r.announceNeed(need, told)
 	}
 	return r.snapshot.Needs
 }
 
+// announceNeed announces a need unless it is among those told before, and reports whether it did.
+func (r *run) announceNeed(need ops.Need, told []ops.Need) bool {
+	if slices.ContainsFunc(told, func(other ops.Need) bool { return other.Key == need.Key }) {
+		return false
+	}
+	r.emit(Event{Kind: Waiting, TaskID: need.TaskID, Text: need.Reason + ": " + need.Cmd, Needs: []ops.Need{need}})
+	return true
+}
+
 func (r *run) needsPerson() error {
+	const mostHints = 3
 	left := r.snapshot.Counts.Unfinished()
 	e := refusal(ops.Held, "plan %s cannot go on without a person, with %s", r.plan, phrase.Count(left, "unfinished task"))
 	if r.plan == plan.BacklogID {
@@ -208,6 +226,9 @@ func (r *run) needsPerson() error {
 	for _, need := range r.snapshot.Needs {
 		if need.TaskID != "" {
 			e.Details.Tasks = append(e.Details.Tasks, need.TaskID)
+		}
+		if len(e.Hints) < mostHints {
+			e.Hints = append(e.Hints, ops.Next{Intent: need.Intent, Cmd: need.Cmd})
 		}
 	}
 	if len(r.snapshot.Needs) == 0 && r.plan == plan.BacklogID {

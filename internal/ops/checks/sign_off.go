@@ -6,6 +6,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/merge"
 	"lodestar/plan"
 )
 
@@ -82,4 +83,34 @@ func SignOffTask(c *ops.Call, p *plan.Plan, t *plan.Task, commit string) (names 
 		names = append(names, check.Name)
 	}
 	return names, nil
+}
+
+// RequireFitForReview refuses a finished task that fails a check for verifying it, other than a sign-off. A task with
+// a branch of its own is judged as the candidate for its landing, and any other has none.
+func RequireFitForReview(c *ops.Call, p *plan.Plan, t *plan.Task, candidate *merge.Candidate) error {
+	selected, err := At(c, ops.TaskRef{Plan: p.ID, Task: t.ID}, settings.AtVerify)
+	selected = slices.DeleteFunc(selected, func(check settings.Check) bool { return check.SignOff })
+	if err != nil || len(selected) == 0 {
+		return err
+	}
+	target, err := workToVerify(c, p, t, candidate)
+	if err != nil {
+		return err
+	}
+	judgement, err := RunChecks(c, target, selected, string(settings.AtVerify), nil)
+	if err != nil {
+		return err
+	}
+	return requirePassed(t.ID, judgement)
+}
+
+func workToVerify(c *ops.Call, p *plan.Plan, t *plan.Task, candidate *merge.Candidate) (*Target, error) {
+	if candidate == nil {
+		return FinishedWork(c, p, t)
+	}
+	commit, err := c.Workspace().CommitForChecks(c.Ctx, *candidate)
+	if err != nil {
+		return nil, err
+	}
+	return atCommit(c, p, t, commit, candidate.Old, candidate.Source)
 }

@@ -28,6 +28,7 @@ func askNeeds(c *ops.Call) (needs []ops.Need) {
 			reason = fmt.Sprintf("a worker %s (in %s)", reason, a.Dir)
 		}
 		need := ops.Need{Kind: ops.NeedPermission, Plan: a.Plan, TaskID: a.TaskID, Reason: reason, Cmd: next.Cmd}
+		need.Intent = next.Intent
 		need.Key = string(ops.NeedPermission) + ":" + a.ID
 		needs = append(needs, need)
 	}

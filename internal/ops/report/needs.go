@@ -1,98 +1,170 @@
 package report
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"lodestar/internal/flow"
-	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/messages"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
+// AllNeeds returns all that waits for a person in a plan, or in every open plan if planID is empty.
+func AllNeeds(c *ops.Call, planID string) ([]ops.Need, error) {
+	if _, err := c.Open(); err != nil {
+		return nil, err
+	}
+	needs := slices.DeleteFunc(askNeeds(c), func(need ops.Need) bool { return planID != "" && need.Plan != planID })
+	add := func(p *state.Plan) error {
+		found, err := Needs(c, p, plan.MaxTasks)
+		needs = append(needs, found...)
+		return err
+	}
+	var err error
+	if planID == "" {
+		err = c.EachOpenPlan(add)
+	} else {
+		err = c.State.ViewPlan(planID, add)
+	}
+	return needs, err
+}
+
 // Needs returns what waits for a person in a plan, up to limit of each kind.
-func Needs(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) {
-	add := func(kind ops.NeedKind, task, reason string, next ops.Next) {
-		key := fmt.Sprint(kind, " ", p.ID, "/", task, " ", reason)
-		needs = append(needs, ops.Need{Kind: kind, Plan: p.ID, TaskID: task, Reason: reason, Cmd: next.Cmd, Key: key})
+func Needs(c *ops.Call, p *state.Plan, limit int) ([]ops.Need, error) {
+	if p.Life.State.Over() {
+		return nil, nil
 	}
-	flows, err := flows.ActiveFlows(p, p.Counts().Total+1)
+	needs, err := flowNeeds(c, p, limit)
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range flows {
-		subject := messages.SubjectArgs(ops.TaskRef{Plan: p.ID, Task: f.TaskID})
-		switch {
-		case len(needs) == limit:
-		case f.Status == flow.Held:
-			add(ops.NeedDecision, f.TaskID, f.Reason, c.Command("flow.resume", subject...))
-		case AtPersonsStage(c, p, f.TaskID):
-			reason := fmt.Sprintf("stage %s of flow %s is for a person", f.Stage, f.Flow)
-			add(ops.NeedAnswer, f.TaskID, reason, c.Command("flow.prompt", subject...))
-		}
-	}
-	held, err := c.TaskSummaries(p, p.Held(limit))
-	if err != nil {
-		return nil, err
-	}
-	for _, t := range held {
-		if slices.ContainsFunc(needs, func(n ops.Need) bool { return n.TaskID == t.ID }) {
+	for _, n := range p.Held(limit) {
+		if slices.ContainsFunc(needs, func(need ops.Need) bool { return need.TaskID == n.ID }) {
 			continue
 		}
-		asks, err := hasOpenQuestion(p, t.ID)
+		need, err := heldNeed(c, p, n.ID)
 		if err != nil {
 			return nil, err
 		}
-		if asks {
-			add(ops.NeedAnswer, t.ID, t.Reason, c.Command("task.answer", t.Ref(), "--text", "ANSWER"))
-		} else {
-			add(ops.NeedDecision, t.ID, t.Reason, c.Command("task.reopen", t.Ref()))
-		}
+		needs = append(needs, need)
 	}
-	for _, n := range ops.Unverified(p, limit) {
-		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
-		if p.IsBacklog() && n.Unlanded {
-			add(ops.NeedMerge, n.ID, "it is done, and waits to be merged", c.Command("merge", ref.String()))
-			continue
-		}
-		add(ops.NeedReview, n.ID, "it is done, and waits to be verified", c.Command("task.verify", ref.String()))
-	}
-	for _, n := range lists.UpTo(VerifiedUnmerged(p), limit) {
-		ref := ops.TaskRef{Plan: p.ID, Task: n.ID}
-		add(ops.NeedMerge, n.ID, "it is verified, and waits to be merged", c.Command("merge", ref.String()))
-	}
-	waiting, err := plans.Waiting(c, &p.Plan)
+	finished, err := finishedNeeds(c, p, limit)
 	if err != nil {
 		return nil, err
 	}
-	switch now := p.State(); {
-	case p.IsBacklog():
-	case waiting != nil:
-		add(ops.NeedStart, "", waiting.Message, waiting.Hints[0])
-	case now == plan.Validated:
-		add(ops.NeedStart, "", "it is validated, and waits to be started", c.Command("plan.start", p.ID))
-	case now == plan.Paused:
-		add(ops.NeedStart, "", "it is paused", c.Command("plan.resume", p.ID))
-	case now == plan.Complete:
-		add(ops.NeedMerge, "", "it is complete, and waits to be merged", c.Command("merge", p.ID))
-	case now == plan.Merging:
-		add(ops.NeedMerge, "", "its merge is not finished", c.Command("merge", p.ID, "--continue"))
+	whole, err := planNeeds(c, p)
+	return slices.Concat(needs, finished, whole), err
+}
+
+// newNeed makes a need. occasion tells this wait from an earlier one of the same kind.
+func newNeed(kind ops.NeedKind, ref ops.TaskRef, occasion, reason string, next ops.Next) ops.Need {
+	need := ops.Need{Kind: kind, Plan: ref.Plan, TaskID: ref.Task, Reason: reason, Cmd: next.Cmd, Intent: next.Intent}
+	sum := sha256.Sum256([]byte(occasion))
+	need.Key = fmt.Sprintf("%s:%s:%x", kind, need.Subject(), sum[:6])
+	return need
+}
+
+func flowNeeds(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) {
+	active, err := flows.ActiveFlows(p, p.Counts().Total+1)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range active {
+		if len(needs) == limit {
+			break
+		}
+		if f.Status != flow.Held && !AtPersonsStage(c, p, f.TaskID) {
+			continue
+		}
+		history, err := p.FlowHistory(f.TaskID, 1)
+		if err != nil {
+			return nil, err
+		}
+		ref := ops.TaskRef{Plan: p.ID, Task: f.TaskID}
+		subject := messages.SubjectArgs(ref)
+		step := history.Last().ID
+		if f.Status == flow.Held {
+			needs = append(needs, newNeed(ops.NeedDecision, ref, step, f.Reason, c.Command("flow.resume", subject...)))
+			continue
+		}
+		reason := fmt.Sprintf("stage %s of flow %s is for a person", f.Stage, f.Flow)
+		needs = append(needs, newNeed(ops.NeedAnswer, ref, step, reason, c.Command("flow.prompt", subject...)))
 	}
 	return needs, nil
 }
 
-func hasOpenQuestion(p *state.Plan, task string) (bool, error) {
+// heldNeed describes a task that is held, for a question or for another reason.
+func heldNeed(c *ops.Call, p *state.Plan, task string) (ops.Need, error) {
+	ref := ops.TaskRef{Plan: p.ID, Task: task}
 	t, err := p.Task(task)
 	if err != nil {
-		return false, err
+		return ops.Need{}, err
 	}
-	id, err := messages.OpenQuestion(p, t)
-	return id != "", err
+	question, err := messages.OpenQuestion(p, t)
+	if err != nil {
+		return ops.Need{}, err
+	}
+	if question != "" {
+		answer := c.Command("task.answer", ref.String(), "--text", "ANSWER")
+		need := newNeed(ops.NeedAnswer, ref, question, t.Progress.Reason, answer)
+		text, err := p.HandoffBody(task, state.Handoff{ID: question, Kind: messages.QuestionHandoff})
+		need.QuestionID = question
+		need.Question, need.Options = splitOptions(text)
+		return need, err
+	}
+	records, err := p.Handoffs(task)
+	holds := slices.DeleteFunc(records, func(h state.Handoff) bool { return h.Kind != string(messages.Hold) })
+	occasion := fmt.Sprint(len(holds), t.Progress.Past, t.Progress.Reason)
+	return newNeed(ops.NeedDecision, ref, occasion, t.Progress.Reason, c.Command("task.reopen", ref.String())), err
+}
+
+// splitOptions reads a stored question, whose last lines are its options, numbered as (1), (2) and so on.
+func splitOptions(stored string) (question string, options []string) {
+	at := strings.LastIndex(stored, "\n(1) ")
+	if at < 0 {
+		return stored, nil
+	}
+	for i, line := range strings.Split(stored[at+1:], "\n") {
+		option, numbered := strings.CutPrefix(line, fmt.Sprintf("(%d) ", i+1))
+		if !numbered {
+			return stored, nil
+		}
+		options = append(options, option)
+	}
+	return stored[:at], options
+}
+
+// finishedNeeds returns the needs of the tasks whose work is finished and has not reached its branch.
+func finishedNeeds(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err error) {
+	for _, finished := range [][]*plan.Node{ops.Unverified(p, p.Counts().Done), VerifiedUnmerged(p)} {
+		var found []ops.Need
+		for _, n := range finished {
+			if len(found) == limit {
+				break
+			}
+			reserved, err := tasks.IsReserved(c, ops.TaskRef{Plan: p.ID, Task: n.ID})
+			if err != nil {
+				return nil, err
+			}
+			if reserved {
+				continue
+			}
+			need, err := FinishedNeed(c, p, n.ID)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, need)
+		}
+		needs = append(needs, found...)
+	}
+	return needs, nil
 }
 
 // VerifiedUnmerged returns the backlog's tasks that are verified, and whose work is still on their own branches.

@@ -195,7 +195,9 @@ func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
 	if at := slices.IndexFunc(res.Needs, isTaskToMerge); at >= 0 {
 		next = append(next, c.Command("merge", ops.TaskRef{Plan: res.Needs[at].Plan, Task: res.Needs[at].TaskID}.String()))
 	}
-	if len(res.Unverified) > 0 {
+	if slices.ContainsFunc(res.Needs, func(need ops.Need) bool { return need.Intent == "task.approve" }) {
+		next = append(next, c.Command("review"))
+	} else if len(res.Unverified) > 0 {
 		next = append(next, c.Command("task.show", res.Unverified[0].Ref()))
 	}
 	for _, p := range res.Plans {

@@ -1,13 +1,12 @@
 package review
 
 import (
-	"slices"
 	"strings"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
-	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -83,16 +82,12 @@ func runApprove(c *ops.Call, req ApproveRequest) (res ApproveResult, err error) 
 // overruleVerdicts adds an approval to each kind of handoff whose latest verdict asks for changes.
 func overruleVerdicts(c *ops.Call, ref ops.TaskRef) error {
 	return c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
-		all, err := p.Handoffs(ref.Task)
+		objections, err := report.Objections(p, ref.Task)
 		if err != nil {
 			return err
 		}
 		p.Describe(c.Event(ref.Task, "approve %s", ref.Task))
-		verdicts := slices.DeleteFunc(all, func(h state.Handoff) bool { return h.Verdict == "" })
-		for _, h := range messages.LatestOfEachKind(verdicts) {
-			if h.Verdict == state.Approve {
-				continue
-			}
+		for _, h := range objections {
 			approval := state.Handoff{From: c.ActorID(), Kind: h.Kind, Verdict: state.Approve}
 			if err := p.PutHandoff(ref.Task, &approval, "Approved by a person."); err != nil {
 				return err

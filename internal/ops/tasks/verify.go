@@ -47,6 +47,12 @@ func VerifyTask(c *ops.Call, work Work) (res TaskDoneResult, err error) {
 	if err != nil {
 		return res, err
 	}
+	if !left {
+		left, err = leaveForReview(c, w)
+		if err != nil {
+			return res, err
+		}
+	}
 	if left {
 		return w.result(c, nil, false)
 	}
@@ -128,6 +134,9 @@ func prepareToVerify(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) error {
 	}
 	if t.Progress.Landing() { // it had its approval when it began
 		return nil
+	}
+	if err := refuseUnreviewed(c, t); err != nil {
+		return err
 	}
 	if w.Approved != "" {
 		commit, err := FinishedCommit(c, t)

@@ -33,6 +33,8 @@ type Finishing struct {
 	Failed []judge.Result
 	// Waits says what a person has to do before the task, which is done, can be verified.
 	Waits string
+	// Tried, if set with Waits, is the Finished.Evidence on which the task need not be tried again.
+	Tried string
 	// Held says why the task is now held for a person: its worker stopped without having done it.
 	Held string
 }
@@ -97,6 +99,17 @@ func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing
 	reason, err := tasks.HoldIfUndone(h, req.LastMessage, req.Note)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
+	}
+	var forReview bool
+	err = c.ViewTask(ref, func(_ *state.Plan, t *plan.Task) error {
+		forReview = awaitsReview(t)
+		return nil
+	})
+	if err != nil {
+		return Finishing{}, err
+	}
+	if forReview {
+		return finishForReview(h, req)
 	}
 	var done tasks.TaskDoneResult
 	if req.Lease != "" {

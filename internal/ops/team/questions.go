@@ -36,7 +36,7 @@ func readQuestions(c *ops.Call, req ops.TaskRequest) (res Questions, err error) 
 		id, err := messages.OpenQuestion(p, t)
 		if id != "" {
 			res.Open = t.Progress.Reason
-			res.Cmd = ops.CmdIn("", "task.answer", ref.String(), "--text", "the answer").Cmd
+			res.Cmd = ops.CmdIn("", "task.answer", ref.String(), "--text", "ANSWER").Cmd
 		}
 		return err
 	})

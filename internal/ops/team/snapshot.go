@@ -1,7 +1,6 @@
 package team
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -34,6 +33,8 @@ type Snapshot struct {
 	Orphans []ops.Claim
 	// Finished lists the tasks that are done and not verified.
 	Finished []Finished
+	// Verified lists the tasks that the run has begun and that are verified.
+	Verified []string
 	// Lost lists the busy tasks whose leases were taken away.
 	Lost []string
 	// Reported lists the busy tasks that their workers have marked done, or parked with a question.
@@ -50,6 +51,9 @@ type Finished struct{ Task, Evidence string }
 
 // landingGrace is how long a task that is done in another clone is left for that clone to land.
 const landingGrace = 2 * time.Minute
+
+// mostNeeds bounds the needs of each kind that a run lists.
+const mostNeeds = 100
 
 // TeamSnapshot looks at a plan for its supervisor.
 var TeamSnapshot = teamOp(ops.Reads, takeSnapshot)
@@ -68,13 +72,18 @@ func takeSnapshot(c *ops.Call, req SnapshotRequest) (res Snapshot, err error) {
 		}
 		res.readLeases(c, p, req)
 		res.Next = nextForTeam(c, p, req)
-		res.Needs, err = report.Needs(c, p, report.StatusClaims)
+		res.Needs, err = report.Needs(c, p, mostNeeds)
 		if err != nil {
 			return err
 		}
 		res.Needs = slices.DeleteFunc(res.Needs, func(need ops.Need) bool { return !req.Team.covers(need.TaskID) })
 		res.Left = leftInBacklog(p, req)
-		return res.readFinished(p, req)
+		for _, task := range req.Begun {
+			if n := p.Node(task); n != nil && n.Status() == plan.Verified {
+				res.Verified = append(res.Verified, task)
+			}
+		}
+		return res.readFinished(c, p, req)
 	})
 	return res, err
 }
@@ -122,7 +131,7 @@ func wasReported(p *state.Plan, task string) bool {
 	return n != nil && slices.Contains([]plan.Status{plan.Done, plan.Verified, plan.Blocked}, n.Stored)
 }
 
-func (s *Snapshot) readFinished(p *state.Plan, req SnapshotRequest) error {
+func (s *Snapshot) readFinished(c *ops.Call, p *state.Plan, req SnapshotRequest) error {
 	finished := ops.Unverified(p, p.Counts().Done)
 	if req.Team.MergesTasks {
 		finished = append(finished, report.VerifiedUnmerged(p)...)
@@ -146,9 +155,11 @@ func (s *Snapshot) readFinished(p *state.Plan, req SnapshotRequest) error {
 			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(landingGrace))
 			continue
 		}
-		grants, _ := p.Grants(n.ID) // verifying reports what cannot be read
-		handoffs, _ := p.Handoffs(n.ID)
-		s.Finished = append(s.Finished, Finished{n.ID, fmt.Sprint(done, len(grants), len(handoffs))})
+		evidence, err := evidenceOf(c, p, t)
+		if err != nil {
+			return err
+		}
+		s.Finished = append(s.Finished, Finished{n.ID, evidence})
 	}
 	return nil
 }

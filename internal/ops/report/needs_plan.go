@@ -1,0 +1,78 @@
+package report
+
+import (
+	"fmt"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/tasks"
+	"lodestar/internal/phrase"
+	"lodestar/internal/state"
+	"lodestar/plan"
+)
+
+// planNeeds returns what the plan as a whole waits for: to be started, or to be merged.
+func planNeeds(c *ops.Call, p *state.Plan) ([]ops.Need, error) {
+	if p.IsBacklog() {
+		return nil, nil
+	}
+	waiting, err := plans.Waiting(c, &p.Plan)
+	if err != nil {
+		return nil, err
+	}
+	one := func(kind ops.NeedKind, reason string, next ops.Next) ([]ops.Need, error) {
+		occasion := fmt.Sprint(p.Life.Epoch, p.Life.Base, reason)
+		return []ops.Need{newNeed(kind, ops.TaskRef{Plan: p.ID}, occasion, reason, next)}, nil
+	}
+	switch now := p.State(); {
+	case waiting != nil:
+		return one(ops.NeedStart, waiting.Message, waiting.Hints[0])
+	case now == plan.Validated:
+		return one(ops.NeedStart, "it is validated, and waits to be started", c.Command("plan.start", p.ID))
+	case now == plan.Paused:
+		return one(ops.NeedStart, "it is paused", c.Command("plan.resume", p.ID))
+	case now != plan.Complete && now != plan.Merging:
+		return nil, nil
+	}
+	reserved, err := tasks.IsReserved(c, ops.TaskRef{Plan: p.ID})
+	if reserved || err != nil {
+		return nil, err
+	}
+	if p.State() == plan.Merging {
+		return one(ops.NeedMerge, "its merge is not finished", c.Command("merge", p.ID, "--continue"))
+	}
+	need, err := completeNeed(c, p)
+	return []ops.Need{need}, err
+}
+
+// completeNeed returns the first thing that a complete plan needs on its way to its target.
+func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
+	tip, err := c.Workspace().Tip(p.Branch())
+	if err != nil {
+		return ops.Need{}, err
+	}
+	need := func(kind ops.NeedKind, reason string, next ops.Next) (ops.Need, error) {
+		occasion := fmt.Sprint(p.Life.Epoch, tip, reason)
+		return newNeed(kind, ops.TaskRef{Plan: p.ID}, occasion, "it is complete, and "+reason, next), nil
+	}
+	objections, err := Objections(p, "")
+	if err != nil {
+		return ops.Need{}, err
+	}
+	if len(objections) > 0 {
+		h := objections[0]
+		reason := fmt.Sprintf("the latest %s verdict is %s: reopen tasks, or overrule that", h.Kind, h.Verdict)
+		return need(ops.NeedDecision, reason,
+			c.Command("handoff.put", "--plan", p.ID, "--kind", h.Kind, "--verdict", string(state.Approve)))
+	}
+	missing, err := checks.MissingSignOffs(c, p, "", tip)
+	if err != nil {
+		return ops.Need{}, err
+	}
+	if len(missing) > 0 {
+		reason := "waits for the sign-off " + phrase.Few(missing)
+		return need(ops.NeedSignOff, reason, c.Command("check", "--plan", p.ID, "--sign-off", missing[0]))
+	}
+	return need(ops.NeedMerge, "waits to be merged", c.Command("merge", p.ID))
+}
