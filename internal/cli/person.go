@@ -53,26 +53,40 @@ func (a *app) interactive() bool { return !a.json && isTerminal(a.in) && isTermi
 
 // ask puts a question and returns the answer, which is empty if there was none.
 func (a *app) ask(question string) string {
+	answer, _ := a.askUnlessEnded(question)
+	return answer
+}
+
+// askUnlessEnded is ask, and reports false if the input ended or the person interrupted it.
+func (a *app) askUnlessEnded(question string) (answer string, answered bool) {
 	_, _ = fmt.Fprint(a.err, question+" ")
-	answer := make(chan string, 1)
-	go func() { answer <- readLine(a.in) }()
+	type reading struct {
+		line  string
+		whole bool
+	}
+	read := make(chan reading, 1)
+	go func() {
+		line, whole := readLine(a.in)
+		read <- reading{line, whole}
+	}()
 	select {
-	case line := <-answer:
-		return line
+	case r := <-read:
+		return r.line, r.whole
 	case <-a.interrupted:
 		_, _ = fmt.Fprintln(a.err)
-		return ""
+		return "", false
 	}
 }
 
-// readLine reads one byte at a time, so that nothing after the line is taken from the input.
-func readLine(in io.Reader) string {
+// readLine reads one byte at a time, so that nothing after the line is taken from the input. whole is
+// false if the input ended first.
+func readLine(in io.Reader) (text string, whole bool) {
 	var line []byte
 	next := make([]byte, 1)
 	for {
 		n, _ := in.Read(next) // a failure ends the answer like the end of the input
 		if n == 0 || next[0] == '\n' {
-			return strings.TrimSpace(string(line))
+			return strings.TrimSpace(string(line)), n > 0
 		}
 		line = append(line, next[0])
 	}
