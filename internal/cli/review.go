@@ -78,7 +78,7 @@ func renderReviewStep(p *printer, r *review.NextResult) {
 // decide asks about an item until the person has settled it, skipped it or quit.
 func (w *reviewWalk) decide(item *review.Item) {
 	if item.Diff != nil && len(item.Diff.Files) > 0 {
-		w.pageDiff(item.Subject(), item.SinceReview)
+		w.pageDiff(item.Diff)
 	}
 	choices := w.choices(item)
 	var labels []string
@@ -114,11 +114,15 @@ func (w *reviewWalk) choices(item *review.Item) (choices []choice) {
 		return w.quit || perform(w, &tasks.TaskReopen, request, renderTaskChange("Reopened"))
 	})
 	add(item.Diff != nil, "d", "diff", func() bool {
-		w.pageDiff(item.Subject(), item.SinceReview)
+		w.pageDiff(item.Diff)
 		return false
 	})
 	add(item.SinceReview, "w", "whole diff", func() bool {
-		w.pageDiff(item.Subject(), false)
+		whole := review.Diff.Do(w.ctx, w.env(), review.DiffRequest{Of: item.Subject(), Stat: true})
+		show(w.app, whole, func(*printer, *review.DiffResult) {})
+		if whole.OK {
+			w.pageDiff(whole.Data)
+		}
 		return false
 	})
 	add(true, "s", "skip", func() bool { return true })
@@ -127,6 +131,12 @@ func (w *reviewWalk) choices(item *review.Item) (choices []choice) {
 		return true
 	})
 	return choices
+}
+
+func (w *reviewWalk) pageDiff(diff *review.DiffResult) {
+	if err := w.printDiff(w.ctx, diff, false); err != nil {
+		show(w.app, ops.Refusal[review.DiffResult](err), nil)
+	}
 }
 
 // perform runs an operation that a person has chosen, shows its reply, and reports whether it succeeded.

@@ -14,8 +14,8 @@ import (
 
 // Request says whose needs to go through.
 type Request struct {
-	Plan string `json:"plan,omitempty" cli:"arg" jsonschema:"only this plan, or PLAN/TASK for one task"`
-	Whole bool `json:"whole,omitempty" jsonschema:"show the whole change also of work that was sent back before"`
+	Plan  string `json:"plan,omitempty" cli:"arg" jsonschema:"only this plan, or PLAN/TASK for one task"`
+	Whole bool   `json:"whole,omitempty" jsonschema:"show the whole change also of work that was sent back before"`
 	ops.Page
 }
 
