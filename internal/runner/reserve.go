@@ -47,7 +47,7 @@ func (r *run) unreserve(ends func(task string) bool) {
 func (s *scheduler) reserveFinished(ctx context.Context) {
 	queued := map[string]bool{}
 	for _, f := range s.snapshot.Finished {
-		if s.failedVerify[f.Task] == "" && s.efforts[f.Task].waits == "" {
+		if !f.ForReview && s.failedVerify[f.Task] == "" && s.efforts[f.Task].waits == "" {
 			queued[f.Task] = true
 			s.reserve(ctx, f.Task)
 		}

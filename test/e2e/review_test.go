@@ -26,7 +26,7 @@ func TestReviewWalksThroughWhatWaits(t *testing.T) {
 	review := func() *terminal {
 		return inTerminal(t, dir, 120, 100, []string{"GIT_PAGER=sed s/^/paged:/", "NO_COLOR=1"}, "review")
 	}
-	doAll(t, dir, "agent join --name rev", "task claim step-2 --agent rev",
+	doAll(t, dir, "task release step-1", "agent join --name rev", "task claim step-2 --agent rev",
 		"task ask step-2 --agent rev --option Acme --option Initech --text|Which vendor?")
 	finish("md5\n")
 

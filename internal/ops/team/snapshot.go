@@ -47,7 +47,11 @@ type Snapshot struct {
 }
 
 // Finished is a task that is done. Evidence changes when verifying it may have another outcome.
-type Finished struct{ Task, Evidence string }
+type Finished struct {
+	Task, Evidence string
+	// ForReview is set if only a person may verify it.
+	ForReview bool
+}
 
 // landingGrace is how long a task that is done in another clone is left for that clone to land.
 const landingGrace = 2 * time.Minute
@@ -159,7 +163,7 @@ func (s *Snapshot) readFinished(c *ops.Call, p *state.Plan, req SnapshotRequest)
 		if err != nil {
 			return err
 		}
-		s.Finished = append(s.Finished, Finished{n.ID, evidence})
+		s.Finished = append(s.Finished, Finished{n.ID, evidence, awaitsReview(t)})
 	}
 	return nil
 }
