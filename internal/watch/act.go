@@ -109,27 +109,27 @@ func (m *model) need(s subject, passes func(ops.Need) bool) ops.Need {
 	return ops.Need{}
 }
 
-// finishedCommit returns the work of a task that is done and waits, or "".
-func (m *model) finishedCommit(s subject) string {
-	return m.need(s, func(n ops.Need) bool { return n.Commit != "" }).Commit
-}
-
 func (m *model) approve(s subject) tea.Cmd {
 	// What is approved is what was looked at, even if the task has been done again since.
-	req := review.ApproveRequest{TaskRequest: s.request(), Commit: m.finishedCommit(s)}
-	if m.screen == diffScreen && m.diff.commit != "" {
-		req.Commit = m.diff.commit
+	waiting := m.need(s, func(n ops.Need) bool { return n.Commit != "" })
+	doing := "Approving " + s.String()
+	finish := func(*review.ApproveResult) string {
+		m.endReview(s)
+		return "Approved " + s.String()
+	}
+	confirm := func() tea.Cmd {
+		if m.screen == diffScreen {
+			req := review.ApproveDiffRequest{TaskRequest: s.request(), Head: m.drafts[s].head}
+			return act(m, doing, &review.ApproveDiff, req, finish)
+		}
+		req := review.ApproveRequest{TaskRequest: s.request(), Commit: waiting.Commit}
+		return act(m, doing, &review.Approve, req, finish)
 	}
 	about := []string{"This signs its work off and verifies it."}
 	if unsent := len(m.drafts[s].comments); unsent > 0 {
 		about = append(about, "It drops "+phrase.Count(unsent, "unsent comment")+".")
 	}
-	m.dialog = &dialog{title: accent.of("Approve " + s.String() + "?"), about: about, confirm: func() tea.Cmd {
-		return act(m, "Approving "+s.String(), &review.Approve, req, func(*review.ApproveResult) string {
-			m.endReview(s)
-			return "Approved " + s.String()
-		})
-	}}
+	m.dialog = &dialog{title: accent.of("Approve " + s.String() + "?"), about: about, confirm: confirm}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/messages"
@@ -105,8 +106,8 @@ func (b *body) facts(d *report.TaskDetails) {
 	}
 	for _, f := range [][2]string{
 		{"Reason", d.Reason},
-		{"Waits for", phrase.Few(d.BlockedBy)},
-		{"Depends on", phrase.Few(d.DependsOn)},
+		{"Waits for", titled(d.Blockers)},
+		{"Depends on", titled(d.Dependencies)},
 		{"Needed by", phrase.Few(d.Dependents)},
 		{"Part of", d.Parent},
 		{"Parts", phrase.Few(d.Children)},
@@ -122,6 +123,19 @@ func (b *body) facts(d *report.TaskDetails) {
 	} {
 		b.add(fact(b.width, f[0], f[1])...)
 	}
+}
+
+// titled lists some tasks with their titles, one on each line.
+func titled(links []report.TaskLink) string {
+	const most = 10
+	var lines []string
+	for _, link := range lists.UpTo(links, most) {
+		lines = append(lines, link.ID+": "+tidy(link.Title))
+	}
+	if len(links) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(links)-most))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (b *body) guidance(g ops.Guidance) {

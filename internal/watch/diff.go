@@ -17,9 +17,7 @@ import (
 type diffView struct {
 	subject subject
 	// from is the screen that it was opened from.
-	from screen
-	// commit is the finished work that waited when the change was read, if any did.
-	commit  string
+	from    screen
 	summary line
 	lines   []patchLine
 	// rows has the lines and their comments, wrapped to width. The cursor is among them.
@@ -34,7 +32,7 @@ type diffRow struct {
 	of   int
 }
 
-// draft has the comments on one version of a task's work that have not been sent.
+// draft names the version of a task's work that was last shown, and has the comments on it that have not been sent.
 type draft struct {
 	head     string
 	comments []comment
@@ -47,22 +45,22 @@ type comment struct {
 
 func (m *model) openDiff(s subject) tea.Cmd {
 	const mostBytes = 2 << 20
-	commit, req := m.finishedCommit(s), review.DiffRequest{Of: s.String(), MaxBytes: mostBytes}
+	req := review.DiffRequest{Of: s.String(), MaxBytes: mostBytes}
 	return act(m, "Reading the change of "+s.String(), &review.Diff, req, func(d *review.DiffResult) string {
 		if d.Patch == "" {
 			return s.String() + " has changed no file."
 		}
-		return m.showDiff(s, commit, d)
+		return m.showDiff(s, d)
 	})
 }
 
 // showDiff goes to a change, and returns any notice about it.
-func (m *model) showDiff(s subject, commit string, d *review.DiffResult) (notice string) {
+func (m *model) showDiff(s subject, d *review.DiffResult) (notice string) {
 	from := m.screen
 	if from == diffScreen {
 		from = m.diff.from
 	}
-	m.screen, m.diff = diffScreen, diffView{subject: s, from: from, commit: commit, lines: readPatch(d.Patch)}
+	m.screen, m.diff = diffScreen, diffView{subject: s, from: from, lines: readPatch(d.Patch)}
 	m.diff.summary = faint.of(phrase.Count(len(d.Files), "file"))
 	if d.Uncommitted {
 		m.diff.summary = dotted(m.diff.summary, yellow.of("with uncommitted edits"))

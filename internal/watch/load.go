@@ -179,6 +179,7 @@ func indexOverview(o report.Overview) overview {
 type planData struct {
 	report.PlanView
 	critical map[string]bool
+	titles   map[string]string
 	// words has what the text filter searches in each task.
 	words                            []string
 	idWidth, titleWidth, holderWidth int
@@ -189,7 +190,9 @@ func indexPlan(view report.PlanView) planData {
 	for _, id := range view.CriticalPath {
 		p.critical[id] = true
 	}
+	p.titles = make(map[string]string, len(view.Tasks))
 	for i, t := range view.Tasks {
+		p.titles[t.ID] = t.Title
 		searched := []string{t.ID, t.Title, t.Holder, t.Reason, strings.Join(t.Labels, " ")}
 		p.words[i] = strings.ToLower(strings.Join(searched, " "))
 		p.idWidth = max(p.idWidth, term.Width(t.ID))

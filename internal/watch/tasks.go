@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/report"
 	"lodestar/internal/phrase"
@@ -196,21 +197,26 @@ func (p *planData) note(t *report.TaskCard, width int) line {
 	case t.Reason != "":
 		return spaced(gap(1), stage, yellow.of(t.Reason))
 	case len(t.BlockedBy) > 0:
-		return spaced(gap(1), stage, waitsFor(t.BlockedBy, width))
+		return spaced(gap(1), stage, p.waitsFor(t.BlockedBy, width))
 	}
 	return stage
 }
 
-// waitsFor names as many tasks as fit whole, and counts the rest.
-func waitsFor(ids []string, width int) line {
+// waitsFor names as many tasks as fit whole, with their titles, and counts the rest. The first title may be cut short.
+func (p *planData) waitsFor(ids []string, width int) line {
 	const most = 8
-	for n := min(len(ids), most); ; n-- {
-		text := "waits for " + strings.Join(ids[:n], ", ")
+	var names []string
+	for _, id := range lists.UpTo(ids, most) {
+		names = append(names, id+": "+p.titles[id])
+	}
+	for n := len(names); ; n-- {
+		var rest line
 		if n < len(ids) {
-			text += fmt.Sprintf(" +%d", len(ids)-n)
+			rest = faint.of(fmt.Sprintf(" +%d", len(ids)-n))
 		}
-		if l := faint.of(text); n == 1 || l.width() <= width {
-			return l
+		named, room := faint.of("waits for "+strings.Join(names[:n], ", ")), width-rest.width()
+		if n == 1 || named.width() <= room {
+			return join(named.cut(room), rest)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/review"
 	"lodestar/internal/term"
 	"lodestar/plan"
 )
@@ -33,11 +34,14 @@ func TestEveryScreenFitsEverySize(t *testing.T) {
 		var d report.TaskDetails
 		d.TaskSummary, d.Checklist, d.Thread = task, []ops.Item{{ID: "i", Text: text}}, []messages.Message{{Text: text}}
 
-		m := &model{theme: newTheme(false)}
+		m := &model{theme: newTheme(false), drafts: map[subject]draft{}}
 		m.Update(result[int, overview]{key: 1, value: indexOverview(o)})
 		m.Update(result[version, planData]{key: version{subject: subject{plan: "p"}}, value: indexPlan(view)})
 		m.Update(result[version, report.TaskDetails]{key: version{subject: subject{"p", "a"}}, value: d})
-		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]rune("\r\r\t\x1bjkgGb ?/cpty")), 8, 8).Draw(t, "keys") {
+		if rapid.Bool().Draw(t, "diff") {
+			m.showDiff(subject{"p", "a"}, &review.DiffResult{Patch: "@@ -0,0 +1 @@\n+" + text})
+		}
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom([]rune("\r\r\t\x1bjkgGb ?/cptyasH")), 8, 8).Draw(t, "keys") {
 			size := tea.WindowSizeMsg{Width: rapid.IntRange(0, 170).Draw(t, "width"), Height: rapid.IntRange(0, 40).Draw(t, "height")}
 			m.Update(size)
 			m.Update(tea.KeyPressMsg{Code: key})

@@ -20,7 +20,9 @@ import (
 
 // Run shows the repository, or the plan with this id, until the person quits or ctx ends. It restores the terminal.
 // Keys call their operations in env.
-func Run(ctx context.Context, observer *report.Observer, env ops.Env, planID string, in io.Reader, out io.Writer) error {
+func Run(
+	ctx context.Context, observer *report.Observer, env ops.Env, planID string, in io.Reader, out io.Writer,
+) error {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	changes, stop, err := follow(ctx, observer)

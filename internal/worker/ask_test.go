@@ -118,6 +118,23 @@ func TestAnAskEndsWithItsWorkerAndAnswersSurviveIt(t *testing.T) {
 	assert.Empty(t, left)
 }
 
+func TestAnAskCallsTheNotifier(t *testing.T) {
+	t.Parallel()
+	dir := apptest.Repo(t)
+	gittest.Git(t, dir, "config", "lodestar.notify", "cat >.git/event.new && mv .git/event.new .git/event")
+	w := serve(t, openAI, shell("echo a >>log"), turn{text: "Done."}).work(dir, "Go")
+	id := w.awaits(event.PermissionAsked).AskID
+	var notice report.Notice
+	require.Eventually(t, func() bool {
+		data, err := os.ReadFile(filepath.Join(dir, ".git", "event"))
+		return err == nil && json.Unmarshal(data, &notice) == nil
+	}, time.Minute, 50*time.Millisecond)
+	assert.Equal(t, ops.NeedPermission, notice.Kind)
+	assert.Equal(t, "lodestar ask allow "+id, notice.Cmd)
+	answer(t, dir, "allow", id)
+	w.finishes()
+}
+
 func TestEventsGoToLinesAndToAServer(t *testing.T) {
 	t.Parallel()
 	dir := gittest.Repo(t)
