@@ -12,6 +12,7 @@ import (
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 )
 
@@ -64,6 +65,7 @@ func commands() []command {
 		bind(&tasks.TaskTick, renderTaskTick),
 		bind(&tasks.TaskDone, renderTaskDone),
 		bind(&tasks.TaskVerify, renderTaskDone),
+		bind(&review.Approve, renderApprove),
 		bind(&tasks.TaskSave, renderTaskSave),
 		bind(&tasks.TaskAsk, renderTaskAsk),
 		bind(&tasks.TaskAnswer, renderTaskAnswer),
@@ -104,6 +106,7 @@ func commands() []command {
 		bind(&tasks.Merge, renderMerge),
 
 		diffCommand{},
+		reviewCommand{},
 		runCommand{},
 		serveCommand{},
 		boardCommand{},
