@@ -27,7 +27,7 @@ func (b *diffBudget) read(ctx context.Context, o *report.Observer, view report.P
 			break
 		}
 		diff := readChange(ctx, o, subject{view.ID, id}, min(longestExported, b.bytes))
-		diff.Truncated = diff.Truncated || len(diff.Files) > mostExportedFiles
+		diff.MoreFiles += max(0, len(diff.Files)-mostExportedFiles)
 		diff.Files = lists.UpTo(diff.Files, mostExportedFiles)
 		b.diffs--
 		b.bytes -= len(diff.Patch)
