@@ -103,6 +103,8 @@ type claimWalk struct {
 	walked int
 	// parents holds the commits that were read as parents, until the walk comes to them.
 	parents map[gitstore.Hash]*leasesAt
+	// index is large, and so is used again for each commit.
+	index summary
 }
 
 // leasesAt is a commit's tree with its leases.
@@ -194,11 +196,10 @@ func (w *claimWalk) read(commit gitstore.Hash) (*leasesAt, error) {
 	if err != nil {
 		return nil, err
 	}
-	var index summary
-	if !index.decode(data) {
+	if !w.index.decode(data) {
 		return nil, t.damaged(summaryFile, errBadIndex)
 	}
-	w.parents[commit] = &leasesAt{t, index.leases}
+	w.parents[commit] = &leasesAt{t, w.index.leases}
 	return w.parents[commit], nil
 }
 
