@@ -37,7 +37,9 @@ func addRound(rounds []plan.Progress, progress plan.Progress) []plan.Progress {
 	if progress.Start == nil || progress.Lease == nil && progress.Done == nil {
 		return rounds
 	}
-	sameRound := func(later plan.Progress) bool { return later.Epoch == progress.Epoch && *later.Start == *progress.Start }
+	sameRound := func(later plan.Progress) bool {
+		return later.Epoch == progress.Epoch && *later.Start == *progress.Start
+	}
 	if slices.ContainsFunc(rounds, sameRound) {
 		return rounds
 	}

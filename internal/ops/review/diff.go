@@ -211,5 +211,9 @@ func refuseMissing(c *ops.Call, p *state.Plan, task string, missing *workspace.M
 		return refusal
 	}
 	refusal.Message += "; sync the code in the clone where the work was done, and then here"
-	return refusal.Try(c.Command("sync", "--code"), fetch)
+	refusal = refusal.Try(c.Command("sync", "--code"))
+	if p.IsBacklog() {
+		return refusal.Try(fetch) // the work may be on any branch
+	}
+	return refusal
 }
