@@ -49,21 +49,18 @@ func supervise(ctx context.Context, env ops.Env, req runner.Request, show func(r
 }
 
 func (n *runNotices) follow(ctx context.Context, e runner.Event) {
-	switch {
-	case e.Kind == runner.Begun:
-		if done, err := report.MarkRunning(ctx, n.git, e.Plan); err == nil { // otherwise the person hears of more
-			n.stopRunning = done
-		}
-		n.begun.Store(true)
-		n.sender = notify.Open(n.git)
-		n.sender.Tell(report.SenderMessage{Plan: e.Plan, Outcome: killed, Text: "the run of " + e.Plan + " was killed"})
-	case e.Kind == runner.Waiting && e.TaskID != "":
-		sender := notify.Open(n.git)
-		sender.Tell(report.SenderMessage{Plan: e.Plan, Waits: e.TaskID})
-		sender.Close()
-	case e.Kind == runner.Ended:
+	if e.Kind == runner.Ended {
 		n.last = e
 	}
+	if e.Kind != runner.Begun {
+		return
+	}
+	if done, err := report.MarkRunning(ctx, n.git, e.Plan); err == nil { // otherwise the person hears of more
+		n.stopRunning = done
+	}
+	n.begun.Store(true)
+	n.sender = notify.Open(n.git)
+	n.sender.Tell(report.RunEnd{Plan: e.Plan, Outcome: killed, Text: "the run of " + e.Plan + " was killed"})
 }
 
 func (n *runNotices) end(cause error) {
@@ -80,6 +77,6 @@ func (n *runNotices) end(cause error) {
 	if n.last.Outcome == runner.Failed {
 		text += fmt.Sprintf("; %.300v", cause)
 	}
-	n.sender.Tell(report.SenderMessage{Plan: n.last.Plan, Outcome: outcome, Text: text})
+	n.sender.Tell(report.RunEnd{Plan: n.last.Plan, Outcome: outcome, Text: text})
 	n.sender.Close()
 }

@@ -1,14 +1,13 @@
 package notify
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"lodestar/gitstore"
 	"lodestar/internal/gitcmd/gitfile"
@@ -24,49 +23,47 @@ func path(git *gitstore.Store, name string) string {
 	return filepath.Join(git.LocalDir(), "notify", name)
 }
 
-// TakeTurn waits until no other sender compares. If mayLeave is set and another sender is waiting already, it returns
-// no function and no error: that one will see all that this one would have.
-func TakeTurn(ctx context.Context, git *gitstore.Store, mayLeave bool) (done func(), err error) {
-	if mayLeave {
-		stopWaiting, first, err := git.TryLock(waitingLock)
-		if !first {
-			return nil, err
-		}
-		defer stopWaiting()
-	}
-	return git.Lock(ctx, comparingLock)
-}
+// Told has the key of each thing that was told of and still waits, with a note of the caller's.
+type Told map[string]string
 
-// Compare calls list with the keys of what was told of before, and stores in their place the keys that it returns.
-// It is for the sender whose turn it is, so that each key is new to one sender only.
-func Compare(git *gitstore.Store, list func(told map[string]bool) ([]string, error)) error {
-	file := path(git, "told")
-	before, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// Compare calls update with what was told before, and stores what that returns. Senders take turns, so each key is new
+// to one of them only. If another sender is waiting for its turn, update is not called: that one will see all that
+// this one would have.
+func Compare(ctx context.Context, git *gitstore.Store, update func(before Told) (Told, error)) error {
+	stopWaiting, first, err := git.TryLock(waitingLock)
+	if !first {
 		return err
 	}
-	told := map[string]bool{}
-	for _, key := range decodeKeys(before) {
-		told[key] = true
-	}
-	keys, err := list(told)
+	unlock, err := git.Lock(ctx, comparingLock)
+	stopWaiting()
 	if err != nil {
 		return err
 	}
-	after, err := json.Marshal(slices.Sorted(slices.Values(keys)))
-	if err != nil || bytes.Equal(after, before) {
+	defer unlock()
+	file := path(git, "told.json")
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var before Told
+	_ = json.Unmarshal(data, &before) // without a whole file, things are told once more
+	after, err := update(before)
+	if err != nil || maps.Equal(after, before) {
+		return err
+	}
+	return store(file, after)
+}
+
+func store(file string, told Told) error {
+	data, err := json.Marshal(told)
+	if err != nil {
 		return err
 	}
 	if err := gitfile.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	if err := gitfile.WriteFile(file+".new", after, 0o666); err != nil {
+	if err := gitfile.WriteFile(file+".new", data, 0o666); err != nil {
 		return err
 	}
 	return os.Rename(file+".new", file)
-}
-
-func decodeKeys(stored []byte) (keys []string) {
-	_ = json.Unmarshal(stored, &keys) // a damaged file only has things told once more
-	return keys
 }

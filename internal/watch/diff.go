@@ -61,7 +61,7 @@ func (m *model) showDiff(s subject, d *review.DiffResult) (notice string) {
 		from = m.diff.from
 	}
 	m.screen, m.diff = diffScreen, diffView{subject: s, from: from, lines: readPatch(d.Patch)}
-	m.diff.summary = faint.of(phrase.Count(len(d.Files), "file"))
+	m.diff.summary = faint.of(phrase.Count(len(d.Files)+d.MoreFiles, "file"))
 	if d.Uncommitted {
 		m.diff.summary = dotted(m.diff.summary, yellow.of("with uncommitted edits"))
 	}

@@ -186,3 +186,13 @@ func TestTheManualsWebhookRecipe(t *testing.T) {
 		t.Fatal("nothing was posted")
 	}
 }
+
+func TestARunForReviewTellsOfEachTaskOnce(t *testing.T) {
+	p := newProject(t, "a", "b")
+	p.notifyWith("")
+	s := p.start("echo work >$T", "--review", "--wait", "--merge")
+	p.told("review a", "review b")
+	doAll(t, p.dir, "task approve p/a", "task approve p/b")
+	s.ends(runner.Finished)
+	p.told("review a", "review b", "finished p")
+}

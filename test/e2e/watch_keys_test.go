@@ -46,7 +46,6 @@ func TestWatchReviewsAndMerges(t *testing.T) {
 	s.shows("Quit?", "This drops 1 unsent comment.")
 	s.press("ns")
 	s.shows("Send back p/a", "This goes with 1 comment.")
-	t.Log(s.screen())
 	s.press("Count again\r")
 	s.shows("Sent back p/a")
 	s.row("▸", "ready", "Do a")

@@ -38,18 +38,14 @@ type Notice struct {
 	Outcome string `json:"outcome,omitempty"`
 }
 
-// SenderMessage is what a run tells a sender.
-type SenderMessage struct {
-	Plan string
-	// Waits is a task that the run leaves to a person.
-	Waits string
-	// Outcome and Text say how the run ended, if it has.
-	Outcome, Text string
+// RunEnd is how a run ended, which it tells its sender.
+type RunEnd struct {
+	Plan, Outcome, Text string
 }
 
 // SendNotices is the whole job of a sender, which starts in the git directory. It returns the exit status.
 func SendNotices(input io.Reader) int {
-	message := notify.LastMessage[SenderMessage](input)
+	run := notify.LastMessage[RunEnd](input)
 	git, err := gitstore.OpenGitDir(".")
 	if err != nil {
 		return 1 // the repository is gone, and the log with it
@@ -60,14 +56,14 @@ func SendNotices(input io.Reader) int {
 		notify.Log(git, err)
 		return 1
 	}
-	notices, err := newNotices(c, message)
+	notices, err := newNotices(c)
 	if ops.HasCode(err, ops.NotInitialized) {
 		return 0
 	}
 	notify.Log(git, err)
-	if message.Outcome != "" {
-		ended := notice(c, NoticeRunEnded, message.Plan, message.Text)
-		ended.Outcome = message.Outcome
+	if run.Outcome != "" {
+		ended := notice(c, NoticeRunEnded, run.Plan, run.Text)
+		ended.Outcome = run.Outcome
 		notices = append(notices, ended)
 	}
 	notify.Send(c.Ctx, git, c.Workspace().MainDir(), notify.Timeout, notices)
@@ -75,48 +71,63 @@ func SendNotices(input io.Reader) int {
 }
 
 // newNotices returns a notice for each need that nobody was told of, and records them as told.
-func newNotices(c *ops.Call, message SenderMessage) (notices []Notice, err error) {
+func newNotices(c *ops.Call) (notices []Notice, err error) {
 	if _, err := c.Open(); err != nil {
 		return nil, err
 	}
-	done, err := notify.TakeTurn(c.Ctx, c.State.Git, message == SenderMessage{})
-	if done == nil {
-		return nil, err
-	}
-	defer done()
-	err = notify.Compare(c.State.Git, func(told map[string]bool) (keys []string, err error) {
-		add := func(need ops.Need) {
-			keys = append(keys, need.Key)
-			if !told[need.Key] {
-				notices = append(notices, needNotice(c, need))
-			}
-		}
+	err = notify.Compare(c.Ctx, c.State.Git, func(before notify.Told) (notify.Told, error) {
+		s := &needScan{Call: c, before: before, after: notify.Told{}}
 		for _, need := range askNeeds(c) {
-			add(need)
+			s.add(need)
 		}
-		err = c.EachOpenPlan(func(p *state.Plan) error {
-			needs, err := Needs(c, p, plan.MaxTasks)
-			if err != nil {
-				return err
-			}
-			busy, err := activityOf(c, p)
-			if err != nil {
-				return err
-			}
-			for _, need := range needs {
-				leftToPerson := need.TaskID != "" && need.Plan == message.Plan && need.TaskID == message.Waits
-				if told[need.Key] || leftToPerson || !busy.settles(p, need) {
-					add(need)
-				}
-			}
-			return nil
-		})
-		return keys, err
+		err := c.EachOpenPlan(s.addPlan)
+		notices = s.notices
+		return s.after, err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("find what waits: %w", err)
 	}
 	return notices, nil
+}
+
+// needScan is one comparison of the needs with those that were told. A task's need is noted with its plan's id.
+type needScan struct {
+	*ops.Call
+	before, after notify.Told
+	notices       []Notice
+}
+
+func (s *needScan) add(need ops.Need) {
+	s.after[need.Key] = ""
+	if need.TaskID != "" {
+		s.after[need.Key] = need.Plan
+	}
+	if _, told := s.before[need.Key]; !told {
+		s.notices = append(s.notices, needNotice(s.Call, need))
+	}
+}
+
+func (s *needScan) addPlan(p *state.Plan) error {
+	needs, err := Needs(s.Call, p, plan.MaxTasks)
+	if err != nil {
+		return err
+	}
+	busy, err := activityOf(s.Call, p)
+	if err != nil {
+		return err
+	}
+	for _, need := range needs {
+		if _, told := s.before[need.Key]; told || !busy.settles(p, need) {
+			s.add(need)
+		}
+	}
+	// A need is out of sight while a run tries its task again, and is not new if it comes back.
+	for key, planID := range s.before {
+		if busy.running && planID == p.ID {
+			s.after[key] = planID
+		}
+	}
+	return nil
 }
 
 func needNotice(c *ops.Call, need ops.Need) Notice {

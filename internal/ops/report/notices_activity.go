@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"slices"
 
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
@@ -52,18 +51,17 @@ func isLocked(c *ops.Call, name string) (bool, error) {
 	return !free, err
 }
 
-// settles reports whether the activity is expected to deal with a need without a person.
+// settles reports whether the activity is expected to deal with a need without a person. Needs itself leaves out what
+// a run is going to verify or merge.
 func (a activity) settles(p *state.Plan, need ops.Need) bool {
-	routine := []ops.NeedKind{ops.NeedStart, ops.NeedReview, ops.NeedMerge, ops.NeedConflict, ops.NeedFix}
-	if !slices.Contains(routine, need.Kind) {
+	switch {
+	case need.Kind == ops.NeedStart:
+		return a.running
+	case !a.moving:
 		return false
-	}
-	if need.TaskID == "" {
-		return a.running || a.moving && p.State() == plan.Merging
+	case need.TaskID == "":
+		return p.State() == plan.Merging
 	}
 	t, err := p.Task(need.TaskID)
-	if err != nil {
-		return false // it was read for the need, a moment ago
-	}
-	return a.running && !t.Progress.Review || a.moving && t.Progress.Landing()
+	return err == nil && t.Progress.Landing()
 }
