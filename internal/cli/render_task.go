@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"lodestar/internal/flow"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
@@ -97,7 +98,9 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 		"Part of", r.Parent, "Parts", phrase.Few(r.Children), "Priority", fmt.Sprint(r.Priority),
 		"Labels", strings.Join(r.Labels, ", "), "Branch", r.Branch, "Done by", r.DoneBy, "Verified by", r.VerifiedBy,
 		"Commit", phrase.Short(r.Commit), "Landed as", phrase.Short(r.Landed), "Used", spending(r.Usage))
-	if r.Flow != nil {
+	unfinished := r.Status != plan.Done && !r.Status.Closed()
+	sentBack := unfinished && slices.ContainsFunc(r.History, messages.Reason.IsReview)
+	if r.Flow != nil && (r.Flow.Status != flow.Finished || !sentBack) {
 		renderFlowState(p, r.Flow)
 	}
 	renderWork(p, r.Description, r.Checklist, r.Guidance)

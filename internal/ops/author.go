@@ -12,8 +12,8 @@ import (
 // decisions are the operations that decide about work, and need no agent. People run them in checkouts where an agent
 // has joined, so they count as an agent's only if the call names one.
 var decisions = []string{
-	"task.answer", "task.cancel", "task.reject", "task.reopen", "task.update", "task.verify", "merge", "review",
-	"plan.abandon", "plan.pause", "plan.reopen", "plan.resume", "flow.replay", "flow.resume", "flow.stop",
+	"task.answer", "task.approve", "task.cancel", "task.reject", "task.reopen", "task.update", "task.verify",
+	"plan.abandon", "plan.pause", "plan.reopen", "plan.resume", "flow.replay", "flow.resume", "flow.stop", "merge",
 }
 
 // Author returns the id of the agent or the person under whom this call's changes are recorded, or "". It decides
