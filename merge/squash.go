@@ -28,6 +28,9 @@ type Request struct {
 	Message string
 	// KeepHistory makes a two-parent merge, or a fast-forward, instead of a squash.
 	KeepHistory bool
+	// Divide, if set, turns a squash into a row of commits, which land in one move and end on the candidate's tree. It
+	// runs again for each attempt. If it returns no step, the squash is made with Message.
+	Divide func(context.Context, Candidate) ([]Step, error)
 	// Check, if set, judges exactly the commit that will land, after the hooks have had their say. It runs again for
 	// each attempt, with no lock held.
 	Check func(context.Context, Candidate) error
@@ -114,7 +117,7 @@ func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate)
 		if err != nil {
 			return Result{}, err
 		}
-		c.Commit, c.Tree, err = maker.commit(ctx, merged, parents, req.Message)
+		c.Commit, c.Tree, err = maker.commitSteps(ctx, req, c, parents)
 		if err != nil {
 			return Result{}, err
 		}

@@ -25,6 +25,8 @@ type Mover struct {
 	Check func(merge.Candidate) error
 	// KeepHistory makes a merge commit instead of a squash.
 	KeepHistory bool
+	// Divide, if set, makes several commits of the squash.
+	Divide func(context.Context, merge.Candidate) ([]merge.Step, error)
 }
 
 // LockMoves admits one landing or merge of a plan at a time. A recorded intent that the holder of this lock finds
@@ -146,7 +148,8 @@ func (w *Workspace) MoveBranch(ctx context.Context, m Mover) (*plan.Move, error)
 		return m.Check(candidate)
 	}
 	result, err := w.Merger().Squash(ctx, merge.Request{
-		Source: m.Source, Target: m.Target, Message: m.Message, KeepHistory: m.KeepHistory, Check: check,
+		Source: m.Source, Target: m.Target, Message: m.Message, KeepHistory: m.KeepHistory,
+		Divide: m.Divide, Check: check,
 		Record: func(ctx context.Context, intent merge.Move) error {
 			next := &plan.Move{Op: op, Old: intent.Old, New: intent.New, Source: intent.Source}
 			if err := m.Record(ctx, next); err != nil {

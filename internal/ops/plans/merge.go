@@ -21,6 +21,7 @@ import (
 type MergeRequest struct {
 	ops.PlanRequest
 	Message  string `json:"message,omitempty" cli:"text" jsonschema:"the commit's message, instead of one made from the plan"`
+	NoSquash bool   `json:"no_squash,omitempty" jsonschema:"keep one commit for each task, instead of making one for the plan"`
 	DryRun   bool   `json:"dry_run,omitempty" jsonschema:"show what would happen, and change nothing"`
 	Continue bool   `json:"continue,omitempty" jsonschema:"finish an interrupted merge"`
 	Abort    bool   `json:"abort,omitempty" jsonschema:"undo an interrupted merge"`
@@ -34,7 +35,7 @@ type MergeRequest struct {
 var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
 	Name: "merge", Effect: ops.Destroys, Summary: "Squash a complete plan onto its target branch",
 	MovesCode: true,
-	Explain: `Needs every task verified or cancelled. It makes one commit on the target, from any directory, and then removes the plan's worktree and branch.
+	Explain: `Needs every task verified or cancelled. It makes one commit on the target, or with --no-squash one for each task, from any directory, and then removes the plan's worktree and branch.
 Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
 If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.`,
 }, Func: runMerge}
@@ -46,7 +47,7 @@ type MergeResult struct {
 	Target string     `json:"target"`
 	// TaskID is set if a backlog task is merged. State then says merged once that task is.
 	TaskID string `json:"task_id,omitempty"`
-	// Commit is the squash. It is empty if none was made.
+	// Commit is the squash, or the last commit of --no-squash. It is empty if none was made.
 	Commit string `json:"commit"`
 	// Empty is true if the plan changes nothing on the target.
 	Empty  bool `json:"empty,omitempty"`
@@ -57,6 +58,8 @@ type MergeResult struct {
 	// Files and Message are given by a dry run.
 	Files   []FileStat `json:"files,omitempty"`
 	Message string     `json:"message,omitempty"`
+	// Subjects are those of the commits that a dry run with --no-squash would make, oldest first.
+	Subjects []string `json:"subjects,omitempty"`
 	// Cleanup says what became, or would become, of each of the plan's branches.
 	Cleanup []ops.Cleanup `json:"cleanup"`
 	// Shortfall is what the plan's tasks have left undone.
@@ -76,9 +79,11 @@ type merging struct {
 	*ops.Call
 	req   MergeRequest
 	allow worktree.Paths
-	// plan, tasks and message are set by load.
+	// plan, tasks and purpose are set by load.
 	plan    plan.Plan
 	tasks   []plan.Task
+	purpose string
+	// message is the squash's.
 	message string
 	res     *MergeResult
 }
@@ -110,6 +115,9 @@ func (m *merging) run() error {
 		return err
 	}
 	if err := m.State.ViewPlan(m.req.Plan, m.load); err != nil {
+		return err
+	}
+	if err := m.writeMessage(); err != nil {
 		return err
 	}
 	if done, err := m.resumeInterrupted(); done || err != nil {
@@ -145,6 +153,10 @@ func (m *merging) readRequest() error {
 	if modes > 1 {
 		return ops.Refuse(ops.Usage, "--dry-run, --continue, --abort and --pr exclude each other")
 	}
+	if m.req.NoSquash && (m.req.PR || m.req.Message != "") {
+		return ops.Refuse(ops.Usage, "--no-squash gives each commit its task's message and merges here, "+
+			"so it excludes --message and --pr")
+	}
 	allow, err := m.AllowedPaths(m.req.AllowRequest)
 	if err != nil {
 		return err
@@ -161,7 +173,7 @@ func (m *merging) lock() (unlock func(), err error) {
 	return func() {}, nil
 }
 
-// load reads a plan that may be merged, and writes the squash's message.
+// load reads a plan that may be merged.
 func (m *merging) load(p *state.Plan) error {
 	m.plan = p.Plan
 	*m.res = MergeResult{PlanID: p.ID, State: p.State(), Target: p.Life.Target, Cleanup: []ops.Cleanup{}}
@@ -180,8 +192,7 @@ func (m *merging) load(p *state.Plan) error {
 	}
 	m.tasks = tasks
 	m.res.Shortfall = shortfallOf(tasks)
-	m.message = squashMessage(&p.Plan, doc.Purpose, tasks, m.req.Message)
-	m.message += workspace.AllowedTrailers(workspace.AllowedIn(tasks, m.allow))
+	m.purpose = doc.Purpose
 	return nil
 }
 
@@ -217,8 +228,11 @@ func (m *merging) resumeInterrupted() (done bool, err error) {
 	}
 	if moved {
 		if m.req.Abort {
-			m.Warn("%s had already moved, so the merge was finished instead; to undo it: git revert %s",
-				m.res.Target, phrase.Short(move.New))
+			revert, err := m.revertCommand(move)
+			if err != nil {
+				return true, m.unfinished(err)
+			}
+			m.Warn("%s had already moved, so the merge was finished instead; to undo it: %s", m.res.Target, revert)
 		}
 		return true, m.finish(move)
 	}
@@ -228,10 +242,7 @@ func (m *merging) resumeInterrupted() (done bool, err error) {
 	if m.req.Abort {
 		return true, nil
 	}
-	if m.req.Message == "" && move != nil && move.New != move.Old {
-		m.message = cmp.Or(m.Workspace().MessageOf(m.Ctx, move.New), m.message)
-	}
-	return false, nil
+	return false, m.keepChoicesOf(move)
 }
 
 // startAfresh is resumeInterrupted where no merge is in progress. A landing or a refresh may still have been killed.
@@ -357,7 +368,9 @@ func (m *merging) preview() error {
 	}
 	m.res.DryRun = true
 	m.res.Empty = candidate.Empty
-	m.res.Message = m.message
+	if err := m.previewMessages(candidate); err != nil {
+		return err
+	}
 	for _, stat := range stats {
 		m.res.Files = append(m.res.Files, FileStat(stat))
 	}
@@ -368,7 +381,7 @@ func (m *merging) preview() error {
 func (m *merging) squash() (*plan.Move, error) {
 	return m.Workspace().MoveBranch(m.Ctx, workspace.Mover{
 		Source: m.plan.Branch(), Target: m.res.Target, Message: m.message,
-		Check: m.checkCandidate,
+		Divide: m.divide, Check: m.checkCandidate,
 		Record: func(ctx context.Context, move *plan.Move) error {
 			return m.under(m.WithContext(ctx)).recordIntent(move)
 		},
@@ -385,22 +398,31 @@ func (m *merging) checkCandidate(candidate merge.Candidate) error {
 
 // admitTree judges the tree that would follow old on the target.
 func (m *merging) admitTree(old, source, tree string) error {
-	checkout, err := m.Workspace().CheckoutOf(m.Ctx, m.plan.Branch())
+	candidate, err := m.toAdmit(old, source, tree)
 	if err != nil {
 		return err
+	}
+	return m.Admit("cannot merge "+m.plan.ID, candidate)
+}
+
+// toAdmit gathers what admission has to know of the tree that would follow old on the target.
+func (m *merging) toAdmit(old, source, tree string) (admission.Candidate, error) {
+	checkout, err := m.Workspace().CheckoutOf(m.Ctx, m.plan.Branch())
+	if err != nil {
+		return admission.Candidate{}, err
 	}
 	began, err := m.Workspace().SharedAncestor(m.Ctx, m.plan.Life.FirstBase(), old)
 	if err != nil {
-		return err
+		return admission.Candidate{}, err
 	}
 	history, err := m.Workspace().TargetHistory(m.Ctx, &m.plan, m.tasks, old)
 	if err != nil {
-		return err
+		return admission.Candidate{}, err
 	}
-	return m.Admit("cannot merge "+m.plan.ID, admission.Candidate{
+	return admission.Candidate{
 		Old: old, Tree: tree, Source: source, Checkout: checkout, Began: began, Target: history,
 		Parts: workspace.RecordedWork(m.tasks), Allow: workspace.AllowedIn(m.tasks, m.allow),
-	})
+	}, nil
 }
 
 // runChecks runs the checks that are set for a merge.

@@ -5,25 +5,73 @@ import (
 	"fmt"
 	"strings"
 
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/workspace"
-	"lodestar/plan"
+	"lodestar/merge"
 )
 
-// squashMessage returns the message for a plan's squash: the override, or its title, purpose and steps. The deferrals
-// follow either.
-func squashMessage(p *plan.Plan, purpose string, tasks []plan.Task, override string) string {
+// writeMessage writes the message for the plan's squash: the one asked for, or its title, purpose and steps. The
+// deferrals follow either.
+func (m *merging) writeMessage() error {
 	var agents []string
-	for _, t := range tasks {
+	for _, t := range m.tasks {
 		if t.Progress.Done != nil {
 			agents = append(agents, t.Progress.Done.By)
 		}
 	}
-	text := cmp.Or(phrase.PlainText(override), phrase.PlainText(ops.DescribeSteps(p, purpose, tasks)))
-	text += describeDeferrals(shortfallOf(tasks).Deferred)
-	trailers := append([]string{"Lodestar-Plan: " + p.ID}, workspace.AgentTrailers(agents...)...)
-	return workspace.WithTrailers(text, trailers...)
+	steps := ops.DescribeSteps(&m.plan, m.purpose, m.tasks)
+	text := cmp.Or(phrase.PlainText(m.req.Message), phrase.PlainText(steps))
+	text += describeDeferrals(m.res.Deferred)
+	trailers := append([]string{"Lodestar-Plan: " + m.plan.ID}, workspace.AgentTrailers(agents...)...)
+	m.message = workspace.WithTrailers(text, trailers...)
+	m.message += workspace.AllowedTrailers(workspace.AllowedIn(m.tasks, m.allow))
+	return nil
+}
+
+// commitsByTask returns the commits whose subjects say what each task did. Where its landing only repeats its title,
+// those are the commits of its own branch.
+func (m *merging) commitsByTask() (map[string][]workspace.Commit, error) {
+	tip, err := m.Workspace().TipOfWork(&m.plan)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := m.planCommits(tip)
+	if err != nil {
+		return nil, err
+	}
+	byTask := map[string][]workspace.Commit{}
+	for _, commit := range commits {
+		byTask[commit.Task] = append(byTask[commit.Task], commit.Commit)
+	}
+	for _, t := range lists.UpTo(m.tasks, ops.MostInMessage) {
+		if t.Progress.LandingCommit() == "" || len(ops.OtherSubjects(t.Title, byTask[t.ID])) > 0 {
+			continue
+		}
+		byTask[t.ID], err = m.Workspace().CommitsLanded(m.Ctx, &t.Progress)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return byTask, nil
+}
+
+// previewMessages reports the squash's message, or the subjects of the commits that take its place.
+func (m *merging) previewMessages(candidate merge.Candidate) error {
+	steps, err := m.divide(m.Ctx, candidate)
+	if err != nil {
+		return err
+	}
+	if len(steps) == 0 || candidate.Empty {
+		m.res.Message = m.message
+		return nil
+	}
+	for _, step := range steps {
+		subject, _, _ := strings.Cut(step.Message, "\n")
+		m.res.Subjects = append(m.res.Subjects, subject)
+	}
+	return nil
 }
 
 // describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.

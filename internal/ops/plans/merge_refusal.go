@@ -19,6 +19,9 @@ func (m *merging) again(flags ...string) ops.Next {
 	if m.req.Keep {
 		flags = append(flags, "--keep")
 	}
+	if m.req.NoSquash {
+		flags = append(flags, "--no-squash")
+	}
 	if m.req.Force {
 		flags = append(flags, "--force")
 	}
@@ -62,6 +65,7 @@ func (m *merging) cannotMerge(err error) error {
 	if ops.MessageHook(err) != "" {
 		reworded := *m
 		reworded.req.Message = "MESSAGE"
+		reworded.req.NoSquash = false
 		return ops.MessageRefused(wrapped, "run "+reworded.again().Cmd)
 	}
 	refusal := ops.Classify(wrapped)

@@ -93,6 +93,7 @@ func readMergeRequest(c *ops.Call, w *Work) (err error) {
 	forTask := plans.MergeRequest{
 		PlanRequest: req.PlanRequest, AllowRequest: req.AllowRequest, Message: req.Message,
 		DryRun: req.DryRun, Continue: req.Continue, Abort: req.Abort, Keep: req.Keep,
+		NoSquash: req.NoSquash, // one task makes one commit either way
 	}
 	if !reflect.DeepEqual(req, forTask) {
 		return ops.Refuse(ops.Usage,
