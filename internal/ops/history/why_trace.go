@@ -50,7 +50,8 @@ func (t *tracing) trace(line workspace.Line) error {
 	} else {
 		t.res.Origin = shown
 	}
-	if err := t.noteShallowHistory(commit, line); err != nil {
+	cutShort, err := t.explainEndOfHistory(commit, line)
+	if cutShort || err != nil {
 		return err
 	}
 	own, err := t.explainOwnCommit(commit)
@@ -72,16 +73,23 @@ func (t *tracing) trace(line workspace.Line) error {
 	return err
 }
 
-func (t *tracing) noteShallowHistory(commit workspace.Commit, line workspace.Line) error {
+// explainEndOfHistory reports whether a shallow clone ends at a commit. Git blames that one for every older line too,
+// so no task is named.
+func (t *tracing) explainEndOfHistory(commit workspace.Commit, line workspace.Line) (bool, error) {
 	if len(commit.Parents) > 0 || line.Path == "" {
-		return nil
+		return false, nil
 	}
 	shallow, err := t.Workspace().IsShallow(t.Ctx)
-	if shallow {
-		t.note("This clone's history ends at %s, so the line may be older; git fetch --unshallow gets the rest.",
-			phrase.Short(commit.ID))
+	if err != nil || !shallow {
+		return false, err
 	}
-	return err
+	t.res.Plan = commit.Trailers().Plan
+	if t.res.Plan != "" {
+		t.res.Candidates = ops.ListedTasks(commit.Text())
+	}
+	t.note("This clone's history ends at %s, so the line may be older than that commit and its plan; "+
+		"git fetch --unshallow gets the rest.", phrase.Short(commit.ID))
+	return true, nil
 }
 
 func (t *tracing) noteNoPlan(commit workspace.Commit) {
