@@ -24,6 +24,7 @@ func commands() []command {
 		bind(&admin.Sync, renderSync),
 		bind(&messages.Log, renderLog),
 		bind(&history.Search, renderSearch),
+		bind(&history.Why, renderWhy),
 		bind(&plans.Import, renderRevision),
 		bind(&report.ExportSnapshot, renderJSON),
 		bind(&report.ExportSpec, renderExportSpec),

@@ -226,6 +226,7 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 			rows = append(rows, row)
 		}
 		p.table("  ", rows)
+		renderMergeSubjects(p, r.Subjects)
 	case r.State != plan.Merged && r.PRURL != "":
 		p.line("Proposed %s for %s: %s (checks: %s)", r.PlanID, r.Target, r.PRURL, r.CIStatus)
 	case r.State != plan.Merged && r.TaskID != "":

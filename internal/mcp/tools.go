@@ -55,7 +55,7 @@ func workerTools() []tool {
 func leadTools() []tool {
 	return []tool{
 		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
-		offer(&history.Search, ""),
+		offer(&history.Search, ""), offer(&history.Why, ""),
 		offer(&review.Diff, ""), offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),

@@ -7,6 +7,7 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/phrase"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
 
@@ -14,7 +15,8 @@ import (
 const MostInMessage = 500
 
 // DescribeSteps returns the text of a squash's message: the plan's title and purpose, and a list of its tasks.
-func DescribeSteps(p *plan.Plan, purpose string, tasks []plan.Task) string {
+// Below each task stand the subjects of its commits.
+func DescribeSteps(p *plan.Plan, purpose string, tasks []plan.Task, commits map[string][]workspace.Commit) string {
 	var text strings.Builder
 	text.WriteString(cmp.Or(phrase.PlainLine(p.Title), p.ID) + "\n\n")
 	if purpose != "" {
@@ -33,6 +35,9 @@ func DescribeSteps(p *plan.Plan, purpose string, tasks []plan.Task) string {
 		}
 		if i < MostInMessage {
 			text.WriteString(line + "\n")
+			for _, subject := range OtherSubjects(t.Title, commits[t.ID]) {
+				text.WriteString(subjectMark + subject + "\n")
+			}
 		}
 	}
 	if len(tasks) > MostInMessage {

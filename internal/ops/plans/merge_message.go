@@ -15,13 +15,17 @@ import (
 // writeMessage writes the message for the plan's squash: the one asked for, or its title, purpose and steps. The
 // deferrals follow either.
 func (m *merging) writeMessage() error {
+	commits, err := m.commitsByTask()
+	if err != nil {
+		return err
+	}
 	var agents []string
 	for _, t := range m.tasks {
 		if t.Progress.Done != nil {
 			agents = append(agents, t.Progress.Done.By)
 		}
 	}
-	steps := ops.DescribeSteps(&m.plan, m.purpose, m.tasks)
+	steps := ops.DescribeSteps(&m.plan, m.purpose, m.tasks, commits)
 	text := cmp.Or(phrase.PlainText(m.req.Message), phrase.PlainText(steps))
 	text += describeDeferrals(m.res.Deferred)
 	trailers := append([]string{"Lodestar-Plan: " + m.plan.ID}, workspace.AgentTrailers(agents...)...)
