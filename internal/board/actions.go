@@ -107,7 +107,7 @@ func (a *actions) release(s subject) ops.Reply[tasks.TaskStatus] {
 }
 
 func (a *actions) merge(s subject) ops.Reply[plans.MergeResult] {
-	return plans.Merge.Do(a.ctx, a.env, plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.name()}})
+	return tasks.Merge.Do(a.ctx, a.env, plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.name()}})
 }
 
 // act serves an action. It takes a JSON body, and answers with the envelope that the command prints.
