@@ -3,7 +3,6 @@ package watch
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -167,21 +166,12 @@ func (m *model) answer(s subject) tea.Cmd {
 		about = append(about, "Type an option's number, or any answer.")
 	}
 	m.dialog = &dialog{title: accent.of("Answer " + s.String()), about: about, submit: func(text string) tea.Cmd {
-		req := tasks.TaskAnswerRequest{TaskRequest: s.request(), Text: chosen(asked.Options, text)}
+		req := tasks.TaskAnswerRequest{TaskRequest: s.request(), Text: text}
 		return act(m, "Answering "+s.String(), &tasks.TaskAnswer, req, func(*tasks.QuestionResult) string {
-			return "Answered " + s.String() + ": " + req.Text
+			return "Answered " + s.String()
 		})
 	}}
 	return nil
-}
-
-// chosen returns the option whose number was typed, or else the text. An option that is itself a number means itself.
-func chosen(options []string, typed string) string {
-	n, err := strconv.Atoi(typed)
-	if err != nil || n < 1 || n > len(options) || slices.Contains(options, typed) {
-		return typed
-	}
-	return options[n-1]
 }
 
 func (m *model) hold(s subject) tea.Cmd {

@@ -92,8 +92,8 @@ func TestWatchAnswersHoldsAndReleases(t *testing.T) {
 	s.press("r")
 	s.shows("Answer p/a", "2. Postgres")
 	s.press("2\r")
-	s.shows("Answered p/a: Postgres")
-	assert.Contains(t, p.brief("a"), "Answer: Postgres")
+	s.shows("Answered p/a")
+	assert.Regexp(t, `Answer: [^\\]*Postgres`, p.brief("a"))
 
 	s.press("HNot yet\r")
 	s.shows("Held p/a")
