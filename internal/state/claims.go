@@ -28,23 +28,18 @@ type claimHistory struct {
 	claims map[string]claim
 }
 
-// A reader stores the cache of a plan's claims after walking walkedByReader commits. Upkeep does so sooner, which
-// usually spares readers that.
-const walkedByReader, walkedByUpkeep = 1000, 20
-
 func (s *Store) claimsCache(plan string) string { return s.cachePath("claims-1", plan) }
 
-// claimsOf returns every claim that a plan has had. It walks only the commits that the local cache lacks, and stores
-// the cache if those were at least worthCaching. With an error come the claims that could be read.
-func (s *Store) claimsOf(ctx context.Context, ref PlanRef, worthCaching int) (map[string]claim, error) {
-	var history claimHistory
-	cached := readCache(s.claimsCache(ref.ID))
-	cached.claimHistory(&history)
-	if !cached.readAll() {
+// claimsOf returns every claim that a plan has had, and reports whether the local cache had them all. It walks only
+// the commits that the cache lacks. With an error come the claims that could be read.
+func (s *Store) claimsOf(ctx context.Context, ref PlanRef) (history claimHistory, cached bool, err error) {
+	cache := readCache(s.claimsCache(ref.ID))
+	cache.claimHistory(&history)
+	if !cache.readAll() {
 		history = claimHistory{claims: map[string]claim{}}
 	}
 	if history.tip == string(ref.Tip) {
-		return history.claims, nil
+		return history, true, nil
 	}
 	walk := claimWalk{store: &Store{Git: s.Git.Bulk(), Now: s.Now}, ref: ref, claims: history.claims}
 	defer walk.store.Git.Close() //nolint:errcheck // it was only read
@@ -53,22 +48,26 @@ func (s *Store) claimsOf(ctx context.Context, ref PlanRef, worthCaching int) (ma
 		clear(history.claims)
 		_, err = walk.downTo(ctx, "")
 	}
-	if err == nil && walk.walked >= worthCaching {
-		history.tip = string(ref.Tip)
+	history.tip = string(ref.Tip)
+	return history, false, damagedRef(PlanPrefix+ref.ID, err)
+}
+
+// cacheClaims brings the caches of the plans' claims up to date.
+func (s *Store) cacheClaims(ctx context.Context) error {
+	refs, err := s.PlanRefs()
+	if err != nil {
+		return err
+	}
+	for _, ref := range refs {
+		history, cached, err := s.claimsOf(ctx, ref)
+		if cached || err != nil { // readers report a damaged plan
+			continue
+		}
 		out := writer(96 * len(history.claims))
 		out.claimHistory(&history)
 		writeCache(s.claimsCache(ref.ID), out)
 	}
-	return history.claims, damagedRef(PlanPrefix+ref.ID, err)
-}
-
-// cacheClaims brings the caches of the open plans' claims up to date.
-func (s *Store) cacheClaims(ctx context.Context) error {
-	refs, _, err := s.CurrentPlanRefs()
-	for _, ref := range refs {
-		_, _ = s.claimsOf(ctx, ref, walkedByUpkeep) // readers report a damaged plan
-	}
-	return err
+	return nil
 }
 
 func (c *codec) claimHistory(h *claimHistory) {
@@ -100,7 +99,6 @@ type claimWalk struct {
 	store  *Store
 	ref    PlanRef
 	claims map[string]claim
-	walked int
 	// parents holds the commits that were read as parents, until the walk comes to them.
 	parents map[gitstore.Hash]*leasesAt
 	// index is large, and so is used again for each commit.
@@ -128,7 +126,6 @@ func (w *claimWalk) downTo(ctx context.Context, stop gitstore.Hash) (reached boo
 			return reached, err
 		}
 		reached = reached || slices.Contains(commit.Parents, stop)
-		w.walked++
 		// Damage in the past may have been repaired since, so such a commit is passed over.
 		err := w.note(commit)
 		if _, damaged := errors.AsType[*DamagedError](err); err != nil && !damaged {

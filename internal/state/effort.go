@@ -76,7 +76,8 @@ func (p *Plan) Efforts(ctx context.Context, tasks []string) (total Effort, each 
 
 // claimsByTask sums up the past claims and the present ones, by the uids of their tasks.
 func (p *Plan) claimsByTask(ctx context.Context) (map[string]claimed, error) {
-	claims, err := p.store.claimsOf(ctx, PlanRef{p.ID, p.Commit()}, walkedByReader)
+	history, _, err := p.store.claimsOf(ctx, PlanRef{p.ID, p.Commit()})
+	claims := history.claims
 	for _, held := range p.index.leases {
 		uid, uidErr := p.taskUID(held.Task)
 		err = errors.Join(err, uidErr)

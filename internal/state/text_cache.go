@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"maps"
 	"slices"
 )
@@ -38,9 +39,15 @@ func (s *Store) cachedTexts() map[string]planTexts {
 	return plans
 }
 
-// cacheTexts stores the texts of the plans that still exist.
-func (s *Store) cacheTexts(plans map[string]planTexts) error {
+// cacheTexts brings the cache up to date, and drops the plans that no longer exist.
+func (s *Store) cacheTexts(ctx context.Context) error {
 	refs, err := s.PlanRefs()
+	if err != nil {
+		return err
+	}
+	plans := s.cachedTexts()
+	matchNothing := func(Text) (Text, bool) { return Text{}, false }
+	_, _, err = scanTexts(ctx, s, plans, refs, matchNothing) // readers report a damaged plan
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,6 @@ import (
 	"lodestar/plan"
 )
 
-// worthCaching is how many texts a scan has to read from git before it stores the cache. Below that, reading them
-// again costs no more than writing it.
-const worthCaching = 500
-
 // partScan is one goroutine's work: a part of a plan, and what reading it gave.
 type partScan struct {
 	*textPart
@@ -22,21 +18,26 @@ type partScan struct {
 	// reader is nil if the part came from the cache. dir says whether its path is a directory.
 	reader *textReader
 	dir    bool
-	// read counts the texts that came from git, and err is the first failure. The files after it are still read.
-	read int
-	err  error
+	// err is the first failure. The files after it are still read.
+	err error
 }
 
 // ScanTexts passes every text of the plans to match, which is called from several goroutines, and returns what that
-// accepted. failures has the first error of each plan that could not be read whole. It takes no lock and changes no
-// state. What it has read before comes from a local cache, which only a large scan writes.
+// accepted. failures has the first error of each plan that could not be read whole. What upkeep has read before
+// comes from a local cache.
 func ScanTexts[T any](
 	ctx context.Context, s *Store, refs []PlanRef, match func(Text) (T, bool),
+) (found []T, failures map[string]error, err error) {
+	return scanTexts(ctx, s, s.cachedTexts(), refs, match)
+}
+
+// scanTexts is ScanTexts with a cache in memory, which it brings up to date.
+func scanTexts[T any](
+	ctx context.Context, s *Store, cache map[string]planTexts, refs []PlanRef, match func(Text) (T, bool),
 ) (found []T, failures map[string]error, err error) {
 	bulk := &Store{Git: s.Git.Bulk(), Now: s.Now}
 	defer bulk.Git.Close() //nolint:errcheck // it was only read
 
-	cache := s.cachedTexts()
 	plans := make([]planTexts, len(refs))
 	byPlan := make([][]*partScan, len(refs))
 	errs := make([]error, len(refs))
@@ -57,10 +58,8 @@ func ScanTexts[T any](
 	}
 
 	failures = map[string]error{}
-	read := 0
 	for i, ref := range refs {
 		for _, scan := range byPlan[i] {
-			read += scan.read
 			if errs[i] == nil {
 				errs[i] = scan.err
 			}
@@ -71,10 +70,7 @@ func ScanTexts[T any](
 		}
 		cache[ref.ID] = plans[i]
 	}
-	if read >= worthCaching {
-		err = s.cacheTexts(cache)
-	}
-	return slices.Concat(byPart...), failures, err
+	return slices.Concat(byPart...), failures, nil
 }
 
 // divide returns a plan's parts, and a scan for each. A part that has not changed has its texts from the cache.
@@ -177,7 +173,6 @@ func (p *partScan) encode(out *codec, path string, dir bool) {
 	}
 	if isText {
 		out.text(&text)
-		p.read++
 	}
 	for _, entry := range entries {
 		p.encode(out, path+"/"+entry.Name, entry.Dir)

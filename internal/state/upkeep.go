@@ -67,7 +67,7 @@ func (s *Store) Collect(ctx context.Context, thorough bool) (total gitstore.Pack
 			break
 		}
 	}
-	err = errors.Join(err, s.cacheClaims(ctx), s.CacheEndedPlans())
+	err = errors.Join(err, s.cacheClaims(ctx), s.cacheTexts(ctx), s.CacheEndedPlans())
 	if err == nil {
 		_ = os.Remove(s.upkeepMark()) // one that stays only delays the next packing
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
 	"lodestar/internal/ops/history"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
@@ -66,13 +67,10 @@ func TestSearchPutsTitlesFirstAndThenTheNewest(t *testing.T) {
 	assert.Regexp(t, `^….{30,40}the cache is stale.{90,110}…$`, second.Results[0].Excerpt)
 }
 
-func TestALargeSearchLeavesACacheThatNeverChangesTheAnswer(t *testing.T) {
+func TestOnlyUpkeepWritesTheCacheAndItNeverChangesTheAnswer(t *testing.T) {
 	t.Parallel()
 	person := opstest.New(t)
 	cache := filepath.Join(person.Dir, ".git", "lodestar", "cache", "texts-1")
-	person.AddPlan("small", "# Plan\n### Step 1: One\n")
-	places(person, "one")
-	assert.NoFileExists(t, cache)
 
 	var large strings.Builder
 	for i := 1; i <= 600; i++ {
@@ -81,6 +79,8 @@ func TestALargeSearchLeavesACacheThatNeverChangesTheAnswer(t *testing.T) {
 	person.AddPlan("p", "# Plan\n"+large.String())
 	first := places(person, "part")
 	assert.Len(t, first, 601)
+	assert.NoFileExists(t, cache)
+	opstest.Do(person, &admin.GC, admin.GCRequest{})
 	stored, err := os.ReadFile(cache)
 	require.NoError(t, err)
 	assert.Equal(t, first, places(person, "part"))
