@@ -12,7 +12,6 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
-	"lodestar/plan"
 )
 
 // reviewCommand is lodestar review: a list, or on a terminal a walk that asks about each of its items.
@@ -108,7 +107,7 @@ func (w *reviewWalk) choices(item *review.Item) (choices []choice) {
 	add(item.CanMerge, "m", "merge", func() bool {
 		return perform(w, &tasks.Merge, plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: item.Subject()}}, renderMerge)
 	})
-	add(item.Status == plan.Done, "r", "reject", func() bool { return w.reject(item) })
+	add(item.CanReject, "r", "reject", func() bool { return w.reject(item) })
 	add(item.Intent == "task.reopen", "o", "reopen", func() bool {
 		request := tasks.TaskReasonRequest{TaskRequest: task, Reason: w.read("A note for the next worker, if any:")}
 		return w.quit || perform(w, &tasks.TaskReopen, request, renderTaskChange("Reopened"))

@@ -79,9 +79,6 @@ func (f finishedTask) approve() ops.Next {
 }
 
 func (f finishedTask) sendBack(reason string) ops.Next {
-	if f.task.Progress.Status == plan.Verified {
-		return f.Command("task.reopen", f.ref.String(), "--reason", reason)
-	}
 	return f.Command("task.reject", f.ref.String(), "--reason", reason)
 }
 

@@ -88,7 +88,7 @@ func overruleVerdicts(c *ops.Call, ref ops.TaskRef) error {
 		}
 		p.Describe(c.Event(ref.Task, "approve %s", ref.Task))
 		for _, h := range objections {
-			approval := state.Handoff{From: c.ActorID(), Kind: h.Kind, Verdict: state.Approve}
+			approval := state.Handoff{From: c.Author(), Kind: h.Kind, Verdict: state.Approve}
 			if err := p.PutHandoff(ref.Task, &approval, "Approved by a person."); err != nil {
 				return err
 			}

@@ -31,8 +31,10 @@ type Item struct {
 	// Commands show the change and decide on it. The one that settles the need is among them.
 	Commands []ops.Next `json:"commands"`
 
-	// CanApprove is set for work that an approval lets through, and CanMerge for work that only waits for its merge.
+	// CanApprove is set for work that an approval lets through, CanReject for a task's finished work, and CanMerge for
+	// work that only waits for its merge.
 	CanApprove bool `json:"-"`
+	CanReject  bool `json:"-"`
 	CanMerge   bool `json:"-"`
 }
 
@@ -56,7 +58,7 @@ func describe(c *ops.Call, need ops.Need, whole bool) (Item, error) {
 		return item, err
 	}
 	item.addDiff(c, whole)
-	if item.Status == plan.Done && need.Intent != "task.reject" {
+	if item.CanReject && need.Intent != "task.reject" {
 		item.Commands = append(item.Commands, c.Command("task.reject", need.Subject(), "--reason", "REASON"))
 	}
 	return item, nil
@@ -98,6 +100,7 @@ func (item *Item) readTask(c *ops.Call, p *state.Plan) (finished bool, err error
 	if t.Progress.Done == nil {
 		return false, nil
 	}
+	item.CanReject = true
 	item.CanApprove = item.Kind == ops.NeedReview || item.Kind == ops.NeedSignOff
 	item.Summary, err = messages.LatestHandoff(p, t.ID, messages.ResultHandoff)
 	if err != nil {
