@@ -164,7 +164,7 @@ func (w *reviewWalk) answer(item *review.Item) bool {
 	return perform(w, &tasks.TaskAnswer, request, renderTaskAnswer)
 }
 
-// reject asks for a reason and for comments, and checks each comment as it is given, so that a slip costs only that one.
+// reject asks for a reason and for comments. It checks each comment at once, so that a slip costs only that one.
 func (w *reviewWalk) reject(item *review.Item) bool {
 	request := tasks.TaskRejectRequest{TaskRequest: ops.TaskRequest{Task: item.Subject()}, Reason: w.read("Reason:")}
 	if request.Reason == "" {
