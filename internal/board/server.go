@@ -20,11 +20,12 @@ const longestServed = 1 << 20
 
 // Serve serves the live board until ctx ends. With nil for access it is read-only, and needs no token.
 func Serve(ctx context.Context, listener net.Listener, observer *report.Observer, access *WriteAccess) error {
-	routes := readRoutes(observer, access != nil)
-	api := readOnly(routes)
+	api := readOnly(readRoutes(observer, access != nil))
 	if access != nil {
 		person := &actions{ctx: ctx, env: access.env}
 		person.env.Git = observer.Env().Git
+		routes := http.NewServeMux()
+		routes.Handle("/", api)
 		person.route(routes)
 		defer person.wait()
 		api = access.require(routes)
@@ -70,25 +71,25 @@ type overview struct {
 func readRoutes(o *report.Observer, writable bool) *http.ServeMux {
 	var sent sentViews
 	mux := http.NewServeMux()
-	mux.Handle("GET /api/overview", answer(func(ctx context.Context, _ url.Values) (overview, error) {
+	mux.Handle("/api/overview", answer(func(ctx context.Context, _ url.Values) (overview, error) {
 		all, err := o.Overview(ctx)
 		return overview{all, writable}, err
 	}))
-	mux.Handle("GET /api/plan", answer(func(ctx context.Context, q url.Values) (delta, error) {
+	mux.Handle("/api/plan", answer(func(ctx context.Context, q url.Values) (delta, error) {
 		view, err := o.Plan(ctx, q.Get("plan"), q.Get("at"))
 		if err != nil {
 			return delta{}, err
 		}
 		return sent.since(q.Get("since"), view), nil
 	}))
-	mux.Handle("GET /api/task", answer(func(ctx context.Context, q url.Values) (details, error) {
+	mux.Handle("/api/task", answer(func(ctx context.Context, q url.Values) (details, error) {
 		task, err := o.Task(ctx, q.Get("plan"), q.Get("task"), q.Get("at"))
 		if err != nil {
 			return details{}, err
 		}
 		return withHTML(task)
 	}))
-	mux.Handle("GET /api/diff", answer(func(ctx context.Context, q url.Values) (change, error) {
+	mux.Handle("/api/diff", answer(func(ctx context.Context, q url.Values) (change, error) {
 		of := subject{q.Get("plan"), q.Get("task")}
 		// A subject that does not exist is an error, unlike one whose commits this clone lacks.
 		if _, err := o.Task(ctx, of.Plan, of.Task, ""); err != nil {
@@ -96,10 +97,10 @@ func readRoutes(o *report.Observer, writable bool) *http.ServeMux {
 		}
 		return readChange(ctx, o, of, longestServed), nil
 	}))
-	mux.Handle("GET /api/timeline", answer(func(ctx context.Context, q url.Values) (report.Timeline, error) {
+	mux.Handle("/api/timeline", answer(func(ctx context.Context, q url.Values) (report.Timeline, error) {
 		return o.Timeline(ctx, q.Get("plan"))
 	}))
-	mux.HandleFunc("GET /api/events", func(w http.ResponseWriter, r *http.Request) { streamChanges(w, r, o) })
+	mux.HandleFunc("/api/events", func(w http.ResponseWriter, r *http.Request) { streamChanges(w, r, o) })
 	return mux
 }
 

@@ -9,7 +9,6 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
-	"lodestar/internal/state"
 	"lodestar/internal/term"
 	"lodestar/plan"
 	"lodestar/worktree"
@@ -142,7 +141,7 @@ func shownTaskRows(tasks []plans.ShownTask) (rows [][]cell) {
 	return rows
 }
 
-func worked(e state.Effort) string {
+func worked(e ops.Effort) string {
 	if e.Attempts == 0 {
 		return ""
 	}

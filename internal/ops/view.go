@@ -288,3 +288,6 @@ func TaskKey(planID string, n *plan.Node) string {
 
 // Spending is what models' work has cost.
 type Spending = state.Usage
+
+// Effort is the time, the attempts and the cost that have gone into a task or a plan.
+type Effort = state.Effort

@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"io/fs"
+
+	"lodestar/internal/gitcmd"
 )
 
 // PinRejected keeps work that was sent back from being collected, so that later work can be compared with it. A commit
@@ -30,3 +32,6 @@ func (w *Workspace) FileAt(ctx context.Context, tree, path string) (content []by
 	blobs, err := w.Git().Blobs(ctx, []string{entry.ID()})
 	return blobs[entry.ID()], err == nil, err
 }
+
+// IsBinary tells binary content from text as git does.
+func IsBinary(content []byte) bool { return gitcmd.IsBinary(content) }

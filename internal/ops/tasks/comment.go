@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
+	"lodestar/internal/workspace"
 )
 
 // ReadComments reads comments that are written as PATH:LINE:TEXT, and adds to each its code in a commit. It refuses
@@ -77,7 +77,7 @@ func withCode(comment messages.Comment, content []byte) (messages.Comment, error
 	if comment.Text == "" {
 		return comment, ops.Refuse(ops.InvalidInput, "the comment on %q is empty", place)
 	}
-	if gitcmd.IsBinary(content) {
+	if workspace.IsBinary(content) {
 		return comment, ops.Refuse(ops.InvalidInput, "cannot comment on %q: the file is binary, so use the reason", place)
 	}
 	var code strings.Builder
