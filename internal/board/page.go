@@ -1,5 +1,5 @@
 // Package board shows a repository's plans as a web page, live or as one static file.
-// It only reads, and holds no rules.
+// It holds no rules: what it shows and does goes through the operations.
 package board
 
 import (
@@ -25,6 +25,13 @@ func join(pattern string) string {
 	return strings.ReplaceAll(text.String(), "\r\n", "\n")
 }
 
+// library returns Preact below its licence, which goes with every copy, so also with an export. The line that names its
+// source map is left out, since the page has no such file.
+func library() string {
+	code, _, _ := strings.Cut(join("web/vendor/preact-*/preact.min.js"), "//# sourceMappingURL=")
+	return "/* Preact\n\n" + join("web/vendor/preact-*/LICENSE") + "*/\n" + code
+}
+
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
@@ -33,9 +40,11 @@ func hashSource(text string) string {
 // page returns the whole page, and a content security policy that allows its script and its style and nothing else.
 // A page without data may ask its server. Data is JSON with "<" escaped, so that it cannot end its element.
 func page(data []byte) (html, policy string) {
-	script, style := "'use strict';\n"+join("web/*.js")+"start();\n", join("web/*.css")
+	script := "'use strict';\n" + library() + join("web/*.js") + "start();\n"
+	style := join("web/*.css")
 	policy = "default-src 'none'; script-src " + hashSource(script) + "; style-src " + hashSource(style) +
-		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+		"; img-src data:; base-uri 'none'; form-action 'none'" +
+		"; require-trusted-types-for 'script'; trusted-types inert"
 	if data == nil {
 		policy += "; connect-src 'self'"
 	}

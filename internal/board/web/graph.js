@@ -6,11 +6,18 @@ function wrap(text, font, width, most) {
   ruler ??= document.createElement('canvas').getContext('2d');
   ruler.font = `${font} system-ui, sans-serif`;
   const lines = [];
-  for (let rest = [...text.slice(0, 200)]; rest.length && lines.length < most;) {
+  let rest = [...text.slice(0, 200)];
+  while (rest.length > 0 && lines.length < most) {
+    const last = lines.length === most - 1;
     let length = rest.length;
-    const last = lines.length === most - 1, line = () => rest.slice(0, length).join('') + (last && length < rest.length ? '…' : '');
-    for (let used; length > 1 && (used = ruler.measureText(line()).width) > width;) length = Math.max(1, Math.min(length - 1, Math.ceil(length * width / used)));
-    if (!last && length < rest.length && rest.lastIndexOf(' ', length) > 0) length = rest.lastIndexOf(' ', length);
+    const line = () => rest.slice(0, length).join('') + (last && length < rest.length ? '…' : '');
+    while (length > 1) {
+      const used = ruler.measureText(line()).width;
+      if (used <= width) break;
+      length = Math.max(1, Math.min(length - 1, Math.ceil(length * width / used)));
+    }
+    const space = rest.lastIndexOf(' ', length);
+    if (!last && length < rest.length && space > 0) length = space;
     lines.push(line());
     rest = rest.slice(rest[length] === ' ' ? length + 1 : length);
   }
@@ -81,7 +88,7 @@ function graphEdges(plan, edges) {
 
 function graphView(plan, matching) {
   const layout = currentLayout();
-  if (!camera.width) return h('div.graph');
+  if (!camera.width) return h('div.graph', {key: 'graph'});
   if (camera.plan !== plan.id) firstLook(plan, layout);
   const {x, y, scale, width, height} = camera, reachX = width / 2 / scale + box.width, reachY = height / 2 / scale + box.height;
   const spans = (stops, axis, middle, reach) => stops.some(s => s[axis] > middle - reach) && stops.some(s => s[axis] < middle + reach);
@@ -91,7 +98,7 @@ function graphView(plan, matching) {
   const far = scale < 0.4 || nodes.length > 400;
   const closeIn = event => zoom(0.85 / scale, ...fromMiddle(event));
   const control = (label, onclick, content) => h('button', {'aria-label': label, title: label, onclick}, content);
-  return h('div.graph',
+  return h('div.graph', {key: 'graph'},
     h('svg.canvas', {...gestures, class: far && 'far', onclick: far ? closeIn : undefined, tabindex: 0, role: 'group',
       'aria-label': 'Dependency graph. The arrow keys choose a task.'},
     h('g', {transform: `translate(${Math.round(width / 2 - x * scale)} ${Math.round(height / 2 - y * scale)}) scale(${scale})`},

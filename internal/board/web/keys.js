@@ -1,8 +1,8 @@
 // The keyboard, its help, and the theme.
 
 const shortcuts = [
-  ['o', 'Overview'], ['1 2 3', 'Graph, columns, timeline'], ['j k', 'Next and previous item'], ['← ↑ ↓ →', 'Move among tasks'],
-  ['Enter', 'Open'], ['/', 'Filter tasks'], ['Esc', 'Leave the task, the filters, the past, the plan'],
+  ['o', 'Overview'], ['1 2 3 4', 'Graph, columns, timeline, changes'], ['j k', 'Next and previous item'], ['← ↑ ↓ →', 'Move among tasks'],
+  ['Enter', 'Open'], ['/', 'Find a task'], ['w', 'Widen or narrow the task'], ['Esc', 'Leave the task, the filters, the past, the plan'],
   [', .', 'Earlier and later commit'], ['+ − 0', 'Zoom in, zoom out, show all'], ['Shift ←↑↓→', 'Pan the graph'],
   ['t', 'Light or dark'], ['?', 'This help'],
 ];
@@ -60,9 +60,17 @@ function move(direction, event) {
 }
 
 function stepBack() {
-  const task = route.task;
-  go(task ? {task: ''} : isFiltered() ? filters : route.at ? {at: ''} : {plan: '', view: ''});
-  [...document.querySelectorAll('.card')].find(element => element.dataset.task === task)?.focus();
+  if (route.task) go({task: ''});
+  else if (isFiltered()) go(filters);
+  else if (route.at) go({at: ''});
+  else go({plan: '', view: '', wide: ''});
+}
+
+const toggleWidth = () => go({wide: route.wide ? '' : '1'});
+
+function enterPanel() {
+  enterPanelSoon();
+  render();
 }
 
 async function stepInTime(by) {
@@ -72,25 +80,33 @@ async function stepInTime(by) {
 
 function actionFor(event) {
   const direction = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}[event.key];
-  // In the side panel the arrows scroll.
-  if (direction) return !event.target.closest('.side') && (() => move(direction, event));
+  // In the side panel and the changes the arrows scroll, and on the scrubber they move it.
+  if (direction) return !event.target.closest('.side, .changes, input') && (() => move(direction, event));
   const view = name => () => { location.hash = linkTo({view: name}); };
   return {
     '?': showHelp, t: toggleTheme, o: () => { location.hash = ''; }, j: () => nextItem(1), k: () => nextItem(-1), Escape: stepBack,
     ...$('.work') && {
-      1: view('graph'), 2: view('columns'), 3: view('timeline'), '/': () => $('#search').focus(),
+      1: view('graph'), 2: view('columns'), 3: view('timeline'), 4: view('changes'), '/': () => $('#search').focus(),
       ',': () => stepInTime(-1), '.': () => stepInTime(1),
     },
     ...$('.graph') && {'+': () => zoom(1.4), '=': () => zoom(1.4), '-': () => zoom(1 / 1.4), 0: showWhole},
-    ...route.task && !event.target.closest('a, button, summary') && {Enter: () => $('.detail')?.focus()},
+    ...route.task && !event.target.closest('a, button, summary') && {Enter: enterPanel},
+    ...route.task && {w: toggleWidth},
   }[event.key];
+}
+
+function leaveField(field) {
+  field.blur();
+  field.closest('.detail')?.focus({preventScroll: true});
 }
 
 function keyPressed(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $('dialog[open]')) return;
-  const typing = event.target.matches('#search, select'), leaves = event.key === 'Escape' || event.key === 'Enter' && event.target.id === 'search';
-  const action = typing ? leaves && (() => event.target.blur()) :
-    !(event.target.matches('input') && event.key.startsWith('Arrow')) && actionFor(event);
+  if (event.target.matches('#search, select, textarea')) {
+    if (event.key === 'Escape') leaveField(event.target);
+    return;
+  }
+  const action = actionFor(event);
   if (!action) return;
   event.preventDefault();
   action();

@@ -10,7 +10,9 @@ function linksOf(plan) {
   const link = (from, to, kind) => {
     if (!from || !to || from === to) return;
     const edge = {from, to, kind, via: []};
-    edges.push(edge), from.outs.push(edge), to.ins.push(edge);
+    edges.push(edge);
+    from.outs.push(edge);
+    to.ins.push(edge);
   };
   for (const task of plan.tasks) {
     const node = nodes.get(task.id);
@@ -45,8 +47,13 @@ function layered(nodes) {
     const node = pending.next().value;
     node.layer = node.ins.reduce((layer, edge) => Math.max(layer, (edge.from.layer ?? -1) + 1), 0);
     while (layers[node.layer]?.length >= widest) node.layer++;
-    (layers[node.layer] ??= []).push(Object.assign(node, {above: [], below: []}));
-    for (const {to} of node.outs) if (waiting.set(to, waiting.get(to) - 1).get(to) === 0) queue.add(to);
+    Object.assign(node, {above: [], below: []});
+    layers[node.layer] ??= [];
+    layers[node.layer].push(node);
+    for (const {to} of node.outs) {
+      waiting.set(to, waiting.get(to) - 1);
+      if (waiting.get(to) === 0) queue.add(to);
+    }
   }
   return layers;
 }
@@ -60,7 +67,12 @@ function addLanes(nodes, layers) {
       edge.via.push({layer, width: 0, above: [], below: []});
       layers[layer].push(edge.via.at(-1));
     }
-    [edge.from, ...edge.via, edge.to].reduce((upper, lower) => (upper.below.push(lower), lower.above.push(upper), lower));
+    let upper = edge.from;
+    for (const lower of [...edge.via, edge.to]) {
+      upper.below.push(lower);
+      lower.above.push(upper);
+      upper = lower;
+    }
   }
 }
 
@@ -80,8 +92,11 @@ function spread(layer) {
     }
     pools.push(pool);
   });
-  let i = 0;
-  for (const {sum, weight, count} of pools) for (const end = i + count; i < end; i++) layer[i].x = sum / weight + layer[i].offset;
+  let first = 0;
+  for (const {sum, weight, count} of pools) {
+    for (const node of layer.slice(first, first + count)) node.x = sum / weight + node.offset;
+    first += count;
+  }
 }
 
 // arrange sweeps down and up, sorting each layer by where its neighbours are, and then straightens in that order.

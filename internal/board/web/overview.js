@@ -3,19 +3,30 @@
 const needNames = {decision: 'Decide', answer: 'Answer', review: 'Review', start: 'Start', merge: 'Merge', permission: 'Permit'};
 const subject = (plan, task) => task && plan === route.plan ? task : [plan, task].filter(Boolean).join('/');
 
+// needsOf returns what waits for a person in a task of the plan that is shown, or for the empty task in the plan itself.
+const needsOf = task => app.overview.needs.filter(need => need.plan === route.plan && (need.task_id ?? '') === task);
+
 function command(text) {
   async function copy({currentTarget: button}) {
     getSelection().selectAllChildren(button.previousSibling);
-    await navigator.clipboard?.writeText(text).then(() => { app.copied = text; render(); }, () => {}); // it stays selected
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      return; // The command stays selected, to be copied by hand.
+    }
+    app.copied = text;
+    render();
   }
   return h('div.command', h('code', text),
     h('button', {onclick: copy, 'aria-label': `Copy ${text}`}, app.copied === text ? 'Copied' : 'Copy'));
 }
 
+const linkToNeed = need => (need.kind === 'merge' && !need.task_id ? hashOf({plan: need.plan, view: 'changes'}) : linkToTask(need.plan, need.task_id));
+
 function needsPanel(needs) {
   const row = need => h('article.need', {key: need.cmd},
     h('div.what', h('div.line', h('span.kind', needNames[need.kind] ?? spoken(need.kind)),
-      need.plan && h('a', {href: linkToTask(need.plan, need.task_id), 'data-stop': true}, subject(need.plan, need.task_id))),
+      need.plan && h('a', {href: linkToNeed(need), 'data-stop': true, 'data-opens': need.task_id}, subject(need.plan, need.task_id))),
     h('p.clamp', prose(need.reason))), command(need.cmd));
   return h('section.needs', heading('Needs you', needs.length),
     needs.length ? h('div.panel', paged('needs', needs, 5, row)) : empty(`Nothing${route.plan ? ' in this plan' : ''} waits for a person.`));
@@ -27,9 +38,10 @@ const initials = name => [...name][0] + (name.slice(1).match(/\D(\d\d?)$/)?.[1] 
 function agentsPanel({agents, claims, flows}) {
   const holding = claim => {
     const flow = flows.find(f => f.plan === claim.plan && f.task_id === claim.task_id);
-    return h('a.holding', {key: claim.lease_id, href: linkToTask(claim.plan, claim.task_id), 'data-stop': true},
+    return h('a.holding', {key: claim.lease_id, href: linkToTask(claim.plan, claim.task_id), 'data-stop': true, 'data-opens': claim.task_id},
       h('span.title', claim.title),
-      h('span.meta', [subject(claim.plan, claim.task_id), flow?.stage, timeLeft(claim.expires_at)].filter(Boolean).join(' · ')));
+      h('span.meta', [subject(claim.plan, claim.task_id), flow?.stage, claim.items && `${claim.ticked ?? 0}/${claim.items}`, timeLeft(claim.expires_at)].filter(Boolean).join(' · ')),
+      claim.current_item && h('span.current', mark('in_progress'), prose(claim.current_item)));
   };
   const row = agent => {
     const held = claims.filter(claim => claim.agent_id === agent.agent_id);
@@ -69,5 +81,5 @@ function plansPanel({plans, flows, past_plans}) {
   }), unlisted > 0 && empty(`${counted(unlisted, 'past plan')} not listed.`)];
 }
 
-const overviewPage = overview => h('main.overview',
+const overviewPage = overview => h('main.overview', {key: 'overview'},
   needsPanel(overview.needs), h('div.plans', plansPanel(overview)), agentsPanel(overview));

@@ -68,8 +68,12 @@ function bar(parts, total) {
   const rest = total - parts.reduce((sum, [, n]) => sum + n, 0), sizes = parts.map(([, n]) => n && Math.max(n, total / 70));
   const whole = sizes.reduce((sum, size) => sum + size, rest);
   let end = 0;
-  return h('svg.bar', {'aria-hidden': 'true'}, parts.map(([state], i) =>
-    h('rect', {key: state, class: state, x: percent(((end += sizes[i]) - sizes[i]) / whole), width: percent(sizes[i] / whole), height: '100%'})));
+  const segment = ([state], i) => {
+    const x = percent(end / whole);
+    end += sizes[i];
+    return h('rect', {key: state, class: state, x, width: percent(sizes[i] / whole), height: '100%'});
+  };
+  return h('svg.bar', {'aria-hidden': 'true'}, parts.map(segment));
 }
 
 // progress counts as the terminal does: a task that is done can still be sent back.

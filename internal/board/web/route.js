@@ -1,4 +1,5 @@
-// What is shown is in the URL's hash: plan, view, task, at (a commit), and the filters q, state, agent and label.
+// What is shown is in the URL's hash: plan, view, task, wide (the task's panel), at (a commit), and the filters q,
+// state, agent and label.
 
 let route = {};
 const routeOf = hash => Object.fromEntries(new URLSearchParams(hash.slice(1)));
@@ -14,18 +15,5 @@ function go(changes) {
   urlUpdate = setTimeout(() => history.replaceState(null, '', hashOf(route)), 120);
 }
 
-const filters = {q: '', state: '', agent: '', label: ''};
-const isFiltered = () => Object.keys(filters).some(name => route[name]);
-
-function matchingTasks(plan) {
-  if (!isFiltered()) return plan.tasks;
-  const words = (route.q ?? '').toLowerCase().split(/\s+/).filter(Boolean);
-  const mentions = task => {
-    const text = [task.id, task.title, task.holder, task.reason, task.labels].join(' ').toLowerCase();
-    return words.every(word => text.includes(word));
-  };
-  return plan.tasks.filter(task =>
-    (!route.state || route.state === stateOf(task) || route.state === 'critical' && plan.critical.has(task.id)) &&
-    (!route.agent || route.agent === task.holder) &&
-    (!route.label || task.labels?.includes(route.label)) && mentions(task));
-}
+// isRouteCommit reports whether the route names a commit, which it may do by the start of its hash.
+const isRouteCommit = commit => commit.startsWith(route.at.toLowerCase());

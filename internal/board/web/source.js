@@ -16,12 +16,23 @@ function applyDelta(base, delta) {
 
 function serverSource() {
   async function ask(path, query = {}) {
-    const response = await fetch(`api/${path}?${hashOf(query).slice(1)}`);
+    const response = await fetch(`api/${path}?${hashOf(query).slice(1)}`, {headers: authorization()});
     if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+  // act returns the command's envelope, which is also how a refusal comes.
+  async function act(name, fields) {
+    const headers = {...authorization(), 'Content-Type': 'application/json'};
+    const response = await fetch(`api/${name}`, {method: 'POST', headers, body: JSON.stringify(fields)}).catch(() => {
+      throw new Error('The server did not answer, so this may or may not have been done.');
+    });
+    if (!response.headers.get('Content-Type')?.includes('json')) throw new Error(await response.text());
     return response.json();
   }
   return {
     live: true,
+    act,
+    diff: (plan, task) => ask('diff', {plan, task}),
     overview: () => ask('overview'),
     plan: async (plan, at, base) => applyDelta(base, await ask('plan', {plan, at, since: base?.version})),
     task: (plan, task, at) => ask('task', {plan, task, at}),
@@ -35,7 +46,10 @@ function archiveSource({overview, plans}) {
     return plans[id];
   }
   function backTo(id, at) {
-    const {revisions} = archived(id), i = at ? revisions.findIndex(r => r.plan.revision === at) : 0;
+    const {revisions} = archived(id);
+    const isNamed = revision => revision.plan.revision.startsWith(at.toLowerCase());
+    if (at && revisions.filter(isNamed).length > 1) throw new Error(`More than one commit begins with ${at}.`);
+    const i = at ? revisions.findIndex(isNamed) : 0;
     if (i < 0) throw new Error(`This export has the plan's last ${revisions.length} commits. For earlier ones, run lodestar board.`);
     return revisions.slice(0, i + 1);
   }
@@ -48,26 +62,11 @@ function archiveSource({overview, plans}) {
       if (!found) throw new Error(`This export has no task ${task}.`);
       return found.dossiers[task];
     },
+    diff(id, task) {
+      const {diffs = {}} = archived(id);
+      if (!Object.hasOwn(diffs, task)) throw new Error('This export does not have these changes.');
+      return diffs[task];
+    },
     timeline: id => archived(id).timeline,
   };
-}
-
-// follow calls changed after each change, and connected with whether the server is there. A hidden page lets go of its
-// stream, since a browser allows only six connections to a server.
-function follow(changed, connected) {
-  let stream, retry;
-  function connect() {
-    stream?.close();
-    clearTimeout(retry);
-    if (document.hidden) return;
-    stream = new EventSource('api/events');
-    stream.onmessage = () => { connected(true); changed(); };
-    stream.onerror = () => {
-      stream.close();
-      connected(false);
-      retry = setTimeout(connect, 2000);
-    };
-  }
-  document.addEventListener('visibilitychange', connect);
-  connect();
 }

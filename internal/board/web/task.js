@@ -15,7 +15,10 @@ function checklist(items) {
   const row = item => h('li.item', {key: item.id, 'data-state': item.state}, mark(item.state),
     h('div', prose(item.text), !['open', 'completed'].includes(item.state) &&
       h('div.meta', spoken(item.state), item.reason && `: ${item.reason}`)));
-  return items.length > 0 && h('section', {key: 'checklist'}, h('h2', 'Checklist', h('span.count', `${settled}/${items.length}`)),
+  // In a long list, what is in progress is also shown on top.
+  const inProgress = items.length > 5 ? items.filter(item => item.state === 'in_progress') : [];
+  return items.length > 0 && h('section.checklist', {key: 'checklist'}, h('h2', 'Checklist', h('span.count', `${settled}/${items.length}`)),
+    inProgress.length > 0 && h('ul.now', inProgress.map(row)),
     kinds.map(kind => [kinds.length > 1 && h('h3', `${spoken(kind)}s`), h('ul', items.filter(item => item.kind === kind).map(row))]));
 }
 
@@ -47,16 +50,18 @@ function records({thread, handoffs, verdicts, transitions, agents = {}}) {
 }
 
 function facts(plan, task, dossier) {
+  const outside = [...(dossier.blockers ?? []), ...(dossier.dependencies ?? [])];
   const link = id => {
     const other = plan.byID.get(id);
-    return other ? h('a.pill', {key: id, href: linkTo({task: id}), title: other.title}, mark(stateOf(other)), id) : h('span.pill', id);
+    if (other) return h('a.pill', {key: id, href: linkTo({task: id})}, mark(stateOf(other)), h('span', other.title, ' ', h('span.id', id)));
+    return h('span.pill', {key: id}, h('span', outside.find(known => known.id === id)?.title, ' ', h('span.id', id)));
   };
   const links = (name, ids) => [name, ids?.length > 0 && paged(name, ids, 12, link)];
   const code = text => text && h('code', text);
   const doing = !route.at && app.overview.agents.find(agent => agent.agent_id === dossier.lease?.agent_id)?.doing;
-  return h('dl', [
+  return h('dl', {key: 'facts'}, [
     ['Claimed by', task.holder && `${task.holder} · ${timeLeft(task.expires_at, planNow())}`], ['Doing', doing && prose(doing)],
-    ['Reason', task.reason || dossier.reason], links('Waits for', task.blocked_by),
+    ['Reason', !dossier.open_question && (task.reason || dossier.reason)], links('Waits for', task.blocked_by),
     links('Depends on', task.depends_on.filter(id => !task.blocked_by?.includes(id))), links('Needed by', dossier.dependents),
     links('Part of', task.parent && [task.parent]), links('Parts', dossier.children), ['Labels', task.labels?.join(', ')],
     ['Priority', String(task.priority)], ['Done by', dossier.done_by], ['Verified by', dossier.verified_by],
@@ -68,19 +73,60 @@ function facts(plan, task, dossier) {
 const savepoint = s => s && part('Savepoint', undefined, h('article.record',
   h('div.line', h('b', s.agent), ago(s.saved_at)), longText(s.summary), s.next_action && [h('h3', 'Next'), longText(s.next_action)]));
 
-// guidance is what the plan tells whoever works on the task.
-const guidance = dossier => Object.entries({
-  'Description': dossier.description, 'Acceptance': dossier.acceptance_criteria?.map(text => `• ${text}`).join('\n'),
-  'Artifacts': dossier.artifacts, 'References': dossier.references, 'Commit message': dossier.commit_message, 'Rollback': dossier.rollback,
-}).map(([title, text]) => !!text && part(title, undefined, longText(text)));
+function description({description: text, description_html: html}) {
+  return !!text && part('Description', undefined, html ? markdown(html) : longText(text));
+}
+
+// guidance is what else the plan tells whoever works on the task.
+function guidance(dossier) {
+  const texts = {
+    'Acceptance': dossier.acceptance_criteria?.map(text => `• ${text}`).join('\n'),
+    'Artifacts': dossier.artifacts, 'References': dossier.references, 'Commit message': dossier.commit_message, 'Rollback': dossier.rollback,
+  };
+  return Object.entries(texts).map(([title, text]) => !!text && part(title, undefined, longText(text)));
+}
+
+// decisions draws the questions that have their answers, and the reasons of holds and rejections, the newest first.
+function decisions({questions = [], reasons = []}) {
+  const said = (what, {by, at, text}) => [h('div.line', h('b', by || 'A person'), h('span.meta', what), ago(at)), longText(text ?? '')];
+  const question = q => h('article.record', {key: q.id}, said('asked', q), said('answered', q.answer));
+  const comment = c => h('div.text', h('code', `${c.path}:${c.line}`), ' ', c.text);
+  const reason = r => h('article.record', said(r.kind, r), r.comments?.map(comment));
+  const answered = questions.filter(q => q.answer);
+  return [
+    part('Questions', answered.length, paged('questions', answered.toReversed(), 10, question)),
+    part('Reasons', reasons.length, paged('reasons', reasons.toReversed(), 10, reason)),
+  ];
+}
+
+// waiting draws what the task needs of a person.
+function waiting(task, dossier) {
+  const question = dossier.questions?.find(q => q.id === dossier.open_question);
+  const commands = route.at ? [] : needsOf(task.id);
+  if (question) {
+    return h('section.question', {key: 'question'}, h('div.line', h('b', `${question.by || 'An agent'} asks`), ago(question.at)),
+      canAct() ? answerForm(task, question.text) : [longText(question.text), commands.map(need => command(need.cmd))]);
+  }
+  return commands.map(need => h('div.asks', {key: need.cmd}, need.reason !== task.reason && h('p', prose(need.reason)), command(need.cmd)));
+}
+
+function taskParts(plan, task, dossier) {
+  const draft = canAct() && waitsForReview(task) ? draftOf(task.id) : undefined;
+  const notBegun = ['todo', 'ready', 'blocked'].includes(task.status) && !shownDiff(task.id)?.files?.length;
+  return [
+    waiting(task, dossier), description(dossier), facts(plan, task, dossier), savepoint(dossier.savepoint),
+    checklist(dossier.checklist), !notBegun && changesSection(task.id, draft), guidance(dossier), decisions(dossier), records(dossier),
+    canAct() && taskActions(task, dossier),
+  ];
+}
 
 function taskPanel(plan) {
-  const task = plan.byID.get(route.task), dossier = app.dossier?.id === route.task && app.dossier;
-  const needs = route.at ? [] : app.overview.needs.filter(need => need.plan === plan.id && need.task_id === route.task);
+  const task = plan.byID.get(route.task);
+  const dossier = app.dossier?.id === route.task && app.dossier;
   return h('aside.side.detail', {key: `task ${route.task}`, 'aria-label': 'Task', tabindex: -1},
-    h('div.line', task && badge(stateOf(task)), h('span.id', route.task), plan.critical.has(route.task) && criticalMark(),
+    h('div.line.top', task && badge(stateOf(task)), h('span.id', route.task), plan.critical.has(route.task) && criticalMark(),
+      h('span.gap'), h('button.widen', {onclick: toggleWidth, title: 'Widen or narrow (w)'}, route.wide ? 'Narrow' : 'Widen'),
       h('a.close', {href: linkTo({task: ''}), 'aria-label': 'Close', title: 'Close (Esc)'}, glyph('cancelled'))),
     task ? h('h1', prose(task.title)) : empty(`The plan has no such task${route.at ? ' at this commit' : ''}.`),
-    needs.map(need => h('div.asks', {key: need.cmd}, need.reason !== task?.reason && h('p', prose(need.reason)), command(need.cmd))),
-    task && dossier && [facts(plan, task, dossier), savepoint(dossier.savepoint), checklist(dossier.checklist), records(dossier), guidance(dossier)]);
+    task && dossier && taskParts(plan, task, dossier));
 }
