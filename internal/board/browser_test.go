@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -60,6 +62,9 @@ func open(t *testing.T, url, hash string) tab {
 	if browser == nil {
 		startBrowser(t)
 	}
+	// The URL of a board that can write comes with its token.
+	url, token, _ := strings.Cut(url, "#")
+	hash = strings.Trim(token+"&"+hash, "&")
 	ctx, cancel := context.WithCancel(browser)
 	var mu sync.Mutex
 	var faults []string
@@ -159,9 +164,44 @@ func (p tab) middle(selector string) (x, y float64) {
 	p.t.Helper()
 	p.until(one(selector))
 	var box struct{ X, Y, Width, Height float64 }
-	script := fmt.Sprintf("(e => (e.scrollIntoView({block: 'nearest'}), e.getBoundingClientRect()))(%s)", one(selector))
+	script := fmt.Sprintf("(e => (e.scrollIntoView({block: 'nearest', inline: 'nearest'}), e.getBoundingClientRect()))(%s)", one(selector))
 	require.NoError(p.t, json.Unmarshal([]byte(p.eval(script)), &box))
 	return box.X + box.Width/2, box.Y + box.Height/2
 }
 
 func (p tab) visit(hash string) { p.eval(fmt.Sprintf("location.hash = %q", hash)) }
+
+// focusIsOn waits until the element that has the focus matches a selector.
+func (p tab) focusIsOn(selector string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf("document.activeElement.matches(%q)", selector))
+}
+
+// says waits until the first element that matches a selector contains a text.
+func (p tab) says(selector, text string) {
+	p.t.Helper()
+	require.EventuallyWithT(p.t, func(c *assert.CollectT) {
+		assert.Contains(c, p.eval(one(selector)+".textContent"), text, selector)
+	}, patience, 20*time.Millisecond)
+}
+
+// screenshot saves the page as NAME.png in the directory that LODESTAR_SCREENSHOTS names, if it is set.
+func (p tab) screenshot(name string) {
+	p.t.Helper()
+	dir := os.Getenv("LODESTAR_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	shot, err := chromedp.Call(p.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{})
+	require.NoError(p.t, err)
+	require.NoError(p.t, os.WriteFile(filepath.Join(dir, name+".png"), shot.Data, 0o600))
+}
+
+// fitsPhone checks that nothing is wider than a phone, and that whatever can be pressed is large enough for a finger.
+func (p tab) fitsPhone() {
+	p.t.Helper()
+	p.becomes(all("html, header, main, .side")+".filter(e => e.scrollWidth > 380).map(e => e.tagName)", []string{})
+	const pressed = "button, select, input, summary, a:not(svg a, .markdown a)"
+	const small = "e => e.checkVisibility() && Math.min(e.offsetWidth, e.offsetHeight) < 44"
+	p.becomes(all(pressed)+".filter("+small+").map(e => e.outerHTML)", []string{})
+}

@@ -57,12 +57,26 @@ func graph(p tab) {
 
 func detail(p tab) {
 	p.click("[data-task=step-4]")
-	p.shows(".detail h2", "Savepoint", "Checklist1/2", "Flow", "Verdicts1", "Handoffs1", "Thread1", "Commit message")
+	p.shows(".detail h2", "Savepoint", "Checklist1/2", "Changes", "Commit message", "Flow", "Verdicts1", "Handoffs1", "Thread1")
+	p.focusIsOn(".detail")
 	p.becomes(all(".item[data-state] .mark")+".map(e => e.ariaLabel)", []string{"Completed", "Open"})
 	p.shows(".record .text", "Greeting written", "Check it", "Too formal", "Mind the BOM")
 	p.shows(".detail .badge", "Claimed", "Running", "Passed", "Revise")
 	p.click(".close")
 	p.shows(".detail")
+
+	// The focus returns to the link that opened the panel, although the panel took that link's place.
+	p.eval(one(".holding") + ".focus()")
+	p.press(kb.Enter)
+	p.focusIsOn(".detail")
+	p.press("w")
+	p.until(one(".detail") + ".offsetWidth === innerWidth")
+	p.press("w" + kb.Escape)
+	p.focusIsOn(".holding:focus-visible")
+
+	p.visit("plan=greeter&task=step-5")
+	p.says(".detail .pill", "English")
+	p.says(".detail dl", "French")
 }
 
 func filters(p tab) {
@@ -76,6 +90,8 @@ func filters(p tab) {
 	p.becomes("location.hash", "#plan=greeter&view=columns&state=critical&q=fren")
 	p.visit("plan=greeter&agent=bob")
 	p.hasTasks(".node:not(.faded)", "step-4")
+	p.visit("plan=greeter&agent=ada")
+	p.hasTasks(".node:not(.faded)", "step-1", "step-2")
 }
 
 func timeTravel(p tab) {
@@ -84,7 +100,11 @@ func timeTravel(p tab) {
 		[][]string{{"ada", "step-1", "step-2"}, {"bob", "step-4"}})
 	p.eval(all(".commits .event") + ".find(e => e.textContent.includes('claim step-4')).click()")
 	p.shows(".stood .meta", "Verified", "ada", "Ready", "bob", "Blocked")
-	p.shows(".detail h2", "Checklist0/2", "Commit message")
+	p.shows(".detail h2", "Checklist0/2", "Changes", "Commit message")
+	p.shows(".status, .banner b", "Past", "Viewing the past")
+	p.eval("location.hash = hashOf({...route, at: route.at.slice(0, 7), task: 'step-3'})")
+	p.shows(".detail h1, .problem", "French")
+	p.says(".commits [aria-current]", "claim step-4")
 	p.click("[aria-label='Earlier commit']")
 	p.press("1")
 	p.hasTasks(".node.claimed", "step-2")
@@ -95,7 +115,7 @@ func timeTravel(p tab) {
 	p.hasTasks(".node.claimed", "step-4")
 	p.press(kb.Home)
 	p.shows(".head .badge", "Draft")
-	p.click(".scrubber .button")
+	p.click(".banner .button")
 	p.hasTasks(".node.claimed", "step-4")
 
 	p.visit("plan=later&at=" + strings.Repeat("1", 40))
@@ -116,6 +136,7 @@ func keyboard(p tab) {
 	p.shows(".detail h1", "French")
 	p.press(kb.Escape + "/engl" + kb.Enter)
 	p.hasTasks(".card", "step-2")
+	p.shows(".detail h1", "English")
 	p.press("?")
 	p.until(one("dialog[open]"))
 	p.press(kb.Escape)
@@ -131,19 +152,21 @@ func narrow(p tab) {
 	p.do(chromedp.EmulateViewport(380, 700))
 	for view, hash := range map[string]string{
 		".overview": "", ".node": "plan=greeter", ".card": "plan=greeter&view=columns", ".lane": "plan=greeter&view=timeline", ".item": "plan=greeter&task=step-4",
+		".authors": "plan=greeter&view=changes",
 	} {
 		p.visit(hash)
 		p.until(one(view))
-		p.becomes(all("html, header, main, .side")+".filter(e => e.scrollWidth > 380).map(e => e.tagName)", []string{})
+		p.fitsPhone()
+		p.screenshot("phone-" + view[1:])
 	}
 }
 
 func TestUpdatesKeepThePlace(t *testing.T) {
 	r := halfDone(t)
 	url, stop := r.serve()
-	r.do("task", "update", "step-4", "--description", strings.Repeat("A line.\n", 100))
+	r.do("task", "update", "step-4", "--description", strings.Repeat("A line.\n\n", 100))
 	p := open(t, url, "plan=greeter&view=columns&task=step-4")
-	p.until(one(".detail .text"))
+	p.until(one(".detail .markdown"))
 	p.eval(one("[data-task=step-3]") + ".focus(), " + one(".detail") + ".scrollTop = 300")
 
 	r.do("task", "claim", "step-3", "--agent", "ada")
@@ -193,7 +216,8 @@ func TestTextStaysText(t *testing.T) {
 				p.visit("plan=odd&task=constructor&view=" + view)
 				p.until(one(mark))
 				p.shows("main h1, .record .text", hostile, hostile, hostile, hostile)
-				p.shows(".detail section > .text", hostile, "• "+hostile)
+				p.shows(".detail section > .text", "• "+hostile)
+				p.until(one(".markdown"))
 				assert.Equal(t, `[null,0,2]`, p.eval("[window.ran, "+all("img, a:not([href^='#'])")+".length, document.scripts.length]"))
 			}
 		})
@@ -232,7 +256,8 @@ func TestTenThousandTasks(t *testing.T) {
 	p.until(one(".head .bar .claimed") + ".getBBox().width > 3")
 	p.press("/9999" + kb.Enter)
 	p.hasTasks(".node:not(.faded)", "step-9999")
-	p.press(kb.Escape + "0")
+	p.shows(".detail h1", "Part 9999")
+	p.press(kb.Escape + kb.Escape + "0")
 	p.until(one(".block.blocked") + " && " + fewElements)
 	p.press("2")
 	p.shows(".column h2", "Blocked9,900", "Ready99", "Claimed1", "Verified0")
