@@ -87,7 +87,7 @@ func sendBack(r repo, p tab, seen func(string)) {
 	p.press("It counts")
 	seen("send-back")
 	p.click(".actions .primary")
-	p.says(".outcome", "Sent back.")
+	p.shows(".outcome", "Sent back.")
 	p.focusIsOn(".detail")
 	p.until(one(".detail") + ".textContent.includes('cart.js:2 Sum the prices')")
 	assert.Contains(r.t, r.show("total").Reason, "It counts")
@@ -127,6 +127,7 @@ func answer(r repo, p tab, seen func(string)) {
 	seen("question")
 	p.click(".option + .option")
 	p.shows(".record .text", "Where is it kept?\n(1) A cookie\n(2) The server", "The server", "Not yet")
+	p.shows(".question, .top .badge", "Ready")
 }
 
 func approveAndMerge(r repo, p tab, seen func(string)) {
@@ -149,6 +150,9 @@ func approveAndMerge(r repo, p tab, seen func(string)) {
 	p.click(".actions .primary")
 	p.shows(".head .badge", "Merged")
 	p.shows(".file .path, .authors .meta", "ada", "cart.js")
+	seen("merged")
+	p.click(".authors a")
+	p.shows(".detail .row.added code", "+const total = items => sum(items);")
 	assert.Contains(r.t, gittest.Git(r.t, r.dir, "show", "main:cart.js"), "sum(items)")
 }
 

@@ -51,15 +51,32 @@ async function act(draft, name, fields) {
     draft.form = undefined;
     if (name in draft) draft[name] = '';
     if (name === 'reject' || name === 'approve') draft.comments = [];
+    if (!draft.outcome.warnings?.length) forgetOutcomeSoon(draft);
   }
   render();
+  // An approval is refused if the work has changed, which uncommitted edits do without an event.
+  diffReloads++;
   changed();
+}
+
+// forgetOutcomeSoon takes the word of success away, before the task goes on and makes it untrue.
+function forgetOutcomeSoon(draft) {
+  const {outcome} = draft;
+  setTimeout(() => {
+    if (draft.outcome === outcome) draft.outcome = undefined;
+    render();
+  }, 5000);
 }
 
 function outcomeOf({outcome}) {
   if (!outcome) return null;
-  return h('div.outcome', {class: outcome.failed && 'refused', role: outcome.failed ? 'alert' : 'status'},
-    h('p', outcome.text), outcome.warnings?.map(text => h('p', text)), outcome.next?.map(next => command(next.cmd)));
+  return h(
+    'div.outcome',
+    {class: outcome.failed && 'refused', role: outcome.failed ? 'alert' : 'status'},
+    h('p', outcome.text),
+    outcome.warnings?.map(text => h('p', text)),
+    outcome.next?.map(next => command(next.cmd)),
+  );
 }
 
 // actionButton stays focusable while it waits, which a disabled button would not.
@@ -79,9 +96,16 @@ function showForm(draft, name) {
 
 function actionForm(draft, submitText, fields, ...content) {
   const send = () => act(draft, draft.form, fields);
-  return h('div.form', {onkeydown: event => sendOnControlEnter(event, send)}, content,
-    h('div.buttons', actionButton(draft, 'button.primary', submitText, send),
-      actionButton(draft, 'button.cancel', 'Cancel', () => showForm(draft, undefined))));
+  return h(
+    'div.form',
+    {onkeydown: event => sendOnControlEnter(event, send)},
+    content,
+    h(
+      'div.buttons',
+      actionButton(draft, 'button.primary', submitText, send),
+      actionButton(draft, 'button.cancel', 'Cancel', () => showForm(draft, undefined)),
+    ),
+  );
 }
 
 function sendOnControlEnter(event, send) {
@@ -91,29 +115,52 @@ function sendOnControlEnter(event, send) {
 // rejectForm lists every comment, since the line of one may have left the diff.
 function rejectForm(draft) {
   const comments = writtenComments(draft);
-  const row = comment => h('li.line', h('code', `${comment.path}:${comment.line}`), h('span.meta', comment.text),
-    h('button', {onclick: () => removeComment(draft, comment)}, 'Remove'));
+  const row = comment =>
+    h(
+      'li.line',
+      h('code', `${comment.path}:${comment.line}`),
+      h('span.meta', comment.text),
+      h('button', {onclick: () => removeComment(draft, comment)}, 'Remove'),
+    );
   const submitText = comments.length > 0 ? `Send back with ${counted(comments.length, 'comment')}` : 'Send back';
-  return actionForm(draft, submitText, {reason: draft.reject, comments},
-    textField(draft, 'reject', 'What has to change?'), h('ul', comments.map(row)));
+  return actionForm(
+    draft,
+    submitText,
+    {reason: draft.reject, comments},
+    textField(draft, 'reject', 'What has to change?'),
+    h('ul', comments.map(row)),
+  );
 }
 
 const approval = draft => ({commit: shownDiff(draft.task)?.head ?? ''});
 
 const forms = {
   reject: rejectForm,
-  approve: draft => actionForm(draft, 'Approve', approval(draft), h('p', 'Approve, and drop the comments that were not sent?')),
+  approve: draft =>
+    actionForm(draft, 'Approve', approval(draft), h('p', 'Approve, and drop the comments that were not sent?')),
   hold: draft => actionForm(draft, 'Hold', {reason: draft.hold}, textField(draft, 'hold', 'Why is it held?')),
-  release: draft => actionForm(draft, 'Release', {}, h('p', 'Take the task away from the agent that is working on it?')),
-  merge: draft => actionForm(draft, 'Merge', {}, h('p', `Merge ${draft.task || draft.plan} into ${app.plan.target || 'its target'}?`)),
+  release: draft =>
+    actionForm(draft, 'Release', {}, h('p', 'Take the task away from the agent that is working on it?')),
+  merge: draft =>
+    actionForm(
+      draft,
+      'Merge',
+      {},
+      h('p', `Merge ${draft.task || draft.plan} into ${app.plan.target || 'its target'}?`),
+    ),
 };
 
-const formButton = (draft, name, text, look = '') => actionButton(draft, `button.${name}${look}`, text, () => showForm(draft, name));
+const formButton = (draft, name, text, look = '') =>
+  actionButton(draft, `button.${name}${look}`, text, () => showForm(draft, name));
 
 function actionArea(draft, buttons) {
   if (!draft.form && !draft.outcome && !buttons.some(Boolean)) return null;
-  return h('div.actions', {key: 'actions', tabindex: -1}, outcomeOf(draft),
-    draft.form ? forms[draft.form](draft) : h('div.buttons', buttons));
+  return h(
+    'div.actions',
+    {key: 'actions', tabindex: -1},
+    outcomeOf(draft),
+    draft.form ? forms[draft.form](draft) : h('div.buttons', buttons),
+  );
 }
 
 const waitsForMerge = task => needsOf(task).some(need => need.kind === 'merge');
@@ -131,7 +178,9 @@ function taskActions(task, dossier) {
     waitsForMerge(task.id) && formButton(draft, 'merge', 'Merge…', '.primary'),
     waitsForReview(task) && formButton(draft, 'reject', comments > 0 ? `Send back (${comments})…` : 'Send back…'),
     isOpen && !task.held && formButton(draft, 'hold', 'Hold…'),
-    task.held && !dossier.open_question && actionButton(draft, 'button.release', 'Release', () => act(draft, 'release')),
+    task.held &&
+      !dossier.open_question &&
+      actionButton(draft, 'button.release', 'Release', () => act(draft, 'release')),
     !task.held && task.status === 'claimed' && formButton(draft, 'release', 'Release…'),
   ]);
 }
@@ -141,22 +190,17 @@ function planActions() {
   return actionArea(draft, [waitsForMerge('') && formButton(draft, 'merge', 'Merge…', '.primary')]);
 }
 
-// splitQuestion parts a question from its options, which are its last lines: "(1) …", "(2) …" and so on.
-function splitQuestion(text) {
-  const lines = text.trimEnd().split('\n');
-  const first = lines.findLastIndex(line => line.startsWith('(1) '));
-  const options = lines.slice(first);
-  if (first < 1 || !options.every((line, i) => line.startsWith(`(${i + 1}) `))) return {question: text, options: []};
-  return {question: lines.slice(0, first).join('\n'), options: options.map(line => line.replace(/^\(\d+\) /, ''))};
-}
-
-function answerForm(task, text) {
-  const draft = draftOf(task.id);
-  const {question, options} = splitQuestion(text);
+function answerForm(need) {
+  const {question, options = []} = need;
+  const draft = draftOf(need.task_id);
   const answer = text => act(draft, 'answer', {text});
   const send = () => answer(draft.answer);
-  return h('div.form', {onkeydown: event => sendOnControlEnter(event, send)}, longText(question),
+  return h(
+    'div.form',
+    {onkeydown: event => sendOnControlEnter(event, send)},
+    longText(question),
     options.map(option => actionButton(draft, 'button.option', option, () => answer(option))),
     textField(draft, 'answer', options.length > 0 ? 'Another answer' : 'The answer'),
-    h('div.buttons', actionButton(draft, 'button.answer.primary', 'Answer', send)));
+    h('div.buttons', actionButton(draft, 'button.answer.primary', 'Answer', send)),
+  );
 }

@@ -1,7 +1,15 @@
 // Loads what the route needs, and draws the page.
 
 let source;
-const app = {overview: undefined, plan: undefined, dossier: undefined, timeline: undefined, error: '', disconnection: '', skew: 0};
+const app = {
+  overview: undefined,
+  plan: undefined,
+  dossier: undefined,
+  timeline: undefined,
+  error: '',
+  disconnection: '',
+  skew: 0,
+};
 
 // now is the server's time, or the time of the export.
 const now = () => (source.live ? Date.now() + app.skew : +new Date(app.overview.now));
@@ -94,7 +102,8 @@ function showRoute(next) {
   render();
   if ($('.graph') && route.task !== before.task) bringIntoView(route.task);
   if ($('.graph') && route.q !== before.q && route.q) bringIntoView(bestFirst(matchingTasks(app.plan))[0]?.id);
-  if (route.task && route.task !== before.task) $('.card[aria-current]')?.scrollIntoView({block: 'nearest', inline: 'nearest'});
+  if (route.task && route.task !== before.task)
+    $('.card[aria-current]')?.scrollIntoView({block: 'nearest', inline: 'nearest'});
   if (route.at !== before.at) $('.commits [aria-current]')?.scrollIntoView({block: 'nearest'});
   if (before.task && !route.task && route.plan === before.plan) leavePanel(before.task);
   refresh();
@@ -104,7 +113,8 @@ function showRoute(next) {
 function followLink() {
   const hasNewToken = takeToken();
   const next = routeOf(location.hash);
-  const opensTask = next.task && (next.task !== route.task || taskOf(document.activeElement) === next.task || $('#search:focus'));
+  const opensTask =
+    next.task && (next.task !== route.task || taskOf(document.activeElement) === next.task || $('#search:focus'));
   if (opensTask) enterPanelSoon();
   showRoute(next);
   if (hasNewToken) reconnect();
@@ -121,19 +131,37 @@ function planChoice(plans) {
   const onchange = event => {
     location.hash = hashOf({plan: event.target.value, view: route.view});
   };
-  return h('select', {'aria-label': 'Plan', value: route.plan, onchange}, [...ids].map(id => h('option', {key: id, value: id}, id)));
+  return h(
+    'select',
+    {'aria-label': 'Plan', value: route.plan, onchange},
+    [...ids].map(id => h('option', {key: id, value: id}, id)),
+  );
 }
 
 function header({repository, plans, needs}) {
   const status = boardStatus();
-  return h('header',
-    h('a.brand', {href: '#', title: 'Overview (o)'}, drawing('M0-8 2-2 8 0 2 2 0 8-2 2-8 0-2-2z'), h('b', 'Lodestar'), h('span', repository)),
+  return h(
+    'header',
+    h(
+      'a.brand',
+      {href: '#', title: 'Overview (o)'},
+      drawing('M0-8 2-2 8 0 2 2 0 8-2 2-8 0-2-2z'),
+      h('b', 'Lodestar'),
+      h('span', repository),
+    ),
     route.plan && planChoice(plans),
     h('span.gap'),
-    route.plan && needs.length > 0 && h('a.waiting', {href: '#'}, number(needs.length), h('span', needs.length > 1 ? ' need you' : ' needs you')),
+    route.plan &&
+      needs.length > 0 &&
+      h('a.waiting', {href: '#'}, number(needs.length), h('span', needs.length > 1 ? ' need you' : ' needs you')),
     h('span.status', {class: status.split(' ')[0].toLowerCase(), role: 'status'}, status),
-    h('button.theme', {onclick: toggleTheme, 'aria-label': 'Light or dark', title: 'Light or dark (t)'}, glyph('claimed')),
-    h('button.help', {onclick: showHelp, 'aria-label': 'Keys', title: 'Keys (?)'}, '?'));
+    h(
+      'button.theme',
+      {onclick: toggleTheme, 'aria-label': 'Light or dark', title: 'Light or dark (t)'},
+      glyph('claimed'),
+    ),
+    h('button.help', {onclick: showHelp, 'aria-label': 'Keys', title: 'Keys (?)'}, '?'),
+  );
 }
 
 function mainPart() {

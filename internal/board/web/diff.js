@@ -43,7 +43,9 @@ const commentAt = (draft, path, line) => draft.comments.find(comment => comment.
 function startComment(draft, path, line) {
   if (!commentAt(draft, path, line)) draft.comments.push({path, line, text: ''});
   render();
-  $$('.comment textarea').find(field => field.name === `${path}:${line}`).focus();
+  $$('.comment textarea')
+    .find(field => field.name === `${path}:${line}`)
+    .focus();
 }
 
 function removeComment(draft, comment) {
@@ -53,8 +55,11 @@ function removeComment(draft, comment) {
 
 function commentEditor(draft, comment) {
   const name = `${comment.path}:${comment.line}`;
-  return h('div.comment', textField(comment, 'text', `Comment on ${name}`, {name}),
-    h('button', {onclick: () => removeComment(draft, comment)}, 'Remove'));
+  return h(
+    'div.comment',
+    textField(comment, 'text', `Comment on ${name}`, {name}),
+    h('button', {onclick: () => removeComment(draft, comment)}, 'Remove'),
+  );
 }
 
 // diffLine draws a line. With a draft, its number in the new file is a button for a comment.
@@ -63,13 +68,20 @@ function diffLine(path, line, draft) {
   const comment = commentable && commentAt(draft, path, line.after);
   const label = `Comment on line ${line.after} of ${path}`;
   const after = commentable
-    ? h('button.number', {'aria-label': label, title: label, onclick: () => startComment(draft, path, line.after)}, line.after)
+    ? h(
+        'button.number',
+        {'aria-label': label, title: label, onclick: () => startComment(draft, path, line.after)},
+        line.after,
+      )
     : h('span.number', line.after);
-  return [h('div.row', {class: line.kind}, h('span.number.before', line.before), after, h('code', line.text)),
-    comment && commentEditor(draft, comment)];
+  return [
+    h('div.row', {class: line.kind}, h('span.number.before', line.before), after, h('code', line.text)),
+    comment && commentEditor(draft, comment),
+  ];
 }
 
-const lineCounts = (added, removed) => h('span.counts', h('ins', `+${number(added)}`), ' ', h('del', `−${number(removed)}`));
+const lineCounts = (added, removed) =>
+  h('span.counts', h('ins', `+${number(added)}`), ' ', h('del', `−${number(removed)}`));
 
 // openFiles has whether a file is unfolded, for those that a person has folded or unfolded.
 const openFiles = new Map();
@@ -88,10 +100,18 @@ function diffFile(file, task, draft, openAtFirst) {
     if (file.lines.length === 0) return empty('No line changed.');
     return paged(key, file.lines, 400, line => diffLine(file.path, line, draft));
   };
-  return h('details.file', {key: file.path, open},
-    h('summary.line', {onclick: toggle}, h('span.path', file.old_path && `${file.old_path} → `, file.path),
-      file.status !== 'modified' && h('span.meta', file.status), !file.binary && lineCounts(file.added, file.removed)),
-    open && body());
+  return h(
+    'details.file',
+    {key: file.path, open},
+    h(
+      'summary.line',
+      {onclick: toggle},
+      h('span.path', file.old_path && `${file.old_path} → `, file.path),
+      file.status !== 'modified' && h('span.meta', file.status),
+      !file.binary && lineCounts(file.added, file.removed),
+    ),
+    open && body(),
+  );
 }
 
 function diffFiles(diff, task, draft) {
@@ -105,34 +125,51 @@ function diffFiles(diff, task, draft) {
     return diffFile(file, task, draft, fits);
   };
   return [
-    h('p.meta', counted(diff.files.length, 'file'), ' · ', lineCounts(total('added'), total('removed')),
-      diff.uncommitted && ' · with uncommitted edits', draft && ' · Choose a line’s number to comment on it.'),
+    h(
+      'p.meta',
+      counted(diff.files.length, 'file'),
+      ' · ',
+      lineCounts(total('added'), total('removed')),
+      diff.uncommitted && ' · with uncommitted edits',
+      draft && ' · Choose a line’s number to comment on it.',
+    ),
     paged(`files ${task}`, diff.files, 100, draw),
-    diff.truncated && [empty('The diff is cut short. All of it is shown by:'),
-      command(`lodestar diff ${[route.plan, task].filter(Boolean).join('/')}`)],
+    diff.more_files > 0 && empty(`${counted(diff.more_files, 'more file')} not listed.`),
+    (diff.truncated || diff.more_files > 0) && [
+      empty('The diff is cut short. All of it is shown by:'),
+      command(`lodestar diff ${[route.plan, task].filter(Boolean).join('/')}`),
+    ],
   ];
 }
 
-// diffs has the diff of the plan under 'plan' and that of the open task under 'task', each with the version asked for.
+// diffs has the diff of the plan under 'plan' and that of the open task under 'task', each with its version.
 const diffs = {};
 
-// loadDiff reads beside the other loads, since git may take long. The diff from before stays until the new one comes.
+async function readDiff(plan, task) {
+  try {
+    return withLines(await source.diff(plan, task));
+  } catch (error) {
+    return {unavailable: error.message, failed: true};
+  }
+}
+
+// loadDiff reads beside the other loads, since git may take long, and one version at a time. The diff from before stays
+// until the new one comes.
 async function loadDiff(task, version) {
-  const subject = `${route.plan}/${task}`;
+  const {plan} = route;
+  const subject = `${plan}/${task}`;
   const slot = task ? 'task' : 'plan';
   if (diffs[slot]?.subject !== subject) diffs[slot] = {subject};
   const entry = diffs[slot];
-  if (entry.version === version) return;
-  entry.version = version;
-  let diff;
-  try {
-    diff = withLines(await source.diff(route.plan, task));
-  } catch (error) {
-    diff = {unavailable: error.message, failed: true};
+  entry.wanted = version;
+  if (entry.reading) return;
+  entry.reading = true;
+  while (entry.version !== entry.wanted) {
+    entry.version = entry.wanted;
+    entry.diff = await readDiff(plan, task);
+    render();
   }
-  if (entry.version !== version) return;
-  entry.diff = diff;
-  render();
+  entry.reading = false;
 }
 
 function shownDiff(task) {
@@ -154,16 +191,29 @@ function changesSection(task, draft) {
     diffReloads++;
     refresh();
   };
-  return h('section.diff', {key: 'diff'},
+  return h(
+    'section.diff',
+    {key: 'diff'},
     h('div.line', heading('Changes'), source.live && !route.at && h('button.again', {onclick: again}, 'Refresh')),
-    diffBody(task, draft));
+    diffBody(task, draft),
+  );
 }
 
 function changesView(plan, matching) {
   const worked = matching.filter(task => agentsOf(task).length > 0);
-  const row = task => h('a.event', {...taskLink(task), 'data-stop': true}, mark(stateOf(task)),
-    h('span.title', h('span.id', task.id), ' ', task.title), h('span.meta', task.holder ?? task.done_by));
-  return h('div.changes', {key: 'changes'},
-    worked.length > 0 && h('section.authors', heading('Who did what', worked.length), h('div.panel', paged('authors', worked, 8, row))),
-    changesSection(''));
+  const row = task =>
+    h(
+      'a.event',
+      {...taskLink(task), 'data-stop': true},
+      mark(stateOf(task)),
+      h('span.title', h('span.id', task.id), ' ', task.title),
+      h('span.meta', task.holder ?? task.done_by),
+    );
+  return h(
+    'div.changes',
+    {key: 'changes'},
+    worked.length > 0 &&
+      h('section.authors', heading('Who did what', worked.length), h('div.panel', paged('authors', worked, 8, row))),
+    changesSection(''),
+  );
 }

@@ -6,7 +6,8 @@ const box = {width: 224, height: 72, gapX: 24, gapY: 44, lane: 14};
 // linksOf returns the nodes and their edges, each from what has to be done first: a dependency, a dependency of a
 // parent, or a child.
 function linksOf(plan) {
-  const nodes = new Map(plan.tasks.map(({id}) => [id, {id, width: box.width, ins: [], outs: []}])), edges = [];
+  const nodes = new Map(plan.tasks.map(({id}) => [id, {id, width: box.width, ins: [], outs: []}]));
+  const edges = [];
   const link = (from, to, kind) => {
     if (!from || !to || from === to) return;
     const edge = {from, to, kind, via: []};
@@ -16,14 +17,15 @@ function linksOf(plan) {
   };
   for (const task of plan.tasks) {
     const node = nodes.get(task.id);
-    for (const id of new Set([...task.depends_on, ...task.inherited ?? []])) link(nodes.get(id), node, 'needs');
+    for (const id of new Set([...task.depends_on, ...(task.inherited ?? [])])) link(nodes.get(id), node, 'needs');
     link(node, nodes.get(task.parent), 'part');
   }
   return {nodes, edges};
 }
 
 function connectedParts(nodes) {
-  const seen = new Set(), parts = [];
+  const seen = new Set();
+  const parts = [];
   for (const first of nodes.values()) {
     if (seen.has(first)) continue;
     const found = new Set([first]);
@@ -39,9 +41,12 @@ function connectedParts(nodes) {
 
 // layered puts each node in the first layer with room below all that it waits for. A cycle is cut anywhere.
 function layered(nodes) {
-  const widest = Math.max(5, Math.ceil(Math.sqrt(nodes.length))), layers = [];
+  const widest = Math.max(5, Math.ceil(Math.sqrt(nodes.length)));
+  const layers = [];
   const waiting = new Map(nodes.map(node => [node, node.ins.length]));
-  const queue = new Set(nodes.filter(node => !node.ins.length)), pending = queue.values(), rest = nodes.values();
+  const queue = new Set(nodes.filter(node => !node.ins.length));
+  const pending = queue.values();
+  const rest = nodes.values();
   for (let placed = 0; placed < nodes.length; placed++) {
     while (queue.size === placed) queue.add(rest.next().value);
     const node = pending.next().value;
@@ -76,7 +81,8 @@ function addLanes(nodes, layers) {
   }
 }
 
-const meanX = (nodes, otherwise) => nodes.length ? nodes.reduce((sum, node) => sum + node.x, 0) / nodes.length : otherwise;
+const meanX = (nodes, otherwise) =>
+  nodes.length ? nodes.reduce((sum, node) => sum + node.x, 0) / nodes.length : otherwise;
 
 // spread puts a layer's nodes as near to where they want to be as their order and their widths allow, by pooling
 // neighbours that would overlap. Lanes give way to tasks.
@@ -84,8 +90,11 @@ function spread(layer) {
   const pools = [];
   layer.forEach((node, i) => {
     const left = layer[i - 1];
-    node.offset = left ? left.offset + (left.width + node.width) / 2 + (left.width && node.width ? box.gapX : box.lane) : 0;
-    const weight = node.width ? 1000 : 1, pool = {sum: (node.want - node.offset) * weight, weight, count: 1};
+    node.offset = left
+      ? left.offset + (left.width + node.width) / 2 + (left.width && node.width ? box.gapX : box.lane)
+      : 0;
+    const weight = node.width ? 1000 : 1;
+    const pool = {sum: (node.want - node.offset) * weight, weight, count: 1};
     while (pools.length && pools.at(-1).sum / pools.at(-1).weight > pool.sum / pool.weight) {
       const joined = pools.pop();
       for (const field in pool) pool[field] += joined[field];
@@ -101,39 +110,51 @@ function spread(layer) {
 
 // arrange sweeps down and up, sorting each layer by where its neighbours are, and then straightens in that order.
 function arrange(layers) {
-  const sweep = (order, neighbours, sort) => order.forEach(layer => {
-    for (const node of layer) node.want = meanX(neighbours(node), node.x ?? 0);
-    if (sort) layer.sort((a, b) => a.want - b.want);
-    spread(layer);
-  });
+  const sweep = (order, neighbours, sort) =>
+    order.forEach(layer => {
+      for (const node of layer) node.want = meanX(neighbours(node), node.x ?? 0);
+      if (sort) layer.sort((a, b) => a.want - b.want);
+      spread(layer);
+    });
   const upwards = layers.toReversed();
   for (let i = 0; i < 3; i++) {
     sweep(layers, node => node.above, true);
     sweep(upwards, node => node.below, true);
   }
   sweep(layers, node => node.above, true);
-  const tasksFirst = nodes => nodes.some(node => node.width) ? nodes.filter(node => node.width) : nodes;
+  const tasksFirst = nodes => (nodes.some(node => node.width) ? nodes.filter(node => node.width) : nodes);
   sweep(upwards, node => tasksFirst(node.below), false);
   sweep(layers, node => tasksFirst(node.above), false);
 }
 
 // layOut returns nodes by id with their centres, edges with the lanes that they pass, and the size of it all.
 function layOut(plan) {
-  const {nodes, edges} = linksOf(plan), pitch = box.height + box.gapY;
-  [...nodes.values()].forEach((node, i) => { node.order = i; });
+  const {nodes, edges} = linksOf(plan);
+  const pitch = box.height + box.gapY;
+  [...nodes.values()].forEach((node, i) => {
+    node.order = i;
+  });
   const parts = connectedParts(nodes).map(members => {
     const layers = layered(members.sort((a, b) => a.order - b.order));
     addLanes(members, layers);
     arrange(layers);
-    const all = layers.flat(), left = all.reduce((x, node) => Math.min(x, node.x - node.width / 2), Infinity);
+    const all = layers.flat();
+    const left = all.reduce((x, node) => Math.min(x, node.x - node.width / 2), Infinity);
     const right = all.reduce((x, node) => Math.max(x, node.x + node.width / 2), -Infinity);
     return {all, left, width: right - left + box.gapX, height: layers.length * pitch};
   });
-  const rowWidth = Math.max(3 * (box.width + box.gapX), Math.sqrt(1.6 * parts.reduce((sum, p) => sum + p.width * p.height, 0)));
-  let x = 0, y = 0, width = 0, height = 0;
+  const rowWidth = Math.max(
+    3 * (box.width + box.gapX),
+    Math.sqrt(1.6 * parts.reduce((sum, p) => sum + p.width * p.height, 0)),
+  );
+  let x = 0;
+  let y = 0;
+  let width = 0;
+  let height = 0;
   for (const p of parts) {
     if (x > 0 && x + p.width > rowWidth) [x, y] = [0, height];
-    for (const node of p.all) [node.x, node.y] = [Math.round(node.x - p.left + x), y + node.layer * pitch + box.height / 2];
+    for (const node of p.all)
+      [node.x, node.y] = [Math.round(node.x - p.left + x), y + node.layer * pitch + box.height / 2];
     x += p.width;
     [width, height] = [Math.max(width, x), Math.max(height, y + p.height)];
   }

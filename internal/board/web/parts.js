@@ -13,22 +13,42 @@ const states = {
   cancelled: {name: 'Cancelled', glyph: 'm-4 -4l8 8m0 -8l-8 8'},
   failed: {name: 'Failed', glyph: 'm-4 -4l8 8m0 -8l-8 8'},
 };
-const stateOf = task => task.held ? 'held' : task.status;
+const stateOf = task => (task.held ? 'held' : task.status);
 
 // Everything else that has a state borrows the look of a task's.
 const looks = {
-  validated: 'ready', implementing: 'claimed', paused: 'held', complete: 'done', merging: 'claimed', merged: 'verified',
-  abandoned: 'cancelled', in_progress: 'claimed', completed: 'verified', deferred: 'held', passed: 'verified',
-  overridden: 'held', skipped: 'cancelled', approve: 'verified', revise: 'held', reject: 'failed', running: 'claimed',
-  stopped: 'cancelled', finished: 'verified', holding: 'claimed', released: 'todo', expired: 'failed',
+  validated: 'ready',
+  implementing: 'claimed',
+  paused: 'held',
+  complete: 'done',
+  merging: 'claimed',
+  merged: 'verified',
+  abandoned: 'cancelled',
+  in_progress: 'claimed',
+  completed: 'verified',
+  deferred: 'held',
+  passed: 'verified',
+  overridden: 'held',
+  skipped: 'cancelled',
+  approve: 'verified',
+  revise: 'held',
+  reject: 'failed',
+  running: 'claimed',
+  stopped: 'cancelled',
+  finished: 'verified',
+  holding: 'claimed',
+  released: 'todo',
+  expired: 'failed',
 };
-const lookOf = word => Object.hasOwn(states, word) ? word : Object.hasOwn(looks, word) ? looks[word] : 'todo';
+const lookOf = word => (Object.hasOwn(states, word) ? word : Object.hasOwn(looks, word) ? looks[word] : 'todo');
 const spoken = word => word[0].toUpperCase() + word.slice(1).replaceAll('_', ' ');
 
 const drawing = d => h('svg.icon', {viewBox: '-8 -8 16 16', 'aria-hidden': 'true'}, h('path', {d}));
 const glyph = word => drawing('M0 0' + states[lookOf(word)].glyph);
-const mark = word => h('span.mark', {class: lookOf(word), role: 'img', 'aria-label': spoken(word), title: spoken(word)}, glyph(word));
-const badge = word => h('span.badge', {class: lookOf(word)}, glyph(word), word === 'todo' ? states.todo.name : spoken(word));
+const mark = word =>
+  h('span.mark', {class: lookOf(word), role: 'img', 'aria-label': spoken(word), title: spoken(word)}, glyph(word));
+const badge = word =>
+  h('span.badge', {class: lookOf(word)}, glyph(word), word === 'todo' ? states.todo.name : spoken(word));
 const number = n => n.toLocaleString('en');
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 const heading = (text, count) => h('h2', text, count !== undefined && h('span.count', number(count)));
@@ -36,19 +56,25 @@ const empty = (...text) => h('p.empty', text);
 const percent = share => `${(100 * share).toFixed(3)}%`;
 
 // prose sets what stands between backticks or double asterisks in another face. The marks stay as they were written.
-const prose = text => text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, i) => i % 2 ? h(piece[0] === '`' ? 'code' : 'b', piece) : piece);
+const prose = text =>
+  text
+    .split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/)
+    .map((piece, i) => (i % 2 ? h(piece[0] === '`' ? 'code' : 'b', piece) : piece));
 
 function span(ms) {
   const minutes = Math.round(ms / 60000);
   if (ms < 60000) return '<1m';
   if (minutes < 60) return `${minutes}m`;
-  return minutes < 2880 ? `${Math.floor(minutes / 60)}h ${minutes % 60}m`.replace(' 0m', '') : `${Math.floor(minutes / 1440)}d`;
+  return minutes < 2880
+    ? `${Math.floor(minutes / 60)}h ${minutes % 60}m`.replace(' 0m', '')
+    : `${Math.floor(minutes / 1440)}d`;
 }
 const timeFormat = options => {
   let format;
   return time => (format ??= new Intl.DateTimeFormat(undefined, {hourCycle: 'h23', ...options})).format(new Date(time));
 };
-const clockTime = timeFormat({timeStyle: 'medium'}), fullTime = timeFormat({dateStyle: 'medium', timeStyle: 'medium'});
+const clockTime = timeFormat({timeStyle: 'medium'});
+const fullTime = timeFormat({dateStyle: 'medium', timeStyle: 'medium'});
 const dayTime = timeFormat({month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit'});
 const timeLeft = (time, from = now()) => `${span(new Date(time) - from)} left`;
 function ago(time) {
@@ -60,12 +86,14 @@ function ago(time) {
 function tally(counts) {
   const all = {...counts, blocked: counts.blocked - (counts.held ?? 0)};
   return ['verified', 'cancelled', 'done', 'claimed', 'ready', 'held', 'blocked', 'todo']
-    .filter(state => all[state]).map(state => [state, all[state]]);
+    .filter(state => all[state])
+    .map(state => [state, all[state]]);
 }
 
 // bar gives every part enough room to be seen, even one task of thousands.
 function bar(parts, total) {
-  const rest = total - parts.reduce((sum, [, n]) => sum + n, 0), sizes = parts.map(([, n]) => n && Math.max(n, total / 70));
+  const rest = total - parts.reduce((sum, [, n]) => sum + n, 0);
+  const sizes = parts.map(([, n]) => n && Math.max(n, total / 70));
   const whole = sizes.reduce((sum, size) => sum + size, rest);
   let end = 0;
   const segment = ([state], i) => {
@@ -77,8 +105,17 @@ function bar(parts, total) {
 }
 
 // progress counts as the terminal does: a task that is done can still be sent back.
-const progress = counts => h('div.progress', bar(tally(counts), counts.total),
-  h('span', {title: 'Verified or cancelled'}, h('b', number(counts.verified + counts.cancelled)), ` of ${number(counts.total)} closed`));
+const progress = counts =>
+  h(
+    'div.progress',
+    bar(tally(counts), counts.total),
+    h(
+      'span',
+      {title: 'Verified or cancelled'},
+      h('b', number(counts.verified + counts.cancelled)),
+      ` of ${number(counts.total)} closed`,
+    ),
+  );
 
 function spending({cost_usd = 0, input_tokens = 0, output_tokens = 0} = {}) {
   const tokens = input_tokens + output_tokens;
@@ -88,9 +125,16 @@ function spending({cost_usd = 0, input_tokens = 0, output_tokens = 0} = {}) {
 // paged draws the start of a long list, and a button for more. The item at index reach is always drawn.
 const pageLengths = new Map();
 function paged(name, items, step, draw, reach = -1) {
-  const key = `${route.plan} ${name}`, length = pageLengths.get(key) ?? step;
-  const more = () => { pageLengths.set(key, length + 4 * step); render(); };
+  const key = `${route.plan} ${name}`;
+  const length = pageLengths.get(key) ?? step;
+  const more = () => {
+    pageLengths.set(key, length + 4 * step);
+    render();
+  };
   const drawn = items.slice(0, length).concat(reach >= length ? [items[reach]] : []);
-  return [drawn.map(draw), items.length > drawn.length &&
-    h('button.more', {onclick: more}, `Show more (${number(items.length - drawn.length)} left)`)];
+  return [
+    drawn.map(draw),
+    items.length > drawn.length &&
+      h('button.more', {onclick: more}, `Show more (${number(items.length - drawn.length)} left)`),
+  ];
 }

@@ -5,7 +5,7 @@ let route = {};
 const routeOf = hash => Object.fromEntries(new URLSearchParams(hash.slice(1)));
 const hashOf = fields => '#' + new URLSearchParams(Object.entries(fields).filter(([, value]) => value));
 const linkTo = changes => hashOf({...route, ...changes});
-const linkToTask = (plan, task) => plan === route.plan ? linkTo({task}) : hashOf({plan, task});
+const linkToTask = (plan, task) => (plan === route.plan ? linkTo({task}) : hashOf({plan, task}));
 
 // go changes the route without a new entry in the browser's history, as typing and scrubbing should. The URL
 // follows a moment later, since browsers refuse to change it many times a second.

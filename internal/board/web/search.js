@@ -15,10 +15,13 @@ function matchingTasks(plan) {
     return words.every(word => text.includes(word));
   };
   const hasState = task => (route.state === 'critical' ? plan.critical.has(task.id) : route.state === stateOf(task));
-  return plan.tasks.filter(task =>
-    (!route.state || hasState(task)) &&
-    (!route.agent || agentsOf(task).includes(route.agent)) &&
-    (!route.label || task.labels?.includes(route.label)) && hasWords(task));
+  return plan.tasks.filter(
+    task =>
+      (!route.state || hasState(task)) &&
+      (!route.agent || agentsOf(task).includes(route.agent)) &&
+      (!route.label || task.labels?.includes(route.label)) &&
+      hasWords(task),
+  );
 }
 
 // bestFirst puts an exact title or id first, then titles that begin with the search, then those that contain it.
@@ -50,21 +53,37 @@ function searchKeyPressed(event) {
 
 function searchResults(matching) {
   const most = 20;
-  const result = task => h('a.result', {key: task.id, href: linkTo({task: task.id}), 'data-opens': task.id},
-    mark(stateOf(task)), h('span.title', task.title), h('span.id', task.id));
-  const count = matching.length > most ? `The first ${most} of ${counted(matching.length, 'task')}` : counted(matching.length, 'task');
+  const result = task =>
+    h(
+      'a.result',
+      {key: task.id, href: linkTo({task: task.id}), 'data-opens': task.id},
+      mark(stateOf(task)),
+      h('span.title', task.title),
+      h('span.id', task.id),
+    );
+  const count =
+    matching.length > most
+      ? `The first ${most} of ${counted(matching.length, 'task')}`
+      : counted(matching.length, 'task');
   // The list shows while the search has the focus, so pressing on it must not take the focus away.
-  return h('nav.results.panel', {'aria-label': 'Results', onmousedown: event => event.preventDefault()},
+  return h(
+    'nav.results.panel',
+    {'aria-label': 'Results', onmousedown: event => event.preventDefault()},
     bestFirst(matching).slice(0, most).map(result),
-    h('p.meta', {role: 'status'}, matching.length > 0 ? count : 'No task matches.'));
+    h('p.meta', {role: 'status'}, matching.length > 0 ? count : 'No task matches.'),
+  );
 }
 
 function filterChoice(name, anyText, options) {
   const values = [...new Set([...options, route[name]])].filter(Boolean).sort();
   if (values.length === 0) return null;
   const onchange = event => go({[name]: event.target.value});
-  return h('select', {key: name, 'aria-label': `Filter by ${name}`, value: route[name] ?? '', onchange},
-    h('option', {value: ''}, anyText), values.map(value => h('option', {key: value, value}, value)));
+  return h(
+    'select',
+    {key: name, 'aria-label': `Filter by ${name}`, value: route[name] ?? '', onchange},
+    h('option', {value: ''}, anyText),
+    values.map(value => h('option', {key: value, value}, value)),
+  );
 }
 
 function stateChip(state, ...content) {
@@ -75,14 +94,40 @@ function stateChip(state, ...content) {
 
 function filterBar(plan, matching) {
   const pastHolders = app.timeline?.tenures.map(tenure => tenure.agent) ?? [];
-  return h('div.filters', {role: 'search'},
-    h('div.search', {onkeydown: searchKeyPressed},
-      h('input', {id: 'search', type: 'search', placeholder: 'Find a task  /', 'aria-label': 'Find a task', autocomplete: 'off',
-        value: route.q ?? '', oninput: event => go({q: event.target.value})}),
-      route.q && searchResults(matching)),
+  return h(
+    'div.filters',
+    {role: 'search'},
+    h(
+      'div.search',
+      {onkeydown: searchKeyPressed},
+      h('input', {
+        id: 'search',
+        type: 'search',
+        placeholder: 'Find a task  /',
+        'aria-label': 'Find a task',
+        autocomplete: 'off',
+        value: route.q ?? '',
+        oninput: event => go({q: event.target.value}),
+      }),
+      route.q && searchResults(matching),
+    ),
     filterChoice('agent', 'Any agent', [...plan.tasks.flatMap(agentsOf), ...pastHolders]),
-    filterChoice('label', 'Any label', plan.tasks.flatMap(task => task.labels ?? [])),
-    h('div.chips', tally(plan.counts).map(([state, n]) => stateChip(state, glyph(state), states[state].name, h('b', number(n)))),
-      plan.critical.size > 0 && stateChip('critical', criticalMark(), 'Critical path', h('b', number(plan.critical.size)))),
-    isFiltered() && h('button.clear', {onclick: () => go(filters)}, `${number(matching.length)} of ${number(plan.tasks.length)} · Clear`));
+    filterChoice(
+      'label',
+      'Any label',
+      plan.tasks.flatMap(task => task.labels ?? []),
+    ),
+    h(
+      'div.chips',
+      tally(plan.counts).map(([state, n]) => stateChip(state, glyph(state), states[state].name, h('b', number(n)))),
+      plan.critical.size > 0 &&
+        stateChip('critical', criticalMark(), 'Critical path', h('b', number(plan.critical.size))),
+    ),
+    isFiltered() &&
+      h(
+        'button.clear',
+        {onclick: () => go(filters)},
+        `${number(matching.length)} of ${number(plan.tasks.length)} · Clear`,
+      ),
+  );
 }

@@ -9,8 +9,11 @@ function applyDelta(base, delta) {
   // A path of one task says nothing. Each task on it maps to the one before.
   const path = delta.critical_path.length > 1 ? delta.critical_path : [];
   return {
-    ...delta, tasks, byID: new Map(tasks.map(task => [task.id, task])),
-    critical: new Map(path.map((id, i) => [id, path[i - 1]])), shape: sameShape ? base.shape : {},
+    ...delta,
+    tasks,
+    byID: new Map(tasks.map(task => [task.id, task])),
+    critical: new Map(path.map((id, i) => [id, path[i - 1]])),
+    shape: sameShape ? base.shape : {},
   };
 }
 
@@ -50,7 +53,10 @@ function archiveSource({overview, plans}) {
     const isNamed = revision => revision.plan.revision.startsWith(at.toLowerCase());
     if (at && revisions.filter(isNamed).length > 1) throw new Error(`More than one commit begins with ${at}.`);
     const i = at ? revisions.findIndex(isNamed) : 0;
-    if (i < 0) throw new Error(`This export has the plan's last ${revisions.length} commits. For earlier ones, run lodestar board.`);
+    if (i < 0)
+      throw new Error(
+        `This export has the plan's last ${revisions.length} commits. For earlier ones, run lodestar board.`,
+      );
     return revisions.slice(0, i + 1);
   }
   return {

@@ -1,6 +1,7 @@
 // Follows the server's stream of changes. It is read with fetch, since an EventSource cannot send the token.
 
-const serverGone = 'The server is gone, so this may be out of date. The page reconnects when lodestar board is back on this address.';
+const serverGone =
+  'The server is gone, so this may be out of date. The page reconnects when lodestar board is back on this address.';
 
 let stream;
 let retry;
