@@ -159,12 +159,12 @@ func approveAndMerge(r repo, p tab, seen func(string)) {
 func TestOnlyAWritableBoardHasControls(t *testing.T) {
 	r := newRepo(t)
 	r.start("shop", shopPlan)
-	r.submit("total", "cart.js", "one\n")
+	r.submit("total", "cart.js", "one\u202e\r\n")
 	live, _ := r.serve()
 	for name, url := range map[string]string{"live": live, "exported": r.export()} {
 		t.Run(name, func(t *testing.T) {
 			p := open(t, url, "plan=shop&task=total")
-			p.shows(".row.added code", "+one")
+			p.shows(".row.added code", "+one<U+202E>")
 			p.shows(".actions, textarea, button.number")
 		})
 	}

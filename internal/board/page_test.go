@@ -215,9 +215,9 @@ func TestTextStaysText(t *testing.T) {
 			for view, mark := range map[string]string{"graph": ".node", "columns": ".card", "timeline": ".stood"} {
 				p.visit("plan=odd&task=constructor&view=" + view)
 				p.until(one(mark))
-				p.shows("main h1, .record .text", hostile, hostile, hostile, hostile)
+				p.shows("main h1, .record .text", hostile, hostile, hostile, hostile, hostile)
 				p.shows(".detail section > .text", "• "+hostile)
-				p.until(one(".markdown"))
+				p.says(".markdown", "ran=1")
 				assert.Equal(t, `[null,0,2]`, p.eval("[window.ran, "+all("img, a:not([href^='#'])")+".length, document.scripts.length]"))
 			}
 		})

@@ -75,7 +75,7 @@ function diffLine(path, line, draft) {
       )
     : h('span.number', line.after);
   return [
-    h('div.row', {class: line.kind}, h('span.number.before', line.before), after, h('code', line.text)),
+    h('div.row', {class: line.kind}, h('span.number.before', line.before), after, h('code', legibleCode(line.text))),
     comment && commentEditor(draft, comment),
   ];
 }

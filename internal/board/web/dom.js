@@ -4,8 +4,12 @@
 const $ = selector => document.querySelector(selector);
 const $$ = selector => [...document.querySelectorAll(selector)];
 
-// legible leaves out control codes and the marks that reorder text, as the terminal views do.
-const legible = text => text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, '');
+// Control codes and the marks that reorder text are left out, as in the terminal views. Code that is being reviewed has
+// their numbers in their place, but for the carriage return at the end of a line.
+const illegible = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const legible = text => text.replace(illegible, '');
+const codePoint = character => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`;
+const legibleCode = line => line.replace(/\r$/, '').replace(illegible, codePoint);
 
 function legibleChild(child) {
   if (Array.isArray(child)) return child.map(legibleChild);
