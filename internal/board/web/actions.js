@@ -33,6 +33,12 @@ const actionWords = {
   merge: {busy: 'Merging. Checks may take a while…', done: 'Merged.'},
 };
 
+// doneText tells a merge from a pull request that has only been opened.
+function doneText(name, data) {
+  const isPending = name === 'merge' && data.pr_url && data.state !== 'merged';
+  return isPending ? `The pull request is open: ${data.pr_url}` : actionWords[name].done;
+}
+
 // act sends an action. What was typed for it is cleared only once it has succeeded.
 async function act(draft, name, fields) {
   if (draft.busy) return;
@@ -41,7 +47,7 @@ async function act(draft, name, fields) {
   try {
     const reply = await source.act(name, {plan: draft.plan, task: draft.task || undefined, ...fields});
     draft.outcome = reply.ok
-      ? {name, text: actionWords[name].done, warnings: reply.warnings}
+      ? {name, text: doneText(name, reply.data), warnings: reply.warnings}
       : {name, failed: true, text: reply.error.message, warnings: reply.warnings, next: reply.next};
   } catch (error) {
     draft.outcome = {name, failed: true, text: error.message};
@@ -51,7 +57,7 @@ async function act(draft, name, fields) {
     draft.form = undefined;
     if (name in draft) draft[name] = '';
     if (name === 'reject' || name === 'approve') draft.comments = [];
-    if (!draft.outcome.warnings?.length) forgetOutcomeSoon(draft);
+    if (name !== 'merge' && !draft.outcome.warnings?.length) forgetOutcomeSoon(draft);
   }
   render();
   // An approval is refused if the work has changed, which uncommitted edits do without an event.
