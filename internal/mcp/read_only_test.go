@@ -37,6 +37,15 @@ func TestReadOnlyToolsChangeNoFile(t *testing.T) {
 	h.do("flow_start", args{"agent": "ada", "task": "a", "name": "implement"})
 	// Each tool gets those of these that it takes, so a new one is covered too.
 	samples := args{"agent": "ada", "of": "a", "task": "a", "plan": "p", "file": "p.md", "name": "p"}
+	samples["text"], samples["place"] = "x", "HEAD"
+	worktrees, err := filepath.Glob(filepath.Join(dir, ".git", "worktrees", "*", "gitdir"))
+	require.NoError(t, err)
+	for _, link := range worktrees {
+		gitFile, err := os.ReadFile(link)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(string(gitFile)), "new"), []byte("edit\n"), 0o600))
+	}
+	require.NotEmpty(t, worktrees, "diff needs uncommitted work to read")
 	before := contents(t, filepath.Dir(dir))
 	for name, tool := range h.tools() {
 		if !tool.Annotations.ReadOnlyHint {

@@ -38,14 +38,20 @@ func (w *Workspace) BlameLine(ctx context.Context, dir, path string, number int)
 // BlameThrough finds the commit that wrote a line in the history of source, of which the line's commit is a squash or
 // a copy. It reports false if source lacks the line.
 func (w *Workspace) BlameThrough(ctx context.Context, line Line, source string) (Line, bool, error) {
-	// With source for a parent, git follows the line there across whatever the target added, moved or renamed.
-	trial, err := w.Git().TrialCommit(ctx, line.Commit, source)
+	scratch, remove, err := w.Scratch()
 	if err != nil {
 		return Line{}, false, err
 	}
-	found, err := blame(ctx, w.Git(), line.Path, line.Number, trial)
+	defer remove()
+	git := scratch.Git()
+	// With source for a parent, git follows the line there across whatever the target added, moved or renamed.
+	trial, err := git.TrialCommit(ctx, line.Commit, source)
+	if err != nil {
+		return Line{}, false, err
+	}
+	found, err := blame(ctx, git, line.Path, line.Number, trial)
 	if err == nil && found.Commit == trial { // a hook may have formatted the line on its way
-		found, err = blame(ctx, w.Git(), line.Path, line.Number, "-w", trial)
+		found, err = blame(ctx, git, line.Path, line.Number, "-w", trial)
 	}
 	return found, found.Commit != trial, err
 }

@@ -63,7 +63,7 @@ func (w *Workspace) headIn(ctx context.Context, dir, tip string, others worktree
 }
 
 func (w *Workspace) snapshotWithout(ctx context.Context, dir, commit string, others worktree.Edits) (string, error) {
-	tree, err := worktree.Snapshot(ctx, dir)
+	tree, err := worktree.SnapshotWithEnv(ctx, dir, w.objectsEnv())
 	if err != nil || len(others) == 0 {
 		return tree, err
 	}

@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
-
-	"lodestar/internal/gitcmd"
 )
 
 // ShowChange runs git diff on a change with further flags, so that the user's pager, colours and settings apply. The
@@ -23,7 +21,7 @@ func (w *Workspace) ShowChange(ctx context.Context, change Change, paths, flags 
 		args = append(args, ":(top,literal)"+path)
 	}
 	// Ctrl-C reaches git and its pager by itself, and a pager goes on after it.
-	cmd := gitcmd.In(dir).Command(context.WithoutCancel(ctx), args...)
+	cmd := w.gitIn(dir).Command(context.WithoutCancel(ctx), args...)
 	cmd.Stdout, cmd.Stderr = out, errOut
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

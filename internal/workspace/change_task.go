@@ -287,11 +287,12 @@ func (k *taskWork) withEarlierWork(ctx context.Context, head workHead, base, his
 		return k.joinPieces(ctx, pieces)
 	}
 	// The commits of a landed branch stay in the clone that landed it, and the landing tells as much without them.
-	err = k.requireCommits(history)
-	if _, missing := errors.AsType[*MissingWorkError](err); missing {
-		history = cmp.Or(upstream, head.history)
-	} else if err != nil {
+	hasHistory, err := k.Git().HasCommit(ctx, history)
+	if err != nil {
 		return Change{}, err
+	}
+	if !hasHistory {
+		history = cmp.Or(upstream, head.history)
 	}
 	last, err := k.withoutUpstream(ctx, head.since(base), history, upstream)
 	if err != nil {

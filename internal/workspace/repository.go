@@ -14,7 +14,9 @@ import (
 )
 
 // Git runs git on the repository as a whole. It works also after the caller's own worktree has been removed.
-func (w *Workspace) Git() gitcmd.Git { return gitcmd.At(w.state.Git.CommonDir()) }
+func (w *Workspace) Git() gitcmd.Git {
+	return gitcmd.At(w.state.Git.CommonDir()).WithEnv(w.objectsEnv()...)
+}
 
 // MainDir returns the main checkout, or "" if the repository is bare or git keeps no record of it.
 func (w *Workspace) MainDir() string {

@@ -8,6 +8,8 @@ import "lodestar/internal/state"
 type Workspace struct {
 	state   *state.Store
 	options Options
+	// scratchObjects is where git puts new objects, if this workspace came from Scratch.
+	scratchObjects string
 }
 
 // Options describe the caller.

@@ -38,8 +38,8 @@ type DiffRequest struct {
 type DiffResult struct {
 	Plan   string `json:"plan"`
 	TaskID string `json:"task_id,omitempty"`
-	// Base and Head are what "git diff" compares: commits, or trees where no commit holds a side. Both are empty if no
-	// work has begun.
+	// Base and Head are the two sides: commits, or the ids of trees that are not kept, where no commit holds a side.
+	// Both are empty if no work has begun.
 	Base string `json:"base"`
 	Head string `json:"head"`
 	// Uncommitted says that Head has edits that are only in a worktree.
@@ -52,6 +52,9 @@ type DiffResult struct {
 	// Patch is a unified diff. Truncated says that it was cut, at the end of a line.
 	Patch     string `json:"patch"`
 	Truncated bool   `json:"truncated,omitempty"`
+
+	// sinceReview is that of the request.
+	sinceReview bool
 }
 
 // Diff shows the whole change of a task or a plan.
@@ -74,40 +77,49 @@ func RunDiff(c *ops.Call, req DiffRequest) (res DiffResult, err error) {
 	if err != nil {
 		return res, err
 	}
-	var change workspace.Change
-	err = c.State.ViewPlan(ref.Plan, func(p *state.Plan) (err error) {
-		change, err = findChange(c, p, ref.Task, req.SinceReview)
-		if missing, ok := errors.AsType[*workspace.MissingWorkError](err); ok {
-			return refuseMissing(c, p, ref.Task, missing)
-		}
-		return err
-	})
+	scratch, remove, err := c.Workspace().Scratch()
 	if err != nil {
 		return res, err
 	}
-	files, err := c.Workspace().ChangedFiles(c.Ctx, change, paths)
+	defer remove()
+	change, err := readChange(c, scratch, ref, req.SinceReview)
+	if err != nil {
+		return res, err
+	}
+	files, err := scratch.ChangedFiles(c.Ctx, change, paths)
 	if err != nil {
 		return res, err
 	}
 	res = DiffResult{
 		Plan: ref.Plan, TaskID: ref.Task, Base: change.Base, Head: change.Head, Uncommitted: change.Uncommitted,
 		Paths: paths, Files: files[:min(len(files), mostFiles)], MoreFiles: max(0, len(files)-mostFiles),
+		sinceReview: req.SinceReview,
 	}
 	if req.Stat || len(files) == 0 {
 		return res, nil
 	}
-	res.Patch, res.Truncated, err = c.Workspace().Patch(c.Ctx, change, paths, cmp.Or(req.MaxBytes, DefaultPatchBytes))
+	res.Patch, res.Truncated, err = scratch.Patch(c.Ctx, change, paths, cmp.Or(req.MaxBytes, DefaultPatchBytes))
 	return res, err
 }
 
 // ShowDiff has git print a change that Diff has found, as the user has set git up. flags are those of git diff.
+// It works the change out again, since Diff keeps none of the trees that it makes.
 func ShowDiff(ctx context.Context, env ops.Env, res *DiffResult, flags []string, out, errOut io.Writer) error {
 	c := ops.NewCall(ctx, env, Diff.Name)
 	defer c.Close()
-	if err := c.OpenRepository(); err != nil {
+	if _, err := c.Open(); err != nil {
 		return err
 	}
-	return c.Workspace().ShowChange(ctx, workspace.Change{Base: res.Base, Head: res.Head}, res.Paths, flags, out, errOut)
+	scratch, remove, err := c.Workspace().Scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	change, err := readChange(c, scratch, ops.TaskRef{Plan: res.Plan, Task: res.TaskID}, res.sinceReview)
+	if err != nil || change.Base == change.Head {
+		return err
+	}
+	return scratch.ShowChange(ctx, change, res.Paths, flags, out, errOut)
 }
 
 // cleanPaths returns paths as git names them. It returns none if one of them is the whole repository.
@@ -169,19 +181,35 @@ func noSuchTaskOrPlan(c *ops.Call, given string, tasks []string) error {
 	return ops.UnknownName("task or plan", given, known).Try(c.Command("task.list"), c.Command("plan.list"))
 }
 
-func findChange(c *ops.Call, p *state.Plan, task string, sinceReview bool) (workspace.Change, error) {
+// readChange works out the change of a task or a plan. Its sides last as long as the scratch workspace.
+func readChange(
+	c *ops.Call, scratch *workspace.Workspace, ref ops.TaskRef, sinceReview bool,
+) (change workspace.Change, err error) {
+	err = c.State.ViewPlan(ref.Plan, func(p *state.Plan) (err error) {
+		change, err = findChange(c, scratch, p, ref.Task, sinceReview)
+		if missing, ok := errors.AsType[*workspace.MissingWorkError](err); ok {
+			return refuseMissing(c, p, ref.Task, missing)
+		}
+		return err
+	})
+	return change, err
+}
+
+func findChange(
+	c *ops.Call, scratch *workspace.Workspace, p *state.Plan, task string, sinceReview bool,
+) (workspace.Change, error) {
 	if task == "" && sinceReview {
 		return workspace.Change{}, ops.Refuse(ops.InvalidInput, "--since-review is for a task, and %s is a plan", p.ID)
 	}
 	if task == "" {
-		return c.Workspace().ChangeOfPlan(c.Ctx, p)
+		return scratch.ChangeOfPlan(c.Ctx, p)
 	}
 	t, err := c.TaskIn(p, task)
 	if err != nil {
 		return workspace.Change{}, err
 	}
 	if !sinceReview {
-		return c.Workspace().ChangeOfTask(c.Ctx, p, t)
+		return scratch.ChangeOfTask(c.Ctx, p, t)
 	}
 	rejection, err := messages.LastRejection(c, p, t.ID)
 	if err != nil {
@@ -189,9 +217,9 @@ func findChange(c *ops.Call, p *state.Plan, task string, sinceReview bool) (work
 	}
 	if rejection == nil {
 		c.Warn("no review has rejected a commit of %s, so this is its whole change", t.ID)
-		return c.Workspace().ChangeOfTask(c.Ctx, p, t)
+		return scratch.ChangeOfTask(c.Ctx, p, t)
 	}
-	return c.Workspace().ChangeSince(c.Ctx, p, t, rejection.Commit)
+	return scratch.ChangeSince(c.Ctx, p, t, rejection.Commit)
 }
 
 // refuseMissing says how to come by the code of a change. task is empty for a plan.
