@@ -2,11 +2,7 @@ package worktree
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -180,36 +176,5 @@ func (s selection) stage(ctx context.Context, git gitcmd.Git) error {
 // Snapshot returns the tree that Commit would make of the worktree whose top is dir, less any folders for which Commit
 // would refuse. The worktree's index is left alone.
 func Snapshot(ctx context.Context, dir string) (tree string, err error) {
-	s, err := selectWork(ctx, gitcmd.In(dir), Work{})
-	if err != nil {
-		return "", err
-	}
-	index := filepath.Join(gitDirOf(dir), "index")
-	draft, err := copyIndex(index)
-	if err != nil {
-		return "", fmt.Errorf("copy the index: %w", err)
-	}
-	defer func() { _ = os.Remove(draft) }()
-	git := gitcmd.In(dir).WithEnv("GIT_INDEX_FILE=" + draft).WithConfig("core.splitIndex=false")
-	if err := s.stage(ctx, git); err != nil {
-		return "", err
-	}
-	return git.Line(ctx, "write-tree")
-}
-
-// copyIndex copies an index to a new name beside it. The copy keeps the index's time, by which git knows the entries
-// that it may not trust. Without an index, no file has the new name.
-func copyIndex(index string) (string, error) {
-	draft := index + ".lodestar-" + rand.Text()
-	stat, err := os.Stat(index)
-	if errors.Is(err, fs.ErrNotExist) {
-		return draft, nil
-	}
-	if err != nil {
-		return "", err
-	}
-	if err := copyFile(index, draft); err != nil {
-		return "", err
-	}
-	return draft, os.Chtimes(draft, stat.ModTime(), stat.ModTime())
+	return SnapshotWithEnv(ctx, dir, nil)
 }

@@ -36,24 +36,29 @@ func (r *Run) diffCommand() string {
 	return r.Command("diff", strings.TrimSuffix(r.Ref.String(), "/")).Cmd
 }
 
-func (r *Run) change(p *state.Plan) (workspace.Change, error) {
+func (r *Run) change(scratch *workspace.Workspace, p *state.Plan) (workspace.Change, error) {
 	if r.Task == nil {
-		return r.Workspace().ChangeOfPlan(r.Ctx, p)
+		return scratch.ChangeOfPlan(r.Ctx, p)
 	}
-	return r.Workspace().ChangeOfTask(r.Ctx, p, r.Task)
+	return scratch.ChangeOfTask(r.Ctx, p, r.Task)
 }
 
 // describeChange lists the changed files and quotes the patch. It returns "" if nothing has changed.
 func (r *Run) describeChange(p *state.Plan) (string, error) {
-	change, err := r.change(p)
+	scratch, remove, err := r.Workspace().Scratch()
 	if err != nil {
 		return "", err
 	}
-	files, err := r.Workspace().ChangedFiles(r.Ctx, change, nil)
+	defer remove()
+	change, err := r.change(scratch, p)
+	if err != nil {
+		return "", err
+	}
+	files, err := scratch.ChangedFiles(r.Ctx, change, nil)
 	if err != nil || len(files) == 0 {
 		return "", err
 	}
-	patch, truncated, err := r.Workspace().Patch(r.Ctx, change, nil, quotedPatchBytes)
+	patch, truncated, err := scratch.Patch(r.Ctx, change, nil, quotedPatchBytes)
 	if err != nil {
 		return "", err
 	}
