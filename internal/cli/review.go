@@ -157,9 +157,6 @@ func (w *reviewWalk) answer(item *review.Item) bool {
 	if text == "" {
 		return false
 	}
-	if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(item.Options) {
-		text = item.Options[n-1]
-	}
 	request := tasks.TaskAnswerRequest{TaskRequest: ops.TaskRequest{Task: item.Subject()}, Text: text}
 	return perform(w, &tasks.TaskAnswer, request, renderTaskAnswer)
 }

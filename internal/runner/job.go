@@ -140,6 +140,13 @@ func (j *job) takeUp(ctx context.Context, shown tasks.TaskShowResult) (bool, err
 	if err != nil {
 		return false, err
 	}
+	conflicts, err := do(ctx, j, team.TeamMergeIntoRejected, ops.TaskRef{Plan: j.plan, Task: j.task})
+	if err != nil {
+		return false, err
+	}
+	if conflicts != "" {
+		j.feedback.work = conflicts
+	}
 	return j.followTaskFlow(ctx, shown, undone)
 }
 

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/team"
@@ -23,6 +24,9 @@ func (s *scheduler) announceApproved(ctx context.Context) error {
 			continue
 		}
 		delete(s.efforts, task)
+		if slices.ContainsFunc(s.snapshot.Finished, func(f team.Finished) bool { return f.Task == task }) {
+			continue // the job that merges it announces it
+		}
 		approved := &job{run: s.run, task: task}
 		if err := approved.announceVerified(ctx); err != nil {
 			return err

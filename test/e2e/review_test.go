@@ -54,5 +54,5 @@ func TestReviewWalksThroughWhatWaits(t *testing.T) {
 	require.Zero(t, s.exit())
 
 	s = inTerminal(t, dir, 120, 100, nil, "agent", "brief", "--task", "auth/step-2")
-	s.shows("Answer: Initech")
+	s.shows("Answer: (2) Initech")
 }

@@ -101,22 +101,24 @@ func LatestOfEachKind(all []state.Handoff) []state.Handoff {
 
 // RequireApproval refuses while the latest verdict of any kind asks for changes. The task is empty for the plan.
 func RequireApproval(c *ops.Call, p *state.Plan, task string) error {
-	all, err := p.Handoffs(task)
-	if err != nil {
+	objections, err := Objections(p, task)
+	if err != nil || len(objections) == 0 {
 		return err
 	}
+	h := objections[0]
+	args := append(SubjectArgs(ops.TaskRef{Plan: p.ID, Task: task}), "--kind", h.Kind)
+	return ops.Refuse(ops.ChangesRequested,
+		"the latest %s verdict on %s is %s: it stands until a %s handoff with --verdict approve",
+		h.Kind, cmp.Or(task, "plan "+p.ID), h.Verdict, h.Kind).
+		With(ops.Details{Reason: string(h.Verdict)}).Try(c.Command("handoff.get", args...))
+}
+
+// Objections returns the latest verdict of each kind on a task, or on the plan, where that asks for changes.
+func Objections(p *state.Plan, task string) ([]state.Handoff, error) {
+	all, err := p.Handoffs(task)
 	verdicts := slices.DeleteFunc(all, func(h state.Handoff) bool { return h.Verdict == "" })
-	for _, h := range LatestOfEachKind(verdicts) {
-		if h.Verdict == state.Approve {
-			continue
-		}
-		args := append(SubjectArgs(ops.TaskRef{Plan: p.ID, Task: task}), "--kind", h.Kind)
-		return ops.Refuse(ops.ChangesRequested,
-			"the latest %s verdict on %s is %s: it stands until a %s handoff with --verdict approve",
-			h.Kind, cmp.Or(task, "plan "+p.ID), h.Verdict, h.Kind).
-			With(ops.Details{Reason: string(h.Verdict)}).Try(c.Command("handoff.get", args...))
-	}
-	return nil
+	approves := func(h state.Handoff) bool { return h.Verdict == state.Approve }
+	return slices.DeleteFunc(LatestOfEachKind(verdicts), approves), err
 }
 
 // The kinds of handoff that a run writes: what a plan is for, what a worker said in the end, and all of those together.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
@@ -116,29 +115,13 @@ func heldNeed(c *ops.Call, p *state.Plan, task string) (ops.Need, error) {
 		need := newNeed(ops.NeedAnswer, ref, question, t.Progress.Reason, answer)
 		text, err := p.HandoffBody(task, state.Handoff{ID: question, Kind: messages.QuestionHandoff})
 		need.QuestionID = question
-		need.Question, need.Options = splitOptions(text)
+		need.Question, need.Options = tasks.SplitOptions(text)
 		return need, err
 	}
 	records, err := p.Handoffs(task)
 	holds := slices.DeleteFunc(records, func(h state.Handoff) bool { return h.Kind != string(messages.Hold) })
 	occasion := fmt.Sprint(len(holds), t.Progress.Past, t.Progress.Reason)
 	return newNeed(ops.NeedDecision, ref, occasion, t.Progress.Reason, c.Command("task.reopen", ref.String())), err
-}
-
-// splitOptions reads a stored question, whose last lines are its options, numbered as (1), (2) and so on.
-func splitOptions(stored string) (question string, options []string) {
-	at := strings.LastIndex(stored, "\n(1) ")
-	if at < 0 {
-		return stored, nil
-	}
-	for i, line := range strings.Split(stored[at+1:], "\n") {
-		option, numbered := strings.CutPrefix(line, fmt.Sprintf("(%d) ", i+1))
-		if !numbered {
-			return stored, nil
-		}
-		options = append(options, option)
-	}
-	return stored[:at], options
 }
 
 // finishedNeeds returns the needs of the tasks whose work is finished and has not reached its branch.

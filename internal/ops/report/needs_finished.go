@@ -149,19 +149,11 @@ func (f finishedTask) approval() (*ops.Need, error) {
 	if len(missing) > 0 {
 		return f.need(ops.NeedSignOff, "it is done, and waits for the sign-off "+phrase.Few(missing), f.approve()), nil
 	}
-	objections, err := Objections(f.plan, f.ref.Task)
+	objections, err := messages.Objections(f.plan, f.ref.Task)
 	if err != nil || len(objections) == 0 {
 		return nil, err
 	}
 	reason := fmt.Sprintf("it is done, and the latest %s verdict is %s: send it back, or overrule that",
 		objections[0].Kind, objections[0].Verdict)
 	return f.need(ops.NeedReview, reason, f.approve()), nil
-}
-
-// Objections returns the latest verdict of each kind on a task, or on the plan, where that asks for changes.
-func Objections(p *state.Plan, task string) ([]state.Handoff, error) {
-	all, err := p.Handoffs(task)
-	verdicts := slices.DeleteFunc(all, func(h state.Handoff) bool { return h.Verdict == "" })
-	approves := func(h state.Handoff) bool { return h.Verdict == state.Approve }
-	return slices.DeleteFunc(messages.LatestOfEachKind(verdicts), approves), err
 }

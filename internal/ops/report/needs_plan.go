@@ -5,6 +5,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
@@ -56,7 +57,7 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 		occasion := fmt.Sprint(p.Life.Epoch, tip, reason)
 		return newNeed(kind, ops.TaskRef{Plan: p.ID}, occasion, "it is complete, and "+reason, next), nil
 	}
-	objections, err := Objections(p, "")
+	objections, err := messages.Objections(p, "")
 	if err != nil {
 		return ops.Need{}, err
 	}

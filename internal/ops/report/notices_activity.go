@@ -57,6 +57,9 @@ func (a activity) settles(p *state.Plan, need ops.Need) bool {
 	switch {
 	case need.Kind == ops.NeedStart:
 		return a.running
+	case need.Kind == ops.NeedConflict || need.Kind == ops.NeedFix:
+		t, err := p.Task(need.TaskID)
+		return err == nil && a.running && t.Progress.Review // the run gives it to a worker, and then asks for the review
 	case !a.moving:
 		return false
 	case need.TaskID == "":

@@ -6,7 +6,7 @@ import (
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
-	"lodestar/internal/ops/report"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -44,7 +44,7 @@ func runApprove(c *ops.Call, req ApproveRequest) (res ApproveResult, err error) 
 	if err != nil {
 		return res, err
 	}
-	if c.Env.Agent != "" || c.Env.Served || c.ActsUnderRun() {
+	if !tasks.MayApprove(c) {
 		return res, ops.Refuse(ops.InvalidInput, "only a person can approve: run this without --agent and LODESTAR_AGENT")
 	}
 	subject := &checks.Subject{Call: c}
@@ -82,7 +82,7 @@ func runApprove(c *ops.Call, req ApproveRequest) (res ApproveResult, err error) 
 // overruleVerdicts adds an approval to each kind of handoff whose latest verdict asks for changes.
 func overruleVerdicts(c *ops.Call, ref ops.TaskRef) error {
 	return c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
-		objections, err := report.Objections(p, ref.Task)
+		objections, err := messages.Objections(p, ref.Task)
 		if err != nil {
 			return err
 		}

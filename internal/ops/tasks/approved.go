@@ -4,7 +4,10 @@ import (
 	"cmp"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
+	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
@@ -31,4 +34,46 @@ func (w *Work) requireApproved(c *ops.Call, commit string) error {
 		return nil
 	}
 	return RefuseChangedWork(c, w.Ref, w.Approved, commit)
+}
+
+// MayApprove reports whether the caller counts as a person, and so may approve work.
+func MayApprove(c *ops.Call) bool { return c.Env.Agent == "" && !c.Env.Served && !c.ActsUnderRun() }
+
+// nextForFinished returns the command that takes a task's finished work on towards its branch. Where only a person can
+// do that, an agent is shown what waits.
+func nextForFinished(c *ops.Call, p *state.Plan, t *plan.Task) ops.Next {
+	ref := ops.TaskRef{Plan: p.ID, Task: t.ID}.String()
+	needed, err := needsApproval(c, p, t)
+	if err != nil {
+		c.Warn("cannot tell whether %s needs a person's approval: %v", ref, err)
+	}
+	switch {
+	case needed && MayApprove(c):
+		return c.Command("task.approve", ref)
+	case needed:
+		return c.Command("status")
+	case t.Progress.AwaitsMerge():
+		return c.Command("merge", ref)
+	}
+	return c.Command("task.verify", ref)
+}
+
+// needsApproval reports whether finished work is marked for review, lacks a sign-off or has a verdict against it.
+func needsApproval(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
+	if t.Progress.Landing() {
+		return false, nil
+	}
+	if t.Progress.Review {
+		return true, nil
+	}
+	commit, err := FinishedCommit(c, t)
+	if err != nil {
+		return false, err
+	}
+	missing, err := checks.MissingSignOffs(c, p, t.ID, commit)
+	if err != nil {
+		return false, err
+	}
+	objections, err := messages.Objections(p, t.ID)
+	return len(missing) > 0 || len(objections) > 0, err
 }

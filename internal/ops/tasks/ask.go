@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"lodestar/internal/ops"
@@ -75,18 +77,29 @@ func wordQuestion(req TaskAskRequest) (string, error) {
 // spellOutAnswer returns the option that an answer names by its number, or else the answer as it is. A number that is
 // itself one of the options means that option.
 func spellOutAnswer(question, answer string) string {
+	_, options := SplitOptions(question)
 	given := strings.TrimSpace(answer)
-	spelled := answer
-	for _, line := range strings.Split(question, "\n")[1:] {
-		label, option, _ := strings.Cut(line, " ")
-		if option == given {
-			return answer
-		}
-		if label == "("+given+")" {
-			spelled = line
-		}
+	number, err := strconv.Atoi(given)
+	if err != nil || number < 1 || number > len(options) || slices.Contains(options, given) {
+		return answer
 	}
-	return spelled
+	return fmt.Sprintf("(%d) %s", number, options[number-1])
+}
+
+// SplitOptions reads a stored question, whose last lines are its options, numbered as (1), (2) and so on.
+func SplitOptions(stored string) (question string, options []string) {
+	at := strings.LastIndex(stored, "\n(1) ")
+	if at < 0 {
+		return stored, nil
+	}
+	for i, line := range strings.Split(stored[at+1:], "\n") {
+		option, numbered := strings.CutPrefix(line, fmt.Sprintf("(%d) ", i+1))
+		if !numbered {
+			return stored, nil
+		}
+		options = append(options, option)
+	}
+	return stored[:at], options
 }
 
 func checkLength(what, text string) error {

@@ -24,7 +24,7 @@ func OutcomeToHold(c *ops.Call, p *state.Plan, t *plan.Task) (plan.Outcome, erro
 		return "", err
 	}
 	evidence := plan.Evidence{Supervised: true, AgentProgram: kind == ops.HostWorker}
-	evidence.AsRejected, err = isAsRejected(c, p, t)
+	evidence.AsRejected, err = IsAsRejected(c, p, t)
 	if err != nil {
 		return "", err
 	}

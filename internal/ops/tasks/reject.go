@@ -46,8 +46,8 @@ func runTaskReject(c *ops.Call, req TaskRejectRequest) (TaskDoneResult, error) {
 	})
 }
 
-// isAsRejected reports whether the work on a task, committed or not, is what a reviewer last sent back.
-func isAsRejected(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
+// IsAsRejected reports whether the work on a task, committed or not, is what a reviewer last sent back.
+func IsAsRejected(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
 	rejected, err := rejectedTree(c, p, t.ID)
 	if rejected == "" || err != nil {
 		return false, err

@@ -54,7 +54,7 @@ func runTaskShow(c *ops.Call, req ops.TaskRequest) (res TaskShowResult, err erro
 		if res.Status == plan.Ready && p.CanClaim() == nil && c.Actor != nil {
 			c.Suggest(c.Command("task.claim", c.AsActor(ref.String())...))
 		} else if t.Progress.Status == plan.Done && p.CanWork() == nil {
-			c.Suggest(c.Command("task.verify", ref.String()))
+			c.Suggest(nextForFinished(c, p, t))
 		}
 		return nil
 	})

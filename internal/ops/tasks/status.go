@@ -200,12 +200,9 @@ func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bo
 			Landed:     t.Progress.LandingCommit(),
 			Unchanged:  t.Progress.Unchanged,
 		}
-		switch {
-		case t.Progress.AwaitsMerge():
-			c.Suggest(c.Command("merge", ref.String()))
-		case t.Progress.Status == plan.Done:
-			c.Suggest(c.Command("task.verify", ref.String()))
-		default:
+		if t.Progress.AwaitsMerge() || t.Progress.Status == plan.Done {
+			c.Suggest(nextForFinished(c, p, t))
+		} else {
 			c.Suggest(plans.NextForPlan(c, ops.SummarizePlan(p))...)
 		}
 		return nil

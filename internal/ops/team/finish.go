@@ -11,7 +11,6 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
-	"lodestar/internal/prompt/brief"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
@@ -194,15 +193,10 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 	}
 	if merging && conflicts {
 		res.Problem = "it conflicts with other tasks' work in " + phrase.Few(refusal.Details.Files)
-		res.Feedback = "The work conflicts with what other tasks have landed. " +
-			"Resolve the conflicts in these files, keeping what both sides meant:\n" + brief.List(refusal.Details.Files)
+		res.Feedback = conflictFeedback(refusal.Details.Files)
 	}
 	if merging {
-		merged := "The plan's branch"
-		if progress.Target != nil {
-			merged = "Branch " + target
-		}
-		res.Feedback += "\n" + merged + " has been merged into the worktree. Leave that merge uncommitted."
+		res.Feedback += mergeFeedback(progress, target)
 	}
 	if progress.Done == nil {
 		return res, nil
