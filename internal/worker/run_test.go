@@ -149,7 +149,10 @@ func TestAnAskNeedsAPersonAndOutlastsTheSilenceLimit(t *testing.T) {
 	time.Sleep(silence + silence/4)
 	needs := apptest.Run[report.StatusResult](t, dir, "status").Needs
 	require.Len(t, needs, 1)
-	assert.Equal(t, ops.Need{Kind: ops.NeedPermission, Plan: "p", TaskID: "step-1", Reason: "asks to use shell: echo once >>log", Cmd: needs[0].Cmd}, needs[0])
+	assert.Equal(t, ops.Need{
+		Kind: ops.NeedPermission, Plan: "p", TaskID: "step-1", Reason: "asks to use shell: echo once >>log",
+		Intent: "ask.allow", Cmd: needs[0].Cmd, Key: needs[0].Key,
+	}, needs[0])
 	assert.Contains(t, waiting.Text, needs[0].Cmd)
 	overview, err := observer.Overview(t.Context())
 	require.NoError(t, err)

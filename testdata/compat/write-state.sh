@@ -212,6 +212,23 @@ echo code >"$worktree/code.txt"
 l flow submit redo/work --body Coded --agent ada
 for _ in 1 2 3; do lodestar flow submit redo/work --body '{}' --agent ada >/dev/null 2>&1 || test $? = 5; done
 
+# A task that took two attempts and waits for a review, and one that was sent back with a comment.
+start reviewed
+cat >../second-try.sh <<'END'
+test "$LODESTAR_ATTEMPT" = 2 && echo made >made.txt
+END
+lodestar run reviewed --review -- sh "$scratch/second-try.sh" >/dev/null 2>&1 &
+until lodestar --json status | grep -q '"kind":"review","plan":"reviewed"'; do sleep 1; done
+kill $!
+wait $! || true
+printf '# Commented\n\n### Step 1: Work\n\n- [ ] Write it\n' >../commented.md
+l plan add ../commented.md --id commented --start
+worktree=$(field worktree task claim commented/step-1 --worktree --agent bob)
+echo draft >"$worktree/draft.txt"
+l task tick commented/step-1 --all --agent bob
+l -C "$worktree" task done commented/step-1 --commit --agent bob
+l task reject commented/step-1 --reason "Not yet" --comment "draft.txt:1:Say more"
+
 # A task that merged its target and had a path let through, in a plan that was then refreshed.
 start allowed
 worktree=$(field worktree task claim allowed/work --worktree --agent bob)
@@ -292,6 +309,7 @@ task show shipped/greet
 task show backlog/chores
 task show backlog/dust
 task show redo/work
+task show commented/step-1
 msg inbox --all --agent ada
 msg inbox --agent ada
 msg thread auth/step-2
