@@ -112,7 +112,9 @@ func lost(path string, then, now any) (losses []string) {
 
 // varies reports whether a field comes from the clock or from the program's defaults, and not from the state.
 func varies(path string) bool {
-	return path == "config get: .yaml" || path == "export snapshot: .created_at"
+	// The plan auth has leases that are still running.
+	timeWorked := strings.HasPrefix(path, "plan show auth: ") && strings.HasSuffix(path, ".seconds")
+	return timeWorked || path == "config get: .yaml" || path == "export snapshot: .created_at"
 }
 
 func TestLostSeesEveryLoss(t *testing.T) {
