@@ -28,7 +28,8 @@ func (t *tracing) note(format string, args ...any) {
 
 // viewPlan calls fn with a plan, and reports whether this clone has that plan.
 func (t *tracing) viewPlan(id string, fn func(*state.Plan) error) (bool, error) {
-	if !t.hasState || plan.CheckID(id) != nil {
+	validID := plan.CheckID(id) == nil
+	if !t.hasState || !validID {
 		return false, nil
 	}
 	err := t.State.ViewPlan(id, fn)

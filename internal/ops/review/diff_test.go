@@ -87,9 +87,9 @@ func (r diffRepo) diff(of string) review.DiffResult {
 	return opstest.Do(r.Caller, &review.Diff, review.DiffRequest{Of: of})
 }
 
-func (r diffRepo) sinceReview(of string) review.DiffResult {
+func (r diffRepo) sinceReview() review.DiffResult {
 	r.T.Helper()
-	return opstest.Do(r.Caller, &review.Diff, review.DiffRequest{Of: of, SinceReview: true})
+	return opstest.Do(r.Caller, &review.Diff, review.DiffRequest{Of: "step-1", SinceReview: true})
 }
 
 // changedLines joins the lines that a patch adds and removes.
@@ -175,9 +175,9 @@ func TestDiffInThePlansWorktreeLeavesOtherTasksOut(t *testing.T) {
 	gittest.Write(t, dir, "a", "second\n")
 	const second = "+second -line 1 +one"
 	assert.Equal(t, second, changedLines(r.diff("step-1")), "being reworked")
-	assert.Equal(t, "-first +second", changedLines(r.sinceReview("step-1")))
+	assert.Equal(t, "-first +second", changedLines(r.sinceReview()))
 	r.done("step-1", dir, true)
-	assert.Equal(t, "-first +second", changedLines(r.sinceReview("step-1")))
+	assert.Equal(t, "-first +second", changedLines(r.sinceReview()))
 	r.verify("step-1")
 	r.verify("step-2")
 	r.merge("p")
@@ -206,14 +206,14 @@ func TestDiffSinceReviewFollowsARebase(t *testing.T) {
 	assert.Equal(t, "-line 1 +one", changedLines(*never.Data))
 	assert.Len(t, never.Warnings, 1)
 	r.reject("step-1")
-	assert.Empty(t, r.sinceReview("step-1").Files)
+	assert.Empty(t, r.sinceReview().Files)
 
 	r.land("step-2", "list", numbered(map[int]string{10: "two"}))
 	r.claim("step-1", true)
 	gittest.Git(t, dir, "rebase", "lodestar/impl/p")
 	gittest.Write(t, dir, "list", numbered(map[int]string{1: "one", 10: "two", 20: "more"}))
 	r.done("step-1", dir, true)
-	assert.Equal(t, "-line 20 +more", changedLines(r.sinceReview("step-1")))
+	assert.Equal(t, "-line 20 +more", changedLines(r.sinceReview()))
 	assert.Equal(t, "-line 1 +one -line 20 +more", changedLines(r.diff("step-1")))
 
 	// Where the other work conflicts with what was reviewed, the task's whole change to the file is shown.
