@@ -27,6 +27,12 @@ function linesOf(texts) {
   return lines;
 }
 
+// lacksLines reports whether a file has changed lines that the patch does not show.
+function lacksLines({lines, added, removed}) {
+  const shown = lines.filter(line => line.kind === 'added' || line.kind === 'removed');
+  return shown.length < added + removed;
+}
+
 // withLines gives each file of a diff its lines. The patch has the files in the same order, and one that became a link
 // twice under the same heading. Files beyond the end of a patch that was cut have no lines.
 function withLines(diff) {
@@ -35,7 +41,10 @@ function withLines(diff) {
     if (text.startsWith('diff --git ') && text !== sections.at(-1)?.[0]) sections.push([]);
     sections.at(-1)?.push(text);
   }
-  return {...diff, files: diff.files.map((file, i) => ({...file, lines: sections[i] && linesOf(sections[i])}))};
+  const files = diff.files.map((file, i) => ({...file, lines: sections[i] && linesOf(sections[i])}));
+  const last = files[sections.length - 1];
+  if (diff.truncated && last && lacksLines(last)) last.lines.push({kind: 'hunk', text: 'The diff is cut here.'});
+  return {...diff, files};
 }
 
 const commentAt = (draft, path, line) => draft.comments.find(comment => comment.path === path && comment.line === line);
