@@ -20,12 +20,11 @@ const longestServed = 1 << 20
 
 // Serve serves the live board until ctx ends. With nil for access it is read-only, and needs no token.
 func Serve(ctx context.Context, listener net.Listener, observer *report.Observer, access *WriteAccess) error {
-	api := readOnly(readRoutes(observer, access != nil))
+	routes := readRoutes(observer, access != nil)
+	api := readOnly(routes)
 	if access != nil {
 		person := &actions{ctx: ctx, env: access.env}
 		person.env.Git = observer.Env().Git
-		routes := http.NewServeMux()
-		routes.Handle("/", api)
 		person.route(routes)
 		defer person.wait()
 		api = access.require(routes)
