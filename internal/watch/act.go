@@ -221,12 +221,18 @@ func (m *model) merge(s subject) tea.Cmd {
 	return act(m, doing, &tasks.Merge, dryRun, func(would *plans.MergeResult) string {
 		title := accent.of(fmt.Sprintf("Merge %s into %s?", s, would.Target))
 		m.dialog = &dialog{title: title, about: describeMerge(would), confirm: func() tea.Cmd {
-			return act(m, doing, &tasks.Merge, req, func(did *plans.MergeResult) string {
-				return strings.TrimSpace(fmt.Sprintf("Merged %s into %s %s", s, did.Target, phrase.Short(did.Commit)))
-			})
+			return act(m, doing, &tasks.Merge, req, func(did *plans.MergeResult) string { return mergeNotice(s, did) })
 		}}
 		return ""
 	})
+}
+
+// mergeNotice tells a merge from a pull request that has only been opened.
+func mergeNotice(s subject, did *plans.MergeResult) string {
+	if did.PRURL != "" && did.State != plan.Merged {
+		return fmt.Sprintf("Proposed %s for %s: %s", s, did.Target, did.PRURL)
+	}
+	return strings.TrimSpace(fmt.Sprintf("Merged %s into %s %s", s, did.Target, phrase.Short(did.Commit)))
 }
 
 func describeMerge(would *plans.MergeResult) []string {
