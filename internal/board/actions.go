@@ -57,6 +57,12 @@ type hold struct {
 	Reason string `json:"reason"`
 }
 
+type release struct {
+	subject
+	// Held is true if the person saw a hold. An agent that has claimed the task since then keeps it.
+	Held bool `json:"held"`
+}
+
 func (a *actions) route(mux *http.ServeMux) {
 	mux.Handle("POST /api/approve", act(a, a.approve))
 	mux.Handle("POST /api/reject", act(a, a.reject))
@@ -87,16 +93,19 @@ func (a *actions) hold(r hold) ops.Reply[ops.TaskSummary] {
 }
 
 // release frees a task from its hold, or else from its holder.
-func (a *actions) release(s subject) ops.Reply[tasks.TaskStatus] {
-	shown := tasks.TaskShow.Do(a.ctx, a.env, s.asTask())
+func (a *actions) release(r release) ops.Reply[tasks.TaskStatus] {
+	shown := tasks.TaskShow.Do(a.ctx, a.env, r.asTask())
 	if !shown.OK {
 		return ops.Refusal[tasks.TaskStatus](shown.Error)
 	}
+	if r.Held && !shown.Data.Held {
+		return ops.Refusal[tasks.TaskStatus](ops.Refuse(ops.WrongStatus, "%s is no longer held", r.Task))
+	}
 	if !shown.Data.Held {
-		req := tasks.TaskReleaseRequest{HolderRequest: ops.HolderRequest{TaskRequest: s.asTask()}, Force: true}
+		req := tasks.TaskReleaseRequest{HolderRequest: ops.HolderRequest{TaskRequest: r.asTask()}, Force: true}
 		return tasks.TaskRelease.Do(a.ctx, a.env, req)
 	}
-	reopened := tasks.TaskReopen.Do(a.ctx, a.env, tasks.TaskReasonRequest{TaskRequest: s.asTask()})
+	reopened := tasks.TaskReopen.Do(a.ctx, a.env, tasks.TaskReasonRequest{TaskRequest: r.asTask()})
 	reply := ops.Reply[tasks.TaskStatus]{
 		OK: reopened.OK, Error: reopened.Error, Next: reopened.Next, Warnings: reopened.Warnings,
 	}

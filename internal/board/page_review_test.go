@@ -144,6 +144,7 @@ func approveAndMerge(r repo, p tab, seen func(string)) {
 	p.says(".outcome", "Approved.")
 
 	p.visit("")
+	p.shows(".need .kind", "Merge")
 	p.click(".need a")
 	p.click("button.merge")
 	seen("merge")
@@ -179,4 +180,25 @@ func TestOnlyAWritableBoardHasControls(t *testing.T) {
 	_, fragment, _ := strings.Cut(url, "#")
 	p.visit(fragment)
 	p.shows(".status, .problem", "Live")
+}
+
+func TestMergingABacklogTaskInThePage(t *testing.T) {
+	r := newRepo(t)
+	r.do("task", "create", "--id", "typo", "--title", "Mend a typo")
+	r.submit("typo", "greeting.txt", "hello\n")
+	url, _ := r.serve("--write")
+	p := open(t, url, "plan=backlog&task=typo")
+	p.until(one("button.approve"))
+	p.shows(".actions .primary", "Merge…")
+	p.click("button.approve")
+	p.shows(".top .badge", "Verified")
+	p.shows(".actions .primary", "Merge…")
+	p.click("button.merge")
+	p.says(".actions .form", "Merge typo into")
+	p.click(".actions .primary")
+	p.shows(".outcome p:first-child", "Merged.")
+	p.shows("button.merge")
+	p.click("button.again")
+	p.shows(".row.added code", "+hello")
+	assert.Equal(t, "hello", strings.TrimSpace(gittest.Git(t, r.dir, "show", "main:greeting.txt")))
 }

@@ -157,6 +157,8 @@ func TestHoldReleaseAndAnswer(t *testing.T) {
 	assert.Equal(t, plan.Ready, person.task().Status)
 
 	r.do("task", "claim", "step-1", "--agent", "bob")
+	assert.Contains(t, person.act(http.StatusConflict, "release", `, "held": true`), "no longer held")
+	assert.Equal(t, "bob", person.task().Holder)
 	person.act(http.StatusOK, "release", "")
 	assert.Empty(t, person.task().Holder)
 

@@ -178,15 +178,16 @@ function taskActions(task, dossier) {
   const diff = shownDiff(task.id);
   const approve = () => (comments > 0 ? showForm(draft, 'approve') : act(draft, 'approve', approval(draft)));
   const isOpen = !['done', 'verified', 'cancelled'].includes(task.status);
+  const approveButton = waitsForMerge(task.id) ? 'button.approve' : 'button.approve.primary';
   return actionArea(draft, [
     // What is approved is the diff that was shown.
-    waitsForReview(task) && diff && !diff.failed && actionButton(draft, 'button.approve.primary', 'Approve', approve),
+    waitsForReview(task) && diff && !diff.failed && actionButton(draft, approveButton, 'Approve', approve),
     waitsForMerge(task.id) && formButton(draft, 'merge', 'Merge…', '.primary'),
     waitsForReview(task) && formButton(draft, 'reject', comments > 0 ? `Send back (${comments})…` : 'Send back…'),
     isOpen && !task.held && formButton(draft, 'hold', 'Hold…'),
     task.held &&
       !dossier.open_question &&
-      actionButton(draft, 'button.release', 'Release', () => act(draft, 'release')),
+      actionButton(draft, 'button.release', 'Release', () => act(draft, 'release', {held: true})),
     !task.held && task.status === 'claimed' && formButton(draft, 'release', 'Release…'),
   ]);
 }
