@@ -54,6 +54,7 @@ func TestInstallFromAnArchive(t *testing.T) {
 	for _, file := range []string{"LICENSE", "docs/commands.md", "man/man1/lodestar.1.gz", "man/man1/lodestar-task-claim.1.gz"} {
 		assert.FileExists(t, filepath.Join(home, name, file))
 	}
+	assert.Contains(t, read(t, home, name, "licenses", "preact", "LICENSE"), "MIT")
 	for _, file := range []string{"lodestar.bash", "_lodestar", "lodestar.fish", "lodestar.ps1"} {
 		assert.Contains(t, read(t, home, name, "completions", file), "__complete")
 	}
