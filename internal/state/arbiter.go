@@ -10,13 +10,6 @@ import (
 	"lodestar/plan"
 )
 
-// Decision is a change of a plan that is ready to be offered to the arbiter.
-type Decision struct {
-	Commit gitstore.Hash
-	// Branches hold code that the commit names.
-	Branches []string
-}
-
 // Arbiter decides between clones in shared mode.
 type Arbiter interface {
 	// Decide calls decide with the latest state of ref until the arbiter accepts the result, and only then moves ref.
@@ -75,7 +68,7 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 			return Decision{}, damagedRef(ref, err)
 		}
 		offered = true
-		return Decision{commit, changed.branches}, nil
+		return Decision{Commit: commit, Branches: changed.branches, Moves: changed.moves}, nil
 	})
 	if errors.Is(err, ErrUnreachable) && !offered {
 		return localErr

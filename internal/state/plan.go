@@ -28,6 +28,7 @@ type Plan struct {
 	// contested is set by a change that clones must agree on, and branches hold code that the change names.
 	contested bool
 	branches  []string
+	moves     []BranchMove
 
 	store  *Store
 	record record.Record
