@@ -33,6 +33,7 @@ func groups() []group {
 		{"mcp", benchMCP},
 		{"sync", benchSync},
 		{"run", benchRun},
+		{"team", benchTeam},
 		{"beads", benchBeads},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"lodestar/internal/state"
 )
@@ -68,7 +69,7 @@ func (b *bench) clonesDrain() {
 		output(b.lodestar(dirs[i], "agent", "join", "--name", fmt.Sprint("agent", i)))
 		output(b.lodestar(dirs[i], "plan", "start", planID))
 	}
-	rounds := countRounds(b, dirs...)
+	rounds := countRounds(b, 0, dirs...)
 	took := b.drainAll(dirs, tasks)
 	fetches, pushes := rounds()
 	perWrite := func(n int) string { return fmt.Sprintf("%.1f", float64(n)/float64(2*tasks)) }
@@ -77,13 +78,15 @@ func (b *bench) clonesDrain() {
 	row(fmt.Sprintf("%.1f", float64(tasks)/took.Seconds()), perWrite(fetches), perWrite(pushes))
 }
 
-// countRounds makes clones note each connection to their remote, and returns a function that counts them.
-func countRounds(b *bench, dirs ...string) func() (fetches, pushes int) {
+// countRounds makes clones note each connection to their remote and then wait for delay. It returns a function that
+// counts the connections, whatever came of them.
+func countRounds(b *bench, delay time.Duration, dirs ...string) func() (fetches, pushes int) {
 	notes := filepath.Join(must(os.MkdirTemp(b.work, "rounds-")), "notes")
 	writeFile(notes, "")
 	for _, dir := range dirs {
 		for _, service := range []string{"upload", "receive"} {
-			git(dir, "config", "remote.origin."+service+"pack", fmt.Sprintf("echo %s >>'%s'; git-%[1]s-pack", service, notes))
+			script := fmt.Sprintf("echo %s >>'%s'; sleep %g; git-%[1]s-pack", service, notes, delay.Seconds())
+			git(dir, "config", "remote.origin."+service+"pack", script)
 		}
 	}
 	return func() (int, int) {
@@ -106,7 +109,7 @@ func (b *bench) idleSync() {
 		syncs.add(timed(b.lodestar(dir, "sync")))
 		bare.add(timed(command(dir, "git", "fetch", "-q", "origin", state.RefPrefix+"*:"+state.RefPrefix+"*")))
 	}
-	rounds := countRounds(b, dir)
+	rounds := countRounds(b, 0, dir)
 	output(b.lodestar(dir, "sync"))
 	fetches, pushes := rounds()
 	table(fmt.Sprintf("A sync with nothing to do among %s plans", thousands(plans)),
