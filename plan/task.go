@@ -167,4 +167,6 @@ type Move struct {
 	Old    string `yaml:"old"`
 	New    string `yaml:"new"`
 	Source string `yaml:"source"`
+	// Pushed says that the branch which moves is the remote's.
+	Pushed bool `yaml:"pushed,omitempty"`
 }

@@ -35,6 +35,24 @@ const (
 // Choices lists the values.
 func (Mode) Choices() []string { return []string{string(Local), string(Shared)} }
 
+// Via says how a merge reaches its target.
+type Via string
+
+// The values of merge.via.
+const (
+	ViaLocal Via = "local"
+	ViaPush  Via = "push"
+	ViaPR    Via = "pr"
+)
+
+// Choices lists the values.
+func (Via) Choices() []string { return []string{string(ViaLocal), string(ViaPush), string(ViaPR)} }
+
+// Merge holds the settings of merges.
+type Merge struct {
+	Via Via `yaml:"via,omitempty"`
+}
+
 // Settings holds what was set. Effective fills in the rest.
 type Settings struct {
 	// Target is the branch that plans merge into; empty means the repository's default branch.
@@ -42,6 +60,7 @@ type Settings struct {
 	UnblockOn UnblockOn `yaml:"unblock_on,omitempty"`
 	Lease     Lease     `yaml:"lease,omitempty"`
 	Sync      Sync      `yaml:"sync,omitempty"`
+	Merge     Merge     `yaml:"merge,omitempty"`
 	Worktree  Worktree  `yaml:"worktree,omitempty"`
 	Checks    []Check   `yaml:"checks,omitempty"`
 	// ChecksFor holds the checks of single plans and tasks, by "plan" or "plan/task".
@@ -141,6 +160,7 @@ func (s Settings) Effective() Settings {
 	s.Context.Budget = cmp.Or(s.Context.Budget, 8000)
 	s.Context.Brief = cmp.Or(s.Context.Brief, new(4000))
 	s.Sync.Mode = cmp.Or(s.Sync.Mode, Local)
+	s.Merge.Via = cmp.Or(s.Merge.Via, ViaLocal)
 	return s
 }
 
