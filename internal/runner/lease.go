@@ -44,9 +44,8 @@ func (j *job) asHolder() ops.HolderRequest {
 	return ops.HolderRequest{TaskRequest: ops.TaskRequest{Task: j.ref()}, Lease: j.lease().LeaseID}
 }
 
-// ensureLease makes sure that the job has the task's lease, and returns the task as it was before. It fails with
-// errLeft if the task cannot be claimed, as when a worker has marked it done.
-func (j *job) ensureLease(ctx context.Context) (tasks.TaskShowResult, error) {
+// readTask returns the job's task, and notes what its workers are chosen and briefed by.
+func (j *job) readTask(ctx context.Context) (tasks.TaskShowResult, error) {
 	shown, err := do(ctx, j, &tasks.TaskShow, j.asHolder().TaskRequest)
 	if err != nil {
 		return shown, err
@@ -57,6 +56,16 @@ func (j *job) ensureLease(ctx context.Context) (tasks.TaskShowResult, error) {
 		if role, ok := strings.CutPrefix(label, plan.RoleLabel); ok {
 			j.specialists = append(j.specialists, role)
 		}
+	}
+	return shown, nil
+}
+
+// ensureLease makes sure that the job has the task's lease, and returns the task as it was before. It fails with
+// errLeft if the task cannot be claimed, as when a worker has marked it done.
+func (j *job) ensureLease(ctx context.Context) (tasks.TaskShowResult, error) {
+	shown, err := j.readTask(ctx)
+	if err != nil {
+		return shown, err
 	}
 	if _, err := os.Stat(j.dir); errors.Is(err, fs.ErrNotExist) {
 		j.release(ctx, "") // a new claim makes the worktree again
