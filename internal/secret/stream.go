@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"io"
 	"slices"
 )
 
@@ -60,4 +61,32 @@ func (s *Stream) release() string {
 	}
 	s.held = append(s.held[:0], line[cut:]...)
 	return s.mask(line[:cut])
+}
+
+// NewReader returns a reader of the masked text of another. A line can be read once it has ended.
+func NewReader(source io.Reader) io.Reader { return &reader{source: source} }
+
+type reader struct {
+	source io.Reader
+	stream Stream
+	// ready is masked and not yet read, and err is how the source ended.
+	ready string
+	err   error
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	for r.ready == "" && len(p) > 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		var n int
+		n, r.err = r.source.Read(p)
+		r.ready = r.stream.Next(p[:n])
+		if r.err != nil {
+			r.ready += r.stream.Rest()
+		}
+	}
+	n := copy(p, r.ready)
+	r.ready = r.ready[n:]
+	return n, nil
 }
