@@ -17,7 +17,8 @@ type span struct {
 	what string
 }
 
-// Mask returns the text with apikey.Withheld in place of each credential. Lines keep their numbers, and JSON stays JSON.
+// Mask returns the text with apikey.Withheld in place of each credential. Lines keep their numbers, and JSON stays
+// JSON.
 func Mask(text string) string {
 	var f finder
 	return withhold(text, f.find(text))

@@ -57,8 +57,8 @@ var shapes = sync.OnceValue(func() []shape {
 		token("a JSON web token", "eyj", `eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
 		newShape("a webhook's address", "hooks.slack.com/ discord.com/api/webhooks/",
 			`(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})`, nil),
-		newShape("a password in a URL", "@", `://[^\s:/?#@"'\\]*:([^\s/?#"'\\]+|[A-Za-z+][\w+/=-]+)@[\w\[]`, isSet),
-		newShape("a token in a URL", "@", `https?://([A-Za-z0-9]{32,})@`, nil),
+		newShape("a password in a URL", "://", `://[^\s:/?#@"'\\]*:([^\s/?#"'\\]+|[A-Za-z+][\w+/=-]+)@[\w\[]`, isSet),
+		newShape("a token in a URL", "://", `https?://([A-Za-z0-9]{32,})@`, nil),
 		newShape("a password in a connection string", "@tcp(", `\w:(`+bare+`+)@tcp\(`, isSet),
 		newShape("an Authorization header", "authorization",
 			`(?i)authorization`+quote+`\s*[:=]>?\s*\[?`+quote+`(?:bearer|basic|token) +([\w.~+/=-]{8,})`, isNoWord),
@@ -69,7 +69,8 @@ var shapes = sync.OnceValue(func() []shape {
 		newShape("a password in a connection string", "password= pwd= accountkey= accesskey= token= api_key= secret= sig=",
 			`(?i)(?:^|[;?&:\s"']|\\n|\\u0026)(?:password|pwd|(?:account|sharedaccess|api_)key|(?:access_|private_|_auth)token|`+
 				`client_secret|sig)=([^\s"'\\\x60\x1b;&]+)`, isLiteral),
-		newShape("the value of a secret variable", "token secret pass key= pwd= pat=",
+		newShape("the value of a secret variable",
+			"token= token_ secret= secret_ password= password_ passwd= passphrase= pass= key= pwd= pat= auth=",
 			wordStart+`([A-Z][A-Z0-9_]+)=`+quote+`(`+bare+`+)`, isSecretAssignment),
 	}
 })

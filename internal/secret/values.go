@@ -35,7 +35,8 @@ func secretsIn(content string, named bool) (secrets []string) {
 	switch {
 	case named && strings.Contains(content, "\n"):
 		for line := range strings.Lines(content) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {
+			line = strings.TrimSpace(line)
+			if len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {
 				secrets = append(secrets, line)
 			}
 		}
