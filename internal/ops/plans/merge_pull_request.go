@@ -1,7 +1,7 @@
 package plans
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,7 +43,15 @@ func (m *merging) propose() error {
 	}
 	title, body, _ := strings.Cut(m.message, "\n")
 	proposal := forge.Proposal{Head: branch, Base: m.res.Target, Title: title, Body: strings.TrimSpace(body) + "\n"}
-	pr, err := m.gh().Propose(m.Ctx, proposal)
+	host, err := ForgeOf(m.Call, m.res.Target)
+	if err != nil {
+		return err
+	}
+	address, err := host.Propose(m.Ctx, proposal)
+	if err != nil {
+		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
+	}
+	pr, err := host.View(m.Ctx, address)
 	if err != nil {
 		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
 	}
@@ -102,6 +110,10 @@ func (m *merging) push(remote, tip string) error {
 	return refusal
 }
 
-func (m *merging) gh() forge.GH {
-	return forge.GH{Dir: cmp.Or(m.State.Git.WorkTree(), m.Workspace().MainDir(), m.State.Git.CommonDir())}
+// gh returns the merge itself, whose View asks the forge.
+func (m *merging) gh() *merging { return m }
+
+// View asks the forge about the plan's pull request.
+func (m *merging) View(_ context.Context, address string) (*forge.PullRequest, error) {
+	return ViewPullRequest(m.Call, m.res.Target, address)
 }

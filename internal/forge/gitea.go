@@ -1,0 +1,164 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// gitea asks Gitea or Forgejo through tea api, which tea has from 0.12.
+type gitea struct {
+	Project
+	// login names tea's login for the host. It is empty for the one in the environment.
+	login    string
+	loginErr error
+}
+
+const giteaMarker = "/pulls/"
+
+// newGitea finds tea's login for the project's host. Left to itself, tea falls back on a login for another.
+func newGitea(ctx context.Context, project Project) gitea {
+	type login struct {
+		Name    string `json:"name"`
+		URL     string `json:"url"`
+		SSHHost string `json:"ssh_host"`
+	}
+	g := gitea{Project: project}
+	var logins []login
+	g.loginErr = g.tea().decode(ctx, &logins, "logins", "list", "--output", "json")
+	if g.loginErr != nil {
+		return g
+	}
+	if os.Getenv("GITEA_TOKEN") != "" {
+		logins = append([]login{{URL: os.Getenv("GITEA_INSTANCE_URL")}}, logins...)
+	}
+	base := project.Base
+	for _, login := range logins {
+		host := hostOf(login.URL)
+		overSSH := base.bySSH && (withoutPort(host) == base.Host || withoutPort(login.SSHHost) == base.Host)
+		if base.Host != "" && (host == base.Host || overSSH) {
+			g.login = login.Name
+			g.Project, g.loginErr = project.at(login.URL)
+			return g
+		}
+	}
+	g.loginErr = &NoClientError{Reason: "tea is not logged in to " + base.Host}
+	return g
+}
+
+func (g gitea) tea() program {
+	tea := program{name: "tea", dir: g.Dir}
+	if g.login != "" {
+		tea.withhold = []string{"GITEA_TOKEN", "GITEA_INSTANCE_URL"}
+	}
+	return tea
+}
+
+// call runs tea api, which succeeds whatever the server answers, and so reads the status too.
+func (g gitea) call(ctx context.Context, input, path string, flags ...string) ([]byte, error) {
+	if g.loginErr != nil {
+		return nil, g.loginErr
+	}
+	args := append([]string{"api", "--include"}, flags...)
+	if g.login != "" {
+		args = append(args, "--login="+g.login)
+	}
+	out, headers, err := g.tea().run(ctx, input, append(args, path)...)
+	if err != nil {
+		return nil, err
+	}
+	status := regexp.MustCompile(`(?m)^HTTP/\S+ ([^2].*)`).FindSubmatch(headers)
+	if status == nil {
+		return out, nil
+	}
+	var refusal struct{ Message string }
+	_ = decode(out, &refusal) // a proxy's page has no message
+	return nil, fmt.Errorf("%w: %s answered %s: %s",
+		ErrUnavailable, g.Base.Host, strings.TrimSpace(string(status[1])), refusal.Message)
+}
+
+func (g gitea) fetch(ctx context.Context, path string) ([]byte, error) { return g.call(ctx, "", path) }
+
+func (g gitea) get(ctx context.Context, path string, answer any) error {
+	return api(g.fetch).get(ctx, path, answer)
+}
+
+type giteaRequest struct {
+	Number      int         `json:"number"`
+	URL         string      `json:"html_url"`
+	Title       string      `json:"title"`
+	State       string      `json:"state"`
+	Draft       bool        `json:"draft"`
+	Merged      bool        `json:"merged"`
+	MergeCommit string      `json:"merge_commit_sha"`
+	Base        giteaBranch `json:"base"`
+	Head        giteaBranch `json:"head"`
+}
+
+type giteaBranch struct {
+	Name   string `json:"ref"`
+	Commit string `json:"sha"`
+	Repo   struct {
+		Name string `json:"full_name"`
+	} `json:"repo"`
+}
+
+func (g gitea) ProposalPage(p Proposal) string { return g.comparePage(p) }
+
+func (g gitea) Propose(ctx context.Context, p Proposal) (string, error) {
+	pulls := "repos/" + g.Base.fullName() + "/pulls"
+	open, err := list[giteaRequest](ctx, g.fetch, pulls+"?state=open&base_branch="+url.QueryEscape(p.Base))
+	if err != nil {
+		return "", err
+	}
+	for _, pr := range open {
+		if pr.Head.Name != p.Head || pr.Base.Name != p.Base || !strings.EqualFold(pr.Head.Repo.Name, g.Head.fullName()) {
+			continue
+		}
+		if pr.Draft {
+			p.Title = "WIP: " + p.Title // the title is what makes it one
+		}
+		_, err := g.call(ctx, p.Body, fmt.Sprintf("%s/%d", pulls, pr.Number),
+			"--method=PATCH", "--field=title="+p.Title, "--Field=body=@-")
+		return g.address(pr), err
+	}
+	out, err := g.call(ctx, p.Body, pulls, "--method=POST",
+		"--field=head="+g.qualified(p.Head), "--field=base="+p.Base, "--field=title="+p.Title, "--Field=body=@-")
+	if err != nil {
+		return "", err
+	}
+	var pr giteaRequest
+	if err := decode(out, &pr); err != nil {
+		return "", err
+	}
+	return g.address(pr), nil
+}
+
+// address returns a pull request's page on the site that tea is logged in to. The server may know itself by another name.
+func (g gitea) address(pr giteaRequest) string {
+	return fmt.Sprint(g.Base.URL(), giteaMarker, pr.Number)
+}
+
+func (g gitea) View(ctx context.Context, address string) (*PullRequest, error) {
+	r, err := g.ownRequest(address, giteaMarker)
+	if err != nil {
+		return nil, err
+	}
+	var answer giteaRequest
+	if err := g.get(ctx, "repos/"+r.fullName()+"/pulls/"+r.number, &answer); err != nil {
+		return nil, err
+	}
+	pr := &PullRequest{URL: address, State: Open, Head: answer.Head.Commit}
+	switch {
+	case answer.Merged:
+		pr.State = Merged
+		pr.MergeCommit.ID = answer.MergeCommit
+	case answer.State == "closed":
+		pr.State = Closed
+	}
+	pr.Checks, pr.ChecksErr = g.checks(ctx, r, pr.Head)
+	return pr, nil
+}
