@@ -30,6 +30,7 @@ func agentRows(agents []agents.Agent) (rows [][]cell) {
 		}
 		rows = append(rows, []cell{
 			{text: a.Name, style: cyan, shrinks: true}, {text: a.Role, shrinks: true},
+			{text: a.Whose(), style: dim, shrinks: true},
 			{text: strings.Join(a.Tasks, ", "), shrinks: true},
 			{text: a.Doing, shrinks: true}, {text: seen, style: dim},
 		})

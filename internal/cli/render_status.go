@@ -28,6 +28,9 @@ func renderStatus(p *printer, r *report.StatusResult) {
 		}
 		p.line("Acting as %s, holding %s.", p.paint(bold, r.Agent.Name), strings.Join(refs, ", "))
 	}
+	if r.Remote != nil {
+		p.line("%s", r.Remote.Describe(r.Now))
+	}
 	if r.OpenPlans == 0 {
 		p.line("No plan is open (%d merged or abandoned).", r.PastPlans)
 	} else {

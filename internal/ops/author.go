@@ -31,6 +31,11 @@ func (c *Call) Decider() string {
 	if c.Env.Agent != "" || c.Env.Lease != "" || c.Env.Served || c.Env.Supervised {
 		return c.ActorID()
 	}
+	return state.PersonID(c.GitUser())
+}
+
+// GitUser returns the name by which git knows the person in whose checkout this call runs, or "".
+func (c *Call) GitUser() string {
 	name, _ := c.State.Git.Config("user.name")
-	return state.PersonID(phrase.OneLine(cmp.Or(name, os.Getenv("GIT_AUTHOR_NAME"))))
+	return phrase.OneLine(cmp.Or(name, os.Getenv("GIT_AUTHOR_NAME")))
 }

@@ -19,12 +19,14 @@ const (
 	MaxNameBytes = plan.MaxIDBytes - agentSuffix
 )
 
-// Identity is an agent's record.
+// Identity is an agent's record. Owner is git's user and Machine the host's name, where it last joined.
 type Identity struct {
 	ID           string            `yaml:"id"`
 	Name         string            `yaml:"name"`
 	Role         string            `yaml:"role,omitempty"`
 	Parent       string            `yaml:"parent,omitempty"`
+	Owner        string            `yaml:"owner,omitempty"`
+	Machine      string            `yaml:"machine,omitempty"`
 	Capabilities []string          `yaml:"capabilities,omitempty"`
 	Meta         map[string]string `yaml:"meta,omitempty"`
 	Joined       time.Time         `yaml:"joined"`

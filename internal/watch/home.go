@@ -167,6 +167,7 @@ func agentEntries(agentRows []agentRow, width, each int) func(int) []line {
 		return name(subject{s.claim.Plan, s.claim.TaskID}, width)
 	}
 	role := func(s agentRow) line { return faint.of(s.agent.Role) }
+	whose := func(s agentRow) line { return faint.of(s.agent.Whose()).cut(width / 4) }
 	whoWidth := min(max(widest(agentRows, who), (each-1)*widest(agentRows, role)), width/5)
 	taskWidth := min(widest(agentRows, func(s agentRow) line { return task(s, width) }), width*(each+1)/7)
 	leftWidth := widest(agentRows, func(s agentRow) line { return timeLeft(s.claim.ExpiresAt) })
@@ -179,14 +180,14 @@ func agentEntries(agentRows []agentRow, width, each int) func(int) []line {
 			if s.agent.Doing == "" {
 				doing = spaced(gap(1), doing, faint.of(s.claim.Title))
 			}
-			return []line{spread(width, columns(head, doing), left)}
+			return []line{spread(width, columns(head, doing), columns(whose(s), left))}
 		}
 		if doing != nil {
 			doing = join(faint.of("↳ "), doing)
 		}
 		return []line{
 			spread(width, columns(head, strong.of(s.claim.Title)), left),
-			spread(width, columns(role(s).fit(whoWidth), doing), ago(s.agent.SeenAt)),
+			spread(width, columns(role(s).fit(whoWidth), doing), dotted(whose(s), ago(s.agent.SeenAt))),
 		}
 	}
 }

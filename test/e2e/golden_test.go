@@ -85,7 +85,9 @@ uninstall --yes`, "\n")
 // normalise replaces what differs from run to run.
 func normalise(text, dir string) string {
 	text = strings.ReplaceAll(text, filepath.Dir(dir), "DIR")
+	machine, _ := os.Hostname()
 	for _, rule := range [][2]string{
+		{`( on |"machine": ?")` + regexp.QuoteMeta(machine) + `(  |")`, "${1}MACHINE$2"},
 		{`\d{4}-\d\d-\d\d[T ][\d:.]+Z?`, "TIME"},
 		{`\b(\d+[hms] ?)+(left|ago)`, "SPAN $2"},
 		{`\b\d+[sm](, \d+ attempt)`, "SPAN$1"},

@@ -69,6 +69,9 @@ function needsPanel(needs) {
 // initials keeps the number at the end of a name, which is all that tells a team's workers apart.
 const initials = name => [...name][0] + (name.slice(1).match(/\D(\d\d?)$/)?.[1] ?? '');
 
+// whose says whose an agent is and where it works, as far as that is known.
+const whose = ({owner, machine}) => [owner, machine && `on ${machine}`].filter(Boolean).join(' ');
+
 function agentsPanel({agents, claims, flows}) {
   const holding = claim => {
     const flow = flows.find(f => f.plan === claim.plan && f.task_id === claim.task_id);
@@ -106,7 +109,7 @@ function agentsPanel({agents, claims, flows}) {
         h(
           'div.line',
           h('b', agent.name),
-          h('span.meta', [agent.role, !held.length && 'no task'].filter(Boolean).join(' · ')),
+          h('span.meta', [agent.role, whose(agent), !held.length && 'no task'].filter(Boolean).join(' · ')),
           agent.seen_at && ago(agent.seen_at),
         ),
         paged(agent.agent_id, held, 3, holding),

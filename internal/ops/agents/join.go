@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"maps"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -74,11 +75,14 @@ func runAgentJoin(c *ops.Call, req AgentJoinRequest) (res AgentJoinResult, err e
 		return res, ops.Refuse(ops.InvalidInput, "%s cannot be its own parent: give the sub-agent another --name, or --new",
 			state.Handle(id))
 	}
+	machine, _ := os.Hostname() // it is only shown
 	err = c.State.UpdateAgent(c.Ctx, id, func(a *state.Agent) error {
 		res.Resumed = a.Name != ""
 		a.Name = cmp.Or(a.Name, name)
 		a.Role = cmp.Or(req.Role, a.Role)
 		a.Parent = cmp.Or(parent, a.Parent)
+		a.Owner = c.GitUser()
+		a.Machine = machine
 		a.Left = time.Time{}
 		if len(req.Capabilities) > 0 {
 			a.Capabilities = lists.Unique(req.Capabilities)

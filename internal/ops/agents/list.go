@@ -23,7 +23,7 @@ type AgentListResult struct {
 // AgentList lists the agents.
 var AgentList = ops.Op[AgentListRequest, AgentListResult]{Info: ops.Info{
 	Name: "agent.list", Effect: ops.Reads, Summary: "List the agents",
-	Explain: `Gives each agent's role, the tasks it holds, and what its last heartbeat in this clone said it was doing.`,
+	Explain: `Gives each agent's role, owner and machine, the tasks it holds, and what its last heartbeat in this clone said it was doing.`,
 }, Func: runAgentList}
 
 func runAgentList(c *ops.Call, req AgentListRequest) (res AgentListResult, err error) {

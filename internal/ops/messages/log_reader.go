@@ -148,6 +148,7 @@ func (l *LogReader) follow(sofar LogResult) (res LogResult, err error) {
 		}
 		l.Env.Emit(&line)
 	}
+	defer ops.KeepFetching(l.Ctx, l.State.Git)()
 	waitErr := l.Await(state.RefPrefix, forever, func() (bool, time.Time) {
 		_, err = l.read(-1, func(e Event, cursor string) {
 			res.Cursor = cursor

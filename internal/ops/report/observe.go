@@ -11,7 +11,7 @@ import (
 	"lodestar/plan"
 )
 
-// Observer reads a repository for the live views. It writes nothing, and is safe for concurrent use.
+// Observer reads a repository for the live views. It changes no state, and is safe for concurrent use.
 type Observer struct {
 	env ops.Env
 

@@ -13,6 +13,7 @@ import (
 
 // Changes returns a channel that receives soon after anything that an Observer shows may have changed: a ref, an
 // agent's activity, a worker's ask, or a lease that ran out. Signals are coalesced. It is closed when ctx ends.
+// Until then, in shared mode, the remote's changes are fetched.
 func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 	// Activity is written by renaming a file, which changes its directory's time. Looking costs one system call.
 	const pollEvery = 250 * time.Millisecond
@@ -33,6 +34,7 @@ func (o *Observer) Changes(ctx context.Context) (<-chan struct{}, error) {
 	active, asked, expiry := activity(), asks(), o.nextExpiry(ctx)
 	go func() {
 		defer close(changes)
+		defer ops.KeepFetching(ctx, o.env.Git)()
 		tick := time.Tick(pollEvery)
 		for {
 			select {

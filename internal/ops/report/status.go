@@ -24,6 +24,8 @@ type StatusRequest struct {
 type StatusResult struct {
 	Initialized bool      `json:"initialized"`
 	Now         time.Time `json:"now,omitzero"`
+	// Remote is set in shared mode, and in a clone that has synced.
+	Remote *RemoteView `json:"remote,omitempty"`
 	// Agent is who is acting, and Holding what that agent has a lease on.
 	Agent   *agents.Agent `json:"agent"`
 	Holding []ops.Claim   `json:"holding"`
@@ -99,6 +101,7 @@ func status(c *ops.Call) (res StatusResult, err error) {
 		return res, err
 	}
 	res.Initialized, res.PastPlans = true, past
+	res.Remote = remoteView(c)
 	asks := askNeeds(c)
 	res.Needs = append(res.Needs, asks[:min(len(asks), statusNeeds)]...)
 	ready := tasks.Queue{Limit: statusTasks}

@@ -46,6 +46,9 @@ func (r *StatusResult) markdown() string {
 	closed := r.Counts.Total - r.Counts.Unfinished()
 	fmt.Fprintf(&b, "%s, %d merged or abandoned. ", phrase.Count(r.OpenPlans, "open plan"), r.PastPlans)
 	fmt.Fprintf(&b, "%d of %s closed.\n", closed, phrase.Count(r.Counts.Total, "task"))
+	if r.Remote != nil {
+		b.WriteString(markdownText(r.Remote.Describe(r.Now)) + "\n")
+	}
 	var plans, claims, waiting [][]string
 	for _, p := range r.Plans {
 		n := p.Counts
