@@ -44,9 +44,12 @@ func (j *job) join(ctx context.Context, name string, w worker) error {
 	return nil
 }
 
-// freeAgent makes a job's agent free for another.
+// freeAgent makes a job's agent free for another, unless it has its next task already.
 func (j *job) freeAgent(ctx context.Context) {
 	j.setDoing(context.WithoutCancel(ctx), "")
+	if j.next != nil {
+		return
+	}
 	j.agents.Lock()
 	defer j.agents.Unlock()
 	j.agents.idle = append(j.agents.idle, j.agent)

@@ -10,30 +10,37 @@ import (
 // own returns the job under which the supervisor acts for itself.
 func (r *run) own() *job { return &job{run: r} }
 
-// do runs an operation for a job, and passes its warnings on. It waits out a remote or a lock that is unavailable.
-func do[Req, Res any](ctx context.Context, j *job, op *ops.Op[Req, Res], req Req) (res Res, err error) {
+// do runs an operation for a job. It waits out a remote or a lock that is unavailable.
+func do[Req, Res any](ctx context.Context, j *job, op *ops.Op[Req, Res], req Req) (Res, error) {
 	const longestWait = 32 * time.Second
-	env := j.env
-	env.Agent = j.agent.AgentID
 	for wait := time.Second / 2; ; wait *= 2 {
-		reply := op.Do(ctx, env, req)
-		for _, warning := range reply.Warnings {
-			j.say(Warning, "%s", warning)
-		}
-		if reply.OK {
-			return *reply.Data, nil
-		}
-		temporary := ops.HasCode(reply.Error, ops.Busy, ops.RemoteUnavailable)
+		res, err := doOnce(ctx, j, op, req)
 		running := j.working != nil && !j.stopping()
-		if !temporary || !running || wait > longestWait {
-			return res, reply.Error
+		if !isTemporary(err) || !running || wait > longestWait {
+			return res, err
 		}
-		j.say(Warning, "%v; trying again in %s", reply.Error, wait)
+		j.say(Warning, "%v; trying again in %s", err, wait)
 		if err := pause(ctx, wait); err != nil {
 			return res, err
 		}
 	}
 }
+
+// doOnce runs an operation for a job, and passes its warnings on.
+func doOnce[Req, Res any](ctx context.Context, j *job, op *ops.Op[Req, Res], req Req) (res Res, err error) {
+	env := j.env
+	env.Agent = j.agent.AgentID
+	reply := op.Do(ctx, env, req)
+	for _, warning := range reply.Warnings {
+		j.say(Warning, "%s", warning)
+	}
+	if !reply.OK {
+		return res, reply.Error
+	}
+	return *reply.Data, nil
+}
+
+func isTemporary(err error) bool { return ops.HasCode(err, ops.Busy, ops.RemoteUnavailable) }
 
 // warnOf reports a failure that does not change what happens next.
 func (j *job) warnOf(failure *ops.Error) {

@@ -146,6 +146,7 @@ func (j *job) putOnHold(ctx context.Context, reason string) {
 	case err == nil:
 		j.effort = effort{}
 		j.say(Held, "held for a person: %s", reason)
+	case j.isThrough(ctx): // someone else has dealt with it meanwhile
 	case ops.HasCode(err, ops.WrongStatus):
 		j.say(Waiting, "done, and waits for a person: %s", reason)
 	default:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lodestar/internal/ops"
@@ -31,6 +32,10 @@ type job struct {
 	claimed  tasks.TaskClaimResult
 	// reported is the lease whose worker has nothing left to do.
 	reported string
+	// grant is a lease on the task under which no work has begun, and next one that came with the task's landing.
+	grant, next *tasks.Grant
+	// claimsAlong tells the scheduler that the agent may hold a lease for its next job.
+	claimsAlong atomic.Bool
 
 	// dir is where workers run. specialists are the roles that the task's labels ask for.
 	dir         string
@@ -100,7 +105,7 @@ func (j *job) complete(ctx context.Context) error {
 		return err
 	}
 	for first := true; ; first = false {
-		shown, err := j.ensureLease(ctx)
+		shown, err := j.takeLease(ctx)
 		if err != nil {
 			return err
 		}
@@ -192,9 +197,14 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 	request := team.FinishRequest{
 		HolderRequest: j.asHolder(), LastMessage: j.lastMessage, Note: j.refusals(), Merge: j.team.MergesTasks,
 	}
+	stopClaiming := j.claimAlong(ctx)
 	res, err := do(ctx, j, team.TeamFinish, request)
+	stopClaiming()
 	stopKeeping()
 	switch {
+	case err != nil && j.lease().LeaseID == "" && j.isThrough(ctx): // someone else was first
+		j.effort = effort{}
+		return true, j.announceVerified(ctx)
 	case ops.HasCode(err, ops.WrongStatus) && len(ops.Classify(err).Details.BlockedBy) > 0:
 		j.save(ctx, "the task was split, and its new parts came first")
 		j.release(ctx, "released until its new parts are finished: "+phrase.Few(ops.Classify(err).Details.BlockedBy))
@@ -242,7 +252,22 @@ func (j *job) announceMerged(merged *plans.MergeResult) {
 	j.announce(Event{Kind: Merged, Commit: merged.Commit, Text: text})
 }
 
+func (j *job) standingOfTask(ctx context.Context) (team.Standing, error) {
+	return do(context.WithoutCancel(ctx), j, team.TeamStanding, team.StandingRequest{Team: j.team, Task: j.task})
+}
+
+// isThrough reports whether the task is known to need nothing more from the run.
+func (j *job) isThrough(ctx context.Context) bool {
+	standing, err := j.standingOfTask(ctx)
+	return err == nil && standing.Through
+}
+
+// announceVerified announces that the task is verified, if that is for this run to report.
 func (j *job) announceVerified(ctx context.Context) error {
+	standing, err := j.standingOfTask(ctx)
+	if err != nil || !standing.OursToReport {
+		return err
+	}
 	shown, err := do(context.WithoutCancel(ctx), j, &tasks.TaskShow, j.asHolder().TaskRequest)
 	if err != nil {
 		return err

@@ -35,6 +35,8 @@ type run struct {
 	stopWorking context.CancelCauseFunc
 	// obstacle is the first refusal that keeps further jobs from starting. Those that run go on.
 	obstacle atomic.Pointer[ops.Error]
+	// workload is what claims have to know of the scheduler's jobs.
+	workload atomic.Pointer[workload]
 	// changes signals that the plan may have changed.
 	changes <-chan struct{}
 
@@ -132,7 +134,9 @@ func (r *run) runPlan(ctx context.Context, last *Event) error {
 		}
 	}
 	if r.snapshot.State.Compare(plan.Merging) < 0 {
-		if _, err := do(ctx, r.own(), &plans.PlanStart, request); err != nil {
+		start := plans.PlanStart
+		start.MovesCode = false // the run has fetched already
+		if _, err := do(ctx, r.own(), &start, request); err != nil {
 			return err
 		}
 		if err := r.implement(ctx); err != nil {
@@ -223,7 +227,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 // refresh reads the plan again, and reports progress.
 func (r *run) refresh(ctx context.Context, busy map[string]string, fetch bool) error {
 	before := r.snapshot
-	request := team.SnapshotRequest{Team: r.team, Busy: busy, Begun: r.begun, Fetch: fetch}
+	request := team.SnapshotRequest{Team: r.team, Busy: busy, Begun: r.begun, Room: r.jobs - len(busy), Fetch: fetch}
 	snapshot, err := do(ctx, r.own(), team.TeamSnapshot, request)
 	if err != nil {
 		return err

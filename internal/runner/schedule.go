@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/team"
 	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
-// remotePoll is how often the remote is asked in shared mode, since it cannot call back.
-const remotePoll = 3 * time.Second
+// The remote of shared mode cannot call back. It is asked every remotePoll while the run has room for a job. A run
+// without room learns from its own pushes, and asks only after quietPoll without one, so that a pause reaches it.
+const (
+	remotePoll = 3 * time.Second
+	quietPoll  = 30 * time.Second
+)
 
 // errLost ends a job whose task was taken from it.
 var errLost = refusal(ops.LeaseLost, "its lease was taken away")
@@ -38,18 +41,15 @@ func (r *run) schedule(ctx context.Context) error {
 		run: r, jobs: map[string]*job{}, ended: make(chan *job),
 		failedVerify: map[string]string{}, efforts: map[string]effort{},
 	}
-	var poll <-chan time.Time
-	if r.team.Shared {
-		poll = time.Tick(remotePoll)
-	}
 	fetch := false
+	heard := time.Now()
 	for {
 		if err := s.startJobs(ctx, fetch); err != nil {
 			r.stop(err)
 		}
 		if len(s.jobs) == 0 {
 			over, err := s.over()
-			remoteMayKnowBetter := r.team.Shared && !fetch && !r.stopping()
+			remoteMayKnowBetter := r.team.Shared && !fetch && !r.stopping() && (err != nil || r.plan == plan.BacklogID)
 			if over && remoteMayKnowBetter {
 				fetch = true
 				continue
@@ -58,6 +58,10 @@ func (r *run) schedule(ctx context.Context) error {
 				return err
 			}
 		}
+		if fetch {
+			heard = time.Now()
+		}
+		poll := s.pollAfter(heard)
 		changes := r.changes
 		stopped := r.working.Done()
 		freed := at(r.snapshot.OthersUntil)
@@ -67,11 +71,8 @@ func (r *run) schedule(ctx context.Context) error {
 		fetch = false
 		select {
 		case j := <-s.ended:
-			delete(s.jobs, j.task)
-			s.efforts[j.task] = j.effort
-			if j.tried != "" {
-				s.failedVerify[j.task] = j.tried
-			}
+			s.jobEnded(ctx, j)
+			heard = time.Now()
 		case <-poll:
 			fetch = true
 		case <-changes:
@@ -79,6 +80,17 @@ func (r *run) schedule(ctx context.Context) error {
 		case <-stopped:
 		}
 	}
+}
+
+// pollAfter returns a channel that receives when the remote is to be asked again, or never outside shared mode.
+func (s *scheduler) pollAfter(heard time.Time) <-chan time.Time {
+	switch {
+	case !s.team.Shared:
+		return nil
+	case s.hasRoom():
+		return at(heard.Add(remotePoll))
+	}
+	return at(heard.Add(quietPoll))
 }
 
 // at returns a channel that receives just after t, or never for the zero time.
@@ -100,6 +112,8 @@ func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 			return err
 		}
 		fetch = false
+		s.snapshot.Orphans = slices.DeleteFunc(s.snapshot.Orphans, s.isNextTask)
+		s.publishWorkload()
 		for _, task := range s.snapshot.Lost {
 			s.jobs[task].cancel(errLost)
 		}
@@ -114,63 +128,12 @@ func (s *scheduler) startJobs(ctx context.Context, fetch bool) error {
 		if err := s.planStopped(s.snapshot.State); err != nil {
 			return err
 		}
-		started, err := s.startOne(ctx)
+		started, err := s.startSome(ctx)
 		if !started || err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// hasRoom reports whether another job may start.
-func (s *scheduler) hasRoom() bool {
-	return !s.stopping() && s.obstacle.Load() == nil && len(s.jobs) < s.options.jobs
-}
-
-// startOne starts the most pressing job, if there is one and room for it.
-func (s *scheduler) startOne(ctx context.Context) (bool, error) {
-	if !s.hasRoom() {
-		return false, nil
-	}
-	task := s.snapshot.Next
-	work := (*job).complete
-	untried := slices.IndexFunc(s.snapshot.Finished, func(f team.Finished) bool {
-		return s.failedVerify[f.Task] != f.Evidence
-	})
-	switch {
-	case len(s.snapshot.Orphans) > 0:
-		orphan := s.snapshot.Orphans[0]
-		task = orphan.TaskID
-		work = func(j *job, ctx context.Context) error { return j.adopt(ctx, orphan) }
-	case untried >= 0:
-		f := s.snapshot.Finished[untried]
-		task = f.Task
-		work = (*job).verify
-		s.failedVerify[task] = f.Evidence
-	case task == "":
-		return false, nil
-	}
-	j, err := s.newJob(ctx, task)
-	if err != nil {
-		return false, err
-	}
-	s.jobs[task] = j
-	if !slices.Contains(s.begun, task) {
-		s.begun = append(s.begun, task)
-	}
-	s.idle = false
-	j.effort = s.efforts[task]
-	j.ctx, j.cancel = context.WithCancelCause(s.working)
-	go func() {
-		defer j.cancel(nil)
-		err := work(j, ctx)
-		j.end(ctx, err)
-		// Freeing the agent is a write, which has watchers look again at what waits.
-		j.unreserve(func(reserved string) bool { return reserved == task })
-		j.freeAgent(ctx)
-		s.ended <- j
-	}()
-	return true, nil
 }
 
 // over says whether the run has to end now that no job runs, and why.

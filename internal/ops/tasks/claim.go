@@ -56,17 +56,26 @@ type claim struct {
 	ttl      time.Duration
 	worktree bool
 
-	// task is the task as it was granted, and before is its progress until then.
-	task   plan.Task
-	before plan.Progress
-	planID string
-	// sharers are the other tasks on the same branch, and overlap names those whose locks overlap the task's.
-	sharers []string
-	overlap []string
+	granted
 	// retryAt is when the first lease that is in the way runs out, and hopeless says that waiting cannot help.
 	retryAt  time.Time
 	hopeless bool
 }
+
+// granted is what a claim has decided.
+type granted struct {
+	// task is the task as it was granted, and before is its progress until then.
+	task   plan.Task
+	before plan.Progress
+	planID string
+	// fromPlanTip is set if the task's own branch is yet to be made, from the branch that it will land on.
+	fromPlanTip bool
+	// sharers are the other tasks on the same branch, and overlap names those whose locks overlap the task's.
+	sharers []string
+	overlap []string
+}
+
+func (g *granted) ref() ops.TaskRef { return ops.TaskRef{Plan: g.planID, Task: g.task.ID} }
 
 func runTaskClaim(c *ops.Call, req TaskClaimRequest) (res TaskClaimResult, err error) {
 	if req.Next == (req.Task != "") {
@@ -111,16 +120,26 @@ func (k *claim) attemptFor(wait time.Duration, req TaskClaimRequest) error {
 // sharedPoll is how often a waiting claim asks the remote, which cannot call back.
 const sharedPoll = 3 * time.Second
 
+// attempt claims on what this clone knows, since a push that wins proves that to be current. In shared mode it fetches
+// only if that shows nothing to push for.
 func (k *claim) attempt(req TaskClaimRequest) error {
-	k.retryAt = time.Time{}
-	k.hopeless = false
-	err := k.CatchUp()
-	if k.State.Shared() {
-		k.retryAt = k.Now().Add(sharedPoll)
-	}
-	if err != nil {
+	err := k.attemptAsKnown(req)
+	if !k.State.Shared() {
 		return err
 	}
+	if ops.HasCode(err, ops.NothingReady, ops.NotFound) {
+		if err := k.CatchUp(); err != nil {
+			return err
+		}
+		err = k.attemptAsKnown(req)
+	}
+	k.retryAt = ops.Sooner(k.retryAt, k.Now().Add(sharedPoll))
+	return err
+}
+
+func (k *claim) attemptAsKnown(req TaskClaimRequest) (err error) {
+	k.retryAt = time.Time{}
+	k.hopeless = false
 	if req.Next {
 		return k.takeNext(req.Plan)
 	}
@@ -187,6 +206,7 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) error {
 	k.before = t.Progress
 	k.planID = p.ID
 	k.overlap = nil
+	k.fromPlanTip = false
 	progress := &t.Progress
 	id, err := k.State.NewLeaseID()
 	if err != nil {

@@ -1,6 +1,8 @@
 package tasks
 
 import (
+	"context"
+
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
@@ -18,20 +20,20 @@ func (k *claim) takeNext(planID string) error {
 		if err != nil {
 			return err
 		}
-		taken, err := k.takeBestOf(chosen)
+		taken, err := k.takePicked(k.Ctx, chosen, bestReady)
 		if err != nil || taken {
 			return err
 		}
 	}
 }
 
-// takeBestOf picks a task of a plan and claims it in one commit. It reports whether there was one.
-func (k *claim) takeBestOf(planID string) (taken bool, err error) {
-	err = k.State.UpdatePlan(k.Ctx, planID, func(p *state.Plan) error {
-		n := bestReady(p)
+// takePicked picks a task of a plan and claims it in one commit. It reports whether there was one.
+func (k *claim) takePicked(deciding context.Context, planID string, pick Picker) (taken bool, err error) {
+	err = k.State.UpdatePlan(deciding, planID, func(p *state.Plan) error {
+		n, err := pick(p)
 		taken = n != nil && p.CanClaim() == nil
-		if !taken {
-			return nil
+		if err != nil || !taken {
+			return err
 		}
 		t, err := p.Task(n.ID)
 		if err != nil {
@@ -48,11 +50,11 @@ func (k *claim) takeBestOf(planID string) (taken bool, err error) {
 }
 
 // bestReady returns the task to hand out next, or nil.
-func bestReady(p *state.Plan) *plan.Node {
+func bestReady(p *state.Plan) (*plan.Node, error) {
 	for n := range schedule(p) {
-		return n
+		return n, nil
 	}
-	return nil
+	return nil, nil
 }
 
 // pickPlan returns the plan that has the best ready task, or nothing_ready. It takes no lock, so idle agents do not

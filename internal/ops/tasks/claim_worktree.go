@@ -45,6 +45,7 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	if err := p.AssignBranch(t, k.branchExists); err != nil {
 		return nil, err
 	}
+	k.fromPlanTip = earlierTip == ""
 	return &plan.Start{Branch: t.Progress.Branch, Tip: cmp.Or(earlierTip, planTip), Target: target}, nil
 }
 
@@ -89,7 +90,7 @@ func (k *claim) branchExists(branch string) (bool, error) {
 // begin prepares the worktree for a lease that was granted, and describes the claim.
 func (k *claim) begin() (TaskClaimResult, error) {
 	t := &k.task
-	ref := ops.TaskRef{Plan: k.planID, Task: t.ID}
+	ref := k.ref()
 	res := TaskClaimResult{
 		TaskID: t.ID, Plan: ref.Plan, LeaseID: t.Progress.Lease.ID, ExpiresAt: t.Progress.Lease.Expires,
 		Title: t.Title, Description: t.Description, Reason: t.Progress.Reason,

@@ -65,14 +65,7 @@ func leftInBacklog(p *state.Plan, req SnapshotRequest) []string {
 		return nil
 	}
 	asked := lists.Unique(append([]string{req.Team.task}, req.Begun...))
-	return slices.DeleteFunc(asked, func(id string) bool {
-		n := p.Node(id)
-		if n == nil {
-			return true
-		}
-		awaitsMerge := req.Team.MergesTasks && n.Unlanded && n.Status() == plan.Verified
-		return n.Status().Closed() && !awaitsMerge
-	})
+	return slices.DeleteFunc(asked, func(id string) bool { return req.Team.isThrough(p.Node(id)) })
 }
 
 // mergeVerified puts a verified backlog task on its target. What a worker can put right goes back to one, and anything

@@ -58,9 +58,6 @@ func finish(c *ops.Call, req FinishRequest) (Finishing, error) {
 	if err != nil {
 		return Finishing{}, err
 	}
-	if err := c.CatchUp(); err != nil {
-		return Finishing{}, err
-	}
 	res, err := finishForWorker(c, ref, req)
 	if err == nil && req.Merge && res.Verified != nil {
 		return mergeVerified(c, ref, res)

@@ -1,12 +1,12 @@
 package team
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/report"
-	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/plan"
@@ -19,6 +19,8 @@ type SnapshotRequest struct {
 	Busy map[string]string
 	// Begun lists the tasks that the run has worked on.
 	Begun []string
+	// Room is how many more jobs the run may start.
+	Room int
 	// Fetch first asks the remote, in shared mode.
 	Fetch bool
 }
@@ -27,8 +29,8 @@ type SnapshotRequest struct {
 type Snapshot struct {
 	ops.PlanSummary
 	Spent ops.Spending
-	// Next is the best task to start, if there is one.
-	Next string
+	// Next lists the best tasks to start, as many as there is room for.
+	Next []string
 	// Orphans are the team's leases that nobody works under, which an earlier supervisor left.
 	Orphans []ops.Claim
 	// Finished lists the tasks that are done and not verified.
@@ -75,7 +77,7 @@ func takeSnapshot(c *ops.Call, req SnapshotRequest) (res Snapshot, err error) {
 			return err
 		}
 		res.readLeases(c, p, req)
-		res.Next = nextForTeam(c, p, req)
+		res.Next = nextForTeam(c, p, req.Team, slices.Collect(maps.Keys(req.Busy)), req.Room)
 		res.Needs, err = report.Needs(c, p, mostNeeds)
 		if err != nil {
 			return err
@@ -153,9 +155,7 @@ func (s *Snapshot) readFinished(c *ops.Call, p *state.Plan, req SnapshotRequest)
 			continue
 		}
 		done := t.Progress.Done.At
-		past := t.Progress.Past
-		doneElsewhere := len(past) > 0 && p.Foreign(past[len(past)-1].ID)
-		if doneElsewhere && p.Now().Before(done.Add(landingGrace)) {
+		if doneElsewhere(p, t) && p.Now().Before(done.Add(landingGrace)) {
 			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(landingGrace))
 			continue
 		}
@@ -166,27 +166,4 @@ func (s *Snapshot) readFinished(c *ops.Call, p *state.Plan, req SnapshotRequest)
 		s.Finished = append(s.Finished, Finished{n.ID, evidence, awaitsReview(t)})
 	}
 	return nil
-}
-
-// nextForTeam is the head of the schedule, counting tasks that are about to be claimed as claimed.
-func nextForTeam(c *ops.Call, p *state.Plan, req SnapshotRequest) string {
-	if p.CanClaim() != nil {
-		return ""
-	}
-	locks := tasks.LocksInUse(p)
-	for task := range req.Busy {
-		if n := p.Node(task); n != nil {
-			locks = append(locks, n.Locks...)
-		}
-	}
-	queue := p.Queue()
-	if req.Team.task != "" {
-		queue = onlyTask(queue, req.Team.task)
-	}
-	for n := range plan.Schedule(queue, locks) {
-		if _, taken := req.Busy[n.ID]; !taken && !report.AtPersonsStage(c, p, n.ID) {
-			return n.ID
-		}
-	}
-	return ""
 }
