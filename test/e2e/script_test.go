@@ -16,10 +16,15 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/giteatest"
 	"lodestar/internal/testutil/gittest"
 )
 
-func TestMain(m *testing.M) { os.Exit(apptest.Main(m)) }
+func TestMain(m *testing.M) {
+	status := apptest.Main(m)
+	giteatest.Stop()
+	os.Exit(status)
+}
 
 // TestScripts runs testdata/script. Besides testscript's own commands, a script has these:
 //
