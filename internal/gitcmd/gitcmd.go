@@ -36,16 +36,17 @@ func In(dir string) Git { return Git{Dir: dir} }
 // At returns a runner for the user's code in the git directory gitDir, which works without any checkout.
 func At(gitDir string) Git { return In(gitDir).WithEnv("GIT_DIR=" + gitDir) }
 
+// stateConfig turns hooks off, those in files and those in git's configuration, and has writes synced.
+var stateConfig = []string{
+	"core.hooksPath=" + os.DevNull, "hook.pre-push.enabled=false", "hook.reference-transaction.enabled=false",
+	"core.fsync=committed,reference", "gc.auto=0", "maintenance.auto=false",
+}
+
 // State returns a runner for state refs in the repository at gitDir: no hooks, and synced writes.
 func State(gitDir string) Git {
-	return Git{
-		Dir: gitDir,
-		Env: []string{"GIT_DIR=" + gitDir},
-		Config: []string{
-			"core.hooksPath=" + os.DevNull, "core.fsync=committed,reference", "gc.auto=0", "maintenance.auto=false",
-		},
-		OwnGroup: true,
-	}
+	git := At(gitDir).WithConfig(stateConfig...)
+	git.OwnGroup = true
+	return git
 }
 
 // WithEnv returns g with further NAME=value pairs.

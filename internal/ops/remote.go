@@ -89,6 +89,8 @@ func (a arbiter) Decide(ctx context.Context, ref string, decide func(gitstore.Ha
 	if err != nil {
 		return err
 	}
+	// Branches follow what the remote has accepted, also for other callers, even if this one is interrupted.
+	remote.Code = planCode{a.WithContext(context.WithoutCancel(ctx))}
 	return remote.Decide(ctx, ref, decide)
 }
 

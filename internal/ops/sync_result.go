@@ -59,6 +59,9 @@ func (c *Call) SyncResult(remote *exchange.Remote) SyncResult {
 	for _, o := range lists.UpTo(res.Overruled, DefaultLimit) {
 		c.Warn("%s", o.Message)
 	}
+	for _, warning := range remote.Report.Warnings {
+		c.Warn("%s", warning)
+	}
 	return res
 }
 

@@ -173,28 +173,34 @@ func (r *Remote) pullCode() error {
 		return err
 	}
 	for _, ref := range theirs.names() {
-		branch := strings.TrimPrefix(ref, "refs/heads/")
-		before, err := r.Store.Tip(ref)
+		if strings.HasPrefix(ref, sidePrefix) {
+			err = r.completeMove(ref, theirs[ref])
+		} else {
+			err = r.pullBranch(ref, theirs[ref])
+		}
 		if err != nil {
 			return err
-		}
-		if before == theirs[ref] || !r.Code.Open(branch) {
-			continue
-		}
-		if err := r.Code.Absorb(branch, theirs[ref]); err != nil {
-			r.noteTrouble(ref, err)
-			continue
-		}
-		after, err := r.Store.Tip(ref)
-		if err != nil {
-			return err
-		}
-		if after != before {
-			moved := Moved{Ref: ref, From: before, To: after, Merged: after != theirs[ref]}
-			r.Report.Pulled = append(r.Report.Pulled, moved)
 		}
 	}
 	return nil
+}
+
+// pullBranch brings a remote's commit into a local branch, if work goes on there. A failure is noted as a trouble.
+func (r *Remote) pullBranch(ref string, theirs gitstore.Hash) error {
+	branch := strings.TrimPrefix(ref, branchRefs)
+	before, err := r.Store.Tip(ref)
+	if err != nil || theirs == "" || before == theirs || !r.Code.Open(branch) {
+		return err
+	}
+	if err := r.Code.Absorb(branch, theirs); err != nil {
+		r.noteTrouble(ref, err)
+		return nil
+	}
+	after, err := r.Store.Tip(ref)
+	if err == nil && after != before {
+		r.Report.Pulled = append(r.Report.Pulled, Moved{Ref: ref, From: before, To: after, Merged: after != theirs})
+	}
+	return err
 }
 
 func (r *Remote) pullAll(ctx context.Context, code bool) error {

@@ -11,20 +11,11 @@ import (
 // It moves no ref.
 func (r *Remote) Refetch(ctx context.Context, ref string) error {
 	onBranch := branchPrefix + strings.TrimPrefix(ref, state.RefPrefix)
-	listed, err := r.run(ctx, "ls-remote", "--", r.Name, ref, onBranch)
-	if err != nil {
+	there, err := r.Look(ctx, ref, onBranch)
+	if err != nil || len(there) == 0 {
 		return err
 	}
-	var there []string
-	for name := range strings.FieldsSeq(string(listed)) {
-		if name == ref || name == onBranch {
-			there = append(there, name)
-		}
-	}
-	if len(there) == 0 {
-		return nil
-	}
 	args := append(fetchArgs(), "--refetch", "--no-prune", "--", r.Name)
-	_, err = r.run(ctx, append(args, there...)...)
+	_, err = r.run(ctx, append(args, tips(there).names()...)...)
 	return err
 }

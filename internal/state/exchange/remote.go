@@ -18,8 +18,9 @@ import (
 
 // The remote's refs, and where each kind is mirrored below this clone's prefix for that remote.
 const (
-	branchPrefix = "refs/heads/lodestar-state/"
-	codePrefix   = "refs/heads/lodestar/"
+	branchRefs   = "refs/heads/"
+	branchPrefix = branchRefs + "lodestar-state/"
+	codePrefix   = branchRefs + "lodestar/"
 
 	stateMirror  = "state/"
 	branchMirror = "branches/"
@@ -56,13 +57,11 @@ type Remote struct {
 	fetched time.Time
 	// troubles holds why a ref could not be brought up to date.
 	troubles map[string]error
-	// unanswered counts a decision's pushes that got no answer, and alone keeps other state from riding along.
-	unanswered int
-	alone      bool
+	// vetted holds the code that the pre-push hook has passed.
+	vetted []offer
+	// targets are the places that a push goes to, once they were looked up.
+	targets []target
 }
-
-// mostUnanswered is how many pushes may go without an answer before the remote counts as unreachable.
-const mostUnanswered = 3
 
 // tips maps the names of local refs to commits.
 type tips map[string]gitstore.Hash
@@ -104,13 +103,18 @@ func (r *Remote) seen() (tips, error) {
 func (r *Remote) lock(ctx context.Context) (func(), error) { return r.Store.Git.Lock(ctx, "exchange") }
 
 func (r *Remote) run(ctx context.Context, args ...string) ([]byte, error) {
+	return r.runAt(ctx, target{name: r.Name}, args...)
+}
+
+// runAt runs a git command that talks to a target, within the timeout.
+func (r *Remote) runAt(ctx context.Context, at target, args ...string) ([]byte, error) {
 	limited := ctx
 	if r.Timeout > 0 {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no answer within %v", r.Timeout))
 		defer cancel()
 	}
-	out, err := r.Git.WithConfig("remote."+r.Name+".mirror=false").Output(limited, args...)
+	out, err := r.Git.WithConfig(at.config...).WithConfig("remote."+at.name+".mirror=false").Output(limited, args...)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) {
 		err = fmt.Errorf("%w: %s: %w", state.ErrUnreachable, r.Name, err)
 	}
@@ -140,4 +144,17 @@ func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
 	}
 	_, err := r.run(ctx, args...)
 	return err
+}
+
+// Look asks the remote where some refs are, by their full names. Those that it lacks are left out.
+func (r *Remote) Look(ctx context.Context, refs ...string) (map[string]gitstore.Hash, error) {
+	listed, err := r.run(ctx, append([]string{"ls-remote", "--", r.Name}, refs...)...)
+	found := map[string]gitstore.Hash{}
+	for line := range strings.Lines(string(listed)) {
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if slices.Contains(refs, ref) {
+			found[ref] = gitstore.Hash(commit)
+		}
+	}
+	return found, err
 }

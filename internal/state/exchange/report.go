@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"fmt"
+
 	"lodestar/gitstore"
 	"lodestar/internal/state"
 )
@@ -9,6 +11,8 @@ import (
 type Report struct {
 	Pulled, Pushed []Moved
 	Overruled      []Overruled
+	// Warnings tell of what failed without changing the outcome.
+	Warnings []string
 }
 
 // Moved is a ref that moved.
@@ -33,4 +37,8 @@ func (r *Remote) noteTrouble(ref string, err error) {
 		r.troubles = map[string]error{}
 	}
 	r.troubles[ref] = err
+}
+
+func (r *Remote) warn(message string, args ...any) {
+	r.Report.Warnings = append(r.Report.Warnings, fmt.Sprintf(message, args...))
 }

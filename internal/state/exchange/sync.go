@@ -2,21 +2,15 @@ package exchange
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
+	"slices"
 	"time"
-
-	"lodestar/internal/state"
 )
-
-// mostStuck is how often a sync pushes again after a race, although the remote has not moved.
-const mostStuck = 3
 
 // Options narrows or widens a sync.
 type Options struct{ NoPull, NoPush, Code bool }
 
 // Sync fetches, merges and pushes. It is the one way to accept a remote that has lost history: a ref that is missing
-// there is restored, never deleted here. Refs that could not be exchanged are in Troubles.
+// there is restored, never deleted here. Refs that could not be exchanged are in RefErrors.
 func (r *Remote) Sync(ctx context.Context, o Options) error {
 	unlock, err := r.lock(ctx)
 	if err != nil {
@@ -24,10 +18,9 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 	}
 	defer unlock()
 	var last []offer
-	var rejected map[string]rejection
 	var pushErr error
-	var stuck, unanswered int
-	for attempt := 0; ; attempt++ {
+	var stuck int
+	for attempt := 1; ; attempt++ {
 		if err := r.fetch(ctx, true, o.Code); err != nil {
 			return err
 		}
@@ -40,33 +33,32 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 		if err != nil || len(offers) == 0 {
 			return err
 		}
-		// A rejection is a lost race only if the remote has moved since.
-		if attempt > 0 && !anyMoved(last, offers) {
+		// A refusal is a lost race only if the remote has moved since.
+		if pushErr != nil && !(isRefusal(pushErr) && anyMoved(last, offers)) {
 			stuck++
-			givesUp := func(_ string, why rejection) bool { return !why.racing || stuck > mostStuck }
-			if err := refused(rejected, givesUp); err != nil {
-				return err
-			}
 		}
-		if unanswered >= mostUnanswered {
+		if stuck >= mostTries {
 			return pushErr
 		}
 		last = offers
 		began := time.Now()
-		rejected, pushErr = r.pushInOrder(ctx, offers)
-		switch {
-		case errors.Is(pushErr, state.ErrUnreachable):
-			unanswered++
-		case pushErr != nil, len(rejected) == 0:
+		pushErr = r.pushCodeFirst(ctx, offers)
+		if !isUnsettled(pushErr) {
 			return pushErr
-		}
-		if err := refused(rejected, func(_ string, why rejection) bool { return why.final() }); err != nil {
-			return err
 		}
 		if err := pause(ctx, attempt, pushTime(began, pushErr)); err != nil {
 			return err
 		}
 	}
+}
+
+// pushCodeFirst pushes code, and only if all of that arrived the state that names it.
+func (r *Remote) pushCodeFirst(ctx context.Context, offers []offer) error {
+	code := slices.DeleteFunc(slices.Clone(offers), func(o offer) bool { return !o.code })
+	if err := r.push(ctx, code...); err != nil {
+		return err
+	}
+	return r.push(ctx, slices.DeleteFunc(slices.Clone(offers), func(o offer) bool { return o.code })...)
 }
 
 func anyMoved(before, after []offer) bool {
@@ -80,25 +72,4 @@ func anyMoved(before, after []offer) bool {
 		}
 	}
 	return false
-}
-
-// pushTime returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.
-func pushTime(began time.Time, pushErr error) time.Duration {
-	if pushErr != nil {
-		return 50 * time.Millisecond
-	}
-	return time.Since(began)
-}
-
-// pause waits a random time that grows with the attempt, so that clones which collided spread out. unit is about
-// what one push takes. Even the first wait is several of those, because hosts count the pushes that lose too.
-func pause(ctx context.Context, attempt int, unit time.Duration) error {
-	doublings := min(attempt+2, 6)
-	longest := min(max(unit, time.Millisecond)<<doublings, 10*time.Second)
-	select {
-	case <-time.After(rand.N(longest)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

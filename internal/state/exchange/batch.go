@@ -1,0 +1,130 @@
+package exchange
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/state"
+)
+
+// batch is the decisions that one push carries, each made on top of the one before.
+type batch struct {
+	remote *Remote
+	// ref is the local name of the state ref, and tip the last commit that was made for it.
+	ref string
+	tip gitstore.Hash
+	// changes counts the requests that made a commit.
+	changes  int
+	requests []*request
+	// verdicts holds what each request is told if the state that it was decided on turns out to be the latest.
+	verdicts map[*request]error
+	// moves are the branches that may move only together with the state. named is code that the state refers to, which
+	// does no harm if it arrives alone.
+	moves, named []offer
+	// inDoubt is set once a push of the state got no answer. It may yet arrive, so its side refs must stay.
+	inDoubt bool
+}
+
+func (r *Remote) newBatch(ref string) (*batch, error) {
+	tip, err := r.Store.Tip(ref)
+	return &batch{remote: r, ref: ref, tip: tip, verdicts: map[*request]error{}}, err
+}
+
+func (b *batch) decide(requests []*request) {
+	for _, req := range requests {
+		b.requests = append(b.requests, req)
+		b.verdicts[req] = b.add(req)
+	}
+}
+
+// add decides one request. After an error the batch is as it was.
+func (b *batch) add(req *request) error {
+	if req.ctx.Err() != nil {
+		return context.Cause(req.ctx)
+	}
+	if err := b.remote.troubles[b.ref]; err != nil {
+		return err
+	}
+	req.store.Refresh() // another caller's fetch may have changed the settings
+	decision, err := req.decide(b.tip)
+	if err != nil || decision.Commit == b.tip {
+		return err
+	}
+	next := *b
+	next.moves, next.named = slices.Clone(b.moves), slices.Clone(b.named)
+	for _, move := range decision.Moves {
+		if err := next.addMove(move); err != nil {
+			return err
+		}
+	}
+	for _, branch := range decision.Branches {
+		if err := next.addNamed(branchRefs + branch); err != nil {
+			return err
+		}
+	}
+	b.tip, b.moves, b.named = decision.Commit, next.moves, next.named
+	b.changes++
+	return nil
+}
+
+// addMove adds a move that begins where its branch is, or where the batch leaves it so far.
+func (b *batch) addMove(move state.BranchMove) error {
+	ref := branchRefs + move.Branch
+	if !strings.HasPrefix(ref, codePrefix) {
+		return fmt.Errorf("a decision cannot move %s, which is not a branch of a plan or a task", move.Branch)
+	}
+	if indexOf(b.moves, ref) < 0 {
+		o, err := b.remote.branchOffer(ref)
+		if err != nil {
+			return err
+		}
+		b.moves = append(b.moves, o)
+		b.named = slices.DeleteFunc(b.named, func(o offer) bool { return o.ref == ref })
+	}
+	o := &b.moves[indexOf(b.moves, ref)]
+	if o.commit != move.Old {
+		return &state.BranchMovedError{Branch: move.Branch}
+	}
+	o.commit = move.New
+	return nil
+}
+
+// addNamed adds a branch of a plan or a task, if it has commits that the remote lacks.
+func (b *batch) addNamed(ref string) error {
+	if !strings.HasPrefix(ref, codePrefix) || indexOf(b.moves, ref) >= 0 || indexOf(b.named, ref) >= 0 {
+		return nil
+	}
+	o, err := b.remote.branchOffer(ref)
+	if err != nil || o.commit == "" {
+		return err
+	}
+	if b.remote.isDue(ref, o) {
+		b.named = append(b.named, o)
+	}
+	return b.remote.troubles[ref]
+}
+
+// branchOffer returns the offer of a local branch, once that holds all that the remote is known to have on it.
+func (r *Remote) branchOffer(ref string) (offer, error) {
+	o, err := r.codeOffer(ref, "")
+	if err != nil {
+		return o, err
+	}
+	if err := r.pullBranch(ref, o.seen); err != nil {
+		return o, err
+	}
+	if err := r.troubles[ref]; err != nil {
+		return o, err
+	}
+	o.commit, err = r.Store.Tip(ref)
+	return o, err
+}
+
+func indexOf(offers []offer, ref string) int {
+	return slices.IndexFunc(offers, func(o offer) bool { return o.ref == ref })
+}
+
+func branchOf(o offer) string { return strings.TrimPrefix(o.ref, branchRefs) }

@@ -1,0 +1,54 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"lodestar/internal/state"
+)
+
+// mostTries is how often the same thing is pushed to a remote that neither takes it nor moves. Once is not enough,
+// because a server also refuses a ref that another push has locked and not yet moved.
+const mostTries = 3
+
+// isUnsettled reports whether only a look at the remote can tell what a failed push means: it may have lost a race,
+// or have arrived without an answer.
+func isUnsettled(pushErr error) bool {
+	return isRefusal(pushErr) || errors.Is(pushErr, state.ErrUnreachable)
+}
+
+// cannotLook returns the error for a failed push after which the remote could not be asked.
+func cannotLook(pushErr, lookErr error) error {
+	if isRefusal(pushErr) || !errors.Is(lookErr, state.ErrUnreachable) {
+		return lookErr
+	}
+	return fmt.Errorf("%w; if the change arrived all the same, the next sync will tell", lookErr)
+}
+
+// pushTime returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.
+func pushTime(began time.Time, pushErr error) time.Duration {
+	if !isRefusal(pushErr) {
+		return 50 * time.Millisecond
+	}
+	return time.Since(began)
+}
+
+// pause waits a random time that doubles with each earlier failure in a row, so that clones which collided spread
+// out. unit is about what one push takes. A first failure costs no wait, since it mostly comes from old news.
+func pause(ctx context.Context, failures int, unit time.Duration) error {
+	if failures == 0 {
+		return nil
+	}
+	// However slow the remote, a clone tries again within a few of its pushes, or the plan would stand idle.
+	limit := min(max(8*unit, 2*time.Second), 15*time.Second)
+	longest := min(max(unit, 20*time.Millisecond)<<min(failures, 7), limit)
+	select {
+	case <-time.After(rand.N(longest)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
