@@ -68,7 +68,7 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 			return Decision{}, damagedRef(ref, err)
 		}
 		offered = true
-		return Decision{Commit: commit, Branches: changed.branches, Moves: changed.moves}, nil
+		return changed.decision(commit), nil
 	})
 	if errors.Is(err, ErrUnreachable) && !offered {
 		return localErr

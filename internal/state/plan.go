@@ -29,6 +29,7 @@ type Plan struct {
 	contested bool
 	branches  []string
 	moves     []BranchMove
+	parcels   []Parcel
 
 	store  *Store
 	record record.Record

@@ -38,6 +38,8 @@ type Store struct {
 
 	// Arbiter, if set, decides on contested changes in shared mode.
 	Arbiter Arbiter
+	// PendingTips is set by the arbiter during a decision: see Plan.PendingTip.
+	PendingTips map[string]gitstore.Hash
 
 	settings *settings.Settings
 	tag      string

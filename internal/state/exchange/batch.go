@@ -24,6 +24,9 @@ type batch struct {
 	// moves are the branches that may move only together with the state. named is code that the state refers to, which
 	// does no harm if it arrives alone.
 	moves, named []offer
+	// parcels go along unless they are refused, and parcelRefusal then says why.
+	parcels       []offer
+	parcelRefusal error
 	// inDoubt is set once a push of the state got no answer. It may yet arrive, so its side refs must stay.
 	inDoubt bool
 }
@@ -48,13 +51,12 @@ func (b *batch) add(req *request) error {
 	if err := b.remote.troubles[b.ref]; err != nil {
 		return err
 	}
-	req.store.Refresh() // another caller's fetch may have changed the settings
-	decision, err := req.decide(b.tip)
+	decision, err := b.ask(req)
 	if err != nil || decision.Commit == b.tip {
 		return err
 	}
 	next := *b
-	next.moves, next.named = slices.Clone(b.moves), slices.Clone(b.named)
+	next.moves, next.named, next.parcels = slices.Clone(b.moves), slices.Clone(b.named), slices.Clone(b.parcels)
 	for _, move := range decision.Moves {
 		if err := next.addMove(move); err != nil {
 			return err
@@ -65,16 +67,45 @@ func (b *batch) add(req *request) error {
 			return err
 		}
 	}
-	b.tip, b.moves, b.named = decision.Commit, next.moves, next.named
-	b.changes++
+	for _, parcel := range decision.Parcels {
+		if err := next.addParcel(parcel); err != nil {
+			return err
+		}
+	}
+	next.tip = decision.Commit
+	next.changes++
+	*b = next
+	return nil
+}
+
+// ask has a request decided on what the batch holds so far.
+func (b *batch) ask(req *request) (state.Decision, error) {
+	req.store.Refresh() // another caller's fetch may have changed the settings
+	req.store.PendingTips = map[string]gitstore.Hash{}
+	defer func() { req.store.PendingTips = nil }()
+	for _, o := range b.moves {
+		req.store.PendingTips[branchOf(o)] = o.commit
+	}
+	return req.decide(b.tip)
+}
+
+func (b *batch) addParcel(parcel state.Parcel) error {
+	o, err := b.remote.codeOffer(parcel.Ref, parcel.Commit)
+	if err != nil {
+		return err
+	}
+	b.parcels = slices.DeleteFunc(b.parcels, func(earlier offer) bool { return earlier.ref == o.ref })
+	if o.commit != o.seen {
+		b.parcels = append(b.parcels, o)
+	}
 	return nil
 }
 
 // addMove adds a move that begins where its branch is, or where the batch leaves it so far.
 func (b *batch) addMove(move state.BranchMove) error {
 	ref := branchRefs + move.Branch
-	if !strings.HasPrefix(ref, codePrefix) {
-		return fmt.Errorf("a decision cannot move %s, which is not a branch of a plan or a task", move.Branch)
+	if !strings.HasPrefix(ref, codePrefix) || move.New == "" {
+		return fmt.Errorf("a decision cannot move %s to %q", move.Branch, move.New)
 	}
 	if indexOf(b.moves, ref) < 0 {
 		o, err := b.remote.branchOffer(ref)

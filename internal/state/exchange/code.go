@@ -51,7 +51,7 @@ func (r *Remote) PushCode(ctx context.Context, p CodePush) error {
 			return nil
 		case there[p.Ref] != p.Old:
 			return &MovedError{Ref: p.Ref, Now: there[p.Ref]}
-		case tries >= mostTries:
+		case tries >= mostTries, isDeclined(pushErr):
 			return pushErr
 		}
 	}
@@ -61,7 +61,9 @@ func (r *Remote) PushCode(ctx context.Context, p CodePush) error {
 // The hook runs before git push and not in it. So it sees no state, has no timeout, and is not run again for the same
 // code after a lost race.
 func (r *Remote) vet(ctx context.Context, offers []offer) error {
-	code := slices.DeleteFunc(slices.Clone(offers), func(o offer) bool { return !o.code || slices.Contains(r.vetted, o) })
+	code := slices.DeleteFunc(slices.Clone(offers), func(o offer) bool {
+		return !o.code || o.commit == o.seen || slices.Contains(r.vetted, o)
+	})
 	if len(code) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,31 +34,53 @@ func (r *Remote) contend(ctx context.Context, q *queue, b *batch) (won bool, err
 	if err := r.vet(ctx, code); err != nil {
 		return false, err
 	}
+	parcels := b.parcels
+	if err := r.vet(ctx, parcels); err != nil {
+		parcels, b.parcelRefusal = nil, err
+	}
 	for tries := 1; ; tries++ {
 		began := time.Now()
-		pushErr := r.send(ctx, q, b, own, extras)
+		pushErr := r.send(ctx, q, b, own, slices.Concat(extras, parcels))
 		if !isUnsettled(pushErr) {
 			return pushErr == nil, pushErr
 		}
 		if err := pause(ctx, q.losses+tries-1, pushTime(began, pushErr)); err != nil {
 			return false, err
 		}
-		if err := r.refresh(ctx, q); err != nil {
-			return false, cannotLook(pushErr, err)
-		}
-		if arrived, err := r.hasArrived(own); arrived || err != nil {
+		if arrived, err := r.lookAfter(ctx, q, own, pushErr); arrived || err != nil {
 			return arrived, err
 		}
 		if r.overtaken(append(code, own, settings)) {
 			return false, nil
 		}
-		if tries >= mostTries {
+		if tries >= mostTries || isDeclined(pushErr) && len(extras)+len(parcels) == 0 {
 			return false, r.whyStuck(ctx, own, pushErr)
 		}
+		// What only goes along may be what is refused, which must not keep the decision out.
 		if isRefusal(pushErr) {
-			extras = nil // one of them may be what is refused, which must not keep the decision out
+			extras = nil
+		}
+		if isRefusal(pushErr) && tries > 1 {
+			parcels, b.parcelRefusal = nil, cmp.Or(b.parcelRefusal, pushErr)
 		}
 	}
+}
+
+// lookAfter catches up after a push that failed, and reports whether the offer arrived all the same. It gives up on a
+// remote that keeps leaving pushes unanswered.
+func (r *Remote) lookAfter(ctx context.Context, q *queue, own offer, pushErr error) (arrived bool, err error) {
+	if err := r.refresh(ctx, q); err != nil {
+		return false, cannotLook(pushErr, err)
+	}
+	arrived, err = r.hasArrived(own)
+	if arrived || err != nil || isRefusal(pushErr) {
+		return arrived, err
+	}
+	q.unanswered++
+	if q.unanswered >= mostTries {
+		return false, pushErr
+	}
+	return false, nil
 }
 
 // extras returns the other state that has been waiting for a push. The settings are always among it, if only as they

@@ -90,8 +90,10 @@ func (r *Remote) refresh(ctx context.Context, q *queue) error {
 // settle pushes a batch. If that wins, the state it was decided on was the latest, and so its refusals stand too.
 func (r *Remote) settle(ctx context.Context, q *queue, b *batch) {
 	won, err := r.contend(ctx, q, b)
+	if won || err != nil {
+		q.losses, q.unanswered = 0, 0
+	}
 	if won {
-		q.losses = 0
 		err = r.follow(context.WithoutCancel(ctx), b)
 	}
 	_, refused := errors.AsType[*RefusedError](err)
@@ -106,7 +108,11 @@ func (r *Remote) settle(ctx context.Context, q *queue, b *batch) {
 		fail(b.requests, err)
 	case won:
 		for _, req := range b.requests {
-			req.answer <- b.verdicts[req]
+			if errors.Is(b.verdicts[req], state.ErrNotYet) && req.rides() {
+				q.putBack(req)
+			} else {
+				req.answer <- b.verdicts[req]
+			}
 		}
 	default:
 		q.losses++
@@ -121,6 +127,11 @@ func (r *Remote) follow(ctx context.Context, b *batch) error {
 		branch := branchOf(o)
 		if err := r.Code.Absorb(branch, o.commit); err != nil {
 			r.warn("%s has moved on %s, but not yet here: %v", branch, r.Name, err)
+		}
+	}
+	for _, o := range b.parcels {
+		if now, err := r.Store.Tip(o.mirror); err == nil && now != o.commit {
+			r.warn("the change stands, but %s did not reach %s: %v", branchOf(o), r.Name, b.parcelRefusal)
 		}
 	}
 	return r.take(ctx, b.ref, b.tip, true)

@@ -44,9 +44,10 @@ type queue struct {
 
 	// turn is full while a caller serves the queue. The fields below belong to that caller.
 	turn chan struct{}
-	// fetched is when the last fetch began, and losses counts the races lost since the last win.
+	// fetched is when the last fetch began.
 	fetched time.Time
-	losses  int
+	// losses and unanswered count the pushes that lost a race or got no answer, since one last won or failed for good.
+	losses, unanswered int
 	// noAtomic is set once the remote turned out to lack atomic pushes.
 	noAtomic bool
 }
@@ -67,6 +68,7 @@ func (q *queue) await(req *request, serve func() error) error {
 	q.mutex.Lock()
 	q.waiting = append(q.waiting, req)
 	q.mutex.Unlock()
+	state.Queued(req.ctx)
 	for {
 		until, _ := state.RidesUntil(req.ctx)
 		var turn chan struct{}
@@ -80,19 +82,20 @@ func (q *queue) await(req *request, serve func() error) error {
 			return q.withdraw(req, context.Cause(req.ctx))
 		case <-until:
 		case turn <- struct{}{}:
-			if err := q.useTurn(req, serve); err != nil {
-				return q.withdraw(req, err)
-			}
+			q.useTurn(req, serve)
 		}
 	}
 }
 
-func (q *queue) useTurn(req *request, serve func() error) error {
+// useTurn serves the queue, unless the turn before has answered req. If that fails, the failure is req's answer.
+func (q *queue) useTurn(req *request, serve func() error) {
 	defer func() { <-q.turn }()
 	if len(req.answer) > 0 {
-		return nil
+		return
 	}
-	return serve()
+	if err := serve(); err != nil {
+		req.answer <- q.withdraw(req, err)
+	}
 }
 
 // withdraw takes a request out of the queue and returns why. If it is being served, it returns its answer instead.

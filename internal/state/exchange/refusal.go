@@ -18,6 +18,9 @@ type RefusedError struct {
 	ByHook bool
 	// OtherCause is set if there are signs that the ref would be refused under any name.
 	OtherCause bool
+
+	// declined is set if a hook of the server said no, as it would again.
+	declined bool
 }
 
 func (e *RefusedError) Error() string {
@@ -35,12 +38,13 @@ func isRefusal(err error) bool {
 
 var speaksOfRefs = regexp.MustCompile(`(?i)\b(refs?|refname|branch|branches)\b`)
 
-// refusal describes why the remote left some offers. Its words are for people: no outcome depends on them.
+// refusal describes why the remote left some offers. Its words never decide whether a race was lost.
 func refusalOf(left []offer, answers map[string]answer, runErr error) *RefusedError {
 	// In an atomic push, the refs that only fell with another say so.
 	cause := slices.IndexFunc(left, func(o offer) bool { return !strings.HasPrefix(answers[o.ref].reason, "atomic") })
 	o := left[max(cause, 0)]
 	refused := &RefusedError{Ref: o.ref, Reason: answers[o.ref].reason, OtherCause: o.seen != ""}
+	refused.declined = strings.HasSuffix(refused.Reason, "hook declined")
 	if said := serverWords(runErr); said != "" {
 		refused.Reason += fmt.Sprintf(" (%.600q)", said)
 		refused.OtherCause = refused.OtherCause || !speaksOfRefs.MatchString(said)

@@ -142,8 +142,11 @@ func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
 	if code {
 		args = append(args, refspec(codePrefix, codeMirror))
 	}
-	_, err := r.run(ctx, args...)
-	return err
+	if _, err := r.run(ctx, args...); err != nil {
+		return err
+	}
+	r.Store.MarkFetched()
+	return nil
 }
 
 // Look asks the remote where some refs are, by their full names. Those that it lacks are left out.

@@ -20,12 +20,18 @@ func isUnsettled(pushErr error) bool {
 	return isRefusal(pushErr) || errors.Is(pushErr, state.ErrUnreachable)
 }
 
+// isDeclined reports whether pushing the same again is pointless, once a look has shown that no race was lost.
+func isDeclined(pushErr error) bool {
+	refused, ok := errors.AsType[*RefusedError](pushErr)
+	return ok && refused.declined
+}
+
 // cannotLook returns the error for a failed push after which the remote could not be asked.
 func cannotLook(pushErr, lookErr error) error {
 	if isRefusal(pushErr) || !errors.Is(lookErr, state.ErrUnreachable) {
 		return lookErr
 	}
-	return fmt.Errorf("%w; if the change arrived all the same, the next sync will tell", lookErr)
+	return fmt.Errorf("%w; whether the change arrived is unknown, and the next sync will tell", lookErr)
 }
 
 // pushTime returns how long a push took. One that got no answer may have waited out the timeout, which says nothing.

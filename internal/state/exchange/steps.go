@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -41,6 +42,7 @@ func (r *Remote) pushInSteps(ctx context.Context, b *batch, own offer, extras []
 		}
 		return pushErr
 	}
+	b.parcelRefusal = cmp.Or(b.parcelRefusal, pushErr)
 	if err := r.push(ctx, b.moves...); err != nil {
 		r.warn("the change stands, but its branch on %s follows only with the next push: %v", r.Name, err)
 		return nil

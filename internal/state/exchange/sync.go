@@ -34,11 +34,12 @@ func (r *Remote) Sync(ctx context.Context, o Options) error {
 			return err
 		}
 		// A refusal is a lost race only if the remote has moved since.
-		if pushErr != nil && !(isRefusal(pushErr) && anyMoved(last, offers)) {
+		lostRace := isRefusal(pushErr) && anyMoved(last, offers)
+		if pushErr != nil && !lostRace {
 			stuck++
-		}
-		if stuck >= mostTries {
-			return pushErr
+			if stuck >= mostTries || isDeclined(pushErr) {
+				return pushErr
+			}
 		}
 		last = offers
 		began := time.Now()
