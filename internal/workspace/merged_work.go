@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"lodestar/gitstore"
@@ -25,11 +27,20 @@ func (w *Workspace) HasMergedWork(ctx context.Context, life *plan.Life, tip stri
 	if err != nil || from == "" {
 		return false, err
 	}
-	has, decided, err := w.findChange(ctx, from, to, tip)
+	inHistory, err := w.IsAncestor(ctx, life.Commit, tip)
+	if err != nil {
+		return false, err
+	}
+	since := from
+	if inHistory {
+		// Only later commits can have taken the work away. The merge itself may hold it with a reviewer's changes.
+		since = life.Commit
+	}
+	has, decided, err := w.findChange(ctx, from, to, since, tip)
 	if err != nil || decided {
 		return has, err
 	}
-	return w.IsAncestor(ctx, life.Commit, tip)
+	return inHistory, nil
 }
 
 // mergedChange returns two commits whose difference is a merged plan's work, or none if this clone lacks that work.
@@ -73,18 +84,18 @@ func (w *Workspace) HasBranchWork(ctx context.Context, source, target string) (b
 	if err != nil || len(changes) == 0 {
 		return false, err
 	}
-	has, _, err := w.findChange(ctx, fork, source, target)
+	has, _, err := w.findChange(ctx, fork, source, fork, target)
 	return has, err
 }
 
 // findChange goes back from tip to the latest commit that has either all of the change between two commits, or none
-// of it. If there is no such commit, nothing is decided.
-func (w *Workspace) findChange(ctx context.Context, from, to, tip string) (has, decided bool, err error) {
+// of it. If there is no such commit after since, nothing is decided.
+func (w *Workspace) findChange(ctx context.Context, from, to, since, tip string) (has, decided bool, err error) {
 	changes, err := w.Git().Diff(ctx, from, to)
 	if err != nil {
 		return false, false, err
 	}
-	request := []string{tip, "^" + from, "--"}
+	request := []string{tip, "^" + since, "--"}
 	for _, change := range changes {
 		if !strings.Contains(change.Path, "\n") { // the request has a path on each line
 			request = append(request, change.Path)
@@ -127,16 +138,6 @@ func (w *Workspace) changesNothing(ctx context.Context, from, to, commit string)
 	return merged == tree, err
 }
 
-// UpstreamTip returns the commit of a branch's upstream as it was last fetched, or "" if it has none.
-func (w *Workspace) UpstreamTip(ctx context.Context, branch string) (string, error) {
-	name, err := w.Git().Line(ctx, "for-each-ref", "--format=%(upstream)", BranchRefs+branch)
-	if err != nil || !strings.HasPrefix(name, "refs/remotes/") {
-		return "", err
-	}
-	tip, err := w.state.Tip(name)
-	return string(tip), err
-}
-
 // RestoreMergedBranch makes the branch of a merged plan again, so that merging it into target brings all its work.
 // A branch that was kept stays as it is. The error is a *MissingCommitError if this clone lacks the work.
 func (w *Workspace) RestoreMergedBranch(ctx context.Context, p *plan.Plan, target string) error {
@@ -162,4 +163,38 @@ func (w *Workspace) RestoreMergedBranch(ctx context.Context, p *plan.Plan, targe
 		}
 	}
 	return w.state.Git.SetRef(ctx, BranchRefs+p.Branch(), "", gitstore.Hash(source))
+}
+
+// CompareWork looks at the paths that source has changed since it parted from target. It reports whether target has
+// changed any of them too, and lists those in which the two differ.
+func (w *Workspace) CompareWork(ctx context.Context, source, target string) (touched bool, differ []string, err error) {
+	fork, err := w.SharedAncestor(ctx, source, target)
+	if err != nil || fork == "" {
+		return false, nil, err
+	}
+	ours, err := w.changedPaths(ctx, fork, source)
+	if err != nil {
+		return false, nil, err
+	}
+	theirs, err := w.changedPaths(ctx, fork, target)
+	if err != nil {
+		return false, nil, err
+	}
+	between, err := w.changedPaths(ctx, source, target)
+	for _, path := range slices.Sorted(maps.Keys(ours)) {
+		touched = touched || theirs[path]
+		if between[path] {
+			differ = append(differ, path)
+		}
+	}
+	return touched, differ, err
+}
+
+func (w *Workspace) changedPaths(ctx context.Context, from, to string) (map[string]bool, error) {
+	changes, err := w.Git().Diff(ctx, from, to)
+	paths := make(map[string]bool, len(changes))
+	for _, change := range changes {
+		paths[change.Path] = true
+	}
+	return paths, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"lodestar/internal/forge"
 	"lodestar/internal/ops"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -20,12 +21,15 @@ func (m *merging) recognizeEarlierMerge() (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if m.req.As != "" {
+		return true, m.adoptNamed(tip)
+	}
 	// An obstacle counts only if the work turns out not to be on the target.
 	merged, obstacle := m.mergedPullRequest()
 	if merged != nil {
 		return true, m.adoptPullRequest(merged, tip)
 	}
-	commit, err := m.findOnTarget(tip)
+	commit, err := m.findOnTarget(tip, obstacle != nil)
 	if err != nil {
 		return false, err
 	}
@@ -33,9 +37,12 @@ func (m *merging) recognizeEarlierMerge() (done bool, err error) {
 		if err := m.requireCode(); err != nil {
 			return false, err
 		}
-		return true, m.adoptMerge(commit, tip)
+		return true, m.adoptMerge(commit, tip, "")
 	}
-	if obstacle == nil || m.req.Force || m.req.PR {
+	if obstacle == nil {
+		return false, m.requireNoLookAlike(tip)
+	}
+	if m.req.Force || m.target.Via == settings.ViaPR {
 		return false, nil
 	}
 	if m.req.DryRun {
@@ -52,7 +59,7 @@ func (m *merging) mergedPullRequest() (*forge.PullRequest, error) {
 	if recorded == nil {
 		return nil, nil
 	}
-	pr, err := m.gh().View(m.Ctx, recorded.URL)
+	pr, err := ViewPullRequest(m.Call, m.res.Target, recorded.URL)
 	if err != nil {
 		return nil, fmt.Errorf(
 			"cannot tell whether %s has been merged, and only --force merges here without knowing: %w",
@@ -81,87 +88,24 @@ func (m *merging) adoptPullRequest(pr *forge.PullRequest, tip string) error {
 	switch {
 	case tip == pushed || tip == "":
 		head = pushed
-	case tip != head && m.req.PR:
+	case tip != head && m.proposes() && (m.req.PR || !m.req.Force):
 		return m.propose()
 	case tip != head && !m.req.Force:
 		return ops.Refuse(ops.NeedsForce, "%s was merged, but %s has gained commits since: "+
 			"propose them with --pr, or close the plan without them with --force", pr.URL, m.plan.Branch()).
 			With(ops.Details{URL: pr.URL}).Try(m.Command("merge", m.plan.ID, "--pr"))
 	}
-	m.Warn("%s was merged on the forge; git pull brings %s up to date here", pr.URL, m.res.Target)
-	return m.adoptMerge(pr.MergeCommit.ID, head)
-}
-
-// findOnTarget returns the commit that brought the plan's work to the target, here or on its upstream as last fetched.
-// It returns "" if there is none.
-func (m *merging) findOnTarget(tip string) (string, error) {
-	if tip == "" || tip == m.plan.Life.Base {
-		return "", nil
-	}
-	target := m.res.Target
-	targetTip, err := m.Workspace().Tip(target)
+	commit, err := m.findForgeMerge(pr.URL, pr.MergeCommit.ID, head)
 	if err != nil {
-		return "", m.cannotMerge(err)
+		return err
 	}
-	if m.plan.Life.Epoch > 0 {
-		return m.findSinceReopening(tip, targetTip)
-	}
-	if targetTip != m.plan.Life.Base {
-		commit, contained, err := m.Workspace().Merger().Contains(m.Ctx, m.plan.Branch(), target)
-		if err != nil {
-			return "", m.cannotMerge(err)
-		}
-		if contained {
-			m.Warn("%s already has the work of %s, so no commit was made", target, m.plan.ID)
-			return cmp.Or(commit, targetTip), nil
-		}
-	}
-	if _, tracks := m.State.Git.Config("branch." + target + ".merge"); !tracks {
-		return "", nil
-	}
-	commit, err := m.Workspace().Merger().ContainedUpstream(m.Ctx, m.plan.Branch(), target)
-	if commit != "" {
-		m.warnOfUpstream()
-	}
-	return commit, err
-}
-
-// findSinceReopening is findOnTarget for a reopened plan, whose reverted squash may be in the target's history. It
-// returns the tip that has the work.
-func (m *merging) findSinceReopening(tip, targetTip string) (string, error) {
-	has, err := m.Workspace().HasBranchWork(m.Ctx, tip, targetTip)
-	if err != nil {
-		return "", err
-	}
-	if has {
-		m.Warn("%s already has the work of %s, so no commit was made", m.res.Target, m.plan.ID)
-		return targetTip, nil
-	}
-	upstream, err := m.Workspace().UpstreamTip(m.Ctx, m.res.Target)
-	if err != nil {
-		return "", err
-	}
-	// An upstream that is merely behind has the work only until the revert is pushed.
-	behind, err := m.Workspace().IsAncestor(m.Ctx, upstream, targetTip)
-	if err != nil || behind {
-		return "", err
-	}
-	has, err = m.Workspace().HasBranchWork(m.Ctx, tip, upstream)
-	if err != nil || !has {
-		return "", err
-	}
-	m.warnOfUpstream()
-	return upstream, nil
-}
-
-func (m *merging) warnOfUpstream() {
-	m.Warn("the upstream of %s already has the work of %s, so no commit was made; git pull brings %s up to date here",
-		m.res.Target, m.plan.ID, m.res.Target)
+	return m.adoptMerge(commit, head, pr.Head)
 }
 
 // adoptMerge records a merge that someone else made. No branch moves here, so there is no intent to record, and the
-// state changes first: what an interruption leaves behind is for worktree prune.
-func (m *merging) adoptMerge(commit, source string) error {
+// state changes first: what an interruption leaves behind is for worktree prune. reviewed is the tip that the
+// forge merged, if that is known.
+func (m *merging) adoptMerge(commit, source, reviewed string) error {
 	m.res.Commit = commit
 	if m.req.DryRun {
 		m.res.DryRun = true
@@ -184,5 +128,9 @@ func (m *merging) adoptMerge(commit, source string) error {
 	if err := m.handOverDependents(move); err != nil {
 		return err
 	}
-	return m.removeBranches(source)
+	if err := m.removeBranches(source); err != nil {
+		return err
+	}
+	m.cleanUpRemote(reviewed)
+	return nil
 }

@@ -10,12 +10,19 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/merge"
 	"lodestar/plan"
 )
 
 // again returns the command for another run with the same choices.
 func (m *merging) again(flags ...string) ops.Next {
+	if m.req.Push && !slices.Contains(flags, "--pr") {
+		flags = append(flags, "--push")
+	}
+	if m.req.As != "" {
+		flags = append(flags, "--as="+m.req.As)
+	}
 	if m.req.Keep {
 		flags = append(flags, "--keep")
 	}
@@ -35,9 +42,24 @@ func (m *merging) again(flags ...string) ops.Next {
 // alreadyMerged refuses a second merge.
 func (m *merging) alreadyMerged(p *state.Plan) error {
 	commit := cmp.Or(phrase.Short(p.Life.Commit), "it changed nothing")
+	has, err := m.TargetHasWork(&p.Plan)
+	if err != nil {
+		return err
+	}
+	if !has {
+		return lacksMerge(m.Call, &p.Plan, ops.AlreadyMerged)
+	}
 	return ops.Refuse(ops.AlreadyMerged, "plan %s is already merged into %s (%s); if that was undone, see plan reopen",
 		p.ID, p.Life.Target, commit).
 		With(ops.Details{Commit: p.Life.Commit}).Try(m.Command("plan.show", p.ID))
+}
+
+// lacksMerge explains a plan that is recorded as merged, and whose target lacks its work in this clone.
+func lacksMerge(c *ops.Call, p *plan.Plan, code ops.Code) *ops.Error {
+	return ops.Refuse(code, "plan %s was recorded as merged (%s), but %s lacks its work here: fetch it, with enough "+
+		"history if this clone is shallow; if it was never pushed, run merge --push or --pr in the clone that made it; "+
+		"if it was undone, see plan reopen", p.ID, phrase.Short(p.Life.Commit), p.Life.Target).
+		With(ops.Details{Commit: p.Life.Commit, State: plan.Complete}).Try(c.Command("plan.show", p.ID))
 }
 
 // incomplete names the tasks that keep the plan from being merged.
@@ -61,6 +83,9 @@ func (m *merging) cannotMerge(err error) error {
 	if errors.Is(err, merge.ErrUnfinished) {
 		return m.unfinished(err)
 	}
+	if refusal := m.target.Refusal(m.plan.ID, err); refusal != nil {
+		return m.pushRefused(refusal, err)
+	}
 	wrapped := fmt.Errorf("cannot merge %s: %w", m.plan.ID, err)
 	if ops.MessageHook(err) != "" {
 		reworded := *m
@@ -72,7 +97,10 @@ func (m *merging) cannotMerge(err error) error {
 	if ops.IsError[*merge.ConflictError](err) {
 		refusal.Message = fmt.Sprintf("cannot merge %s: it conflicts with %s, and nothing was changed; "+
 			"merge %s in the plan's worktree, resolve the conflicts and commit", m.plan.ID, m.res.Target, m.res.Target)
-		return refusal.Try(m.ResolveHints(&m.plan)...)
+		if m.published {
+			refusal.Message += "; if the forge has merged it with changes, name that commit with --as"
+		}
+		return refusal.Try(m.resolveHints()...)
 	}
 	if errors.Is(err, merge.ErrNoBranch) {
 		refusal.Message += "; fetch it, or if it was renamed, name the new one with plan validate " +
@@ -82,6 +110,27 @@ func (m *merging) cannotMerge(err error) error {
 		refusal.Message += "; commit them or move them away, then merge again"
 	}
 	return refusal.Try(m.again())
+}
+
+// pushRefused points to a pull request, unless it was this clone's own hook that refused.
+func (m *merging) pushRefused(refusal *ops.Error, err error) error {
+	if refused, ok := errors.AsType[*exchange.RefusedError](err); ok && refused.ByHook {
+		return refusal.Try(m.again())
+	}
+	refusal.Message += "; if " + m.target.Branch + " is protected, open a pull request with --pr"
+	proposal := *m
+	proposal.req.NoSquash = false
+	return refusal.Try(proposal.again("--pr"))
+}
+
+// resolveHints is ResolveHints for the commit that the merge conflicts with, which may be the upstream's alone.
+func (m *merging) resolveHints() []ops.Next {
+	hints := m.ResolveHints(&m.plan)
+	if m.target.onRemote() && m.target.Upstream.Tip != "" {
+		dir := cmp.Or(m.WorktreeForHint(m.plan.Branch()), m.Workspace().DefaultPath(m.plan.Branch()))
+		hints[len(hints)-1] = ops.GitCmd(dir, "merge", "--no-edit", m.target.Upstream.Tracking)
+	}
+	return hints
 }
 
 // unfinished reports a failure after the target has moved.

@@ -57,6 +57,9 @@ func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, er
 		return res, err
 	}
 	target := running.Life.Target
+	if err := compareWithUpstream(c, running.ID, target, "so the refresh does not bring all that is new"); err != nil {
+		return res, err
+	}
 	if err := c.DropSetUpEdits(&running, target); err != nil {
 		return res, err
 	}

@@ -105,7 +105,7 @@ func requireWorkGone(c *ops.Call, p *plan.Plan, tip string) error {
 		return refuse("its merge changed nothing, so " + life.Target + " lacks none of its work; make a new plan")
 	}
 	squash := phrase.Short(life.Commit)
-	has, err := c.Workspace().HasMergedWork(c.Ctx, life, tip)
+	has, err := c.Workspace().HasPlanWork(c.Ctx, p, tip)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func requireWorkGone(c *ops.Call, p *plan.Plan, tip string) error {
 	if err != nil {
 		return err
 	}
-	published, err := c.Workspace().HasMergedWork(c.Ctx, life, upstream)
+	published, err := c.Workspace().HasPlanWork(c.Ctx, p, upstream)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,13 @@ func StoredDocument(p *state.Plan) (*format.Document, error) { return storedDocu
 func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {
 	now := p.State()
 	reached := now != plan.Abandoned && now.Compare(required) >= 0
+	if required == plan.Merged && reached {
+		has, err := c.TargetHasWork(&p.Plan)
+		if has || err != nil {
+			return err
+		}
+		return lacksMerge(c, &p.Plan, ops.PlanIncomplete)
+	}
 	if required == "" || reached {
 		return nil
 	}
@@ -110,6 +117,9 @@ func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {
 func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult, err error) {
 	res = PlanShowResult{
 		PlanSummary: ops.SummarizePlan(p), Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
+	}
+	if err := c.ConfirmMerged(&res.PlanSummary); err != nil {
+		return res, err
 	}
 	if pr := p.Life.PullRequest; pr != nil {
 		res.PRURL, res.CIStatus = pr.URL, pr.CI
@@ -136,7 +146,7 @@ func describePlan(c *ops.Call, p *state.Plan, page ops.Page) (res PlanShowResult
 	if err != nil {
 		return res, err
 	}
-	c.Suggest(NextForPlan(c, res.PlanSummary)...)
+	c.Suggest(NextForPlan(c, ops.SummarizePlan(p))...)
 	res.Cursor = cursor
 	res.Shortfall, err = ReadShortfall(p, nodes)
 	if err != nil {

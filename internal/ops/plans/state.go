@@ -70,7 +70,7 @@ func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err 
 	}
 	defer unlock()
 	if life.State == plan.Merging && life.Move != nil {
-		moved, err := c.Workspace().ResumeMove(c.Ctx, life.Target, life.Move)
+		moved, err := ResumeMerge(c, req.Plan, life.Target, life.Move)
 		if moved {
 			return res, ops.Refuse(ops.WrongState, "the squash of %s is already on %s, so the merge has to be finished",
 				req.Plan, life.Target).Try(c.Command("merge", req.Plan, "--continue"))

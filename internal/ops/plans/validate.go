@@ -48,7 +48,9 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 		return res, err
 	}
 	var file *planCommit
+	var started bool
 	err = c.State.ViewPlan(req.Plan, func(p *state.Plan) (err error) {
+		started = isStarted(p)
 		res, err = validate(c, p, req)
 		if err != nil || !req.Commit {
 			return err
@@ -58,6 +60,11 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 	})
 	if err != nil {
 		return res, err
+	}
+	if res.After == "" && !started {
+		if err := compareWithUpstream(c, res.PlanID, res.Target, "so the plan's base is out of date"); err != nil {
+			return res, err
+		}
 	}
 	if file != nil {
 		res.Base, res.Commit, err = commitPlanFile(c, res.Target, file)

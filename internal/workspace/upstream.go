@@ -1,0 +1,204 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lodestar/gitstore"
+	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/gitfile"
+	"lodestar/internal/state"
+	"lodestar/merge"
+	"lodestar/plan"
+)
+
+const trackingRefs = "refs/remotes/"
+
+// Upstream is a branch of a remote. The zero value stands for none.
+type Upstream struct {
+	// Ref is its full name on Remote, and Tracking the ref that remembers it here.
+	Remote, Ref, Tracking string
+	// Tip is its commit as it was last fetched, or "".
+	Tip string
+}
+
+// String returns the name that git shows, such as origin/main.
+func (u Upstream) String() string { return strings.TrimPrefix(u.Tracking, trackingRefs) }
+
+// BranchOn returns a remote's branch of a given name.
+func (w *Workspace) BranchOn(remote, branch string) (Upstream, error) {
+	return w.withTip(Upstream{Remote: remote, Ref: BranchRefs + branch, Tracking: trackingRefs + remote + "/" + branch})
+}
+
+func (w *Workspace) withTip(u Upstream) (Upstream, error) {
+	tip, err := w.state.Tip(u.Tracking)
+	u.Tip = string(tip)
+	return u, err
+}
+
+// Upstream returns the remote's branch that a target follows: the one that git pull would use, or else the one of the
+// same name on the project's remote. A plan's branch has none, since sync carries those.
+func (w *Workspace) Upstream(ctx context.Context, branch string) (Upstream, error) {
+	if branch == "" || plan.OfBranch(branch) != "" {
+		return Upstream{}, nil
+	}
+	config := w.state.Git.Config
+	remote, _ := config("branch." + branch + ".remote")
+	if ref, tracks := config("branch." + branch + ".merge"); tracks {
+		tracking, err := w.Git().Line(ctx, "for-each-ref", "--format=%(upstream)", BranchRefs+branch)
+		if err != nil {
+			return Upstream{}, err
+		}
+		if strings.HasPrefix(tracking, trackingRefs) {
+			return w.withTip(Upstream{Remote: remote, Ref: ref, Tracking: tracking})
+		}
+	}
+	chosen, _ := config("lodestar.remote")
+	remote = cmp.Or(chosen, "origin")
+	if _, known := config("remote." + remote + ".url"); !known || state.CheckBranch(remote) != nil {
+		return Upstream{}, nil
+	}
+	return w.BranchOn(remote, branch)
+}
+
+// UpstreamTip returns the commit of a branch's upstream as it was last fetched, or "" if it has none.
+func (w *Workspace) UpstreamTip(ctx context.Context, branch string) (string, error) {
+	upstream, err := w.Upstream(ctx, branch)
+	return upstream.Tip, err
+}
+
+// Fetch brings one remote branch up to date with the given git, and returns it with its new tip.
+func (w *Workspace) Fetch(ctx context.Context, git gitcmd.Git, u Upstream) (Upstream, error) {
+	// Of two fetches that update one ref at once, git fails one.
+	unlock, err := w.state.Git.Lock(ctx, "upstream")
+	if err != nil {
+		return u, err
+	}
+	defer unlock()
+	err = git.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
+		"--recurse-submodules=no", "--refmap=", "--", u.Remote, "+"+u.Ref+":"+u.Tracking)
+	if err != nil {
+		return u, err
+	}
+	return w.withTip(u)
+}
+
+// NotePushed returns a remote branch at the commit that was pushed to it. Git itself remembers that only for the
+// branches that the clone is set to fetch.
+func (w *Workspace) NotePushed(ctx context.Context, u Upstream, commit string) (Upstream, error) {
+	err := w.state.Git.SetRef(ctx, u.Tracking, gitstore.Hash(u.Tip), gitstore.Hash(commit))
+	u.Tip = commit
+	if errors.Is(err, gitstore.ErrMoved) {
+		return u, nil
+	}
+	return u, err
+}
+
+// Distance counts the commits that only ours has, and those that only theirs has.
+func (w *Workspace) Distance(ctx context.Context, ours, theirs string) (ahead, behind int, err error) {
+	if ours == theirs || ours == "" || theirs == "" {
+		return 0, 0, nil
+	}
+	out, err := w.Git().Line(ctx, "rev-list", "--left-right", "--count", ours+"..."+theirs, "--")
+	if err != nil {
+		return 0, 0, err
+	}
+	_, err = fmt.Sscan(out, &ahead, &behind)
+	return ahead, behind, err
+}
+
+// SquashOnto is MoveBranch for a commit that is to be pushed: it is made on the commit onto, and no branch of the
+// user's moves. The caller holds LockMoves for the plan.
+func (w *Workspace) SquashOnto(ctx context.Context, planID, onto string, m Mover) (*plan.Move, error) {
+	m.Target = "lodestar-outgoing/" + planID
+	m.Pending = nil
+	remove, err := w.borrowBranch(ctx, m.Target, onto)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	return w.MoveBranch(ctx, m)
+}
+
+// borrowBranch gives a commit a name for a while, since package merge works on branches.
+func (w *Workspace) borrowBranch(ctx context.Context, branch, commit string) (remove func(), err error) {
+	remove = func() {
+		_ = w.Git().Run(context.WithoutCancel(ctx), "update-ref", "-d", BranchRefs+branch) // its next use overwrites it
+	}
+	return remove, w.Git().Run(ctx, "update-ref", BranchRefs+branch, commit)
+}
+
+// ErrDiverged means that a branch cannot be fast-forwarded.
+var ErrDiverged = errors.New("it has commits of its own")
+
+// FastForward moves a branch and its checkouts to a later commit. A branch that is missing, or has the commit, stays
+// as it is. The caller holds LockMoves for the plan.
+func (w *Workspace) FastForward(ctx context.Context, planID, branch, commit string) error {
+	record := filepath.Join(w.state.Git.LocalDir(), "following-"+planID)
+	if err := w.resumeFastForward(ctx, record); err != nil {
+		return err
+	}
+	tip, err := w.Tip(branch)
+	if err != nil {
+		return err
+	}
+	ahead, behind, err := w.Distance(ctx, tip, commit)
+	if err != nil || behind == 0 {
+		return err
+	}
+	if ahead > 0 {
+		return ErrDiverged
+	}
+	source := "lodestar-upstream/" + planID
+	remove, err := w.borrowBranch(ctx, source, commit)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	_, err = w.Merger().Squash(ctx, merge.Request{
+		Source: source, Target: branch, KeepHistory: true, Message: "Follow the upstream of " + branch,
+		Record: func(_ context.Context, move merge.Move) error { return recordFastForward(record, move) },
+	})
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(record) // resuming a finished move changes nothing
+	return nil
+}
+
+func recordFastForward(record string, move merge.Move) error {
+	if move.New != move.Source { // someone has just committed on the branch
+		return ErrDiverged
+	}
+	data, err := json.Marshal(move)
+	if err != nil {
+		return err
+	}
+	return gitfile.WriteFile(record, data, 0o666)
+}
+
+// resumeFastForward brings along a checkout that an interrupted fast-forward left behind its branch.
+func (w *Workspace) resumeFastForward(ctx context.Context, record string) error {
+	data, err := os.ReadFile(record)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var move merge.Move
+	if json.Unmarshal(data, &move) != nil {
+		return nil //nolint:nilerr // the record was cut short, so the branch did not move
+	}
+	if _, err := w.Merger().Resume(ctx, move); err != nil {
+		return err
+	}
+	return os.Remove(record)
+}
