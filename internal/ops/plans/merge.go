@@ -49,9 +49,12 @@ type MergeResult struct {
 	// Empty is true if the plan changes nothing on the target.
 	Empty  bool `json:"empty,omitempty"`
 	DryRun bool `json:"dry_run,omitempty"`
-	// PRURL is the plan's pull request, and CIStatus sums up its checks: passing, failing, pending or none.
+	// PRURL is the plan's pull request, and CIStatus sums up its checks: passing, failing, pending, none or unknown.
 	PRURL    string `json:"pr_url,omitempty"`
 	CIStatus string `json:"ci_status,omitempty"`
+	// Pushed is the branch that --pr pushed. If no client could open its pull request, OpenURL is where a person can.
+	Pushed  string `json:"pushed,omitempty"`
+	OpenURL string `json:"open_url,omitempty"`
 	// Files and Message are given by a dry run.
 	Files   []FileStat `json:"files,omitempty"`
 	Message string     `json:"message,omitempty"`
