@@ -15,7 +15,7 @@ type Candidate struct {
 	Source string
 	// Tree is the result.
 	Tree string
-	// Commit is the commit of Tree that will land. It is set only for Request.Check.
+	// Commit is the commit of Tree that will land. It is set only for Request.Check and by Stack.Add.
 	Commit string
 	// Empty means that Tree is the tree of Old.
 	Empty bool
@@ -39,6 +39,10 @@ func (r Repo) prepare(ctx context.Context, s location, source, target string) (C
 	if err != nil {
 		return Candidate{}, err
 	}
+	return s.mergeTips(ctx, source, target, from, onto)
+}
+
+func (s location) mergeTips(ctx context.Context, source, target string, from, onto tip) (Candidate, error) {
 	tree, conflicts, clean, err := s.git.MergeTree(ctx, onto.commit, from.commit)
 	if err != nil {
 		return Candidate{}, fmt.Errorf("merge %s into %s: %w", source, target, err)

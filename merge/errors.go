@@ -21,8 +21,8 @@ var (
 	ErrUnfinished = errors.New("the branch has moved but its checkout has not followed")
 )
 
-// errMoved means that what an attempt was built on has changed, so that it must start again.
-var errMoved = errors.New("the branches or their checkouts keep changing")
+// ErrMoved means that what an attempt was built on has changed, so that it must start again. Squash does that itself.
+var ErrMoved = errors.New("the branches or their checkouts keep changing")
 
 // lockedBy is ErrBusy for a lock file of git's.
 func lockedBy(lock string) error {

@@ -76,7 +76,7 @@ func (h *lockedIndex) begin() error {
 
 func (h *lockedIndex) install() error { return os.Rename(h.draft, filepath.Join(h.GitDir, "index")) }
 
-// lockCheckouts locks every checkout of a target, and returns errMoved if those are no longer the ones in s.
+// lockCheckouts locks every checkout of a target, and returns ErrMoved if those are no longer the ones in s.
 func (r Repo) lockCheckouts(
 	ctx context.Context, s location, target string,
 ) (locked []*lockedIndex, release func(), err error) {
@@ -110,7 +110,7 @@ func (r Repo) requireSameCheckouts(ctx context.Context, s location, target strin
 		return now.blocked
 	}
 	if !s.sameCheckouts(now) {
-		return errMoved
+		return ErrMoved
 	}
 	return nil
 }

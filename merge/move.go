@@ -11,8 +11,11 @@ import (
 	"lodestar/internal/gitcmd"
 )
 
+// sourceTip is a branch that is merged, and the commit at which it has to stay until the target moves.
+type sourceTip struct{ branch, commit string }
+
 // apply moves the branch and brings its checkouts along, or undoes the move.
-func (r Repo) apply(ctx context.Context, s location, source string, move Move, changes []gitcmd.Change) error {
+func (r Repo) apply(ctx context.Context, s location, sources []sourceTip, move Move, changes []gitcmd.Change) error {
 	locked, release, err := r.lockCheckouts(ctx, s, move.Target)
 	if err != nil {
 		return err
@@ -23,7 +26,7 @@ func (r Repo) apply(ctx context.Context, s location, source string, move Move, c
 	for i, h := range locked {
 		inspections[i], err = inspect(ctx, h.Info, changes)
 		if err != nil {
-			if moved := r.requireUnmoved(ctx, source, move); moved != nil {
+			if moved := r.requireUnmoved(ctx, sources, move); moved != nil {
 				return moved
 			}
 			return err
@@ -34,7 +37,7 @@ func (r Repo) apply(ctx context.Context, s location, source string, move Move, c
 	}
 
 	ctx = context.WithoutCancel(ctx)
-	if err := r.moveBranch(ctx, s, source, move, "lodestar: merge"); err != nil {
+	if err := r.moveBranch(ctx, s, sources, move, "lodestar: merge"); err != nil {
 		return err
 	}
 	failure := failpoint.Hit("merge.moved")
@@ -45,7 +48,7 @@ func (r Repo) apply(ctx context.Context, s location, source string, move Move, c
 	}
 	if failure != nil {
 		if err := r.undo(ctx, s, move, locked, inspections); err != nil {
-			// errMoved must not show through, or the merge would be made a second time.
+			// ErrMoved must not show through, or the merge would be made a second time.
 			return fmt.Errorf("%w: %w (undoing the move failed: %s)", ErrUnfinished, failure, err.Error())
 		}
 		return failure
@@ -73,15 +76,17 @@ func (r Repo) undo(ctx context.Context, s location, move Move, locked []*lockedI
 	if err := failpoint.Hit("merge.undoing"); err != nil {
 		return err
 	}
-	return r.moveBranch(ctx, s, "", Move{Target: move.Target, Old: move.New, New: move.Old}, "lodestar: undo merge")
+	return r.moveBranch(ctx, s, nil, Move{Target: move.Target, Old: move.New, New: move.Old}, "lodestar: undo merge")
 }
 
-// moveBranch moves the target by compare-and-swap. The same transaction verifies the source, so that a commit made
+// moveBranch moves the target by compare-and-swap. The same transaction verifies the sources, so that a commit made
 // there meanwhile is not left out.
-func (r Repo) moveBranch(ctx context.Context, s location, source string, move Move, reason string) error {
+func (r Repo) moveBranch(ctx context.Context, s location, sources []sourceTip, move Move, reason string) error {
 	script := []string{"start", "update " + heads + move.Target, move.New, move.Old}
-	if source != "" {
-		script = append(script, "verify "+heads+source, move.Source)
+	locks := []string{heads + move.Target, "HEAD", "reftable/tables.list"}
+	for _, source := range sources {
+		script = append(script, "verify "+heads+source.branch, source.commit)
+		locks = append(locks, heads+source.branch)
 	}
 	git := s.git.WithConfig("core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000")
 	git = git.WithFields(append(script, "commit"))
@@ -94,10 +99,10 @@ func (r Repo) moveBranch(ctx context.Context, s location, source string, move Mo
 	if _, onto, err := r.tips(ctx, "", move.Target); err == nil && onto.commit == move.New {
 		return nil
 	}
-	if err := r.requireUnmoved(ctx, source, move); err != nil {
+	if err := r.requireUnmoved(ctx, sources, move); err != nil {
 		return err
 	}
-	for _, name := range []string{heads + move.Target, heads + source, "HEAD", "reftable/tables.list"} {
+	for _, name := range locks {
 		lock := filepath.Join(r.GitDir, name+".lock")
 		if _, err := os.Lstat(lock); err == nil {
 			return lockedBy(lock)
@@ -106,11 +111,19 @@ func (r Repo) moveBranch(ctx context.Context, s location, source string, move Mo
 	return fmt.Errorf("move %s: %w", move.Target, failure)
 }
 
-// requireUnmoved returns errMoved if either branch has left the commit that a move was built on.
-func (r Repo) requireUnmoved(ctx context.Context, source string, move Move) error {
-	from, onto, err := r.tips(ctx, source, move.Target)
-	if err == nil && (onto.commit != move.Old || from.commit != move.Source) {
-		return errMoved
+// requireUnmoved returns ErrMoved if any branch has left the commit that a move was built on.
+func (r Repo) requireUnmoved(ctx context.Context, sources []sourceTip, move Move) error {
+	if len(sources) == 0 {
+		sources = []sourceTip{{}} // only the target is read
 	}
-	return err
+	for _, source := range sources {
+		from, onto, err := r.tips(ctx, source.branch, move.Target)
+		if err != nil {
+			return err
+		}
+		if onto.commit != move.Old || from.commit != source.commit {
+			return ErrMoved
+		}
+	}
+	return nil
 }

@@ -20,11 +20,11 @@ import (
 func (r Repo) Resume(ctx context.Context, move Move) (landed bool, err error) {
 	for range maxAttempts {
 		landed, err = r.resume(ctx, move)
-		if !errors.Is(err, errMoved) {
+		if !errors.Is(err, ErrMoved) {
 			return landed, err
 		}
 	}
-	return landed, fmt.Errorf("%w: %w", ErrBusy, errMoved)
+	return landed, fmt.Errorf("%w: %w", ErrBusy, ErrMoved)
 }
 
 func (r Repo) resume(ctx context.Context, move Move) (landed bool, err error) {

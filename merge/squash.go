@@ -74,11 +74,11 @@ func (r Repo) land(ctx context.Context, req Request, build func(location) (Candi
 		if err != nil {
 			return Result{}, err
 		}
-		if result, err := r.attempt(ctx, s, req, c); !errors.Is(err, errMoved) {
+		if result, err := r.attempt(ctx, s, req, c); !errors.Is(err, ErrMoved) {
 			return result, err
 		}
 	}
-	return Result{}, fmt.Errorf("%w: %w", ErrBusy, errMoved)
+	return Result{}, fmt.Errorf("%w: %w", ErrBusy, ErrMoved)
 }
 
 func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate) (Result, error) {
@@ -106,7 +106,11 @@ func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := r.checkObstacles(ctx, s, req, c, changes); err != nil {
+	var sources []sourceTip
+	if req.Source != "" {
+		sources = []sourceTip{{branch: req.Source, commit: c.Source}}
+	}
+	if err := r.checkObstacles(ctx, s, sources, nothing.Move, changes); err != nil {
 		return Result{}, err
 	}
 
@@ -137,7 +141,7 @@ func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate)
 		return Result{}, err
 	}
 	result := Result{Move: move, Files: len(changes)}
-	if err := r.apply(ctx, s, req.Source, move, changes); errors.Is(err, ErrUnfinished) {
+	if err := r.apply(ctx, s, sources, move, changes); errors.Is(err, ErrUnfinished) {
 		return result, err
 	} else if err != nil {
 		return Result{}, err
@@ -147,18 +151,20 @@ func (r Repo) attempt(ctx context.Context, s location, req Request, c Candidate)
 }
 
 // checkObstacles refuses early, before hooks and checks have taken their time, if a checkout cannot follow.
-func (r Repo) checkObstacles(ctx context.Context, s location, req Request, c Candidate, changes []gitcmd.Change) error {
+func (r Repo) checkObstacles(
+	ctx context.Context, s location, sources []sourceTip, move Move, changes []gitcmd.Change,
+) error {
 	err := s.obstacles(ctx, changes)
 	if _, dirty := errors.AsType[*DirtyError](err); !dirty {
 		return err
 	}
 	// A checkout that another merge is just updating looks dirty too. Under the lock that update is over.
-	_, release, err := r.lockCheckouts(ctx, s, c.Target)
+	_, release, err := r.lockCheckouts(ctx, s, move.Target)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := r.requireUnmoved(ctx, req.Source, Move{Target: c.Target, Old: c.Old, Source: c.Source}); err != nil {
+	if err := r.requireUnmoved(ctx, sources, move); err != nil {
 		return err
 	}
 	return s.obstacles(ctx, changes)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lodestar/gitstore"
 	"lodestar/internal/failpoint"
@@ -41,6 +42,11 @@ func (w *Workspace) LockMoves(ctx context.Context, planID string) (func(), error
 	}
 }
 
+// TryLockMoves is LockMoves without waiting: ok is false if the lock is held.
+func (w *Workspace) TryLockMoves(planID string) (unlock func(), ok bool, err error) {
+	return w.state.Git.TryLock("moves/" + planID)
+}
+
 // ViewLocked takes LockMoves for a plan that view accepts, and views it again, since it may have changed during the
 // wait. After an error the lock is not held.
 func (w *Workspace) ViewLocked(ctx context.Context, planID string, view func(*state.Plan) error) (func(), error) {
@@ -68,10 +74,6 @@ func (w *Workspace) ResumeMove(ctx context.Context, target string, m *plan.Move)
 // LockMoves.
 func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 	var refresh *plan.Move
-	type intent struct {
-		branch string
-		move   *plan.Move
-	}
 	var intents []intent
 	err := w.state.ViewPlan(planID, func(p *state.Plan) error {
 		refresh = p.Life.Refresh
@@ -91,11 +93,8 @@ func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 	if err != nil {
 		return err
 	}
-	for _, recorded := range intents {
+	for _, recorded := range bottomFirst(intents) {
 		branch, move := recorded.branch, recorded.move
-		if move == nil {
-			continue
-		}
 		landed, err := w.ResumeMove(ctx, branch, move)
 		if err != nil {
 			return &FollowError{Branch: branch, Err: err}
@@ -108,6 +107,30 @@ func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 		}
 	}
 	return nil
+}
+
+// intent is a move that was recorded for a branch, or nil.
+type intent struct {
+	branch string
+	move   *plan.Move
+}
+
+// bottomFirst returns the intents that have a move, each after the one that it was stacked on. Followed out of order, a
+// file that two of them change would look as if the user had edited it.
+func bottomFirst(intents []intent) []intent {
+	intents = slices.DeleteFunc(intents, func(i intent) bool { return i.move == nil })
+	below := map[string]string{}
+	for _, i := range intents {
+		below[i.move.New] = i.move.Old
+	}
+	height := func(i intent) (n int) {
+		for commit := i.move.Old; below[commit] != "" && n < len(intents); commit = below[commit] {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(intents, func(a, b intent) int { return cmp.Compare(height(a), height(b)) })
+	return intents
 }
 
 // requireNotUndone refuses to go on if a refresh whose changes the branch lacks is in its history all the same.

@@ -27,6 +27,19 @@ func RunChecks(
 	c *ops.Call, target *Target, checks []settings.Check, occasion string, held *lease.Lease,
 ) (state.Judgement, error) {
 	defer target.close()
+	judgement, err := judgeTarget(c, target, checks, occasion, held)
+	if err != nil {
+		return judgement, err
+	}
+	// A worktree that changed while it was judged has not shown that its earlier tree passes.
+	err = storeJudgement(c, target.ref, &judgement, target.isUnchanged())
+	return judgement, err
+}
+
+// judgeTarget runs checks, and stores nothing.
+func judgeTarget(
+	c *ops.Call, target *Target, checks []settings.Check, occasion string, held *lease.Lease,
+) (state.Judgement, error) {
 	config, err := c.Open()
 	if err != nil {
 		return state.Judgement{}, err
@@ -43,21 +56,16 @@ func RunChecks(
 	if lost := stop(); lost != nil {
 		return judgement, lost
 	}
-	if err != nil {
-		return judgement, err
-	}
-	// A worktree that changed while it was judged has not shown that its earlier tree passes.
-	reusable := target.isUnchanged()
+	return judgement, err
+}
+
+// storeJudgement stores a verdict, and warns of the advisory checks that failed in it.
+func storeJudgement(c *ops.Call, ref ops.TaskRef, judgement *state.Judgement, reusable bool) error {
 	for _, r := range judgement.Results {
 		if r.Status == judge.Failed && r.Severity == settings.Advisory {
 			c.Warn("advisory check %s failed: %s", r.Name, shell.LastLines(r.Output, 3))
 		}
 	}
-	err = storeJudgement(c, target.ref, &judgement, reusable)
-	return judgement, err
-}
-
-func storeJudgement(c *ops.Call, ref ops.TaskRef, judgement *state.Judgement, reusable bool) error {
 	outcome := "failed"
 	if judgement.Passed {
 		outcome = "passed"

@@ -41,11 +41,17 @@ type TaskDoneResult struct {
 // TaskDone finishes a task.
 var TaskDone = ops.Op[TaskDoneRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.done", Effect: ops.Destroys, Summary: "Finish a task",
-	MovesCode: true,
 	Explain: `Needs the lease, a finished checklist and passing checks. It ends the lease and records the code commit.
 --commit commits the worktree with the step's Commit text; run it in the task's worktree. It is safe to run again.
 Dependents start once the task is verified, by "task verify" or --verify.`,
-}, Func: RunTaskDone}
+}, Func: catchUpAndFinish}
+
+func catchUpAndFinish(c *ops.Call, req TaskDoneRequest) (TaskDoneResult, error) {
+	if err := catchUpUnlessOwnWork(c, req.Task); err != nil {
+		return TaskDoneResult{}, err
+	}
+	return RunTaskDone(c, req)
+}
 
 // RunTaskDone finishes a task. Its steps follow in order.
 func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err error) {
@@ -169,6 +175,11 @@ type completion struct {
 	holder  *ops.Holder
 	code    recordedCode
 	allowed worktree.Paths
+}
+
+// isStored reports whether t is done by this holder already, as it is once another process has begun its landing.
+func (d *completion) isStored(t *plan.Task) bool {
+	return t.Progress.Done != nil && t.Progress.GaveUp(d.holder.AgentID, d.holder.LeaseID)
 }
 
 // markDone asks again whether t may be finished, since the lease may have been lost while the checks ran.

@@ -73,7 +73,7 @@ func mergeTask(c *ops.Call, w *Work) error {
 			return err
 		}
 	}
-	if _, err := landTask(c, w); err != nil {
+	if _, _, err := landTask(c, w); err != nil {
 		return err
 	}
 	if !w.merge.finished() { // another process was first

@@ -21,13 +21,15 @@ type TaskVerifyRequest struct {
 // TaskVerify accepts a task's work.
 var TaskVerify = ops.Op[TaskVerifyRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.verify", Effect: ops.Destroys, Summary: "Accept a task that is done",
-	MovesCode: true,
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
 A task with its own branch is landed on the plan's branch as one commit, and its worktree is removed. A backlog task's branch waits for "merge".
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
 }, Func: runTaskVerify}
 
 func runTaskVerify(c *ops.Call, req TaskVerifyRequest) (res TaskDoneResult, err error) {
+	if err := catchUpUnlessOwnWork(c, req.Task); err != nil {
+		return res, err
+	}
 	var w Work
 	w.allow, err = c.AllowedPaths(req.AllowRequest)
 	if err != nil {
@@ -64,7 +66,7 @@ func VerifyTask(c *ops.Call, work Work) (res TaskDoneResult, err error) {
 		return res, err
 	}
 	if w.landsWhenVerified() {
-		unblocked, err = landTask(c, w)
+		unblocked, already, err = landTask(c, w)
 		if err != nil {
 			return res, err
 		}
@@ -123,7 +125,7 @@ func verifyUnlessUnlanded(c *ops.Call, w *Work) (unblocked []string, already boo
 
 // prepareToVerify marks t done if that is pending, and refuses unless t may then be verified.
 func prepareToVerify(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) error {
-	if w.pendingDone != nil && t.Progress.Move == nil {
+	if w.pendingDone != nil && t.Progress.Move == nil && !w.pendingDone.isStored(t) {
 		if err := w.pendingDone.markDone(p, t); err != nil {
 			return err
 		}
@@ -171,5 +173,13 @@ func removeLandedBranch(c *ops.Call, w *Work) *ops.Cleanup {
 	if progress.Branch == "" || progress.Move == nil || w.plan.IsBacklog() {
 		return nil
 	}
-	return new(c.Uncancelled().CleanUp(progress.Branch, progress.Move.Source))
+	c = c.Uncancelled()
+	// In shared mode a landing is pinned after it is stored, so a kill may have come in between.
+	if tip, _ := c.Workspace().Tip(progress.Branch); tip == progress.Move.Source && c.State.Shared() {
+		if err := pinLanding(c, w, progress.Move); err != nil {
+			c.Warn("%s is kept, since its commits could not be pinned: %v", progress.Branch, err)
+			return nil
+		}
+	}
+	return new(c.CleanUp(progress.Branch, progress.Move.Source))
 }

@@ -29,6 +29,9 @@ type Work struct {
 	// merge is set when the command is merge, the only one that lands a backlog task.
 	merge *taskMerge
 
+	// landingID tells this call's landing from any other of the task, whichever process makes it.
+	landingID string
+
 	// commitment is what --commit did.
 	commitment CommitReport
 	// pendingDone is set from when the work has passed its checks until the task is stored as done. With --verify,
@@ -59,6 +62,12 @@ func (w *Work) landsWhenVerified() bool { return w.task.Progress.Unlanded() && !
 func (w *Work) inAnyCheckout() bool { return w.plan.IsBacklog() && !w.hasOwnBranch() }
 
 func (w *Work) inPlansWorktree() bool { return !w.plan.IsBacklog() && !w.hasOwnBranch() }
+
+// landedByThisCall reports whether the task's landing is the one that this call asked for.
+func (w *Work) landedByThisCall() bool {
+	move := w.task.Progress.Move
+	return move != nil && move.Op == w.landingID
+}
 
 // lockMovesFor keeps the task's lease alive while it waits, since the landings ahead of it may run long checks.
 func lockMovesFor(c *ops.Call, w *Work) (unlock func(), err error) {
