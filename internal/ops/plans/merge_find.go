@@ -50,8 +50,7 @@ func (m *merging) findUpstream(tip string) (string, error) {
 	if err != nil || commit == "" {
 		return "", err
 	}
-	m.Warn("%s, the upstream of %s, already has the work of %s, so no commit was made",
-		upstream, m.res.Target, m.plan.ID)
+	m.Warn("the upstream of %s already has the work of %s, so no commit was made", m.res.Target, m.plan.ID)
 	return commit, m.target.warnIfBehind("which has the merge")
 }
 
