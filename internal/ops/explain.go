@@ -37,6 +37,9 @@ func (c *Call) explain(err error) error {
 		e.Message += "; a sync restores it from here"
 		return e.Try(c.Command("sync"))
 	case RemoteRefused:
+		if refused, ok := errors.AsType[*exchange.RefusedError](e.Cause); ok && refused.OtherCause {
+			return err
+		}
 		config, openErr := c.Open()
 		if openErr == nil && !config.Sync.Branches && refusedState(e) {
 			e.Message += "; if it accepts only branches, carry the state on branches with the setting sync.branches"
