@@ -20,6 +20,8 @@ type Holder struct {
 	*Call
 	Ref              TaskRef
 	AgentID, LeaseID string
+	// SendsWork makes a write extend the lease, and so push, whenever the remote lacks some of the task's work.
+	SendsWork bool
 }
 
 // AsHolder finds the task and the writer. A lease id alone is enough to say who that is.
@@ -99,6 +101,9 @@ func (h *Holder) Write(verb string, fn func(*state.Plan, *plan.Task) error) (unb
 			p.Describe(h.Event(t.ID, "%s %s", verb, t.ID))
 			if extend {
 				h.Extend(p, t)
+			}
+			if extend && h.SendsWork && h.UnsentWork(p, t) != "" {
+				t.Progress.Lease.Extend(p.Now())
 			}
 			return fn(p, t)
 		})

@@ -138,13 +138,14 @@ func (c *Call) ViewTask(ref TaskRef, fn func(*state.Plan, *plan.Task) error) err
 // UpdateTask changes one task in one commit, and returns the tasks that this made ready. fn must be safe to repeat.
 func (c *Call) UpdateTask(ref TaskRef, verb string, fn func(*state.Plan, *plan.Task) error) ([]string, error) {
 	var unblocked []string
+	work := courier{Call: c}
 	err := c.State.UpdatePlan(c.Ctx, ref.Plan, func(p *state.Plan) error {
 		t, err := c.TaskIn(p, ref.Task)
 		if err != nil {
 			return err
 		}
 		p.Describe(c.Event(t.ID, "%s %s", verb, t.ID))
-		if err := fn(p, t); err != nil {
+		if err := work.change(p, t, fn); err != nil {
 			return err
 		}
 		ready, err := p.Save(t)

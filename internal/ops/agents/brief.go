@@ -113,6 +113,10 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 	if err != nil {
 		return nil, err
 	}
+	earlier, err := briefEarlierWork(c, p, t)
+	if err != nil {
+		return nil, err
+	}
 	related, err := relatedSections(c, p, t)
 	return append([]brief.Section{
 		{Heading: "Goal", Body: goal + "\n\n" + t.Description},
@@ -127,6 +131,7 @@ func BriefSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, e
 		{Heading: "Checks", Body: brief.List(checks)},
 		{Heading: "Handoffs", Body: handoffs},
 		{Heading: "Savepoint", Body: savepoint},
+		{Heading: "Earlier work", Body: earlier},
 		{Heading: "Earlier branches", Body: brief.List(t.Progress.Former)},
 	}, related...), err
 }

@@ -86,7 +86,7 @@ func FenceHandoff(c *ops.Call, p *state.Plan, ref ops.TaskRef, named string) err
 	if err := h.Fence(p, t); err != nil {
 		return err
 	}
-	c.Extend(p, t)
+	c.ExtendWithWork(p, t)
 	_, err = p.Save(t)
 	return err
 }

@@ -25,7 +25,8 @@ type TaskSaveResult struct {
 // TaskSave leaves a savepoint on a task.
 var TaskSave = ops.Op[TaskSaveRequest, TaskSaveResult]{Info: ops.Info{
 	Name: "task.save", Effect: ops.Writes, Summary: "Record how far a task has come",
-	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the savepoint. The lease stays.`,
+	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the savepoint. The lease stays.
+In shared mode the work in a task's own worktree, committed or not, is pushed with it.`,
 }, Func: RunTaskSave}
 
 // RunTaskSave is TaskSave for use inside another operation.
@@ -37,6 +38,7 @@ func RunTaskSave(c *ops.Call, req TaskSaveRequest) (res TaskSaveResult, err erro
 	if err != nil {
 		return res, err
 	}
+	h.SendsWork = true
 	_, err = h.Write("save", func(p *state.Plan, t *plan.Task) error {
 		stamp := plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}
 		t.Savepoint = &plan.Savepoint{Summary: req.Summary, NextAction: req.NextAction, Stamp: stamp}

@@ -49,7 +49,10 @@ func save(c *ops.Call, req SaveRequest) (res tasks.TaskSaveResult, err error) {
 	summary := strings.TrimSpace(strings.TrimSpace(own) + "\n" + supervisorsNote + req.Why + ".")
 	// Trouble in the worktree is no reason to go without a savepoint: the next worker has to be told.
 	changes, err := c.Workspace().RecoverAfterKill(c.Ctx, branch)
-	if len(changes) > 0 {
+	if len(changes) > 0 && c.State.Shared() {
+		// The next worker may be on another machine, and its brief says what arrived there.
+		summary += " It had not committed its edits to: " + phrase.Few(changes)
+	} else if len(changes) > 0 {
 		summary += " Its edits are kept in the worktree: " + phrase.Few(changes)
 	}
 	if err != nil {
