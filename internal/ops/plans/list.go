@@ -35,5 +35,13 @@ func runPlanList(c *ops.Call, req ops.Page) (res PlanListResult, err error) {
 		res.Plans = append(res.Plans, ops.SummarizePlan(p))
 		return nil
 	})
+	if err != nil {
+		return res, err
+	}
+	summaries := make([]*ops.PlanSummary, len(res.Plans))
+	for i := range res.Plans {
+		summaries[i] = &res.Plans[i]
+	}
+	err = c.ConfirmMerged(summaries...)
 	return res, err
 }

@@ -105,6 +105,9 @@ func planSnapshot(c *ops.Call, p *state.Plan) (s PlanSnapshot, err error) {
 		Target: p.Life.Target, Base: p.Life.Base, Commit: p.Life.Commit,
 		Tasks: []TaskSnapshot{},
 	}
+	if err := c.ConfirmMerged(&s.PlanSummary); err != nil {
+		return s, err
+	}
 	s.Handoffs, err = allHandoffs(c, p, "")
 	if err != nil {
 		return s, err

@@ -65,6 +65,14 @@ func planRevision(p *state.Plan) (PlanRevision, error) {
 	return PlanRevision{ops.SummarizePlan(p), string(p.Commit()), spent}, err
 }
 
+func confirmMerged(c *ops.Call, revisions []PlanRevision) error {
+	summaries := make([]*ops.PlanSummary, len(revisions))
+	for i := range revisions {
+		summaries[i] = &revisions[i].PlanSummary
+	}
+	return c.ConfirmMerged(summaries...)
+}
+
 // Overview describes the whole repository.
 func (o *Observer) Overview(ctx context.Context) (Overview, error) {
 	const mostPast, mostNeeds = 50, 100
@@ -85,6 +93,9 @@ func (o *Observer) Overview(ctx context.Context) (Overview, error) {
 		shown := slices.Concat(current, lists.UpTo(over, mostPast))
 		err = c.EachPlan(shown, func(p *state.Plan) error { return res.add(c, p, mostNeeds) })
 		if err != nil {
+			return res, err
+		}
+		if err := confirmMerged(c, res.Plans); err != nil {
 			return res, err
 		}
 		slices.SortStableFunc(res.Plans, func(a, b PlanRevision) int { return cmp.Compare(attention(a), attention(b)) })
