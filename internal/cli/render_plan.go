@@ -239,10 +239,13 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 	case r.Empty:
 		p.line("Closed %s as merged, with no commit on %s", name, r.Target)
 	default:
-		p.line("Merged %s into %s (%s)", name, r.Target, phrase.Short(r.Commit))
+		p.line("Merged %s into %s (%s)", name, cmp.Or(r.PushedTo, r.Target), phrase.Short(r.Commit))
 	}
 	for _, cleanup := range r.Cleanup {
 		renderCleanup(p, cleanup, r.DryRun)
+	}
+	if len(r.RemovedFromRemote) > 0 {
+		p.line("Removed %s from the remote", phrase.Few(r.RemovedFromRemote))
 	}
 	renderShortfall(p, r.Shortfall)
 }
