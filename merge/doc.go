@@ -4,6 +4,8 @@
 // alone, lets the caller judge that commit and record the intent, moves the branch by compare-and-swap, and brings the
 // branch's checkouts along. The move is the commit point: [Repo.Resume] looks at the branch to learn what happened.
 //
+// A [Stack] lands several branches in one move, with one commit each.
+//
 // [Repo.Prepare], [Repo.Stat] and [Repo.Obstacles] make a dry run, and [Repo.Contains] recognises a merge that
 // something else made.
 //

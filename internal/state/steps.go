@@ -42,9 +42,11 @@ func (s *Store) buildSteps(ref string, base gitstore.Hash, steps []func(*Plan) e
 		if err != nil {
 			return Decision{}, damagedRef(ref, err)
 		}
-		decision.Commit = commit
-		decision.Branches = append(decision.Branches, changed.branches...)
-		decision.Moves = append(decision.Moves, changed.moves...)
+		next := changed.decision(commit)
+		decision.Commit = next.Commit
+		decision.Branches = append(decision.Branches, next.Branches...)
+		decision.Moves = append(decision.Moves, next.Moves...)
+		decision.Parcels = append(decision.Parcels, next.Parcels...)
 	}
 	return decision, nil
 }

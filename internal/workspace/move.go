@@ -3,8 +3,10 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"lodestar/gitstore"
@@ -73,6 +75,9 @@ func (w *Workspace) ResumeMove(ctx context.Context, target string, m *plan.Move)
 // branch. Until then the worktree shows that move reversed, and committing there would undo it. The caller holds
 // LockMoves.
 func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
+	if err := w.followAbsorbed(ctx, planID); err != nil {
+		return err
+	}
 	var refresh *plan.Move
 	var intents []intent
 	err := w.state.ViewPlan(planID, func(p *state.Plan) error {
@@ -105,6 +110,20 @@ func (w *Workspace) FollowMoves(ctx context.Context, planID string) error {
 		if err := w.requireNotUndone(ctx, branch, move); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// followAbsorbed is FollowMoves for a move that an exchange made, as it does after a landing in shared mode. The record
+// stays, since that exchange may still be running.
+func (w *Workspace) followAbsorbed(ctx context.Context, planID string) error {
+	var move merge.Move
+	data, _ := os.ReadFile(w.absorbingFile()) // the exchange reports a record that cannot be read
+	if json.Unmarshal(data, &move) != nil || move.Target != plan.BranchPrefix+planID {
+		return nil //nolint:nilerr // without a whole record the branch did not move
+	}
+	if _, err := w.Merger().Resume(ctx, move); err != nil {
+		return &FollowError{Branch: move.Target, Err: err}
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 // Stacked is a task's commit in a batch of landings, with the call that asked for it.
 //
-// Nothing that fails in a batch is stored or reported. The task that is to blame lands alone afterwards, and is told then.
+// No failure in a batch is stored. The task that is to blame is tried alone afterwards, and gets its verdict then.
 type Stacked struct {
 	Call      *ops.Call
 	Plan      *plan.Plan
