@@ -17,12 +17,8 @@ func (e *HookError) Error() string { return "a hook refused: " + e.Output }
 
 // PrePush runs the user's pre-push hooks as git push to a remote would, with the lines of updates as their input. If
 // one says no, the error is a *HookError.
-func (g Git) PrePush(ctx context.Context, remote, updates string) error {
+func (g Git) PrePush(ctx context.Context, remote, url, updates string) error {
 	g = g.asUser()
-	url, err := g.Line(ctx, "remote", "get-url", "--push", "--", remote)
-	if err != nil {
-		return err
-	}
 	if g.feedsHooks(ctx) {
 		return g.runHooks(ctx, updates, remote, url)
 	}

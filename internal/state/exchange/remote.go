@@ -1,4 +1,9 @@
 // Package exchange shares state with a git remote, through the git program.
+//
+// Sync fetches, merges and pushes everything. Decide is the arbiter of shared mode, and reads in this order: a request
+// waits in the queue of its process (queue.go), is decided with the others there into one batch (batch.go), which is
+// pushed until it wins or loses (contend.go, or steps.go without atomic pushes), and only a win moves local refs and
+// answers the request (decide.go).
 package exchange
 
 import (

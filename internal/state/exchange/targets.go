@@ -14,7 +14,8 @@ import (
 // target is one place that git pushes to: the remote itself, or a stand-in for it that has only one of its URLs.
 type target struct {
 	name string
-	// config defines a stand-in.
+	// url and config define a stand-in.
+	url    string
 	config []string
 	// barred says why the pre-push hook keeps code from this place.
 	barred error
@@ -75,7 +76,7 @@ func (r *Remote) readConfig(ctx context.Context) (remoteConfig, error) {
 
 // standIn returns a remote like this one, with one address under key, which is url or pushurl.
 func (c remoteConfig) standIn(number int, key, address string) target {
-	t := target{name: fmt.Sprint("lodestar-url-", number)}
+	t := target{name: fmt.Sprint("lodestar-url-", number), url: address}
 	set := func(key, value string) { t.config = append(t.config, "remote."+t.name+"."+key+"="+value) }
 	set("url", address)
 	if key != "url" {
