@@ -162,9 +162,9 @@ func TestARefusalIsJudgedByWhetherTheRefMoved(t *testing.T) {
 	t.Parallel()
 	hub, ada, bob := twoWithABranch(t)
 	apptest.Do(t, bob, "msg", "send", "--to", "task:t0", "--text", "first")
-	gittest.Git(t, bob, "push", "origin", backlogRef+":refs/rival")
+	gittest.Git(t, bob, "push", "origin", backlogRef+":refs/heads/rival")
 	hook(t, hub, "pre-receive", `mkdir once 2>/dev/null || exit 0
-env -u GIT_QUARANTINE_PATH git update-ref `+backlogRef+` refs/rival; echo "try later"; exit 1`)
+env -u GIT_QUARANTINE_PATH git update-ref `+backlogRef+` refs/heads/rival; echo "try later"; exit 1`)
 	apptest.Do(t, ada, "task", "claim", "t0")
 
 	hook(t, hub, "pre-receive", `printf '\nerror:\nerror: No writing for you.\nerror:\n'; exit 1`)
@@ -177,7 +177,6 @@ func TestADecisionUnderOldSettingsLoses(t *testing.T) {
 	t.Parallel()
 	hub, ada, bob := twoWithABranch(t)
 	doAll(t, ada, "config set sync.branches true", "sync")
-	gittest.Git(t, ada, "push", "origin", state.ConfigRef)
 	require.NoError(t, decideNote(t.Context(), origin(t, bob), "late"))
 	assert.Contains(t, gittest.Git(t, hub, "ls-tree", "lodestar-state/plans/backlog"), "note-late")
 }

@@ -83,6 +83,7 @@ func (r *Remote) pushOnce(ctx context.Context, offers []offer, options ...string
 		return err
 	}
 	r.copyTo(ctx, targets[1:], taken)
+	r.tellFormerHome(ctx, taken)
 	if len(left) > 0 {
 		return refusalOf(left, answers, runErr)
 	}
@@ -129,6 +130,25 @@ func (r *Remote) noteTaken(ctx context.Context, taken []offer) error {
 		return nil
 	}
 	return gitcmd.State(r.Store.Git.CommonDir()).WithInput(commands.String()).Run(ctx, "update-ref", "--stdin")
+}
+
+// tellFormerHome copies settings that were just pushed to where the remote kept state before sync.branches changed. A
+// clone that still decides there does not fetch while it wins, and learns of the change by losing.
+func (r *Remote) tellFormerHome(ctx context.Context, taken []offer) {
+	name := strings.TrimPrefix(state.ConfigRef, state.RefPrefix)
+	home, _ := r.statePrefixes()
+	pushed := indexOf(taken, home+name)
+	if pushed < 0 {
+		return
+	}
+	former := offer{ref: branchPrefix + name, mirror: r.mirror(branchMirror) + name, commit: taken[pushed].commit}
+	if home == branchPrefix {
+		former.ref, former.mirror = state.ConfigRef, r.mirror(stateMirror)+name
+	}
+	former.seen, _ = r.Store.Tip(former.mirror)
+	if former.seen != "" && former.seen != former.commit {
+		_ = r.push(ctx, former) // a remote that refuses this refuses decisions there too
+	}
 }
 
 // answer is what became of one ref in a push.
