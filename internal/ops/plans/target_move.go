@@ -48,6 +48,9 @@ func (t *Target) Resume(move *plan.Move) (bool, error) {
 	if !move.Pushed {
 		return t.c.Workspace().ResumeMove(t.c.Ctx, t.Branch, move)
 	}
+	if err := t.c.Workspace().DropOutgoing(t.c.Ctx, t.planID); err != nil {
+		return false, err
+	}
 	arrived, err := t.c.Workspace().IsAncestor(t.c.Ctx, move.New, t.Upstream.Tip)
 	if arrived {
 		t.follow()
