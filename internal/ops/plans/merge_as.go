@@ -55,6 +55,7 @@ func (m *merging) compareWithNamed(tip, commit string) error {
 		return ops.Refuse(ops.NeedsForce, "up to %s, %s has changed none of the files that %s changes (%s): "+
 			"name another commit, or pass --force", phrase.Short(commit), m.target.Branch, m.plan.ID, phrase.Few(differing))
 	}
-	m.Warn("%s differs from %s (%s) in %s", phrase.Short(commit), m.plan.Branch(), phrase.Short(tip), phrase.Few(differing))
+	m.Warn("%s differs from %s (%s) in %s",
+		phrase.Short(commit), m.plan.Branch(), phrase.Short(tip), phrase.Few(differing))
 	return nil
 }
