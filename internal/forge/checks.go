@@ -34,10 +34,13 @@ type Check struct {
 	log string
 }
 
+// UnknownCI is the sum of checks that have not been read.
+const UnknownCI = "unknown"
+
 // CI sums the checks up as failing, pending, passing or none, or as unknown if they could not be read.
 func (p *PullRequest) CI() string {
 	if p.ChecksErr != nil {
-		return "unknown"
+		return UnknownCI
 	}
 	for _, outcome := range []Outcome{Failing, Pending, Passing} {
 		if slices.ContainsFunc(p.Checks, func(check Check) bool { return check.Outcome == outcome }) {

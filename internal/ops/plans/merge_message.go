@@ -15,23 +15,31 @@ import (
 // writeMessage writes the message for the plan's squash: the one asked for, or its title, purpose and steps. The
 // deferrals follow either.
 func (m *merging) writeMessage() error {
+	text, err := m.messageText()
+	m.message = m.withTrailers(text + describeDeferrals(m.res.Deferred))
+	return err
+}
+
+// messageText returns the message without its deferrals and trailers.
+func (m *merging) messageText() (string, error) {
 	commits, err := m.commitsByTask()
 	if err != nil {
-		return err
+		return "", err
 	}
+	steps := ops.DescribeSteps(&m.plan, m.purpose, m.tasks, commits)
+	return cmp.Or(phrase.PlainText(m.req.Message), phrase.PlainText(steps)), nil
+}
+
+// withTrailers adds the trailers that name the plan, its agents and the paths that were allowed.
+func (m *merging) withTrailers(text string) string {
 	var agents []string
 	for _, t := range m.tasks {
 		if t.Progress.Done != nil {
 			agents = append(agents, t.Progress.Done.By)
 		}
 	}
-	steps := ops.DescribeSteps(&m.plan, m.purpose, m.tasks, commits)
-	text := cmp.Or(phrase.PlainText(m.req.Message), phrase.PlainText(steps))
-	text += describeDeferrals(m.res.Deferred)
 	trailers := append([]string{"Lodestar-Plan: " + m.plan.ID}, workspace.AgentTrailers(agents...)...)
-	m.message = workspace.WithTrailers(text, trailers...)
-	m.message += workspace.AllowedTrailers(workspace.AllowedIn(m.tasks, m.allow))
-	return nil
+	return workspace.WithTrailers(text, trailers...) + workspace.AllowedTrailers(workspace.AllowedIn(m.tasks, m.allow))
 }
 
 // commitsByTask returns the commits whose subjects say what each task did. Where its landing only repeats its title,

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"lodestar/internal/forge"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/internal/workspace"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -38,28 +38,93 @@ func (m *merging) propose() error {
 	if err := m.runChecks(merge.Candidate{Old: m.plan.Life.Base, Source: tip, Commit: tip}); err != nil {
 		return err
 	}
-	if err := m.push(remote, tip); err != nil {
-		return err
-	}
-	title, body, _ := strings.Cut(m.message, "\n")
-	proposal := forge.Proposal{Head: branch, Base: m.res.Target, Title: title, Body: strings.TrimSpace(body) + "\n"}
 	host, err := ForgeOf(m.Call, m.res.Target)
 	if err != nil {
 		return err
 	}
-	address, err := host.Propose(m.Ctx, proposal)
+	proposal, err := m.describeProposal()
 	if err != nil {
+		return err
+	}
+	// The state goes first, since the branch starts the CI that reads it.
+	stateErr := m.pushState(remote)
+	if err := m.push(remote, tip); err != nil {
+		return err
+	}
+	m.res.Pushed = branch
+	if err := m.openPullRequest(host, proposal, tip); err != nil {
 		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
 	}
-	pr, err := host.View(m.Ctx, address)
-	if err != nil {
-		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
+	if m.res.PRURL != "" {
+		stateErr = m.pushState(remote)
 	}
-	m.res.PRURL, m.res.CIStatus = pr.URL, pr.CI()
+	if stateErr != nil {
+		m.Warn("the state on %s is behind, so CI and other clones may not see that %s is complete: %v",
+			remote, m.plan.ID, stateErr)
+		m.Suggest(m.Command("sync"))
+	}
+	return nil
+}
+
+// pushState exchanges the state with the remote, as sync does.
+func (m *merging) pushState(name string) error {
+	remote, err := m.NewRemote(name, ops.UnattendedTimeout)
+	if err != nil {
+		return err
+	}
+	if err := remote.Sync(m.Ctx, exchange.Options{}); err != nil {
+		return err
+	}
+	m.SyncResult(remote) // it warns of what was overruled
+	return ops.LeftOut(remote)
+}
+
+// openPullRequest opens or updates the pull request, and records it. Without a client it says where a person can.
+func (m *merging) openPullRequest(host forge.Forge, proposal forge.Proposal, tip string) error {
+	address, proposeErr := host.Propose(m.Ctx, proposal)
+	if noClient, is := errors.AsType[*forge.NoClientError](proposeErr); is {
+		return m.leaveToPerson(host, proposal, tip, noClient)
+	}
+	if address == "" {
+		return proposeErr
+	}
+	// From here on a plain merge must know of it, whatever fails and even if the command is interrupted.
+	opened := plan.PullRequest{URL: address, Head: tip, CI: forge.UnknownCI}
+	if err := m.under(m.Uncancelled()).recordPullRequest(opened); err != nil {
+		return fmt.Errorf("cannot record %s: %w", address, err)
+	}
+	if proposeErr != nil {
+		return proposeErr
+	}
 	m.Suggest(m.again("--pr"))
+	pr, err := host.View(m.Ctx, address)
+	if err == nil {
+		err = pr.ChecksErr
+	}
+	if err != nil {
+		m.Warn("cannot read the checks of %s: %v", address, err)
+		return nil
+	}
+	opened.CI = pr.CI()
+	return m.recordPullRequest(opened)
+}
+
+// leaveToPerson reports where the pull request is, or can be opened.
+func (m *merging) leaveToPerson(host forge.Forge, proposal forge.Proposal, tip string, why error) error {
+	if known := m.plan.Life.PullRequest; known != nil {
+		m.Warn("the description of %s was not updated, nor its state read: %v", known.URL, why)
+		return m.recordPullRequest(plan.PullRequest{URL: known.URL, Head: tip, CI: forge.UnknownCI})
+	}
+	m.res.OpenURL = host.ProposalPage(proposal)
+	m.Warn("no pull request was opened: %v", why)
+	return nil
+}
+
+func (m *merging) recordPullRequest(pr plan.PullRequest) error {
+	m.res.PRURL, m.res.CIStatus = pr.URL, pr.CI
 	return m.State.UpdatePlan(m.Ctx, m.plan.ID, func(p *state.Plan) error {
-		p.Describe(m.Event("", "propose %s at %s", p.ID, phrase.Short(tip)))
-		p.Life.PullRequest = &plan.PullRequest{URL: pr.URL, Head: tip, CI: pr.CI()}
+		p.Describe(m.Event("", "propose %s at %s (checks: %s)", p.ID, phrase.Short(pr.Head), pr.CI))
+		p.Life.PullRequest = &pr
 		return nil
 	})
 }

@@ -1,0 +1,112 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/giteatest"
+	"lodestar/internal/testutil/gittest"
+)
+
+const proposedPlan = "## @Sessions, at last\n\n#### Step 1: Ask @keeper <b>now</b>, which fixes #1 {#a}\n"
+
+// proposer is a clone with the complete plan p, whose user is logged in to Gitea.
+type proposer struct{ dir, worktree, config string }
+
+func newProposer(t *testing.T, user *giteatest.User, dir string) proposer {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "p.md")
+	require.NoError(t, os.WriteFile(file, []byte(proposedPlan), 0o644))
+	worktree := apptest.StartPlan(t, dir, "p", file)
+	apptest.Do(t, dir, "--agent", "ada", "task", "claim", "a")
+	gittest.Write(t, worktree, "a.txt", "a\n")
+	apptest.Do(t, worktree, "--agent", "ada", "task", "done", "a", "--commit", "--verify")
+	return proposer{dir: dir, worktree: worktree, config: user.LogIn(t)}
+}
+
+func (p proposer) merge(t *testing.T, flags ...string) (reply ops.Reply[plans.MergeResult]) {
+	t.Helper()
+	cmd := apptest.Command(p.dir, append([]string{"merge", "p"}, flags...)...)
+	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+p.config, "HOME="+p.config, "GITEA_TOKEN=")
+	out, _ := cmd.Output() // the reply says whether it failed
+	require.NoError(t, json.Unmarshal(out, &reply), "%s", out)
+	return reply
+}
+
+func (p proposer) propose(t *testing.T, flags ...string) plans.MergeResult {
+	t.Helper()
+	reply := p.merge(t, append(flags, "--pr")...)
+	require.True(t, reply.OK, "%v", reply.Error)
+	require.Empty(t, reply.Warnings)
+	return *reply.Data
+}
+
+func TestPullRequestOnGitea(t *testing.T) {
+	t.Parallel()
+	server := giteatest.Start(t)
+	user := server.NewUser(t)
+	repo := user.NewRepo(t, "r")
+	dir := apptest.Repo(t, "ada")
+	gittest.Git(t, dir, "remote", "add", "origin", user.Remote(repo))
+	gittest.Git(t, dir, "push", "-q", "-u", "origin", "main")
+	user.API(t, "POST", "repos/"+repo+"/branch_protections", giteatest.Fields{"rule_name": "main"}, nil)
+	user.API(t, "POST", "repos/"+repo+"/issues", giteatest.Fields{"title": "Unrelated"}, nil)
+	clone := newProposer(t, user, dir)
+
+	opened := clone.propose(t)
+	require.Equal(t, server.URL+"/"+repo+"/pulls/2", opened.PRURL)
+	require.Equal(t, "none", opened.CIStatus)
+	var pr struct{ Title, Body, State string }
+	user.API(t, "GET", "repos/"+repo+"/pulls/2", nil, &pr)
+	require.Equal(t, "@Sessions, at last", pr.Title)
+	require.Contains(t, pr.Body, "- a: Ask `@keeper` `<b>now</b>,` which fixes `#1`\n")
+	const planRef = "refs/lodestar/plans/p"
+	require.Contains(t, gittest.Git(t, dir, "ls-remote", "origin", planRef), gittest.Git(t, dir, "rev-parse", planRef))
+
+	statuses := "repos/" + repo + "/statuses/" + gittest.Git(t, clone.worktree, "rev-parse", "HEAD")
+	user.API(t, "POST", statuses, giteatest.Fields{"context": "test", "state": "failure"}, nil)
+	user.API(t, "POST", statuses, giteatest.Fields{"context": "test", "state": "success"}, nil)
+	updated := clone.propose(t, "--message", "Better\n\n\"Much\", better")
+	require.Equal(t, opened.PRURL, updated.PRURL)
+	require.Equal(t, "passing", updated.CIStatus)
+	user.API(t, "GET", "repos/"+repo+"/pulls/2", nil, &pr)
+	require.Equal(t, "Better", pr.Title)
+	require.Contains(t, pr.Body, "\"Much\", better\n")
+	require.Equal(t, ops.PullRequestOpen, clone.merge(t).Error.Code)
+
+	user.Merge(t, repo, 2, "squash")
+	closed := clone.merge(t)
+	require.True(t, closed.OK, "%v", closed.Error)
+	require.Contains(t, gittest.Git(t, dir, "ls-remote", "origin", "main"), closed.Data.Commit)
+	user.API(t, "GET", "repos/"+repo+"/issues/1", nil, &pr)
+	require.Equal(t, "open", pr.State)
+}
+
+func TestPullRequestFromForkOnGitea(t *testing.T) {
+	t.Parallel()
+	server := giteatest.Start(t)
+	owner, user := server.NewUser(t), server.NewUser(t)
+	repo := owner.NewRepo(t, "r")
+	dir := apptest.Repo(t, "ada")
+	gittest.Git(t, dir, "push", "-q", owner.Remote(repo), "main")
+	user.API(t, "POST", "repos/"+repo+"/forks", giteatest.Fields{"name": "mine"}, nil)
+	gittest.Git(t, dir, "remote", "add", "origin", user.Remote(user.Name+"/mine"))
+	gittest.Git(t, dir, "remote", "add", "-f", "upstream", user.Remote(repo))
+	gittest.Git(t, dir, "branch", "-u", "upstream/main")
+	clone := newProposer(t, user, dir)
+
+	for range 2 {
+		require.Equal(t, server.URL+"/"+repo+"/pulls/1", clone.propose(t).PRURL)
+	}
+	owner.Merge(t, repo, 1, "merge")
+	closed := clone.merge(t)
+	require.True(t, closed.OK, "%v", closed.Error)
+	require.Contains(t, gittest.Git(t, dir, "ls-remote", "upstream", "main"), closed.Data.Commit)
+}
