@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/forge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/testutil/apptest"
@@ -109,4 +111,52 @@ func TestPullRequestFromForkOnGitea(t *testing.T) {
 	closed := clone.merge(t)
 	require.True(t, closed.OK, "%v", closed.Error)
 	require.Contains(t, gittest.Git(t, dir, "ls-remote", "upstream", "main"), closed.Data.Commit)
+}
+
+func TestReviewOnGitea(t *testing.T) {
+	server := giteatest.Start(t)
+	user, stranger := server.NewUser(t), server.NewUser(t)
+	repo := user.NewRepo(t, "r")
+	dir := gittest.Repo(t)
+	gittest.Git(t, dir, "push", "-q", user.Remote(repo), "main")
+	head := gittest.Commit(t, dir, "a.txt", "one\ntwo\n")
+	gittest.Git(t, dir, "push", "-q", user.Remote(repo), "main:refs/heads/work")
+	find := func(remote string) forge.Forge {
+		at := forge.ParseRemote(remote)
+		found, err := forge.Find(t.Context(), forge.Project{Dir: dir, Base: at, Head: at}, forge.Settings{Kind: "gitea"})
+		require.NoError(t, err)
+		return found
+	}
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("GITEA_INSTANCE_URL", server.URL)
+	t.Setenv("GITEA_TOKEN", user.Token)
+	proposal := forge.Proposal{Head: "work", Base: "main", Title: "Work", Body: "12\n"}
+	_, err := find("http://127.0.0.1:1/"+repo).Propose(t.Context(), proposal)
+	require.ErrorAs(t, err, new(*forge.NoClientError), "the login is for another port")
+	_, err = find(user.Remote(repo+"-missing")).Propose(t.Context(), proposal)
+	require.ErrorContains(t, err, "404")
+	host := find(user.Remote(repo))
+	address, err := host.Propose(t.Context(), proposal)
+	require.NoError(t, err)
+
+	user.API(t, "POST", "repos/"+repo+"/pulls/1/reviews", giteatest.Fields{
+		"event": "COMMENT", "comments": []giteatest.Fields{{"path": "a.txt", "new_position": 2, "body": "Three"}},
+	}, nil)
+	user.API(t, "POST", "repos/"+repo+"/pulls/1/reviews", giteatest.Fields{"event": "PENDING", "body": "Draft"}, nil)
+	stranger.API(t, "POST", "repos/"+repo+"/issues/1/comments", giteatest.Fields{"body": "Hi"}, nil)
+	comments, err := host.Comments(t.Context(), address)
+	require.NoError(t, err)
+	var got []string
+	for _, c := range comments {
+		got = append(got, fmt.Sprintf("%s %s %t %s:%d %s", c.Kind, c.Author, c.FromTeam, c.Path, c.Line, c.Body))
+	}
+	want := []string{"code " + user.Name + " true a.txt:2 Three", "conversation " + stranger.Name + " false :0 Hi"}
+	require.Equal(t, want, got)
+
+	failure := giteatest.Fields{"context": "test", "state": "failure", "description": "want 3"}
+	user.API(t, "POST", "repos/"+repo+"/statuses/"+head, failure, nil)
+	pr, err := host.View(t.Context(), address)
+	require.NoError(t, err)
+	require.Equal(t, "failing", pr.CI())
+	require.Equal(t, "want 3", host.FailureText(t.Context(), address, pr.Checks[0]))
 }
