@@ -68,6 +68,10 @@ func (m *merging) propose() error {
 
 // pushState exchanges the state with the remote, as sync does.
 func (m *merging) pushState(name string) error {
+	// In shared mode this refuses a remote that has lost history, which only a sync that is asked for may accept.
+	if err := m.CatchUp(); err != nil {
+		return err
+	}
 	remote, err := m.NewRemote(name, ops.UnattendedTimeout)
 	if err != nil {
 		return err
