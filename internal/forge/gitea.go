@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -58,15 +59,15 @@ func (g gitea) tea() program {
 }
 
 // call runs tea api, which succeeds whatever the server answers, and so reads the status too.
-func (g gitea) call(ctx context.Context, input, path string, flags ...string) ([]byte, error) {
+func (g gitea) call(ctx context.Context, path string, flags ...string) ([]byte, error) {
 	if g.loginErr != nil {
 		return nil, g.loginErr
 	}
-	args := append([]string{"api", "--include"}, flags...)
+	args := append([]string{"api", path, "--include"}, flags...)
 	if g.login != "" {
 		args = append(args, "--login="+g.login)
 	}
-	out, headers, err := g.tea().run(ctx, input, append(args, path)...)
+	out, headers, err := g.tea().run(ctx, "", args...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,10 +81,28 @@ func (g gitea) call(ctx context.Context, input, path string, flags ...string) ([
 		ErrUnavailable, g.Base.Host, strings.TrimSpace(string(status[1])), refusal.Message)
 }
 
-func (g gitea) fetch(ctx context.Context, path string) ([]byte, error) { return g.call(ctx, "", path) }
+func (g gitea) fetch(ctx context.Context, path string) ([]byte, error) { return g.call(ctx, path) }
 
 func (g gitea) get(ctx context.Context, path string, answer any) error {
 	return api(g.fetch).get(ctx, path, answer)
+}
+
+// send gives tea each field in a file, since it splits the value of a flag at commas.
+func (g gitea) send(ctx context.Context, method, path string, fields map[string]string) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "lodestar-tea")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	flags := []string{"--method=" + method}
+	for name, value := range fields {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(value), 0o600); err != nil {
+			return nil, err
+		}
+		flags = append(flags, "--Field="+name+"=@"+name)
+	}
+	g.Dir = dir
+	return g.call(ctx, path, flags...)
 }
 
 type giteaRequest struct {
@@ -121,12 +140,12 @@ func (g gitea) Propose(ctx context.Context, p Proposal) (string, error) {
 		if pr.Draft {
 			p.Title = "WIP: " + p.Title // the title is what makes it one
 		}
-		_, err := g.call(ctx, p.Body, fmt.Sprintf("%s/%d", pulls, pr.Number),
-			"--method=PATCH", "--field=title="+p.Title, "--Field=body=@-")
+		text := map[string]string{"title": p.Title, "body": p.Body}
+		_, err := g.send(ctx, "PATCH", fmt.Sprintf("%s/%d", pulls, pr.Number), text)
 		return g.address(pr), err
 	}
-	out, err := g.call(ctx, p.Body, pulls, "--method=POST",
-		"--field=head="+g.qualified(p.Head), "--field=base="+p.Base, "--field=title="+p.Title, "--Field=body=@-")
+	fields := map[string]string{"head": g.qualified(p.Head), "base": p.Base, "title": p.Title, "body": p.Body}
+	out, err := g.send(ctx, "POST", pulls, fields)
 	if err != nil {
 		return "", err
 	}

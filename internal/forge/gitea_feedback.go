@@ -49,8 +49,8 @@ func (g gitea) FailureText(ctx context.Context, address string, check Check) str
 	return failureText(check, g.actionsLog(ctx, r, check))
 }
 
-// actionsLog returns the log of the job of Gitea Actions that a check links to, or nil. The link has the run's number in
-// the repository and the job's place in the run, and the API wants the ids of both.
+// actionsLog returns the log of the job of Gitea Actions that a check links to, or nil. The API wants the job's id,
+// which the link lacks, so the job is looked for among those that failed.
 func (g gitea) actionsLog(ctx context.Context, r request, check Check) []byte {
 	link := regexp.MustCompile(`/actions/runs/(\d+)/jobs/(\d+)$`).FindStringSubmatch(check.URL)
 	if link == nil {
