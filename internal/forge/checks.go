@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/internal/phrase"
+	"lodestar/internal/secret"
 )
 
 // Outcome is how a check stands.
@@ -73,7 +74,7 @@ const logTail = 8000
 
 // failureText joins a check's summary and the last whole lines of its log.
 func failureText(check Check, log []byte) string {
-	text := string(log)
+	text := secret.Mask(string(log)) // before the cut, which may fall inside a key
 	if len(text) > logTail {
 		tail := text[len(text)-logTail:]
 		_, wholeLines, _ := strings.Cut(tail, "\n")

@@ -65,7 +65,7 @@ type Comment struct {
 	// ID is unique within the pull request, and stays when the comment is edited.
 	ID     string
 	Author string
-	// FromTeam is true if the author is a member or a collaborator of the repository. Anyone may comment on a public one.
+	// FromTeam is true if the author is a member or a collaborator. Anyone may comment in a public repository.
 	FromTeam bool
 	Body     string
 	// Path and Line are set for a comment on code.

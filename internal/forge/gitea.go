@@ -134,7 +134,8 @@ func (g gitea) Propose(ctx context.Context, p Proposal) (string, error) {
 		return "", err
 	}
 	for _, pr := range open {
-		if pr.Head.Name != p.Head || pr.Base.Name != p.Base || !strings.EqualFold(pr.Head.Repo.Name, g.Head.fullName()) {
+		ours := strings.EqualFold(pr.Head.Repo.Name, g.Head.fullName())
+		if !ours || pr.Head.Name != p.Head || pr.Base.Name != p.Base {
 			continue
 		}
 		if pr.Draft {
@@ -156,7 +157,7 @@ func (g gitea) Propose(ctx context.Context, p Proposal) (string, error) {
 	return g.address(pr), nil
 }
 
-// address returns a pull request's page on the site that tea is logged in to. The server may know itself by another name.
+// address returns a pull request's page on the site that tea is logged in to. The server may call itself otherwise.
 func (g gitea) address(pr giteaRequest) string {
 	return fmt.Sprint(g.Base.URL(), giteaMarker, pr.Number)
 }

@@ -152,9 +152,24 @@ func (g gitea) reviewComments(ctx context.Context, path string) ([]Comment, erro
 		if err := g.get(ctx, fmt.Sprintf("%s/%d/comments", path, review.ID), &onCode); err != nil {
 			return nil, err
 		}
+		first := len(comments)
 		for _, remark := range onCode {
 			comments = append(comments, remark.comment("code-", OnCode))
 		}
+		resolveReplies(comments[first:])
 	}
 	return comments, nil
+}
+
+// resolveReplies marks a review's comments on one line as resolved if one is. Gitea marks only the first of a thread,
+// and keeps the replies in the review that began it.
+func resolveReplies(comments []Comment) {
+	for i, c := range comments {
+		resolvesThread := func(first Comment) bool {
+			return first.Resolved && first.Path == c.Path && first.Line == c.Line
+		}
+		if slices.ContainsFunc(comments, resolvesThread) {
+			comments[i].Resolved = true
+		}
+	}
 }

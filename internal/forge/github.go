@@ -22,7 +22,8 @@ func isGitHubs(host string) bool { return host == "github.com" || strings.HasSuf
 
 // gh returns the client for a host. By itself it would send a token in the environment to any host that it is given.
 func (g gitHub) gh(host string) program {
-	gh := program{name: "gh", dir: g.Dir, set: []string{"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_FORCE_TTY="}}
+	gh := program{name: "gh", dir: g.Dir}
+	gh.set = []string{"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_FORCE_TTY="}
 	if host == "" || host == hostOf(os.Getenv("GH_HOST")) {
 		return gh
 	}
@@ -62,8 +63,9 @@ func (g gitHub) Propose(ctx context.Context, p Proposal) (string, error) {
 	if address != "" {
 		return address, g.update(ctx, address, p)
 	}
-	create := []string{"pr", "create", "--head", g.qualified(p.Head), "--base", p.Base, "--title", p.Title}
-	out, _, err := g.gh(g.Base.Host).run(ctx, p.Body, slices.Concat(create, []string{"--body-file", "-"}, g.repoFlag())...)
+	create := []string{"pr", "create", "--head", g.qualified(p.Head), "--base", p.Base}
+	text := []string{"--title", p.Title, "--body-file", "-"}
+	out, _, err := g.gh(g.Base.Host).run(ctx, p.Body, slices.Concat(create, text, g.repoFlag())...)
 	if err != nil {
 		return "", err
 	}

@@ -17,13 +17,13 @@ const gitLabMarker = "/-/merge_requests/"
 
 // gitLabHost returns the host that a token in the environment is for.
 func gitLabHost() string {
-	return hostOf(cmp.Or(
-		os.Getenv("GITLAB_HOST"), os.Getenv("GITLAB_URI"), os.Getenv("GL_HOST"), os.Getenv("CI_SERVER_URL"), "gitlab.com"))
+	chosen := cmp.Or(os.Getenv("GITLAB_HOST"), os.Getenv("GITLAB_URI"), os.Getenv("GL_HOST"))
+	return hostOf(cmp.Or(chosen, os.Getenv("CI_SERVER_URL"), "gitlab.com"))
 }
 
 // glab returns the client. By itself it would send a token in the environment to any host that it is given.
 func (g gitLab) glab() program {
-	glab := program{name: "glab", dir: g.Dir, set: []string{"GLAB_CHECK_UPDATE=false"}}
+	glab := program{name: "glab", set: []string{"GLAB_CHECK_UPDATE=false"}}
 	if g.Base.Host != gitLabHost() {
 		glab.withhold = []string{
 			"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN", "GITLAB_API_HOST",

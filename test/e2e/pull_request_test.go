@@ -123,7 +123,8 @@ func TestReviewOnGitea(t *testing.T) {
 	gittest.Git(t, dir, "push", "-q", user.Remote(repo), "main:refs/heads/work")
 	find := func(remote string) forge.Forge {
 		at := forge.ParseRemote(remote)
-		found, err := forge.Find(t.Context(), forge.Project{Dir: dir, Base: at, Head: at}, forge.Settings{Kind: "gitea"})
+		project := forge.Project{Dir: dir, Base: at, Head: at}
+		found, err := forge.Find(t.Context(), project, forge.Settings{Kind: "gitea"})
 		require.NoError(t, err)
 		return found
 	}

@@ -34,7 +34,10 @@ func (m *merging) describeProposal() (forge.Proposal, error) {
 		body = section(body)
 	}
 	sections := []string{
-		strings.TrimSpace(body), section(describeDeferrals(m.res.Deferred)), section(verdicts), section(m.withTrailers("")),
+		strings.TrimSpace(body),
+		section(describeDeferrals(m.res.Deferred)),
+		section(verdicts),
+		section(m.withTrailers("")),
 	}
 	sections = slices.DeleteFunc(sections, func(text string) bool { return text == "" })
 	return forge.Proposal{

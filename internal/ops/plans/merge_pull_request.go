@@ -1,7 +1,6 @@
 package plans
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -100,6 +99,7 @@ func (m *merging) openPullRequest(host forge.Forge, proposal forge.Proposal, tip
 	if proposeErr != nil {
 		return proposeErr
 	}
+	m.warnOfUnfollowedUpstream(address)
 	m.Suggest(m.again("--pr"))
 	pr, err := host.View(m.Ctx, address)
 	if err == nil {
@@ -111,6 +111,17 @@ func (m *merging) openPullRequest(host forge.Forge, proposal forge.Proposal, tip
 	}
 	opened.CI = pr.CI()
 	return m.recordPullRequest(opened)
+}
+
+// warnOfUnfollowedUpstream tells someone who seems to have cloned a fork why a new pull request stayed within it.
+func (m *merging) warnOfUnfollowedUpstream(address string) {
+	_, hasUpstream := m.State.Git.Config("remote.upstream.url")
+	_, chosen := m.State.Git.Config("lodestar.remote")
+	followed, _ := m.State.Git.Config("branch." + m.res.Target + ".remote")
+	if m.plan.Life.PullRequest == nil && hasUpstream && !chosen && followed != "upstream" {
+		m.Warn("%s is not on the remote upstream; to propose there, have %s follow it: %s", address, m.res.Target,
+			phrase.ShellLine("git", "branch", "-u", "upstream/"+m.res.Target, m.res.Target))
+	}
 }
 
 // leaveToPerson reports where the pull request is, or can be opened.
@@ -136,7 +147,7 @@ func (m *merging) recordPullRequest(pr plan.PullRequest) error {
 // admitProposal judges what the forge would merge. If the branch conflicts with its target, or this clone lacks the
 // target, it judges the branch by itself.
 func (m *merging) admitProposal(tip string) error {
-	candidate, err := m.Workspace().Merger().Prepare(m.Ctx, m.plan.Branch(), m.plan.Life.Target)
+	candidate, err := m.target.Candidate(m.plan.Branch())
 	if ops.IsError[*merge.ConflictError](err) || errors.Is(err, merge.ErrNoBranch) {
 		return m.admitTree(m.Workspace().ForkPoint(m.Ctx, &m.plan), tip, tip)
 	}
@@ -177,12 +188,4 @@ func (m *merging) push(remote, tip string) error {
 		refusal = refusal.Try(ops.GitCmd(dir, "pull", "--no-rebase", "--no-edit", remote, branch))
 	}
 	return refusal
-}
-
-// gh returns the merge itself, whose View asks the forge.
-func (m *merging) gh() *merging { return m }
-
-// View asks the forge about the plan's pull request.
-func (m *merging) View(_ context.Context, address string) (*forge.PullRequest, error) {
-	return ViewPullRequest(m.Call, m.res.Target, address)
 }
