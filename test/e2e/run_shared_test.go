@@ -125,11 +125,12 @@ func TestSharedRunsThatVerifyOneTaskReportItOnce(t *testing.T) {
 	one, two, _ := sharedProjects(t, "a")
 	// Each supervisor's check waits for the other's, so both try to land the task.
 	check := fmt.Sprintf(`cd '%s'; touch check-$$; until [ $(ls check-* | wc -l) -ge 2 ]; do sleep 0.05; done`, one.notes)
-	one.configure(fmt.Sprintf("sync: {mode: shared}\nchecks: [{name: meet, run: %q, at: [verify]}]", check))
+	settings := fmt.Sprintf("sync: {mode: shared}\nchecks: [{name: meet, run: %q, at: [verify]}]", check)
+	one.configure(settings)
 	one.finishLongAgo("a")
 	one.do("sync", "--code")
 	two.do("sync", "--code")
-	two.do("trust", "--yes")
+	two.configure(settings) // which trusts the check there
 	first, second := one.start("false"), two.start("false")
 
 	assert.Equal(t, []string{"a"}, landings(first.ends(runner.Finished), second.ends(runner.Finished)))
