@@ -31,35 +31,45 @@ func (r *run) busyTasks() (busy []string, wanted bool) {
 // startsJobs reports whether the run still takes on work.
 func (r *run) startsJobs() bool { return !r.stopping() && r.obstacle.Load() == nil }
 
+// queueClaim begins a claim for the job's agent, and returns once that is decided or waits for a push. The function
+// that it returns waits for the outcome.
+func (j *job) queueClaim(ctx, deciding context.Context, after string) func() (*tasks.Grant, error) {
+	var grant *tasks.Grant
+	var err error
+	queued, decided := make(chan struct{}), make(chan struct{})
+	deciding = state.WhenQueued(deciding, sync.OnceFunc(func() { close(queued) }))
+	request := team.ClaimRequest{Team: j.team, Busy: j.busyTasks, Deciding: deciding, After: after}
+	go func() {
+		defer close(decided)
+		grant, err = doOnce(ctx, j, team.TeamClaim, request)
+	}()
+	select {
+	case <-queued:
+	case <-decided:
+	}
+	return func() (*tasks.Grant, error) {
+		<-decided
+		return grant, err
+	}
+}
+
 // claimTogether gives each job the best task that is left, as its grant. A job whose claim fails is given a task
 // without a grant: it claims that by name, and the error is then that task's.
 func (s *scheduler) claimTogether(ctx context.Context, jobs []*job) {
 	push := make(chan struct{})
-	failed := make([]bool, len(jobs))
-	var claims sync.WaitGroup
-	for i, j := range jobs {
-		begun := make(chan struct{})
-		noteBegun := sync.OnceFunc(func() { close(begun) })
-		request := team.ClaimRequest{Team: s.team, Deciding: ctx}
-		request.Busy = func() ([]string, bool) {
-			noteBegun()
-			return s.busyTasks()
-		}
-		last := i == len(jobs)-1
-		if !last {
-			request.Deciding = state.Riding(ctx, push)
-		}
-		claims.Go(func() {
-			grant, err := doOnce(ctx, j, team.TeamClaim, request)
-			j.grant, failed[i] = grant, err != nil
-			noteBegun()
-			if last {
-				close(push) // for those that its push has left behind
-			}
-		})
-		<-begun
+	var outcomes []func() (*tasks.Grant, error)
+	for _, j := range jobs {
+		outcomes = append(outcomes, j.queueClaim(ctx, state.Riding(ctx, push), ""))
 	}
-	claims.Wait()
+	close(push)
+	var failed []*job
+	for i, j := range jobs {
+		var err error
+		j.grant, err = outcomes[i]()
+		if err != nil {
+			failed = append(failed, j)
+		}
+	}
 	left := slices.Clone(s.snapshot.Next)
 	for _, j := range jobs {
 		if j.grant != nil {
@@ -67,10 +77,8 @@ func (s *scheduler) claimTogether(ctx context.Context, jobs []*job) {
 			left = slices.DeleteFunc(left, func(task string) bool { return task == j.task })
 		}
 	}
-	for i, j := range jobs {
-		if failed[i] && len(left) > 0 {
-			j.task, left = left[0], left[1:]
-		}
+	for i := range min(len(failed), len(left)) {
+		failed[i].task = left[i]
 	}
 }
 
@@ -82,12 +90,10 @@ func (j *job) claimAlong(ctx context.Context) (stop func()) {
 	}
 	j.claimsAlong.Store(true)
 	waiting, withdraw := context.WithCancel(ctx)
-	request := team.ClaimRequest{Team: j.team, Busy: j.busyTasks, Deciding: state.Riding(waiting, nil), After: j.task}
-	var rider sync.WaitGroup
-	rider.Go(func() { j.next, _ = doOnce(ctx, j, team.TeamClaim, request) })
+	outcome := j.queueClaim(ctx, state.Riding(waiting, nil), j.task)
 	return func() {
 		withdraw()
-		rider.Wait()
+		j.next, _ = outcome()
 		j.claimsAlong.Store(j.next != nil)
 	}
 }

@@ -68,8 +68,6 @@ type granted struct {
 	task   plan.Task
 	before plan.Progress
 	planID string
-	// fromPlanTip is set if the task's own branch is yet to be made, from the branch that it will land on.
-	fromPlanTip bool
 	// sharers are the other tasks on the same branch, and overlap names those whose locks overlap the task's.
 	sharers []string
 	overlap []string
@@ -206,7 +204,6 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) error {
 	k.before = t.Progress
 	k.planID = p.ID
 	k.overlap = nil
-	k.fromPlanTip = false
 	progress := &t.Progress
 	id, err := k.State.NewLeaseID()
 	if err != nil {

@@ -39,41 +39,11 @@ func GrantPicked(deciding context.Context, c *ops.Call, planID string, pick Pick
 }
 
 // Begin makes the worktree for the grant. If it fails, the lease has been given back.
-func (g *Grant) Begin(c *ops.Call) (TaskClaimResult, error) {
-	k := g.claimIn(c)
-	if err := k.startAtNewTip(); err != nil {
-		k.giveBack(k.ref())
-		return TaskClaimResult{}, err
-	}
-	return k.begin()
-}
+func (g *Grant) Begin(c *ops.Call) (TaskClaimResult, error) { return g.claimIn(c).begin() }
 
 // GiveBack undoes a grant under which no work has begun.
 func (g *Grant) GiveBack(c *ops.Call) { g.claimIn(c).giveBack(g.ref()) }
 
 func (g *Grant) claimIn(c *ops.Call) *claim {
 	return &claim{Call: c.Named(TaskClaim.Name), worktree: true, granted: g.granted}
-}
-
-// startAtNewTip lets new work start from the landings that shared the claim's push. The plan's branch follows them
-// only once that push has won, and so after the claim noted its tip. Recording this needs no push.
-func (k *claim) startAtNewTip() error {
-	if !k.fromPlanTip || !k.State.Shared() {
-		return nil
-	}
-	_, err := k.UpdateTask(k.ref(), "start", func(p *state.Plan, t *plan.Task) error {
-		tip, err := k.Workspace().Tip(p.LandsOn(t))
-		if err != nil || tip == "" {
-			return err
-		}
-		if err := t.Progress.Fence("", k.task.Progress.Lease.ID); err != nil {
-			return err
-		}
-		start := *k.task.Progress.Start
-		start.Tip = tip
-		t.Progress.Start = &start
-		k.task.Progress.Start = &start
-		return nil
-	})
-	return err
 }

@@ -28,6 +28,9 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	if err != nil {
 		return nil, err
 	}
+	if tip, pending := p.PendingTip(p.LandsOn(t)); pending { // landings that share the claim's push
+		planTip = string(tip)
+	}
 	if !k.worktree && t.Progress.Branch == "" {
 		return &plan.Start{Branch: p.Branch(), Tip: planTip, Target: target}, nil
 	}
@@ -45,7 +48,6 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	if err := p.AssignBranch(t, k.branchExists); err != nil {
 		return nil, err
 	}
-	k.fromPlanTip = earlierTip == ""
 	return &plan.Start{Branch: t.Progress.Branch, Tip: cmp.Or(earlierTip, planTip), Target: target}, nil
 }
 

@@ -2,7 +2,6 @@ package team
 
 import (
 	"context"
-	"errors"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/report"
@@ -23,9 +22,6 @@ type ClaimRequest struct {
 	After string
 }
 
-// errNotThrough puts a claim off until the next push.
-var errNotThrough = errors.New("the task before it is not through")
-
 // TeamClaim takes a lease for the acting agent, or returns nil if there is nothing to take.
 var TeamClaim = teamOp(ops.Writes, claim)
 
@@ -45,7 +41,7 @@ func TeamGiveBack(grant *tasks.Grant) *ops.Op[struct{}, struct{}] {
 func claim(c *ops.Call, req ClaimRequest) (*tasks.Grant, error) {
 	pick := func(p *state.Plan) (*plan.Node, error) {
 		if req.After != "" && !req.Team.isThrough(p.Node(req.After)) {
-			return nil, errNotThrough
+			return nil, state.ErrNotYet
 		}
 		busy, wanted := req.Busy()
 		next := nextForTeam(c, p, req.Team, busy, 1)
@@ -54,13 +50,7 @@ func claim(c *ops.Call, req ClaimRequest) (*tasks.Grant, error) {
 		}
 		return p.Node(next[0]), nil
 	}
-	for {
-		grant, err := tasks.GrantPicked(req.Deciding, c, req.Team.plan, pick)
-		ridesAgain := errors.Is(err, errNotThrough) && req.Deciding.Err() == nil && c.State.Shared()
-		if !ridesAgain {
-			return grant, err
-		}
-	}
+	return tasks.GrantPicked(req.Deciding, c, req.Team.plan, pick)
 }
 
 // isThrough reports whether the team has nothing left to do for a task.
