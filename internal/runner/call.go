@@ -40,6 +40,12 @@ func doOnce[Req, Res any](ctx context.Context, j *job, op *ops.Op[Req, Res], req
 	return *reply.Data, nil
 }
 
+// withoutFetch returns an operation without the fetch that it begins with, for a run that has just fetched.
+func withoutFetch[Req, Res any](op ops.Op[Req, Res]) *ops.Op[Req, Res] {
+	op.MovesCode = false
+	return &op
+}
+
 func isTemporary(err error) bool { return ops.HasCode(err, ops.Busy, ops.RemoteUnavailable) }
 
 // warnOf reports a failure that does not change what happens next.

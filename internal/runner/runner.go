@@ -134,9 +134,7 @@ func (r *run) runPlan(ctx context.Context, last *Event) error {
 		}
 	}
 	if r.snapshot.State.Compare(plan.Merging) < 0 {
-		start := plans.PlanStart
-		start.MovesCode = false // the run has fetched already
-		if _, err := do(ctx, r.own(), &start, request); err != nil {
+		if _, err := do(ctx, r.own(), withoutFetch(plans.PlanStart), request); err != nil {
 			return err
 		}
 		if err := r.implement(ctx); err != nil {
@@ -154,16 +152,7 @@ func (r *run) runPlan(ctx context.Context, last *Event) error {
 	if !r.Merge {
 		return nil
 	}
-	merged, err := do(ctx, r.own(), &plans.Merge, plans.MergeRequest{PlanRequest: request})
-	last.Commit = merged.Commit
-	if merged.Commit != "" {
-		text := fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))
-		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: text})
-	}
-	if r.team.Shared && ops.HasCode(err, ops.AlreadyMerged) {
-		return nil // another clone's supervisor was first
-	}
-	return err
+	return r.merge(ctx, last)
 }
 
 // implement works on the tasks, and on those that the plan's own flow sends back.

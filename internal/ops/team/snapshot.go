@@ -55,8 +55,8 @@ type Finished struct {
 	ForReview bool
 }
 
-// landingGrace is how long a task that is done in another clone is left for that clone to land.
-const landingGrace = 2 * time.Minute
+// LandingGrace is how long another clone is left to land a task that was done there, or to finish its merge.
+const LandingGrace = 2 * time.Minute
 
 // mostNeeds bounds the needs of each kind that a run lists.
 const mostNeeds = 100
@@ -155,8 +155,8 @@ func (s *Snapshot) readFinished(c *ops.Call, p *state.Plan, req SnapshotRequest)
 			continue
 		}
 		done := t.Progress.Done.At
-		if doneElsewhere(p, t) && p.Now().Before(done.Add(landingGrace)) {
-			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(landingGrace))
+		if doneElsewhere(p, t) && p.Now().Before(done.Add(LandingGrace)) {
+			s.OthersUntil = ops.Sooner(s.OthersUntil, done.Add(LandingGrace))
 			continue
 		}
 		evidence, err := evidenceOf(c, p, t)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lodestar/gitstore"
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/flow"
 	"lodestar/internal/judge"
@@ -55,6 +56,8 @@ type Team struct {
 
 	// MergesTasks is set if each task is merged once it is verified, as a backlog task can be.
 	MergesTasks bool
+	// ResumesMerge is set if the plan was being merged when the run began, by a commit that this clone has.
+	ResumesMerge bool
 
 	plan, task, clone string
 }
@@ -83,6 +86,9 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 		return Team{}, err
 	}
 	team := Team{Dir: tasks.RunDir(c, req.Plan), Attempts: config.Flow.Attempts, Shared: c.State.Shared(), plan: req.Plan}
+	if err := c.State.ViewPlan(req.Plan, func(p *state.Plan) error { return team.noteMerge(c, p) }); err != nil {
+		return Team{}, err
+	}
 	for _, name := range req.Flows {
 		if err := team.useFlow(c, name); err != nil {
 			return Team{}, err
@@ -133,6 +139,13 @@ func requireRunnable(p *state.Plan) error {
 		return &plan.StateError{Plan: p.ID, State: p.Life.State}
 	}
 	return nil
+}
+
+func (t *Team) noteMerge(c *ops.Call, p *state.Plan) (err error) {
+	if move := p.Life.Move; p.Life.State == plan.Merging && move != nil {
+		t.ResumesMerge, err = c.State.Git.Has(gitstore.Hash(move.New))
+	}
+	return err
 }
 
 // useFlow makes a flow the team's for tasks or for the plan, whichever it runs on.
