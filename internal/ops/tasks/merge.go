@@ -36,6 +36,8 @@ func runMerge(c *ops.Call, req plans.MergeRequest) (plans.MergeResult, error) {
 type taskMerge struct {
 	req plans.MergeRequest
 	res plans.MergeResult
+	// target is set by findTarget.
+	target *plans.Target
 	// deferrals ends the text of the commit.
 	deferrals string
 }
@@ -59,6 +61,9 @@ func mergeTask(c *ops.Call, w *Work) error {
 	if _, err := leaveToSupervisor(c, w); err != nil {
 		return err
 	}
+	if err := findTarget(c, w); err != nil {
+		return err
+	}
 	interrupted := w.task.Progress.Landing()
 	switch {
 	case req.DryRun && interrupted:
@@ -73,7 +78,7 @@ func mergeTask(c *ops.Call, w *Work) error {
 			return err
 		}
 	}
-	if _, _, err := landTask(c, w); err != nil {
+	if err := squashTask(c, w); err != nil {
 		return err
 	}
 	if !w.merge.finished() { // another process was first
@@ -92,12 +97,12 @@ func readMergeRequest(c *ops.Call, w *Work) (err error) {
 	req := w.merge.req
 	forTask := plans.MergeRequest{
 		PlanRequest: req.PlanRequest, AllowRequest: req.AllowRequest, Message: req.Message,
-		DryRun: req.DryRun, Continue: req.Continue, Abort: req.Abort, Keep: req.Keep,
+		DryRun: req.DryRun, Continue: req.Continue, Abort: req.Abort, Keep: req.Keep, Push: req.Push,
 		NoSquash: req.NoSquash, // one task makes one commit either way
 	}
 	if !reflect.DeepEqual(req, forTask) {
 		return ops.Refuse(ops.Usage,
-			"the merge of a backlog task takes only --message, --dry-run, --keep, --allow, --continue and --abort")
+			"the merge of a backlog task takes only --message, --push, --dry-run, --keep, --allow, --continue and --abort")
 	}
 	if req.DryRun && (req.Continue || req.Abort) || req.Continue && req.Abort {
 		return ops.Refuse(ops.Usage, "--dry-run, --continue and --abort exclude each other")
@@ -170,19 +175,15 @@ func previewMerge(c *ops.Call, w *Work) error {
 
 // trySquash refuses as the squash would, and makes no commit.
 func trySquash(c *ops.Call, w *Work) (merge.Candidate, []merge.FileStat, error) {
-	repo := c.Workspace().Merger()
-	candidate, err := repo.Prepare(c.Ctx, w.task.Progress.Branch, w.landsOn())
+	candidate, err := w.merge.target.Preview(w.task.Progress.Branch)
 	if err != nil {
-		return candidate, nil, err
-	}
-	if err := repo.Obstacles(c.Ctx, candidate); err != nil {
 		return candidate, nil, err
 	}
 	uncommitted := merge.Candidate{Old: candidate.Old, Source: candidate.Source, Commit: candidate.Tree}
 	if err := admitLanding(c, w, uncommitted); err != nil {
 		return candidate, nil, err
 	}
-	stats, err := repo.Stat(c.Ctx, candidate)
+	stats, err := c.Workspace().Merger().Stat(c.Ctx, candidate)
 	return candidate, stats, err
 }
 
@@ -201,7 +202,7 @@ func abortMerge(c *ops.Call, w *Work) (moved bool, err error) {
 		return false, nil
 	}
 	move := w.task.Progress.Move
-	moved, err = c.Workspace().ResumeMove(c.Ctx, w.landsOn(), move)
+	moved, err = w.merge.target.Resume(move)
 	switch {
 	case err != nil && moved:
 		return true, halfLanded(c, w, err)
@@ -237,6 +238,9 @@ func mergeAgain(c *ops.Call, w *Work, message string) ops.Next {
 	args := append([]string{w.Ref.String()}, ops.AllowFlags(w.allow)...)
 	if w.merge.req.Keep {
 		args = append(args, "--keep")
+	}
+	if w.merge.req.Push {
+		args = append(args, "--push")
 	}
 	if message != "" {
 		args = append(args, "--message="+message)
