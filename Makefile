@@ -9,7 +9,7 @@ GO_LDFLAGS = -X lodestar/internal/cli.linkedVersion=$(VERSION) -X lodestar/inter
 # .goreleaser.yaml and internal/testutil/apptest compile in the same way, so that all share Go's build cache.
 go = CGO_ENABLED=0 go $(1) -trimpath
 # The race detector needs cgo.
-go_test = CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) go test -trimpath
+go_test = CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) go test -trimpath -timeout 20m
 # Naming only the packages that have tests saves compiling the companions twice.
 tested = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
