@@ -68,6 +68,7 @@ func (p *Progress) since() time.Time {
 
 // Overrule makes p remember what it replaces: the other's holder is fenced out, and its branch stays known.
 func (p *Progress) Overrule(other *Progress) {
+	p.noteContest(other)
 	if lost := other.Lease; lost != nil && (p.Lease == nil || p.Lease.ID != lost.ID) &&
 		!slices.ContainsFunc(p.Past, func(e lease.Ended) bool { return e.ID == lost.ID || e.Agent == lost.Agent && e.Lost }) {
 		p.Past = append([]lease.Ended{{ID: lost.ID, Agent: lost.Agent, Lost: true}}, p.Past...)

@@ -108,6 +108,9 @@ type Progress struct {
 	// Move is the landing in progress or made, and Landed the commit of the plan's branch that holds the work.
 	Move   *Move  `yaml:"move,omitempty"`
 	Landed string `yaml:"landed,omitempty"`
+	// Overruled lists the solutions that lost to another clone's, and Contested names a branch that two holders used.
+	Overruled []Solution `yaml:"overruled,omitempty"`
+	Contested string     `yaml:"contested,omitempty"`
 }
 
 // Unlanded reports whether the task has a branch of its own whose work has not reached the plan's branch.

@@ -33,6 +33,10 @@ func (c *Call) explain(err error) error {
 			return refusal
 		}
 		return Refuse(NotARepository, "%v: run lodestar inside one, or make one with git init", err)
+	case CodeMissing:
+		if len(e.Hints) == 0 && c.State != nil {
+			return e.Try(c.PullCodeHints()...)
+		}
 	case RemoteRewound:
 		e.Message += "; a sync restores it from here"
 		return e.Try(c.Command("sync"))

@@ -39,6 +39,8 @@ func Remedies(dir string, problems []admission.Problem) []Next {
 		switch key.kind {
 		case admission.LostWork:
 			hints = append(hints, GitCmd(dir, "merge", "--no-edit", key.commit))
+		case admission.Overruled, admission.NotReinstated:
+			hints = append(hints, GitCmd(dir, "revert", "--no-edit", key.commit))
 		case admission.Provided, admission.NoSubmodule:
 			mend := onPaths("rm", "-r", "-f", "--quiet", "--cached")
 			hints = append(hints, andCommit(mend, "Take out what is no part of the work"))

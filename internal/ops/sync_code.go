@@ -1,11 +1,11 @@
 package ops
 
 import (
+	"errors"
 	"os"
 	"slices"
 
 	"lodestar/gitstore"
-	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/lease"
@@ -44,21 +44,24 @@ func branchIsOpen(p *state.Plan, branch string) (bool, error) {
 
 // Absorb implements exchange.Code, and says how to make by hand a merge that fails.
 func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
-	err := c.Workspace().Absorb(c.Ctx, branch, string(commit))
-	if !IsError[*workspace.AbsorbError](err) {
+	err := c.absorbStanding(branch, string(commit))
+	failed, ok := errors.AsType[*workspace.AbsorbError](err)
+	if !ok {
 		return err
 	}
 	if MessageHook(err) != "" {
-		return c.syncMessageRefused(branch, string(commit), err)
+		return c.syncMessageRefused(branch, failed.Commit, err)
 	}
 	refusal := Classify(err)
 	if refusal.Code != MergeConflict {
 		return refusal
 	}
-	if dir := c.WorktreeForHint(branch); dir != "" {
-		return refusal.Try(GitCmd(dir, "merge", "--no-edit", string(commit)))
+	dir := c.WorktreeForHint(branch)
+	if dir == "" {
+		dir = c.Workspace().DefaultPath(branch)
+		refusal = refusal.Try(c.Command("plan.start", plan.OfBranch(branch)))
 	}
-	return refusal
+	return refusal.Try(GitCmd(dir, "merge", "--no-edit", failed.Commit))
 }
 
 // PlanRenamed implements exchange.Code. The branches go with their plan, or the other plan would merge its code.
@@ -84,19 +87,28 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 	}
 	var ours, now *plan.Task
 	var replaced bool
+	var of plan.Plan
 	// A task that cannot be read on either side has no branch in the way.
 	_ = c.State.ViewPlanAt(planID, before, func(p *state.Plan) (err error) {
 		ours, err = p.Task(o.Task)
 		return err
 	})
 	_ = c.State.ViewPlan(planID, func(p *state.Plan) (err error) {
+		of = p.Plan
 		now, err = p.Task(id)
 		if err == nil && ours != nil {
 			replaced = leaseReplaced(p, ours, now)
 		}
 		return err
 	})
-	if ours == nil || now == nil || ours.UID != now.UID || !ours.Progress.Unlanded() {
+	if ours == nil || now == nil || ours.UID != now.UID {
+		return nil
+	}
+	c.warnOfOverruledMerge(ours, now)
+	if replaced && !renamed && ours.Progress.Branch == "" && ours.Progress.Lease != nil && !of.IsBacklog() {
+		return c.Workspace().PinUnfinished(c.Ctx, &of, ours)
+	}
+	if !ours.Progress.Unlanded() {
 		return nil
 	}
 	branch := ours.Progress.Branch
@@ -110,27 +122,17 @@ func (c planCode) TaskOverruled(planID string, o state.Overruling, before gitsto
 	if err != nil {
 		return err
 	}
-	return c.renameBranch(branch, workspace.OverruledPrefix+planID+"/"+id+"-"+phrase.Short(tip))
+	return c.renameBranch(branch, overruledBranch(planID, id, tip))
 }
 
-// leaseReplaced reports whether another clone's lease has taken the place of one that this clone had granted.
+// leaseReplaced reports whether another clone's lease has taken the place of one that this clone had granted, or of
+// one whose branch it may have fetched.
 func leaseReplaced(p *state.Plan, before, now *plan.Task) bool {
-	own := lastLease(before)
-	if own == "" || p.Foreign(own) {
+	own := before.Progress.LastLease()
+	if own == "" || own == now.Progress.LastLease() || p.Foreign(own) && !now.Progress.IsContested() {
 		return false
 	}
 	return GrantedElsewhere(p, now) && !now.Progress.Released(&lease.Lease{ID: own})
-}
-
-// lastLease returns the id of the lease that a task has, or had last.
-func lastLease(t *plan.Task) string {
-	if held := t.Progress.Lease; held != nil {
-		return held.ID
-	}
-	if past := t.Progress.Past; len(past) > 0 {
-		return past[len(past)-1].ID
-	}
-	return ""
 }
 
 // renameBranch renames a branch if it is here, and says so.
@@ -151,5 +153,6 @@ func (c planCode) renameBranch(from, to string) error {
 
 // GrantedElsewhere reports whether a task's last lease came from another clone.
 func GrantedElsewhere(p *state.Plan, t *plan.Task) bool {
-	return lastLease(t) != "" && p.Foreign(lastLease(t))
+	last := t.Progress.LastLease()
+	return last != "" && p.Foreign(last)
 }

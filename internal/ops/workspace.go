@@ -35,9 +35,12 @@ func (c *Call) RequireCommitted(dir string, hasCommits bool) error {
 	return err
 }
 
-// RestoreHint returns the command that makes a plan's deleted branch again, if this clone has all that the tasks
-// recorded.
+// RestoreHint returns the command that fetches a plan's missing branch, or makes it again if this clone has all that
+// the tasks recorded.
 func (c *Call) RestoreHint(p *plan.Plan, tasks []plan.Task) []Next {
+	if pull := c.pullInsteadOfRestoring(p, tasks); len(pull) > 0 {
+		return pull
+	}
 	newest, err := c.Workspace().NewestRecorded(c.Ctx, p, tasks)
 	if err != nil || newest == "" {
 		return nil

@@ -17,8 +17,10 @@ func (j *joiner) joinProgress(task string) record.Rule {
 		if a == nil || b == nil || a.Decode(&winner) != nil || b.Decode(&loser) != nil {
 			return cmp.Or(a, b)
 		}
+		winnerTip, loserTip := j.a, j.b
 		if loser.Outranks(&winner) {
 			a = b
+			winnerTip, loserTip = loserTip, winnerTip
 			winner, loser = loser, winner
 		}
 		if base != nil {
@@ -35,6 +37,7 @@ func (j *joiner) joinProgress(task string) record.Rule {
 			j.overruled = append(j.overruled, Overruling{Task: task, Kind: OverruledStatus})
 		}
 		winner.Overrule(&loser)
+		winner.OverruleSolutions(&loser, j.solutionsOf(task, &winner, winnerTip), j.solutionsOf(task, &loser, loserTip))
 		return record.Rewrite(a, &winner)
 	}
 }

@@ -73,6 +73,9 @@ func checkTask(t *plan.Task, id string) error {
 	ids := []string{id}
 	branches := append([]string{p.Branch}, p.Former...)
 	commits := []string{p.Commit, p.Landed, p.FromTarget}
+	for _, solution := range p.Overruled {
+		commits = append(commits, solution.Base, solution.Commit)
+	}
 	for _, branch := range branches {
 		if branch != "" && !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
 			return fmt.Errorf("%q is not a task's branch", branch)

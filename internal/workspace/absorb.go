@@ -28,10 +28,10 @@ func (e *DivergedError) Error() string {
 		"git push --force; to take the other, rename this one", e.Branch, phrase.Short(e.Commit))
 }
 
-// AbsorbError means that merging the remote's commit into Branch failed.
+// AbsorbError means that merging the remote's Commit into Branch failed.
 type AbsorbError struct {
-	Branch string
-	Err    error
+	Branch, Commit string
+	Err            error
 }
 
 func (e *AbsorbError) Error() string {
@@ -79,7 +79,7 @@ func (w *Workspace) mergeIncoming(ctx context.Context, branch, commit string) er
 		Source: incomingBranch, Target: branch, KeepHistory: true, Message: message, Record: w.recordAbsorbing,
 	})
 	if err != nil {
-		return &AbsorbError{Branch: branch, Err: err}
+		return &AbsorbError{Branch: branch, Commit: commit, Err: err}
 	}
 	_ = os.Remove(w.absorbingFile()) // resuming a finished move changes nothing
 	return nil

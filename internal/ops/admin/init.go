@@ -41,7 +41,8 @@ type SuggestedCheck struct {
 var Init = ops.Op[struct{}, InitResult]{Info: ops.Info{
 	Name: "init", Effect: ops.Writes, Summary: "Set Lodestar up in this repository",
 	Explain: `Creates refs/lodestar/config. No file, branch or hook is touched, and every worktree shares the state.
-In a clone whose remote has state, it adopts that. Running it again changes nothing.
+In a clone whose remote has state, it adopts that; in a fork, that of the remote upstream.
+Running it again changes nothing.
 While no check is set, it suggests some for the toolchain that it sees.`,
 }, Func: runInit}
 
@@ -54,6 +55,9 @@ func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 		return res, err
 	}
 	res = InitResult{Created: c.State.Wrote, AdoptedFrom: adopted, GitDir: c.State.Git.CommonDir()}
+	if adopted != "" {
+		suggestCode(c)
+	}
 	res.Found = findTaskFiles(c)
 	for _, found := range lists.UpTo(res.Found, 3) {
 		op := "import"
@@ -69,6 +73,17 @@ func runInit(c *ops.Call, _ struct{}) (res InitResult, err error) {
 	}
 	c.Suggest(c.Command("status"))
 	return res, nil
+}
+
+// suggestCode leads a clone that has adopted plans to their branches.
+func suggestCode(c *ops.Call) {
+	plans, _ := c.State.Git.Refs(state.PlanPrefix) // they were read a moment ago
+	if len(plans) == 0 {
+		return
+	}
+	for _, hint := range c.PullCodeHints() {
+		c.Suggest(hint)
+	}
 }
 
 // suggestChecks stores nothing: which commands run in a repository is for its owner to decide.

@@ -77,8 +77,12 @@ func (m *merging) toAdmit(old, source, tree string) (admission.Candidate, error)
 	if err != nil {
 		return admission.Candidate{}, err
 	}
+	rivals, err := m.Workspace().Rivals(&m.plan, m.tasks)
+	if err != nil {
+		return admission.Candidate{}, err
+	}
 	return admission.Candidate{
-		Old: old, Tree: tree, Source: source, Checkout: checkout, Began: began, Target: history,
+		Old: old, Tree: tree, Source: source, Checkout: checkout, Began: began, Target: history, Rivals: rivals,
 		Parts: workspace.RecordedWork(m.tasks), Allow: workspace.AllowedIn(m.tasks, m.allow),
 	}, nil
 }

@@ -103,7 +103,7 @@ func CanStartBranch(c *ops.Call, p *state.Plan) error {
 	}
 	if !hasBase {
 		return ops.Refuse(ops.BaseMissing, "this clone lacks %s, the base of plan %s: fetch %s",
-			phrase.Short(p.Life.Base), p.ID, p.Life.Target)
+			phrase.Short(p.Life.Base), p.ID, p.Life.Target).Try(c.FetchTargetHints()...).Try(c.PullCodeHints()...)
 	}
 	if p.Life.State == plan.Validated {
 		return nil

@@ -39,7 +39,7 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 	}
 	if planTip == "" {
 		return nil, ops.Refuse(ops.CodeMissing, "this clone lacks branch %s to start from", p.Branch()).
-			Try(k.Command("plan.start", p.ID))
+			Try(k.PullCodeHints()...).Try(k.Command("plan.start", p.ID))
 	}
 	earlierTip, err := k.Workspace().Tip(t.Progress.Branch)
 	if err != nil {

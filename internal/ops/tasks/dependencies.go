@@ -42,7 +42,7 @@ func (k *claim) requireDependencies(p *state.Plan, t *plan.Task) error {
 		refusal.Message += "; pull it, once the clone that merged it has pushed"
 		return refusal
 	}
-	return refusal.Try(k.Command("sync", "--code"))
+	return refusal.Try(k.PullCodeHints()...)
 }
 
 // dependenciesDoneElsewhere returns those of a task's nearest dependencies whose code another clone made.

@@ -33,6 +33,8 @@ type Candidate struct {
 	Replaced string
 	// Required is recorded work that Source has to hold.
 	Required []Work
+	// Rivals are overruled solutions, which Source may not hold.
+	Rivals Rivals
 	// Target, if set, is the history of a destination from which changes may have been taken off.
 	Target *History
 	// Allow names the paths that are let through whatever is wrong with them.
@@ -46,6 +48,10 @@ type Kind int
 const (
 	// LostWork is recorded work that the branch no longer has.
 	LostWork Kind = iota
+	// Overruled is a change of a solution that lost to another clone's.
+	Overruled
+	// NotReinstated is the revert of a solution that was overruled, and stands after all.
+	NotReinstated
 	// Markers are the lines of an unresolved conflict.
 	Markers
 	// Untouched is a conflict without markers that a merge commit left as git had left it.
@@ -78,7 +84,7 @@ type Problem struct {
 	Commit string
 	// Since is the commit after which the changes were made that a file has lost.
 	Since string
-	// Task owns lost work.
+	// Task owns lost or overruled work.
 	Task string
 }
 
@@ -117,6 +123,12 @@ func (p Problem) String() string {
 			return fmt.Sprintf("this clone lacks %.7s, the work of %s: fetch it", p.Commit, p.Task)
 		}
 		return fmt.Sprintf("the branch lacks the work of %s on %s: merge %.7s to restore it", p.Task, p.Path, p.Commit)
+	case Overruled:
+		return fmt.Sprintf("%s has changes from %.7s, a solution of %s that lost to another clone's: "+
+			"revert that commit, and keep what later work needs", p.Path, p.Commit, p.Task)
+	case NotReinstated:
+		return fmt.Sprintf("%s lacks the work of %s, which %.7s took out while it was overruled: revert that commit",
+			p.Path, p.Task, p.Commit)
 	case Markers:
 		return p.Path + " has conflict markers: resolve the conflict"
 	case Untouched:
@@ -169,6 +181,7 @@ func Check(ctx context.Context, c Candidate) (overruled []string, err error) {
 	}
 	steps := []func(context.Context) error{
 		e.findLostWork,
+		e.findOverruledWork,
 		e.findMarkers,
 		e.findUntouchedConflicts,
 		e.findConflictsLeftByRebase,
