@@ -125,6 +125,52 @@ func (c *Call) ResumeWork(planID string, t *plan.Task, made worktree.Created) er
 	return c.Workspace().RestoreSaved(c.Ctx, planID, t, saved)
 }
 
+// WarnIfWorkStays tells the holder of a task in its plan's worktree that the edits there do not travel.
+func (h *Holder) WarnIfWorkStays() {
+	if !h.State.Shared() || h.Ref.Plan == plan.BacklogID {
+		return
+	}
+	var dir string
+	// The write has been made, so a task or a worktree that cannot be read only goes without this warning.
+	_ = h.ViewTask(h.Ref, func(p *state.Plan, t *plan.Task) error {
+		if t.Progress.Branch == "" && !GrantedElsewhere(p, t) {
+			dir = h.WorktreeForHint(p.Branch())
+		}
+		return nil
+	})
+	if dir == "" {
+		return
+	}
+	if changes, _ := worktree.Changes(h.Ctx, dir); len(changes) > 0 {
+		h.Warn("the edits in %s stay on this machine: only the work of a task claimed with --worktree travels", dir)
+	}
+}
+
+// yieldToLanding moves a task's branch to the commit that landed it, if another clone finished what was saved here. It
+// returns that commit, or else merged: the tip up to which the branch is known to be merged.
+func (c *Call) yieldToLanding(branch, merged string) string {
+	if !c.State.Shared() || !strings.HasPrefix(branch, plan.TaskBranchPrefix) {
+		return merged
+	}
+	var landed string
+	// After any failure the branch is kept, and its removal says why.
+	_ = c.State.ViewPlan(plan.OfBranch(branch), func(p *state.Plan) error {
+		t, err := workspace.TaskOfBranch(p, branch)
+		if t != nil {
+			landed = t.Progress.Landed
+		}
+		return err
+	})
+	before, _ := c.Workspace().Tip(branch)
+	if landed == "" || before == merged || c.yieldBranch(branch, gitstore.Hash(landed)) != nil {
+		return merged
+	}
+	if now, _ := c.Workspace().Tip(branch); now == landed {
+		return landed
+	}
+	return merged
+}
+
 // yieldBranch lets a task's branch follow the remote's, if another clone has gone on from what was saved here.
 func (c *Call) yieldBranch(branch string, commit gitstore.Hash) error {
 	if !c.State.Shared() || !strings.HasPrefix(branch, plan.TaskBranchPrefix) {

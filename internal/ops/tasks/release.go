@@ -53,6 +53,9 @@ func runTaskRelease(c *ops.Call, req TaskReleaseRequest) (res TaskStatus, err er
 		progress.Release()
 		return nil
 	})
+	if err == nil && !res.Already {
+		h.WarnIfWorkStays()
+	}
 	c.Suggest(c.Command("task.next", "--plan", h.Ref.Plan))
 	return res, err
 }

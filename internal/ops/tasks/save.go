@@ -45,5 +45,8 @@ func RunTaskSave(c *ops.Call, req TaskSaveRequest) (res TaskSaveResult, err erro
 		res = TaskSaveResult{t.ID, p.ID, *c.GuidanceOf(t).Savepoint}
 		return nil
 	})
+	if err == nil {
+		h.WarnIfWorkStays()
+	}
 	return res, err
 }
