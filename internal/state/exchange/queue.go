@@ -14,7 +14,7 @@ import (
 // request is one caller's wish for a decision. The caller waits for the answer, so whoever holds the request may use
 // its store.
 type request struct {
-	ctx    context.Context //nolint:containedctx // another caller's goroutine serves the request
+	ctx    context.Context
 	store  *state.Store
 	decide func(gitstore.Hash) (state.Decision, error)
 	answer chan error
@@ -60,7 +60,7 @@ var queues sync.Map
 func (r *Remote) queueFor(ref string) *queue {
 	key := queueKey{r.Store.Git.CommonDir(), r.Name, ref}
 	stored, _ := queues.LoadOrStore(key, &queue{ref: ref, turn: make(chan struct{}, 1)})
-	return stored.(*queue) //nolint:forcetypeassert // nothing else is stored
+	return stored.(*queue)
 }
 
 // await queues a request and returns its answer. Whenever it is this caller's turn, it calls serve.
