@@ -44,6 +44,9 @@ func branchIsOpen(p *state.Plan, branch string) (bool, error) {
 
 // Absorb implements exchange.Code, and says how to make by hand a merge that fails.
 func (c planCode) Absorb(branch string, commit gitstore.Hash) error {
+	if err := c.yieldBranch(branch, commit); err != nil {
+		return err
+	}
 	err := c.absorbStanding(branch, string(commit))
 	failed, ok := errors.AsType[*workspace.AbsorbError](err)
 	if !ok {

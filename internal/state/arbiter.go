@@ -43,6 +43,9 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 			if err := fn(p); err != nil {
 				return err
 			}
+			if p.Life.State.Over() && !before.State.Over() {
+				p.dropAllSaved()
+			}
 			if fresh != nil || p.Life.State != before.State || p.Life.Base != before.Base {
 				p.contested = true
 			}
@@ -88,6 +91,7 @@ func contestedFields(t *plan.Task) string {
 // noteChange works out what a task's new version needs from the arbiter.
 func (p *Plan) noteChange(stored *storedTask, t *plan.Task) {
 	p.contested = p.contested || contestedFields(t) != stored.contestedFields
+	p.dropSavedIfFinished(t)
 	if code := t.Progress.Commit + t.Progress.Landed; code == stored.code || code == "" {
 		return
 	}

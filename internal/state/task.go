@@ -105,6 +105,7 @@ func (p *Plan) Save(t *plan.Task) ([]*plan.Node, error) {
 func (p *Plan) Replace(tasks []plan.Task, remove []string) error {
 	for _, id := range remove {
 		p.contested = true
+		p.dropSaved(id)
 		p.index.remove(id)
 		delete(p.tasks, id)
 		p.tx.Delete(taskPath(id))

@@ -41,7 +41,7 @@ func (k *claim) chooseBranch(p *state.Plan, t *plan.Task) (*plan.Start, error) {
 		return nil, ops.Refuse(ops.CodeMissing, "this clone lacks branch %s to start from", p.Branch()).
 			Try(k.PullCodeHints()...).Try(k.Command("plan.start", p.ID))
 	}
-	earlierTip, err := k.Workspace().Tip(t.Progress.Branch)
+	earlierTip, err := k.ResumePoint(p.ID, t)
 	if err != nil {
 		return nil, err
 	}
@@ -119,10 +119,17 @@ func (k *claim) begin() (TaskClaimResult, error) {
 	}
 	if k.before.Branch != "" && k.before.Branch != t.Progress.Branch {
 		k.Warn("the earlier holder's branch %s and its worktree are kept; "+
-			"edits that were not committed there are not here", k.before.Branch)
+			"edits that were not %s there are not here", k.before.Branch, k.howWorkIsPassedOn())
 	}
 	k.Suggest(nextForHolder(k.Call, ref, t, res.Worktree, len(k.sharers) > 0))
 	return res, nil
+}
+
+func (k *claim) howWorkIsPassedOn() string {
+	if k.State.Shared() {
+		return "saved or sent with a renewal"
+	}
+	return "committed"
 }
 
 // makeOwnWorktree returns the worktree of the task's own branch, and makes both if they are missing.
@@ -132,7 +139,11 @@ func (k *claim) makeOwnWorktree() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if !exists {
+		saved, err := k.SavedWork(k.planID, &k.task)
+		if err != nil {
+			return "", err
+		}
+		if !exists && saved.Commit == "" {
 			k.Warn("this clone lacks %s, so any work that was done there is not in this worktree", earlier)
 		}
 	}
@@ -140,6 +151,9 @@ func (k *claim) makeOwnWorktree() (string, error) {
 	made, err := k.EnsureWorktree(progress.Start.Branch, progress.Start.Tip)
 	if err != nil {
 		return "", err
+	}
+	if err := k.ResumeWork(k.planID, &k.task, made); err != nil {
+		k.Warn("the saved work on %s is not in this worktree: %v", k.task.ID, err)
 	}
 	_ = state.JoinIn(made.Path, progress.Lease.Agent) // without it, commands there need --agent or --lease
 	return made.Path, nil
