@@ -207,7 +207,7 @@ func TestHTTPRounds(t *testing.T) {
 		return [2]int64{h.fetches.Load() - fetches, h.pushes.Load() - pushes}
 	}
 	assert.Equal(t, [2]int64{1, 0}, rounds("sync"))
-	assert.Equal(t, [2]int64{1, 1}, rounds("task", "claim", "t0"))
+	assert.Equal(t, [2]int64{0, 1}, rounds("task", "claim", "t0"))
 	assert.Equal(t, [2]int64{0, 0}, rounds("agent", "heartbeat"))
 	assert.Equal(t, [2]int64{0, 0}, rounds("msg", "send", "--to", "task:t0", "--text", "hello"))
 	assert.Equal(t, [2]int64{0, 0}, rounds("status"))
