@@ -198,7 +198,7 @@ func (r *run) conclude(ctx context.Context, last Event, err error) {
 	last.Needs = r.snapshot.Needs
 	finished := counts.Total - counts.Unfinished()
 	total := phrase.Count(counts.Total, "task")
-	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.snapshot.State, finished, total)
+	last.Text = fmt.Sprintf("%s is %s: %d of %s finished", r.plan, r.lastState(ctx), finished, total)
 	request := team.ShortfallRequest{Plan: r.plan}
 	if r.plan == plan.BacklogID {
 		request.Tasks = r.begun
@@ -227,4 +227,16 @@ func (r *run) refresh(ctx context.Context, busy map[string]string, fetch bool) e
 		r.emit(Event{Kind: Progress, Counts: &snapshot.Counts, Usage: snapshot.Spent})
 	}
 	return nil
+}
+
+// lastState returns the plan's state as plan show has it: another clone's merge counts only once it has arrived here.
+func (r *run) lastState(ctx context.Context) plan.State {
+	if r.snapshot.State != plan.Merged {
+		return r.snapshot.State
+	}
+	shown, err := do(ctx, r.own(), &plans.PlanShow, plans.PlanShowRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}})
+	if err != nil {
+		return plan.Complete
+	}
+	return shown.State
 }

@@ -250,6 +250,14 @@ l task move again/aside --plan backlog
 l task create --id typo --title Typo
 l task claim backlog/typo --worktree --agent bob
 
+# A plan that was merged on the remote.
+git push -q origin main
+start pushed
+worktree=$(field worktree task claim pushed/work --worktree --agent bob)
+echo pushed >"$worktree/pushed.txt"
+l -C "$worktree" task done pushed/work --commit --verify --agent bob
+l merge pushed --push
+
 # A plan with a pull request, one in the middle of a refresh, and one in the middle of its merge.
 for plan in proposed behind halfway; do
 	start $plan
@@ -275,6 +283,7 @@ l sync
 l config set unblock_on done
 l config set sync.branches true
 l config set sync.mode local
+l config set merge.via push
 
 git for-each-ref --format='%(refname)' | git bundle create -q "$out/state.bundle" --stdin
 
