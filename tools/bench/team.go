@@ -25,10 +25,10 @@ func benchTeam(b *bench) {
 	table("Supervisors share a plan, with half a second added to each fetch and push",
 		"Clones × jobs", "Tasks", "Tasks a second", "Pushes a task", "Fetches a task", "Tasks by clone", "Aim")
 	b.teamRow(teamShape{1, 1, 8}, teamAims{pushes: 2.25, fetches: 1})
-	b.teamRow(teamShape{1, 4, b.size(48, 16)}, teamAims{})
+	b.teamRow(teamShape{1, 4, 16}, teamAims{})
 	b.teamRow(teamShape{4, 4, 48}, teamAims{perSecond: 1.2, pushes: 2})
 	if !b.quick {
-		b.teamRow(teamShape{12, 4, 144}, teamAims{})
+		b.teamRow(teamShape{12, 4, 96}, teamAims{})
 	}
 }
 
