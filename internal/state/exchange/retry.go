@@ -51,6 +51,21 @@ func pause(ctx context.Context, failures int, unit time.Duration) error {
 	// However slow the remote, a clone tries again within a few of its pushes, or the plan would stand idle.
 	limit := min(max(8*unit, 2*time.Second), 15*time.Second)
 	longest := min(max(unit, 20*time.Millisecond)<<min(failures, 7), limit)
+	return waitUpTo(ctx, longest)
+}
+
+// awaitTurn is pause for a decision. Its wait shrinks with each loss in a row, down to the time of one push: if it
+// grew, the clones that have just won would keep the plan to themselves.
+func awaitTurn(ctx context.Context, losses int, unit time.Duration) error {
+	const mostPushes = 8
+	if losses == 0 {
+		return nil
+	}
+	first := min(mostPushes*max(unit, 20*time.Millisecond), 15*time.Second)
+	return waitUpTo(ctx, first/time.Duration(min(losses, mostPushes)))
+}
+
+func waitUpTo(ctx context.Context, longest time.Duration) error {
 	select {
 	case <-time.After(rand.N(longest)):
 		return nil
