@@ -38,7 +38,7 @@ type landing struct {
 	candidate     merge.Candidate
 	move          *plan.Move
 	fromTarget    string
-	// hasIntent is set while a move is stored that the branch has not made, and stored once the task is stored as landed.
+	// hasIntent is set while the state has a move that the branch has not made, and stored once it has the landing.
 	hasIntent, stored bool
 	unblocked         []string
 }

@@ -46,10 +46,11 @@ func (b *batch) decide() error {
 	if err := b.stack.RequireCurrent(b.own.Ctx); err != nil {
 		return err
 	}
-	move := b.stack.Move()
+	top := b.stack.Move()
+	move := state.BranchMove{Branch: top.Target, Old: gitstore.Hash(top.Old), New: gitstore.Hash(top.New)}
 	err := b.storeTogether(b.landings, "land and verify", func(l *landing, p *state.Plan, t *plan.Task) error {
 		if l == b.own {
-			p.MoveBranch(state.BranchMove{Branch: move.Target, Old: gitstore.Hash(move.Old), New: gitstore.Hash(move.New)})
+			p.MoveBranch(move)
 		}
 		// Saving it as done first sends the task's own commits along, which other clones show and list.
 		if err := l.save(p, t); err != nil {
