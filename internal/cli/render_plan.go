@@ -228,6 +228,10 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 		renderMergeSubjects(p, r.Subjects)
 	case r.State != plan.Merged && r.PRURL != "":
 		p.line("Proposed %s for %s: %s (checks: %s)", r.PlanID, r.Target, r.PRURL, r.CIStatus)
+		if len(r.NewTasks) > 0 {
+			p.line("Made %s of its comments and failed checks: %s",
+				phrase.Count(len(r.NewTasks), "task"), phrase.Few(r.NewTasks))
+		}
 	case r.State != plan.Merged && r.OpenURL != "":
 		p.line("Pushed %s; open its pull request at %s", r.Pushed, r.OpenURL)
 	case r.State != plan.Merged && r.Pushed != "":

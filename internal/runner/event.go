@@ -34,6 +34,9 @@ const (
 	Waiting Kind = "waiting"
 	Merged  Kind = "merged"
 	Warning Kind = "warning"
+	// Proposed follows opening or updating the plan's pull request, and Feedback names the tasks that were made of it.
+	Proposed Kind = "proposed"
+	Feedback Kind = "feedback"
 )
 
 // Outcome says how a run ended.

@@ -56,12 +56,16 @@ func (r *run) awaitOthersMerge(ctx context.Context) error {
 
 // mergeHere merges the plan as the run last saw it.
 func (r *run) mergeHere(ctx context.Context, last *Event) error {
-	request := plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}}
+	request := plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}, PR: r.mended}
 	merged, err := do(ctx, r.own(), withoutFetch(plans.Merge), request)
 	last.Commit = merged.Commit
 	if merged.Commit != "" {
 		text := fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))
 		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: text})
+	}
+	r.announceProposal(merged)
+	if len(merged.NewTasks) > 0 {
+		return r.runPlan(ctx, last)
 	}
 	return err
 }

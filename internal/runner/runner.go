@@ -46,6 +46,8 @@ type run struct {
 	reserved     reservations
 	// snapshot is the plan as it was last read.
 	snapshot team.Snapshot
+	// mended is set if the plan's pull request lacks work that its feedback asked for.
+	mended bool
 
 	emitting sync.Mutex
 	report   func(Event)
@@ -137,7 +139,7 @@ func (r *run) runPlan(ctx context.Context, last *Event) error {
 		if _, err := do(ctx, r.own(), withoutFetch(plans.PlanStart), request); err != nil {
 			return err
 		}
-		if err := r.implement(ctx); err != nil {
+		if err := r.implementWithFeedback(ctx); err != nil {
 			return err
 		}
 	}
@@ -149,7 +151,7 @@ func (r *run) runPlan(ctx context.Context, last *Event) error {
 		return err
 	}
 	last.Report = report
-	if !r.Merge {
+	if !r.Merge && !r.mended {
 		return nil
 	}
 	return r.merge(ctx, last)

@@ -55,6 +55,8 @@ type MergeResult struct {
 	// Pushed is the branch that --pr pushed. If no client could open its pull request, OpenURL is where a person can.
 	Pushed  string `json:"pushed,omitempty"`
 	OpenURL string `json:"open_url,omitempty"`
+	// NewTasks were made of the pull request's comments and failed checks.
+	NewTasks []string `json:"new_tasks,omitempty"`
 	// Files and Message are given by a dry run.
 	Files   []FileStat `json:"files,omitempty"`
 	Message string     `json:"message,omitempty"`
@@ -103,6 +105,9 @@ func (m *merging) under(c *ops.Call) *merging {
 func runMerge(c *ops.Call, req MergeRequest) (MergeResult, error) {
 	m := &merging{Call: c, req: req, res: &MergeResult{}}
 	err := m.run()
+	if err == nil {
+		err = m.reportFeedback()
+	}
 	return *m.res, err
 }
 
@@ -123,6 +128,9 @@ func (m *merging) run() error {
 		return err
 	}
 	if done, err := m.takeUpUnpublished(); done || err != nil {
+		return err
+	}
+	if err := m.dropSettledFeedback(); err != nil {
 		return err
 	}
 	if err := m.State.ViewPlan(m.req.Plan, m.load); err != nil {
