@@ -3,9 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -61,12 +59,11 @@ func insist[Req, Res any](f *fleet, m *member, op *ops.Op[Req, Res], req Req) Re
 // TestClonesConverge runs two seeds, or as many as SYNC_SEEDS says.
 func TestClonesConverge(t *testing.T) {
 	t.Parallel()
-	seeds, _ := strconv.Atoi(os.Getenv("SYNC_SEEDS"))
-	for seed := range max(seeds, 2) {
+	for _, seed := range syncSeeds(2) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			f := &fleet{
-				T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), posts: map[string]string{},
+				T: t, random: rand.New(rand.NewPCG(seed, 0)), posts: map[string]string{},
 				created: map[string]bool{}, finished: map[string]bool{}, reopened: map[string]bool{},
 			}
 			hub := newHub(t)
