@@ -51,8 +51,11 @@ func (c *Call) adoptForkParent() (string, error) {
 
 // warnOfBranchesWithoutState points out a remote that has plans' branches and no state, as a fork does.
 func (c *Call) warnOfBranchesWithoutState(remote string) error {
+	if remote == "" {
+		return nil
+	}
 	branches, err := c.State.Git.Refs("refs/remotes/" + remote + "/" + plan.BranchPrefix)
-	if remote == "" || err != nil || len(branches) == 0 {
+	if err != nil || len(branches) == 0 {
 		return err
 	}
 	c.Warn("%s has the branches of plans, but no state was found there; if it is a fork, name its parent with "+
