@@ -56,6 +56,8 @@ func TestWorkTravelsWhenARunIsStopped(t *testing.T) {
 
 	first.finishes("exit 1")
 	assert.Equal(t, second.git("rev-parse", "lodestar/impl/p"), first.git("rev-parse", "lodestar/impl/p"))
+	first.do("merge", "p")
+	assert.Empty(t, first.git("for-each-ref", "refs/heads/lodestar"))
 }
 
 func TestWorkTravelsWithRenewalsAndOutlivesItsMachine(t *testing.T) {
