@@ -1,10 +1,9 @@
-// Package apikey finds the keys of model providers in the environment, so that they can be kept out of what is stored
-// and away from programs that do not need them.
+// Package apikey finds the keys of model providers in the environment, so that they can be kept away from models, and
+// from programs that do not need them. Package secret keeps them out of what is stored.
 package apikey
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 )
@@ -51,15 +50,4 @@ func Redactor(variables []string) func(string) string {
 		pairs = append(pairs, key, Withheld)
 	}
 	return strings.NewReplacer(pairs...).Replace
-}
-
-// Redact takes out of text the keys in the usual variables, and in any whose name ends as other providers' do.
-func Redact(text string) string {
-	variables := Variables()
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasSuffix(name, "_API_KEY") {
-			variables = append(variables, name)
-		}
-	}
-	return Redactor(variables)(text)
 }

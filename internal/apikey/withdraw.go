@@ -14,7 +14,8 @@ import (
 // can come from a remote.
 const passSetting = "lodestar.passEnv"
 
-// withdrawn has the values that Withdraw took, by name. Like the environment, it belongs to the whole process.
+// withdrawn has the values that Withdraw took or passed on, by name. Like the environment, it belongs to the whole
+// process.
 var withdrawn sync.Map
 
 // Withdraw takes variables out of this process's environment, so that nothing it starts inherits them. It leaves those
@@ -31,10 +32,10 @@ func Withdraw(ctx context.Context, dir string, variables []string) error {
 		return fmt.Errorf("read %s: %w", passSetting, err)
 	}
 	for _, name := range variables {
+		withdrawn.Store(name, lookUp(name))
 		if slices.Contains(passed, name) {
 			continue
 		}
-		withdrawn.Store(name, lookUp(name))
 		if err := os.Unsetenv(name); err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"lodestar/internal/apikey"
+	"lodestar/internal/secret"
 	"lodestar/internal/settings"
 )
 
@@ -86,8 +86,6 @@ type Judge struct {
 	Agent string
 	// Servers give diagnostics.
 	Servers []settings.LanguageServer
-	// Redact, if set, takes keys out of a check's output, beyond those that are in the environment.
-	Redact func(string) string
 }
 
 // Commands returns the shell commands that judging would run. The caller has to trust them first.
@@ -217,11 +215,8 @@ func (j Judge) runCheck(ctx context.Context, check settings.Check, work Work, r 
 	default:
 		f, err = matchPattern(check, work)
 	}
-	// The output is stored and synced.
-	if j.Redact != nil {
-		f.output = j.Redact(f.output)
-	}
-	r.Status, r.Output = Failed, apikey.Redact(f.output)
+	// A schema or a language server may quote a credential too.
+	r.Status, r.Output = Failed, secret.Mask(f.output)
 	if f.ok {
 		r.Status = Passed
 	}

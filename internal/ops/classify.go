@@ -5,6 +5,7 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/forge"
+	"lodestar/internal/secret"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
 	"lodestar/internal/workspace"
@@ -28,7 +29,7 @@ func Classify(err error) *Error {
 	if known := classifyWorkspace(err); known != nil {
 		return known
 	}
-	e := &Error{Code: Internal, Message: err.Error(), Cause: err}
+	e := &Error{Code: Internal, Message: secret.Mask(err.Error()), Cause: err} // it may quote a hook
 	if classifyGit(e, err) {
 		return e
 	}

@@ -26,8 +26,6 @@ type Env struct {
 	Stdin io.Reader
 	// Git is an open repository to use instead of the one at Dir.
 	Git *gitstore.Store
-	// Redact, if set, keeps out of a check's output the keys that the caller has removed from the environment.
-	Redact func(string) string
 	// Clock, if set, tells the time in place of the system. Waiting still takes real time.
 	Clock func() time.Time
 	// LongestWait, if set, cuts waits short.

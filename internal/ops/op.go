@@ -8,8 +8,8 @@
 //   - flag gives a flag's name where it differs.
 //   - value says what a flag takes, where its name does not: DURATION. A shell completes AGENT, PLAN, RECIPIENT and
 //     TASK.
-//   - cli is "arg" for an argument, "rest" for the words after "--", "text" for free text that also has a file form, or
-//     "-" for a field that the command line lacks.
+//   - cli is "arg" for an argument, "rest" for the words after "--", "text" for free text that also has a file form and
+//     is screened for credentials, or "-" for a field that the command line lacks.
 //   - bare is "true" for a flag whose value may also be given as an argument.
 package ops
 
@@ -85,6 +85,9 @@ func (o *Op[Req, Res]) Do(ctx context.Context, env Env, req Req) (reply Reply[Re
 	c.reportsWorktrees = o.ReportsWorktrees
 	c.Ctx = worktree.WithWarnings(ctx, func(warning string) { c.Warn("%s", warning) })
 	defer c.Close()
+	if o.Effect != Reads {
+		c.screenText(reflect.ValueOf(&req).Elem())
+	}
 	res, err := o.run(c, req)
 	if err != nil {
 		reply = Refusal[Res](c.explain(err))

@@ -18,6 +18,7 @@ import (
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/ops"
+	"lodestar/internal/secret"
 	"lodestar/internal/shell"
 	"lodestar/internal/term"
 )
@@ -94,18 +95,27 @@ func (o *output) begin() {
 	}
 }
 
-// Write takes output as it arrives, so that a progress bar without line ends counts as a sign of life.
+// Write notes output as it arrives, so that a progress bar without line ends counts as a sign of life.
 func (o *output) Write(data []byte) (int, error) {
 	o.Lock()
 	defer o.Unlock()
 	o.lastOutput = time.Now()
 	o.received.Add(int64(len(data)))
-	_, _ = o.log.Write(data) // a full disk must not stall the worker
 	return len(data), nil
 }
 
+// logWriter hides a log's errors, since a full disk must not stall the worker.
+type logWriter struct{ log *os.File }
+
+func (w logWriter) Write(data []byte) (int, error) {
+	_, _ = w.log.Write(data)
+	return len(data), nil
+}
+
+// read masks credentials first of all, so that neither the log nor anything made of the output has one.
 func (o *output) read(pipe io.Reader, stderr bool) {
-	lines := bufio.NewReader(io.TeeReader(pipe, o))
+	masked := secret.NewReader(io.TeeReader(pipe, o))
+	lines := bufio.NewReader(io.TeeReader(masked, logWriter{o.log}))
 	var line []byte
 	for {
 		part, err := lines.ReadSlice('\n')
@@ -132,6 +142,8 @@ func (o *output) line(line []byte, stderr bool) {
 		_, _ = fmt.Fprintf(&o.stderr, "%s\n", line)
 	} else {
 		report = o.reader.Line(line)
+		// A host that streams its words may have put a credential together from several lines.
+		report.Text, report.Doing = secret.Mask(report.Text), secret.Mask(report.Doing)
 		o.waits = report.Waits
 	}
 	if report.Text != "" {

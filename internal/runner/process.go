@@ -13,6 +13,7 @@ import (
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/process"
+	"lodestar/internal/secret"
 )
 
 const (
@@ -101,6 +102,7 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 	e.refused = out.refused
 	e.spent = out.spent
 	e.Ending = out.reader.End(e.state.ExitCode(), out.stderr.String())
+	e.Answer = secret.Mask(e.Answer)
 	j.announce(Event{Kind: Exited, PID: cmd.Process.Pid, Usage: out.spent, Text: e.state.String()})
 	j.account(ctx, w, out, e.succeeded())
 	return e, nil

@@ -11,6 +11,7 @@ import (
 
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/process"
+	"lodestar/internal/secret"
 )
 
 // Command is a line for the shell.
@@ -23,7 +24,7 @@ type Command struct {
 	Timeout time.Duration
 	// Apart keeps the standard error out of Result.Output, for a command whose answer is read.
 	Apart bool
-	// Copy, if set, gets all of Result.Output as it comes.
+	// Copy, if set, gets all of Result.Output as it comes, and unmasked.
 	Copy io.Writer
 }
 
@@ -86,14 +87,15 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	return Result{Exit: exit, TimedOut: timedOut, Output: output.String(), Errors: diagnostics.String()}, ctx.Err()
 }
 
-// Tail keeps the end of what is written to it.
+// Tail keeps the end of what is written to it. It masks credentials before it cuts, so that no part of one is left.
 type Tail struct {
-	data []byte
-	cut  bool
+	masker secret.Stream
+	data   []byte
+	cut    bool
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
-	t.data = append(t.data, p...)
+	t.data = append(t.data, t.masker.Next(p)...)
 	if len(t.data) > 2*keptOutput {
 		t.data = append(t.data[:0], t.data[len(t.data)-keptOutput:]...)
 		t.cut = true
@@ -102,8 +104,9 @@ func (t *Tail) Write(p []byte) (int, error) {
 }
 
 func (t *Tail) String() string {
-	text := strings.ToValidUTF8(string(t.data[max(0, len(t.data)-keptOutput):]), "\uFFFD")
-	if t.cut || len(t.data) > keptOutput {
+	all := string(t.data) + t.masker.Rest()
+	text := strings.ToValidUTF8(all[max(0, len(all)-keptOutput):], "\uFFFD")
+	if t.cut || len(all) > keptOutput {
 		return "[…]\n" + text
 	}
 	return text

@@ -44,7 +44,7 @@ func judgeTarget(
 	if err != nil {
 		return state.Judgement{}, err
 	}
-	runner := judge.Judge{Agent: config.Judge.Agent, Servers: config.LanguageServers, Redact: c.Env.Redact}
+	runner := judge.Judge{Agent: config.Judge.Agent, Servers: config.LanguageServers}
 	for _, command := range runner.Commands(checks) {
 		if err := c.RequireTrust(command.Source, command.Run); err != nil {
 			return state.Judgement{}, err

@@ -12,6 +12,7 @@ import (
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/hosts"
 	"lodestar/internal/search/symbol"
+	"lodestar/internal/secret"
 	"lodestar/internal/textfile"
 )
 
@@ -44,7 +45,7 @@ func textOf(name string, data []byte) string {
 	if symbol.SyntaxOf(name) == symbol.Markdown {
 		text = hosts.WithoutContract(text)
 	}
-	return withoutKeys(text)
+	return secret.Mask(text)
 }
 
 // Batches cuts files into runs of about the given number of bytes. It also notes which are too large, so that git

@@ -149,7 +149,6 @@ func (s *setup) addTools(ctx context.Context, w *worker.Worker, c config) (err e
 		Agent:      os.Getenv("LODESTAR_AGENT"),
 		Lease:      os.Getenv("LODESTAR_LEASE"),
 		Supervised: os.Getenv("LODESTAR_ATTEMPT") != "",
-		Redact:     s.redact,
 		Notify:     notify.Wake,
 	})
 	if err != nil {
