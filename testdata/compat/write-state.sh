@@ -279,6 +279,28 @@ l -C ../other sync
 l task update sweep --title "Sweep the stairs" --agent ada
 l sync
 
+# Two clones solve one task, and the loser wins after all. Both claim another with a branch.
+start rivals
+l task create --plan rivals --id branched --title Branched
+l sync
+l -C ../other sync
+git -C ../other fetch -q ../writer main
+for hash in $(lodestar -C ../other --json trust | grep -o '"hash":"[^"]*' | cut -d'"' -f4); do
+	l -C ../other trust --hash "$hash"
+done
+for clone in writer other; do
+	worktree=$(field worktree -C ../$clone plan start rivals)
+	l -C ../$clone task claim rivals/branched --worktree --agent ada
+	l -C ../$clone task claim rivals/work --agent bob
+	echo $clone >"$worktree/$clone.txt"
+	l -C "$worktree" task done rivals/work --commit --agent bob
+done
+l -C ../other sync
+l sync
+l -C ../other task verify rivals/work --agent ada
+l -C ../other sync
+l sync
+
 # Last, since they change what the steps above do.
 l config set unblock_on done
 l config set sync.branches true
