@@ -333,3 +333,13 @@ func TestOfflineSolutionsConverge(t *testing.T) {
 		})
 	}
 }
+
+func TestAKillWhileNotingAPushLeavesNoLockInTheWay(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	ada := cloneHub(t, hub, hub, "ada")
+	doAll(t, ada, "task create --id a --title A", "sync", "task create --id b --title B")
+	require.Error(t, apptest.Breaking("ref-rename=kill", ada, "sync").Run())
+	require.FileExists(t, filepath.Join(ada, ".git", state.RemotesPrefix, "origin/state/plans/backlog.lock"))
+	apptest.Do(t, ada, "sync")
+}

@@ -137,6 +137,9 @@ func fetchArgs() []string {
 // fetch brings the mirrors up to date in one round. State is looked for in both of its homes, since a fresh clone
 // cannot know which is in use. Nothing is fetched into refs/lodestar itself.
 func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
+	if err := r.Store.Git.ClearAbandonedLocks(ctx, r.mirror("")); err != nil {
+		return err
+	}
 	refspec := func(prefix, kind string) string { return "+" + prefix + "*:" + r.mirror(kind) + "*" }
 	pruning := "--no-prune"
 	if prune {
