@@ -46,7 +46,8 @@ func fetchIfStale(c *Call, _ struct{}) (none struct{}, err error) {
 	if _, err := c.Open(); err != nil || !c.State.Shared() {
 		return none, err
 	}
-	if age := c.Now().Sub(c.State.LastFetched()); age >= 0 && age < shortestFetchWait {
+	_, fetched := c.State.LastFetched()
+	if age := c.Now().Sub(fetched); age >= 0 && age < shortestFetchWait {
 		return none, nil
 	}
 	remote, err := c.sharedRemote()

@@ -76,8 +76,10 @@ func (w *Workspace) Fetch(ctx context.Context, git gitcmd.Git, u Upstream) (Upst
 		return u, err
 	}
 	defer unlock()
-	err = git.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
-		"--recurse-submodules=no", "--refmap=", "--", u.Remote, "+"+u.Ref+":"+u.Tracking)
+	err = gitcmd.RetryFetch(ctx, func() error {
+		return git.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
+			"--recurse-submodules=no", "--refmap=", "--", u.Remote, "+"+u.Ref+":"+u.Tracking)
+	})
 	if err != nil {
 		return u, err
 	}

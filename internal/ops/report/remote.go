@@ -7,7 +7,7 @@ import (
 	"lodestar/internal/term"
 )
 
-// RemoteView says how old this clone's view of the remote is.
+// RemoteView says how old this clone's view is of the remote that it fetched last.
 type RemoteView struct {
 	Name string `json:"name"`
 	// FetchedAt is missing if this clone has no record of a fetch.
@@ -16,15 +16,17 @@ type RemoteView struct {
 
 // remoteView returns nil for a clone in local mode that has never synced.
 func remoteView(c *ops.Call) *RemoteView {
-	fetched := c.State.LastFetched()
-	if fetched.IsZero() && !c.State.Shared() {
+	if name, fetched := c.State.LastFetched(); name != "" {
+		return &RemoteView{Name: name, FetchedAt: fetched}
+	}
+	if !c.State.Shared() {
 		return nil
 	}
 	name, err := c.RemoteName("")
 	if err != nil {
 		return nil // the next command that needs a remote says what is wrong
 	}
-	return &RemoteView{Name: name, FetchedAt: fetched}
+	return &RemoteView{Name: name}
 }
 
 // Describe gives the view's age in a sentence.

@@ -16,6 +16,5 @@ func (r *Remote) Refetch(ctx context.Context, ref string) error {
 		return err
 	}
 	args := append(fetchArgs(), "--refetch", "--no-prune", "--", r.Name)
-	_, err = r.run(ctx, append(args, tips(there).names()...)...)
-	return err
+	return r.runFetch(ctx, append(args, tips(there).names()...))
 }

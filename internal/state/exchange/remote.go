@@ -150,11 +150,18 @@ func (r *Remote) fetch(ctx context.Context, prune, code bool) error {
 	if code {
 		args = append(args, refspec(codePrefix, codeMirror))
 	}
-	if _, err := r.run(ctx, args...); err != nil {
+	if err := r.runFetch(ctx, args); err != nil {
 		return err
 	}
-	r.Store.MarkFetched()
+	r.Store.MarkFetched(r.Name)
 	return nil
+}
+
+func (r *Remote) runFetch(ctx context.Context, args []string) error {
+	return gitcmd.RetryFetch(ctx, func() error {
+		_, err := r.run(ctx, args...)
+		return err
+	})
 }
 
 // Look asks the remote where some refs are, by their full names. Those that it lacks are left out.
