@@ -118,7 +118,7 @@ func hiddenEdits(ctx context.Context, dir string) ([]string, error) {
 			if inside, _ := os.ReadDir(filepath.Join(dir, name)); len(inside) > 0 && !exists(filepath.Join(dir, name, ".git")) {
 				found = append(found, name)
 			}
-		} else if tag != "H" && exists(filepath.Join(dir, name)) {
+		} else if tag != "H" && tag != "M" && exists(filepath.Join(dir, name)) { // status does show M, a conflict
 			marked = append(marked, entry)
 		}
 	}

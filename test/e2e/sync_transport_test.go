@@ -55,11 +55,9 @@ func origin(t *testing.T, dir string) *exchange.Remote {
 // decideNote has the remote decide on a commit that adds a file to the backlog's state.
 func decideNote(ctx context.Context, remote *exchange.Remote, name string, moves ...state.BranchMove) error {
 	return remote.Decide(ctx, backlogRef, func(base gitstore.Hash) (state.Decision, error) {
-		commit, err := remote.Store.Git.Build(base, func(tx *gitstore.Tx) error {
-			tx.Put("note-"+name, []byte(name))
-			return nil
-		})
-		return state.Decision{Commit: commit, Moves: moves}, err
+		decision, err := noteOn(remote.Store, base, name)
+		decision.Moves = moves
+		return decision, err
 	})
 }
 

@@ -70,16 +70,34 @@ func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err erro
 	if err != nil {
 		return res, suggestCheck(c, w, err)
 	}
+	for {
+		done := &completion{holder: h, code: code, allowed: w.allowed()}
+		done.checks, err = checks.Digest(c, w.Ref, settings.AtDone)
+		if err != nil {
+			return res, err
+		}
+		res, err = judgeAndFinish(c, w, done)
+		if !errors.Is(err, errChecksChanged) {
+			return res, err
+		}
+	}
+}
+
+// errChecksChanged keeps a task from being marked done by checks that no longer hold.
+var errChecksChanged = errors.New("the checks were changed while they ran")
+
+// judgeAndFinish runs the checks on work that is committed, and stores the task as done, or as verified too.
+func judgeAndFinish(c *ops.Call, w *Work, done *completion) (res TaskDoneResult, err error) {
 	if err := runDoneChecks(c, w); err != nil {
 		return res, suggestCheck(c, w, err)
 	}
-	if err := leaveRejectedUnverified(c, w, code); err != nil {
+	if err := leaveRejectedUnverified(c, w, done.code); err != nil {
 		return res, err
 	}
 	if err := failpoint.Hit("done.record"); err != nil {
 		return res, err
 	}
-	w.pendingDone = &completion{holder: h, code: code, allowed: w.allowed()}
+	w.pendingDone = done
 	if w.verify {
 		return VerifyTask(c, *w)
 	}
@@ -175,6 +193,8 @@ type completion struct {
 	holder  *ops.Holder
 	code    recordedCode
 	allowed worktree.Paths
+	// checks is the digest of the checks that the work has passed.
+	checks string
 }
 
 // isStored reports whether t is done by this holder already, as it is once another process has begun its landing.
@@ -186,6 +206,13 @@ func (d *completion) isStored(t *plan.Task) bool {
 func (d *completion) markDone(p *state.Plan, t *plan.Task) error {
 	if err := canFinish(d.holder, p, t); err != nil {
 		return err
+	}
+	now, err := checks.Digest(d.holder.Call, d.holder.Ref, settings.AtDone)
+	if err != nil {
+		return err
+	}
+	if now != d.checks {
+		return errChecksChanged
 	}
 	t.Progress.Unchanged = d.code.unchanged
 	t.Progress.FromTarget = d.code.fromTarget

@@ -6,6 +6,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/settings"
 	"lodestar/merge"
 	"lodestar/plan"
 )
@@ -38,6 +39,8 @@ type landing struct {
 	candidate     merge.Candidate
 	move          *plan.Move
 	fromTarget    string
+	// verifyChecks is the digest of the checks by which the candidate is judged.
+	verifyChecks string
 	// hasIntent is set while the state has a move that the branch has not made, and stored once it has the landing.
 	hasIntent, stored bool
 	unblocked         []string
@@ -62,6 +65,10 @@ func (l *landing) stacked() checks.Stacked {
 
 // add makes a landing's commit on top of the stack, and admits it.
 func (b *batch) add(l *landing) (err error) {
+	l.verifyChecks, err = checks.Digest(l.Call, l.Ref, settings.AtVerify)
+	if err != nil {
+		return err
+	}
 	l.candidate, err = b.stack.Add(l.Ctx, l.task.Progress.Branch, l.commitMessage)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func halfLanded(c *ops.Call, w *Work, err error) error {
 
 // cannotLand explains why the squash failed, and how to go on.
 func cannotLand(c *ops.Call, w *Work, err error) error {
-	if ops.IsError[*ops.Error](err) {
+	if ops.IsError[*ops.Error](err) || errors.Is(err, errChecksChanged) {
 		return err
 	}
 	if errors.Is(err, merge.ErrUnfinished) {

@@ -40,6 +40,7 @@ type doneRequest struct {
 	Unchanged  bool           `json:"unchanged,omitempty"`
 	FromTarget string         `json:"from_target,omitempty"`
 	Allowed    worktree.Paths `json:"allowed,omitempty"`
+	Checks     string         `json:"checks,omitempty"`
 }
 
 // landingAnswer is what the holder of LockMoves did with a request.
@@ -59,7 +60,7 @@ func newLandingRequest(c *ops.Call, w *Work) landingRequest {
 	}
 	if done := w.pendingDone; done != nil {
 		r.Done = &doneRequest{
-			Agent: done.holder.AgentID, Lease: done.holder.LeaseID, Allowed: done.allowed,
+			Agent: done.holder.AgentID, Lease: done.holder.LeaseID, Allowed: done.allowed, Checks: done.checks,
 			Commit: done.code.commit, Unchanged: done.code.unchanged, FromTarget: done.code.fromTarget,
 		}
 	}
@@ -82,6 +83,7 @@ func (q *queuedLanding) landingFor(holder *ops.Call, planID string) *landing {
 			holder:  &ops.Holder{Call: c, Ref: w.Ref, AgentID: done.Agent, LeaseID: done.Lease},
 			code:    recordedCode{commit: done.Commit, unchanged: done.Unchanged, fromTarget: done.FromTarget},
 			allowed: done.Allowed,
+			checks:  done.Checks,
 		}
 	}
 	return &landing{Call: c, Work: w, queued: q}

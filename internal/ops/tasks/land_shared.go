@@ -5,6 +5,8 @@ import (
 
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/checks"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -49,6 +51,9 @@ func (b *batch) decide() error {
 	top := b.stack.Move()
 	move := state.BranchMove{Branch: top.Target, Old: gitstore.Hash(top.Old), New: gitstore.Hash(top.New)}
 	err := b.storeTogether(b.landings, "land and verify", func(l *landing, p *state.Plan, t *plan.Task) error {
+		if err := l.requireSameChecks(); err != nil {
+			return err
+		}
 		if l == b.own {
 			p.MoveBranch(move)
 		}
@@ -66,6 +71,15 @@ func (b *batch) decide() error {
 	}
 	b.stack.RunPostCommit(b.own.Ctx)
 	return nil
+}
+
+// requireSameChecks ends an attempt that was judged by other checks than those which hold now.
+func (l *landing) requireSameChecks() error {
+	now, err := checks.Digest(l.Call, l.Ref, settings.AtVerify)
+	if err == nil && now != l.verifyChecks {
+		return errLandAgain
+	}
+	return err
 }
 
 // lostRace reports whether a branch has moved, here or on the remote, since the commits were made.

@@ -41,7 +41,7 @@ func (r *Remote) PushCode(ctx context.Context, p CodePush) error {
 		there, err := r.Look(ctx, p.Ref)
 		switch {
 		case err != nil:
-			return cannotLook(pushErr, err)
+			return r.cannotLook(pushErr, err)
 		case there[p.Ref] == p.New:
 			return nil
 		case there[p.Ref] != p.Old:

@@ -70,7 +70,7 @@ func (r *Remote) contend(ctx context.Context, q *queue, b *batch) (won bool, err
 // remote that keeps leaving pushes unanswered.
 func (r *Remote) lookAfter(ctx context.Context, q *queue, own offer, pushErr error) (arrived bool, err error) {
 	if err := r.refresh(ctx, q); err != nil {
-		return false, cannotLook(pushErr, err)
+		return false, r.cannotLook(pushErr, err)
 	}
 	arrived, err = r.hasArrived(own)
 	if arrived || err != nil || isRefusal(pushErr) {

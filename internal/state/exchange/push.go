@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -47,11 +48,17 @@ func (r *Remote) push(ctx context.Context, offers ...offer) error {
 // pushAtomically is push for refs that the remote must take all or none of.
 func (r *Remote) pushAtomically(ctx context.Context, offers []offer) error {
 	err := r.pushOnce(ctx, offers, "--atomic")
-	// Git gives up before it sends anything, and names the option in whatever language it speaks.
-	if failed, ok := errors.AsType[*gitcmd.Error](err); ok && strings.Contains(failed.Stderr, "--atomic") {
+	if lacksAtomic(err) {
 		return errNoAtomic
 	}
 	return err
+}
+
+// lacksAtomic reports whether git gave up on --atomic. It does so before it sends anything, and names the option in
+// whatever language it speaks.
+func lacksAtomic(err error) bool {
+	failed, ok := errors.AsType[*gitcmd.Error](err)
+	return ok && strings.Contains(failed.Stderr, "--atomic")
 }
 
 // pushOnce runs one git push to the place that decides, and notes what that took.
@@ -63,11 +70,14 @@ func (r *Remote) pushOnce(ctx context.Context, offers []offer, options ...string
 	if err != nil {
 		return err
 	}
-	out, runErr := r.runAt(ctx, targets[0], pushArgs(targets[0], offers, options...)...)
+	out, reached, runErr := r.runTraced(ctx, targets[0], pushArgs(targets[0], offers, options...))
 	answers := parsePush(string(out))
 	var taken, left []offer
 	for _, o := range offers {
 		answer, answered := answers[o.ref]
+		if reached && !answered && !lacksAtomic(runErr) {
+			r.answerLost = true
+		}
 		switch {
 		case !answered && runErr != nil:
 			return runErr
@@ -88,6 +98,22 @@ func (r *Remote) pushOnce(ctx context.Context, offers []offer, options ...string
 		return refusalOf(left, answers, runErr)
 	}
 	return nil
+}
+
+// runTraced is runAt that also tells whether the target was reached. Git's exit code does not, but its trace of packets
+// stays empty until the other side has spoken.
+func (r *Remote) runTraced(ctx context.Context, at target, args []string) (out []byte, reached bool, err error) {
+	trace, err := os.CreateTemp("", "lodestar-packets-")
+	if err != nil {
+		out, err = r.runAt(ctx, at, args...)
+		return out, true, err
+	}
+	_ = trace.Close() // git opens it by its name
+	defer func() { _ = os.Remove(trace.Name()) }()
+	at.env = []string{"GIT_TRACE_PACKET=" + trace.Name()}
+	out, err = r.runAt(ctx, at, args...)
+	info, statErr := os.Stat(trace.Name())
+	return out, statErr != nil || info.Size() > 0, err
 }
 
 // pushArgs returns a git push of the offers that the user's configuration cannot widen. It runs no hook: see vet.

@@ -66,6 +66,8 @@ type Remote struct {
 	vetted []offer
 	// targets are the places that a push goes to, once they were looked up.
 	targets []target
+	// answerLost is set once a push that reached the remote got no answer.
+	answerLost bool
 }
 
 // tips maps the names of local refs to commits.
@@ -119,7 +121,8 @@ func (r *Remote) runAt(ctx context.Context, at target, args ...string) ([]byte, 
 		limited, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no answer within %v", r.Timeout))
 		defer cancel()
 	}
-	out, err := r.Git.WithConfig(at.config...).WithConfig("remote."+at.name+".mirror=false").Output(limited, args...)
+	git := r.Git.WithEnv(at.env...).WithConfig(at.config...).WithConfig("remote." + at.name + ".mirror=false")
+	out, err := git.Output(limited, args...)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) {
 		err = fmt.Errorf("%w: %s: %w", state.ErrUnreachable, r.Name, err)
 	}

@@ -27,8 +27,8 @@ func isDeclined(pushErr error) bool {
 }
 
 // cannotLook returns the error for a failed push after which the remote could not be asked.
-func cannotLook(pushErr, lookErr error) error {
-	if isRefusal(pushErr) || !errors.Is(lookErr, state.ErrUnreachable) {
+func (r *Remote) cannotLook(pushErr, lookErr error) error {
+	if isRefusal(pushErr) || !r.answerLost || !errors.Is(lookErr, state.ErrUnreachable) {
 		return lookErr
 	}
 	return fmt.Errorf("%w; whether the change arrived is unknown, and the next sync will tell", lookErr)

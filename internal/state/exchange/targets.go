@@ -17,6 +17,8 @@ type target struct {
 	// url and config define a stand-in.
 	url    string
 	config []string
+	// env is added to git's environment.
+	env []string
 	// barred says why the pre-push hook keeps code from this place.
 	barred error
 }
