@@ -39,14 +39,27 @@ func (c *Call) adoptForkParent() (string, error) {
 	if err := LeftOut(remote); err != nil || len(remote.Report.Pulled) == 0 {
 		return "", err
 	}
-	// If the fork decided on claims, it would grant the tasks that its parent grants too.
 	if c.State.Shared() || usual == "" {
-		if err := c.Workspace().ChooseRemote(c.Ctx, forkParent); err != nil {
+		if err := c.LetForkParentDecide(forkParent); err != nil {
 			return "", err
 		}
-		c.Warn("set git's lodestar.remote to %s, where the state is", forkParent)
 	}
 	return forkParent, c.State.CacheEndedPlans()
+}
+
+// LetForkParentDecide makes the remote that brought the state the usual one, if it is a fork's parent and the user has
+// chosen none. In shared mode the fork would otherwise grant the tasks that its parent grants too.
+func (c *Call) LetForkParentDecide(from string) error {
+	_, chosen := c.State.Git.Config("lodestar.remote")
+	usual, _ := c.RemoteName("") // there may be none
+	if from != forkParent || chosen || usual == forkParent {
+		return nil
+	}
+	if err := c.Workspace().ChooseRemote(c.Ctx, forkParent); err != nil {
+		return err
+	}
+	c.Warn("set git's lodestar.remote to %s, where the state is", forkParent)
+	return nil
 }
 
 // warnOfBranchesWithoutState points out a remote that has plans' branches and no state, as a fork does.

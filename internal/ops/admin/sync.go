@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -42,7 +43,11 @@ func runSync(c *ops.Call, req SyncRequest) (res ops.SyncResult, err error) {
 	if err != nil {
 		return res, err
 	}
+	wasShared := c.State.Shared()
 	err = remote.Sync(c.Ctx, exchange.Options{NoPull: req.Push, NoPush: req.Pull, Code: req.Code})
+	if !wasShared && c.State.Shared() {
+		err = cmp.Or(err, c.LetForkParentDecide(remote.Name))
+	}
 	res = c.SyncResult(remote)
 	if len(res.Pulled) > 0 {
 		_ = c.State.CacheEndedPlans() // only a cache
