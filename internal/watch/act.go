@@ -232,6 +232,9 @@ func mergeNotice(s subject, did *plans.MergeResult) string {
 	if did.PRURL != "" && did.State != plan.Merged {
 		return fmt.Sprintf("Proposed %s for %s: %s", s, did.Target, did.PRURL)
 	}
+	if did.Pushed != "" && did.State != plan.Merged {
+		return strings.TrimSpace(fmt.Sprintf("Pushed %s; open its pull request on the forge %s", did.Pushed, did.OpenURL))
+	}
 	return strings.TrimSpace(fmt.Sprintf("Merged %s into %s %s", s, did.Target, phrase.Short(did.Commit)))
 }
 

@@ -19,8 +19,8 @@ import (
 
 const proposedPlan = "## @Sessions, at last\n\n#### Step 1: Ask @keeper <b>now</b>, which fixes #1 {#a}\n"
 
-// proposer is a clone with the complete plan p, whose user is logged in to Gitea.
-type proposer struct{ dir, worktree, config string }
+// proposer is a clone with a complete plan or backlog task, whose user is logged in to Gitea.
+type proposer struct{ dir, subject, worktree, config string }
 
 func newProposer(t *testing.T, user *giteatest.User, dir string) proposer {
 	t.Helper()
@@ -30,12 +30,12 @@ func newProposer(t *testing.T, user *giteatest.User, dir string) proposer {
 	apptest.Do(t, dir, "--agent", "ada", "task", "claim", "a")
 	gittest.Write(t, worktree, "a.txt", "a\n")
 	apptest.Do(t, worktree, "--agent", "ada", "task", "done", "a", "--commit", "--verify")
-	return proposer{dir: dir, worktree: worktree, config: user.LogIn(t)}
+	return proposer{dir: dir, subject: "p", worktree: worktree, config: user.LogIn(t)}
 }
 
 func (p proposer) merge(t *testing.T, flags ...string) (reply ops.Reply[plans.MergeResult]) {
 	t.Helper()
-	cmd := apptest.Command(p.dir, append([]string{"merge", "p"}, flags...)...)
+	cmd := apptest.Command(p.dir, append([]string{"merge", p.subject}, flags...)...)
 	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+p.config, "HOME="+p.config, "GITEA_TOKEN=")
 	out, _ := cmd.Output() // the reply says whether it failed
 	require.NoError(t, json.Unmarshal(out, &reply), "%s", out)

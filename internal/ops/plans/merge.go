@@ -164,27 +164,33 @@ func (m *merging) run() error {
 // proposes reports whether this run opens or updates a pull request.
 func (m *merging) proposes() bool { return m.target.Via == settings.ViaPR && !m.req.DryRun }
 
-// readRequest checks the flags, and finds out who is calling.
-func (m *merging) readRequest() error {
+// CheckMergeFlags refuses flags that do not go together.
+func CheckMergeFlags(req MergeRequest) error {
 	modes := 0
-	for _, chosen := range []bool{m.req.DryRun, m.req.Continue, m.req.Abort, m.req.PR} {
+	for _, chosen := range []bool{req.DryRun, req.Continue, req.Abort, req.PR} {
 		if chosen {
 			modes++
 		}
 	}
-	if modes > 1 {
+	makesCommit := req.Push || req.PR || req.NoSquash || req.Message != ""
+	switch {
+	case modes > 1:
 		return ops.Refuse(ops.Usage, "--dry-run, --continue, --abort and --pr exclude each other")
-	}
-	if m.req.NoSquash && (m.req.PR || m.req.Message != "") {
+	case req.NoSquash && (req.PR || req.Message != ""):
 		return ops.Refuse(ops.Usage, "--no-squash gives each commit its task's message and merges here, "+
 			"so it excludes --message and --pr")
-	}
-	if m.req.Push && m.req.PR {
+	case req.Push && req.PR:
 		return ops.Refuse(ops.Usage, "--push and --pr exclude each other")
-	}
-	makesCommit := m.req.Push || m.req.PR || m.req.NoSquash || m.req.Message != ""
-	if m.req.As != "" && (makesCommit || m.req.Continue || m.req.Abort) {
+	case req.As != "" && (makesCommit || req.Continue || req.Abort):
 		return ops.Refuse(ops.Usage, "--as makes no commit, so it takes only --dry-run, --keep and --force")
+	}
+	return nil
+}
+
+// readRequest checks the flags, and finds out who is calling.
+func (m *merging) readRequest() error {
+	if err := CheckMergeFlags(m.req); err != nil {
+		return err
 	}
 	allow, err := m.AllowedPaths(m.req.AllowRequest)
 	if err != nil {

@@ -1,61 +1,74 @@
 package plans
 
 import (
+	"cmp"
+
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 )
 
+// Source is the work of a plan or a backlog task, for a merge that someone else makes.
+type Source struct {
+	// Name is the plan's or the task's.
+	Name string
+	// Branch began at Base. Tip is "" if this clone lacks it.
+	Branch, Base, Tip string
+}
+
 // adoptNamed closes the plan with the commit that --as names.
 func (m *merging) adoptNamed(tip string) error {
-	commit, err := m.namedCommit()
+	commit, err := m.namedCommit(tip)
 	if err != nil {
 		return err
 	}
-	if tip == "" {
-		return m.adoptMerge(commit, m.plan.Life.Base, "")
-	}
-	if err := m.compareWithNamed(tip, commit); err != nil {
-		return err
-	}
-	return m.adoptMerge(commit, tip, "")
+	return m.adoptMerge(commit, cmp.Or(tip, m.plan.Life.Base), "")
 }
 
-// namedCommit returns the commit that --as names, if it can be the plan's merge.
-func (m *merging) namedCommit() (string, error) {
-	commit, err := m.Workspace().ResolveCommit(m.Ctx, m.State.Git.GitDir(), m.req.As)
+func (m *merging) namedCommit(tip string) (string, error) {
+	source := Source{Name: m.plan.ID, Branch: m.plan.Branch(), Base: m.plan.Life.FirstBase(), Tip: tip}
+	return m.target.NamedCommit(source, m.req)
+}
+
+// NamedCommit returns the commit that --as names, if it can be the merge of source.
+func (t *Target) NamedCommit(source Source, req MergeRequest) (string, error) {
+	c := t.c
+	commit, err := c.Workspace().ResolveCommit(c.Ctx, c.State.Git.GitDir(), req.As)
 	if err != nil {
 		return "", err
 	}
 	if commit == "" {
-		return "", ops.Refuse(ops.NotFound, "--as names %q, which is no commit in this clone", m.req.As)
+		return "", ops.Refuse(ops.NotFound, "--as names %q, which is no commit in this clone", req.As)
 	}
-	onTarget, err := m.isOnTarget(commit)
+	onTarget, err := t.has(commit)
 	if err != nil {
 		return "", err
 	}
 	if !onTarget {
 		return "", ops.Refuse(ops.InvalidInput, "cannot close %s with %s, which is not on %s",
-			m.plan.ID, phrase.Short(commit), m.target.Branch)
+			source.Name, phrase.Short(commit), t.Branch)
 	}
-	older, err := m.Workspace().IsAncestor(m.Ctx, commit, m.plan.Life.FirstBase())
+	older, err := c.Workspace().IsAncestor(c.Ctx, commit, source.Base)
 	if older {
-		return "", ops.Refuse(ops.InvalidInput, "cannot close %s with %s, which %s had before the plan began",
-			m.plan.ID, phrase.Short(commit), m.target.Branch)
+		return "", ops.Refuse(ops.InvalidInput, "cannot close %s with %s, which %s had before the work began",
+			source.Name, phrase.Short(commit), t.Branch)
 	}
-	return commit, err
+	if err != nil || source.Tip == "" {
+		return commit, err
+	}
+	return commit, t.compareWithNamed(source, commit, req.Force)
 }
 
-// compareWithNamed says where a commit differs from the plan's work. It refuses one that has none of it.
-func (m *merging) compareWithNamed(tip, commit string) error {
-	touched, differing, err := m.Workspace().CompareWork(m.Ctx, tip, commit)
+// compareWithNamed says where a commit differs from the work. Unless forced, it refuses one that has none of it.
+func (t *Target) compareWithNamed(source Source, commit string, force bool) error {
+	touched, differing, err := t.c.Workspace().CompareWork(t.c.Ctx, source.Tip, commit)
 	if err != nil || len(differing) == 0 {
 		return err
 	}
-	if !touched && !m.req.Force {
+	if !touched && !force {
 		return ops.Refuse(ops.NeedsForce, "up to %s, %s has changed none of the files that %s changes (%s): "+
-			"name another commit, or pass --force", phrase.Short(commit), m.target.Branch, m.plan.ID, phrase.Few(differing))
+			"name another commit, or pass --force", phrase.Short(commit), t.Branch, source.Name, phrase.Few(differing))
 	}
-	m.Warn("%s differs from %s (%s) in %s",
-		phrase.Short(commit), m.plan.Branch(), phrase.Short(tip), phrase.Few(differing))
+	t.c.Warn("%s differs from %s (%s) in %s",
+		phrase.Short(commit), source.Branch, phrase.Short(source.Tip), phrase.Few(differing))
 	return nil
 }

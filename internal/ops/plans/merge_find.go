@@ -56,7 +56,7 @@ func (m *merging) findUpstream(tip string) (string, error) {
 
 // findReviewed looks on the upstream for the remote's copy of the plan's branch, if that has all of tip and more.
 func (m *merging) findReviewed(tip string) (string, error) {
-	reviewed, err := m.reviewedTip()
+	reviewed, err := reviewedTip(m.Call, m.plan.Branch())
 	if err != nil || reviewed == tip {
 		return "", err
 	}
@@ -67,21 +67,21 @@ func (m *merging) findReviewed(tip string) (string, error) {
 	return m.findAt(reviewed, m.target.Upstream.Tip)
 }
 
-// reviewedTip returns the tip of the plan's branch on the remote. If that is gone or out of reach, it returns the last
-// one that was seen.
-func (m *merging) reviewedTip() (string, error) {
-	remote, err := m.RemoteName("")
+// reviewedTip returns the tip of a work branch on the remote. If that is gone or out of reach, it returns the last one
+// that was seen.
+func reviewedTip(c *ops.Call, name string) (string, error) {
+	remote, err := c.RemoteName("")
 	if err != nil {
 		return "", nil //nolint:nilerr // without one clear remote there is no such branch
 	}
-	branch, err := m.Workspace().BranchOn(remote, m.plan.Branch())
+	branch, err := c.Workspace().BranchOn(remote, name)
 	if err != nil {
 		return "", err
 	}
-	if fetched, err := fetchBranch(m.Call, branch, glanceTimeout); err == nil && fetched.Tip != "" {
+	if fetched, err := fetchBranch(c, branch, glanceTimeout); err == nil && fetched.Tip != "" {
 		return fetched.Tip, nil
 	}
-	return m.Workspace().SeenOn(remote, m.plan.Branch())
+	return c.Workspace().SeenOn(remote, name)
 }
 
 // findAt returns the commit of target that completed the changes of source, or else target if it has them, or "".
@@ -131,7 +131,7 @@ func (m *merging) findForgeMerge(url, named, head string) (string, error) {
 		}
 		commit = found
 	}
-	found, err := m.isOnTarget(commit)
+	found, err := m.target.has(commit)
 	if err == nil && !found {
 		found, err = m.isOnAnotherRemote(commit)
 	}
@@ -146,20 +146,7 @@ func (m *merging) findForgeMerge(url, named, head string) (string, error) {
 	return commit, m.target.warnIfBehind("which has the merge")
 }
 
-// isOnTarget reports whether a commit is in the history of the target, here or on its upstream.
-func (m *merging) isOnTarget(commit string) (bool, error) {
-	found, err := m.Workspace().IsAncestor(m.Ctx, commit, m.target.Upstream.Tip)
-	if found || err != nil {
-		return found, err
-	}
-	local, err := m.Workspace().Tip(m.target.Branch)
-	if err != nil {
-		return false, err
-	}
-	return m.Workspace().IsAncestor(m.Ctx, commit, local)
-}
-
-// isOnAnotherRemote is isOnTarget for a clone of a fork, whose target may follow the fork and not the project.
+// isOnAnotherRemote is Target.has for a clone of a fork, whose target may follow the fork and not the project.
 func (m *merging) isOnAnotherRemote(commit string) (bool, error) {
 	remotes, err := m.Workspace().RemoteNames(m.Ctx)
 	if err != nil {

@@ -46,7 +46,7 @@ func (m *merging) propose() error {
 		return err
 	}
 	// The state goes first, since the branch starts the CI that reads it.
-	stateErr := m.pushState(remote)
+	stateErr := pushState(m.Call, remote)
 	if err := m.push(remote, tip); err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (m *merging) propose() error {
 		return fmt.Errorf("%s was pushed to %s, but has no up-to-date pull request: %w", branch, remote, err)
 	}
 	if m.res.PRURL != "" {
-		stateErr = m.pushState(remote)
+		stateErr = pushState(m.Call, remote)
 	}
 	if stateErr != nil {
 		m.Warn("the state on %s is behind, so CI and other clones may not see that %s is complete: %v",
@@ -66,19 +66,19 @@ func (m *merging) propose() error {
 }
 
 // pushState exchanges the state with the remote, as sync does.
-func (m *merging) pushState(name string) error {
+func pushState(c *ops.Call, name string) error {
 	// In shared mode this refuses a remote that has lost history, which only a sync that is asked for may accept.
-	if err := m.CatchUp(); err != nil {
+	if err := c.CatchUp(); err != nil {
 		return err
 	}
-	remote, err := m.NewRemote(name, ops.UnattendedTimeout)
+	remote, err := c.NewRemote(name, ops.UnattendedTimeout)
 	if err != nil {
 		return err
 	}
-	if err := remote.Sync(m.Ctx, exchange.Options{}); err != nil {
+	if err := remote.Sync(c.Ctx, exchange.Options{}); err != nil {
 		return err
 	}
-	m.SyncResult(remote) // it warns of what was overruled
+	c.SyncResult(remote) // it warns of what was overruled
 	return ops.LeftOut(remote)
 }
 
@@ -159,8 +159,7 @@ func (m *merging) admitProposal(tip string) error {
 
 // push sends the plan's branch. With --force it replaces only what was pushed from here, never a reviewer's commits.
 func (m *merging) push(remote, tip string) error {
-	branch := m.plan.Branch()
-	push := workspace.PlanPush{Remote: remote, Branch: branch, Tip: tip, Unattended: m.Env.Confirm == nil}
+	push := workspace.PlanPush{Remote: remote, Branch: m.plan.Branch(), Tip: tip}
 	if pushed := m.plan.Life.PullRequest; pushed != nil && m.req.Force {
 		fastForward, err := m.Workspace().IsAncestor(m.Ctx, pushed.Head, tip)
 		if err != nil {
@@ -170,22 +169,28 @@ func (m *merging) push(remote, tip string) error {
 			push.Replace = pushed.Head
 		}
 	}
-	err := m.Workspace().PushPlanBranch(m.Ctx, push)
-	if m.Ctx.Err() != nil {
-		return m.Ctx.Err()
+	return pushForReview(m.Call, push, "pull them, or pass --force if the branch was only rewritten here")
+}
+
+// pushForReview sends a work branch to the remote. remedy is what to do if the remote's has other commits.
+func pushForReview(c *ops.Call, push workspace.PlanPush, remedy string) error {
+	push.Unattended = c.Env.Confirm == nil
+	err := c.Workspace().PushPlanBranch(c.Ctx, push)
+	if c.Ctx.Err() != nil {
+		return c.Ctx.Err()
 	}
 	failure, failed := errors.AsType[*workspace.PlanPushError](err)
 	if !failed {
 		return err
 	}
 	if !failure.Rejected {
-		return ops.Refuse(ops.RemoteUnavailable, "cannot push %s to %s: %v", branch, remote, err).
+		return ops.Refuse(ops.RemoteUnavailable, "cannot push %s to %s: %v", push.Branch, push.Remote, err).
 			With(ops.Details{Output: failure.Output})
 	}
-	refusal := ops.Refuse(ops.NeedsForce, "%s on %s has commits that this clone's lacks: "+
-		"pull them, or pass --force if the branch was only rewritten here", branch, remote)
-	if dir := m.WorktreeForHint(branch); dir != "" {
-		refusal = refusal.Try(ops.GitCmd(dir, "pull", "--no-rebase", "--no-edit", remote, branch))
+	refusal := ops.Refuse(ops.NeedsForce, "%s on %s has commits that this clone's lacks: %s",
+		push.Branch, push.Remote, remedy)
+	if dir := c.WorktreeForHint(push.Branch); dir != "" {
+		refusal = refusal.Try(ops.GitCmd(dir, "pull", "--no-rebase", "--no-edit", push.Remote, push.Branch))
 	}
 	return refusal
 }

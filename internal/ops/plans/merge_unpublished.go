@@ -84,11 +84,8 @@ func (m *merging) correctCommit() (done bool, err error) {
 	if has || err != nil {
 		return false, err
 	}
-	commit, err := m.namedCommit()
+	commit, err := m.namedCommit(m.plan.Life.Move.Source)
 	if err != nil {
-		return false, err
-	}
-	if err := m.compareWithNamed(m.plan.Life.Move.Source, commit); err != nil {
 		return false, err
 	}
 	m.res.Commit = commit

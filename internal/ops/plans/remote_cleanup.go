@@ -1,11 +1,12 @@
 package plans
 
 import (
+	"strings"
+
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
-	"lodestar/internal/state/exchange"
 	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
@@ -176,32 +177,45 @@ func (r *remoteCleanup) removeAll() error {
 	if err != nil {
 		return err
 	}
-	for i, branch := range r.branches {
-		if err := r.remove(remote, branch, tips[refs[i]]); err != nil {
+	merged, err := r.mergedAmong(tips)
+	if err != nil || len(merged) == 0 {
+		return err
+	}
+	gone, pushErr := remote.DeleteCode(r.Ctx, merged)
+	for _, ref := range gone {
+		name := strings.TrimPrefix(ref, workspace.BranchRefs)
+		r.removed = append(r.removed, name)
+		if err := r.Workspace().ForgetOn(r.Ctx, r.remoteName, name); err != nil {
 			return err
 		}
 	}
-	return nil
+	return pushErr
 }
 
-func (r *remoteCleanup) remove(remote *exchange.Remote, branch mergedBranch, tip gitstore.Hash) error {
-	if tip == "" {
-		return r.Workspace().ForgetOn(r.Ctx, r.remoteName, branch.name)
+// mergedAmong picks from the remote's tips those that may be deleted. It forgets the branches that are gone already.
+func (r *remoteCleanup) mergedAmong(tips map[string]gitstore.Hash) (map[string]gitstore.Hash, error) {
+	picked := map[string]gitstore.Hash{}
+	for _, branch := range r.branches {
+		ref := workspace.BranchRefs + branch.name
+		tip := string(tips[ref])
+		if tip == "" {
+			if err := r.Workspace().ForgetOn(r.Ctx, r.remoteName, branch.name); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		merged, err := r.isMerged(branch, tip)
+		if err != nil {
+			return nil, err
+		}
+		if merged {
+			picked[ref] = tips[ref]
+		} else {
+			r.Warn("kept %s on %s, where it has commits that were not merged (%s)",
+				branch.name, r.remoteName, phrase.Short(tip))
+		}
 	}
-	merged, err := r.isMerged(branch, string(tip))
-	if err != nil {
-		return err
-	}
-	if !merged {
-		r.Warn("kept %s on %s, where it has commits that were not merged (%s)",
-			branch.name, r.remoteName, phrase.Short(string(tip)))
-		return nil
-	}
-	if err := remote.PushCode(r.Ctx, exchange.CodePush{Ref: workspace.BranchRefs + branch.name, Old: tip}); err != nil {
-		return err
-	}
-	r.removed = append(r.removed, branch.name)
-	return r.Workspace().ForgetOn(r.Ctx, r.remoteName, branch.name)
+	return picked, nil
 }
 
 // isMerged reports whether all that the remote's branch holds at tip has been merged.

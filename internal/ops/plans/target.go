@@ -55,6 +55,20 @@ func FindTarget(c *ops.Call, planID, branch string, req MergeRequest) (*Target, 
 // onRemote reports whether it is the remote's branch that the merge moves.
 func (t *Target) onRemote() bool { return t.Via != settings.ViaLocal }
 
+// has reports whether a commit is in the history of the target, here or on its upstream.
+func (t *Target) has(commit string) (bool, error) {
+	w := t.c.Workspace()
+	found, err := w.IsAncestor(t.c.Ctx, commit, t.Upstream.Tip)
+	if found || err != nil {
+		return found, err
+	}
+	local, err := w.Tip(t.Branch)
+	if err != nil {
+		return false, err
+	}
+	return w.IsAncestor(t.c.Ctx, commit, local)
+}
+
 // Update fetches the upstream as far as the merge needs it. published says that others may have merged this very work.
 func (t *Target) Update(published bool) error {
 	if t.Via == settings.ViaPush {

@@ -2,13 +2,13 @@ package tasks
 
 import (
 	"cmp"
-	"reflect"
 	"strings"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
+	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -68,6 +68,8 @@ func mergeTask(c *ops.Call, w *Work) error {
 	switch {
 	case req.DryRun && interrupted:
 		return ops.Refuse(ops.WrongState, "the merge of %s is not finished", w.Ref).Try(landAgain(c, w))
+	case req.As != "" && !interrupted:
+		return settleByReview(c, w)
 	case req.DryRun:
 		return previewMerge(c, w)
 	case req.Continue && !interrupted:
@@ -77,6 +79,8 @@ func mergeTask(c *ops.Call, w *Work) error {
 		if !moved || err != nil {
 			return err
 		}
+	case w.merge.target.Via == settings.ViaPR && !interrupted:
+		return settleByReview(c, w)
 	}
 	if err := squashTask(c, w); err != nil {
 		return err
@@ -95,17 +99,12 @@ func (m *taskMerge) finished() bool { return m.res.State == plan.Merged }
 // readMergeRequest checks the flags, and finds the task.
 func readMergeRequest(c *ops.Call, w *Work) (err error) {
 	req := w.merge.req
-	forTask := plans.MergeRequest{
-		PlanRequest: req.PlanRequest, AllowRequest: req.AllowRequest, Message: req.Message,
-		DryRun: req.DryRun, Continue: req.Continue, Abort: req.Abort, Keep: req.Keep, Push: req.Push,
-		NoSquash: req.NoSquash, // one task makes one commit either way
+	req.NoSquash = false // one task makes one commit either way
+	if req.Force && req.As == "" {
+		return ops.Refuse(ops.Usage, "the merge of a backlog task takes --force only with --as")
 	}
-	if !reflect.DeepEqual(req, forTask) {
-		return ops.Refuse(ops.Usage,
-			"the merge of a backlog task takes only --message, --push, --dry-run, --keep, --allow, --continue and --abort")
-	}
-	if req.DryRun && (req.Continue || req.Abort) || req.Continue && req.Abort {
-		return ops.Refuse(ops.Usage, "--dry-run, --continue and --abort exclude each other")
+	if err := plans.CheckMergeFlags(req); err != nil {
+		return err
 	}
 	w.allow, err = c.AllowedPaths(req.AllowRequest)
 	if err != nil {
@@ -241,6 +240,12 @@ func mergeAgain(c *ops.Call, w *Work, message string) ops.Next {
 	}
 	if w.merge.req.Push {
 		args = append(args, "--push")
+	}
+	if w.merge.req.PR {
+		args = append(args, "--pr")
+	}
+	if w.merge.req.As != "" {
+		args = append(args, "--as="+w.merge.req.As)
 	}
 	if message != "" {
 		args = append(args, "--message="+message)

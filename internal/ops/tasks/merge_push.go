@@ -2,12 +2,14 @@ package tasks
 
 import (
 	"context"
+	"errors"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
+	"lodestar/internal/state/exchange"
 	"lodestar/internal/workspace"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -24,12 +26,7 @@ func findTarget(c *ops.Call, w *Work) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.target.Via == settings.ViaPR && !w.task.Progress.Landing() && !m.req.Abort {
-		return ops.Refuse(ops.WrongState, "%s: merge.via is pr, and only a plan has a pull request; "+
-			"push it with --push, or propose its branch %s by hand", w.cannot(), w.task.Progress.Branch).
-			Try(c.Command("merge", w.Ref.String(), "--push"))
-	}
-	return m.target.Update(false)
+	return m.target.Update(m.req.As != "")
 }
 
 // squashTask puts the task on its target, here or on the remote, and verifies it.
@@ -65,8 +62,7 @@ func pushTask(c *ops.Call, w *Work) error {
 		Check: l.judgePush, Record: l.recordPush,
 	})
 	if refusal := w.merge.target.Refusal(w.Ref.String(), err); refusal != nil {
-		refusal.Message += "; if that branch is protected, propose " + w.task.Progress.Branch + " by hand"
-		return refusal.Try(landAgain(c, w))
+		return pushRefused(c, w, refusal, err)
 	}
 	if err != nil {
 		return cannotLand(c, w, err)
@@ -79,6 +75,15 @@ func pushTask(c *ops.Call, w *Work) error {
 	}
 	w.merge.res.RemovedFromRemote = plans.RemoveFromRemote(c, "", w.plan.ID, "")
 	return nil
+}
+
+// pushRefused points to a pull request, unless it was this clone's own hook that refused.
+func pushRefused(c *ops.Call, w *Work, refusal *ops.Error, err error) error {
+	if refused, ok := errors.AsType[*exchange.RefusedError](err); !ok || !refused.ByHook {
+		refusal.Message += "; if " + w.landsOn() + " is protected, open a pull request with --pr"
+		w.merge.req.Push, w.merge.req.PR = false, true
+	}
+	return refusal.Try(landAgain(c, w))
 }
 
 // judgePush admits the commit that would be pushed, and runs the checks on it.

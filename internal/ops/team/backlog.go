@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -73,6 +74,10 @@ func leftInBacklog(p *state.Plan, req SnapshotRequest) []string {
 func mergeVerified(c *ops.Call, ref ops.TaskRef, res Finishing) (Finishing, error) {
 	request := plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: ref.String()}}
 	merged, err := tasks.MergeTask(c.Named("merge"), request)
+	if err == nil && merged.State != plan.Merged {
+		where := cmp.Or(merged.PRURL, merged.OpenURL, merged.Pushed)
+		return Finishing{Waits: "it is proposed, and waits to be merged on the forge: " + where}, nil
+	}
 	if err == nil {
 		res.Merged = &merged
 		return res, nil

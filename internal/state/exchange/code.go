@@ -3,13 +3,13 @@ package exchange
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"lodestar/gitstore"
 )
 
-// CodePush moves a ref of the remote from Old to New. An empty Old says that the ref is not there, and an empty New
-// deletes it.
+// CodePush moves a ref of the remote from Old to New. An empty Old says that the ref is not there.
 type CodePush struct {
 	// Ref is a full name.
 	Ref      string
@@ -50,4 +50,27 @@ func (r *Remote) PushCode(ctx context.Context, p CodePush) error {
 			return pushErr
 		}
 	}
+}
+
+// DeleteCode deletes refs in one push, each only if it is still at the given commit. It returns those that are gone,
+// also with an error.
+func (r *Remote) DeleteCode(ctx context.Context, at map[string]gitstore.Hash) (gone []string, err error) {
+	refs := tips(at).names()
+	var offers []offer
+	for _, ref := range refs {
+		offers = append(offers, offer{ref: ref, seen: at[ref], exact: true, code: true})
+	}
+	pushErr := r.push(ctx, offers...)
+	if pushErr == nil {
+		return refs, nil
+	}
+	there, err := r.Look(ctx, refs...)
+	if err != nil {
+		return nil, pushErr
+	}
+	gone = slices.DeleteFunc(refs, func(ref string) bool { return there[ref] != "" })
+	if len(there) == 0 {
+		return gone, nil
+	}
+	return gone, pushErr
 }

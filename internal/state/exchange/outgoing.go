@@ -51,7 +51,7 @@ func (r *Remote) isDue(ref string, o offer) bool {
 	if o.commit == o.seen || r.troubles[ref] != nil {
 		return false
 	}
-	if branch, isCode := strings.CutPrefix(ref, branchRefs); isCode && !r.Code.Open(branch) {
+	if branch, isCode := strings.CutPrefix(ref, branchRefs); isCode && !r.carries(branch, o) {
 		return false
 	}
 	ahead, err := r.isAhead(ref, o.commit, o.seen)
@@ -59,6 +59,14 @@ func (r *Remote) isDue(ref string, o offer) bool {
 		r.noteTrouble(ref, err)
 	}
 	return ahead
+}
+
+// carries reports whether a branch belongs on the remote. A forge deletes a merged one before the state knows.
+func (r *Remote) carries(branch string, o offer) bool {
+	if !r.Code.Open(branch) {
+		return false
+	}
+	return o.seen != "" || !r.Code.Retired(r.Name, branch, o.commit)
 }
 
 // stateOffer returns the offer of a commit for a state ref, which holds only if the remote is where it was last seen.

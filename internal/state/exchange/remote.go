@@ -39,6 +39,8 @@ var ErrRewound = errors.New("the remote's state was deleted or moved back")
 type Code interface {
 	// Open reports whether the state says that work goes on on a branch.
 	Open(branch string) bool
+	// Retired reports whether an open branch, which a remote lacks, seems to have been merged and deleted there.
+	Retired(remote, branch string, tip gitstore.Hash) bool
 	// Absorb brings a remote's commit into a local branch, which it makes if need be.
 	Absorb(branch string, commit gitstore.Hash) error
 	// PlanRenamed follows a plan that had to give its id up.
