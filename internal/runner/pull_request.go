@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -43,10 +44,13 @@ func (r *run) implementWithFeedback(ctx context.Context) error {
 
 // announceProposal reports the pull request that a merge has opened or updated, if it has, and the feedback on it.
 func (r *run) announceProposal(merged plans.MergeResult) {
-	if merged.PRURL == "" || merged.State == plan.Merged {
+	if merged.State == plan.Merged || merged.PRURL == "" && merged.Pushed == "" {
 		return
 	}
 	text := fmt.Sprintf("proposed %s for %s: %s (checks: %s)", r.plan, merged.Target, merged.PRURL, merged.CIStatus)
+	if merged.PRURL == "" {
+		text = fmt.Sprintf("pushed %s; open its pull request at %s", merged.Pushed, cmp.Or(merged.OpenURL, "your forge"))
+	}
 	r.emit(Event{Kind: Proposed, Text: text})
 	r.announceFeedback(merged.PRURL, merged.NewTasks)
 }

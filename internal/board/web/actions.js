@@ -35,8 +35,9 @@ const actionWords = {
 
 // doneText tells a merge from a pull request that has only been opened.
 function doneText(name, data) {
-  const isPending = name === 'merge' && data.pr_url && data.state !== 'merged';
-  return isPending ? `The pull request is open: ${data.pr_url}` : actionWords[name].done;
+  if (name !== 'merge' || data.state === 'merged') return actionWords[name].done;
+  if (data.pr_url) return `The pull request is open: ${data.pr_url}`;
+  return `Pushed ${data.pushed}. Open its pull request at ${data.open_url ?? 'your forge'}`;
 }
 
 // act sends an action. What was typed for it is cleared only once it has succeeded.
