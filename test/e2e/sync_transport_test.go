@@ -35,6 +35,8 @@ type bareBranches struct {
 
 func (bareBranches) Open(string) bool { return true }
 
+func (bareBranches) Retired(string, string, gitstore.Hash) bool { return false }
+
 func (b bareBranches) Absorb(branch string, commit gitstore.Hash) error {
 	if b.git.Run(context.Background(), "merge-base", "--is-ancestor", string(commit), branch) == nil {
 		return nil
