@@ -216,12 +216,17 @@ func (m *merging) findTarget() (err error) {
 		return err
 	}
 	life := &m.plan.Life
-	if life.State == plan.Merging && life.Move != nil && life.Move.Pushed {
+	// An interrupted merge goes on in the way that it began, whatever merge.via has become.
+	interrupted := life.State == plan.Merging && life.Move != nil
+	if interrupted && life.Move.Pushed {
 		m.req.Push = true
 	}
 	m.target, err = FindTarget(m.Call, m.plan.ID, life.Target, m.req)
 	if err != nil || life.Target == "" {
 		return err
+	}
+	if interrupted && !m.req.Push {
+		m.target.Via = settings.ViaLocal
 	}
 	if m.req.NoSquash && m.target.Via == settings.ViaPR {
 		return ops.Refuse(ops.Usage, "merge.via is pr, so the forge decides how to merge: drop --no-squash, or add --push")
