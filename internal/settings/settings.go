@@ -149,6 +149,10 @@ type Sync struct {
 type Worktree struct {
 	// Setup is a shell command that runs in each new worktree.
 	Setup string `yaml:"setup,omitempty"`
+	// Teardown is a shell command that runs before a worktree is removed or used again.
+	Teardown string `yaml:"teardown,omitempty"`
+	// Reuse lets ignored files stay when a checkout is used again.
+	Reuse bool `yaml:"reuse,omitempty"`
 }
 
 // Effective returns s with a default for everything that was not set.
@@ -172,7 +176,9 @@ type Command struct {
 
 // Commands lists every command in the settings.
 func (s *Settings) Commands() (commands []Command) {
-	commands = []Command{{"worktree.setup", s.Worktree.Setup}, {"judge.agent", s.Judge.Agent}}
+	commands = []Command{
+		{"worktree.setup", s.Worktree.Setup}, {"worktree.teardown", s.Worktree.Teardown}, {"judge.agent", s.Judge.Agent},
+	}
 	commands = append(commands, s.Worker.Commands()...)
 	for _, server := range s.LanguageServers {
 		commands = append(commands, server.Command())
