@@ -8,7 +8,6 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/ops/team"
-	"lodestar/internal/state"
 )
 
 // In shared mode each push costs a round trip, and keeps every other clone from pushing. So the claims for all free
@@ -32,13 +31,14 @@ func (r *run) busyTasks() (busy []string, wanted bool) {
 func (r *run) startsJobs() bool { return !r.stopping() && r.obstacle.Load() == nil }
 
 // queueClaim begins a claim for the job's agent, and returns once that is decided or waits for a push. The function
-// that it returns waits for the outcome.
-func (j *job) queueClaim(ctx, deciding context.Context, after string) func() (*tasks.Grant, error) {
+// that it returns waits for the outcome. The request says when the claim is to be pushed.
+func (j *job) queueClaim(ctx context.Context, request team.ClaimRequest) func() (*tasks.Grant, error) {
 	var grant *tasks.Grant
 	var err error
 	queued, decided := make(chan struct{}), make(chan struct{})
-	deciding = state.WhenQueued(deciding, sync.OnceFunc(func() { close(queued) }))
-	request := team.ClaimRequest{Team: j.team, Busy: j.busyTasks, Deciding: deciding, After: after}
+	request.Team = j.team
+	request.Busy = j.busyTasks
+	request.Queued = sync.OnceFunc(func() { close(queued) })
 	go func() {
 		defer close(decided)
 		grant, err = doOnce(ctx, j, team.TeamClaim, request)
@@ -59,7 +59,7 @@ func (s *scheduler) claimTogether(ctx context.Context, jobs []*job) {
 	push := make(chan struct{})
 	var outcomes []func() (*tasks.Grant, error)
 	for _, j := range jobs {
-		outcomes = append(outcomes, j.queueClaim(ctx, state.Riding(ctx, push), ""))
+		outcomes = append(outcomes, j.queueClaim(ctx, team.ClaimRequest{Deciding: ctx, Push: push}))
 	}
 	close(push)
 	var failed []*job
@@ -90,7 +90,7 @@ func (j *job) claimAlong(ctx context.Context) (stop func()) {
 	}
 	j.claimsAlong.Store(true)
 	waiting, withdraw := context.WithCancel(ctx)
-	outcome := j.queueClaim(ctx, state.Riding(waiting, nil), j.task)
+	outcome := j.queueClaim(ctx, team.ClaimRequest{Deciding: waiting, After: j.task})
 	return func() {
 		withdraw()
 		j.next, _ = outcome()
@@ -112,7 +112,7 @@ func (j *job) takeLease(ctx context.Context) (tasks.TaskShowResult, error) {
 		return shown, err
 	}
 	j.grant = nil
-	claimed, err := doOnce(ctx, j, team.TeamBegin(grant), struct{}{})
+	claimed, err := doOnce(ctx, j, team.Begin(grant), struct{}{})
 	switch {
 	case isTemporary(err):
 		return j.ensureLease(ctx)
@@ -130,7 +130,7 @@ func (j *job) giveBack(ctx context.Context) {
 	if j.grant == nil {
 		return
 	}
-	_, err := doOnce(context.WithoutCancel(ctx), j, team.TeamGiveBack(j.grant), struct{}{})
+	_, err := doOnce(context.WithoutCancel(ctx), j, team.GiveBack(j.grant), struct{}{})
 	if err != nil {
 		j.say(Warning, "the lease was not released: %v", err)
 	}

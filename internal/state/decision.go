@@ -59,7 +59,7 @@ func (p *Plan) PendingTip(branch string) (tip gitstore.Hash, pending bool) {
 	return tip, pending
 }
 
-// ErrNotYet, returned by a riding decision, keeps it waiting for a later push.
+// ErrNotYet keeps a riding decision that returns it waiting for a later push.
 var ErrNotYet = errors.New("the decision waits for a later push")
 
 type (

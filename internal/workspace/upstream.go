@@ -56,7 +56,9 @@ func (w *Workspace) Upstream(ctx context.Context, branch string) (Upstream, erro
 	}
 	chosen, _ := config("lodestar.remote")
 	remote = cmp.Or(chosen, "origin")
-	if _, known := config("remote." + remote + ".url"); !known || state.CheckBranch(remote) != nil {
+	_, known := config("remote." + remote + ".url")
+	validName := state.CheckBranch(remote) == nil
+	if !known || !validName {
 		return Upstream{}, nil
 	}
 	return w.BranchOn(remote, branch)
@@ -109,3 +111,6 @@ func (w *Workspace) Distance(ctx context.Context, ours, theirs string) (ahead, b
 	_, err = fmt.Sscan(out, &ahead, &behind)
 	return ahead, behind, err
 }
+
+// HalfMadeWorktreeError is a fetch that failed on one of this clone's worktrees, and not on the remote.
+type HalfMadeWorktreeError = gitcmd.HalfMadeWorktreeError

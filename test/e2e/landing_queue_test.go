@@ -65,9 +65,9 @@ func (q *landingQueue) start(id string) {
 	go func() { reply <- apptest.Try[tasks.TaskDoneResult](q.dirs[id], doneAndVerify(id)...) }()
 }
 
-// lead starts the landing that holds the lock.
-func (q *landingQueue) lead(id string) {
-	q.start(id)
+// lead starts the landing of a, which holds the lock.
+func (q *landingQueue) lead() {
+	q.start("a")
 	q.await(q.file("at-gate"), 1)
 }
 
@@ -91,11 +91,11 @@ func (q *landingQueue) requireLanded(ids ...string) {
 	}
 }
 
-func (q *landingQueue) requireRefused(id string, code ops.Code) *ops.Error {
+func (q *landingQueue) requireRefused(id string, code ops.Code) ops.Error {
 	reply := <-q.replies[id]
 	require.NotNil(q, reply.Error, id)
 	require.Equal(q, code, reply.Error.Code, reply.Error.Message)
-	return reply.Error
+	return *reply.Error
 }
 
 // landed lists the tasks that have a commit on the plan's branch, oldest first.
@@ -112,7 +112,7 @@ func TestABatchIsJudgedOnce(t *testing.T) {
 		{name: each, at: [verify], run: 'echo $LODESTAR_TASK >> `+q.file("each")+`'}]`)
 	apptest.Do(t, q.main, "config", "set", "checks_for",
 		`{p/b: [{name: own, at: [verify], run: 'ls *.txt >> `+q.file("own")+`'}]}`)
-	q.lead("a")
+	q.lead()
 	q.follow("b", "c")
 	q.open()
 	q.requireLanded("a", "b", "c")
@@ -131,7 +131,7 @@ func TestABatchLandsWithoutItsCulprit(t *testing.T) {
 	q := newLandingQueue(startPlanOf(t, ids...), ids...)
 	apptest.Do(t, q.main, "config", "set", "checks", `[{name: apart, at: [verify],
 		run: 'echo run >> `+q.file("runs")+`; ! ls a.txt c.txt'}]`)
-	q.lead("a")
+	q.lead()
 	q.follow(ids[1:]...)
 	q.open()
 	q.requireLanded("a", "b", "d", "e")
@@ -150,7 +150,7 @@ func TestEachLandingOfABatchIsRefusedByItself(t *testing.T) {
 	// The lease ends after the task was stacked.
 	apptest.Do(t, q.main, "config", "set", "checks", `[{name: slow, at: [verify],
 		run: 'lodestar -C `+q.main+` task release p/released --agent ada || true'}]`)
-	q.lead("a")
+	q.lead()
 	q.follow(ids[1:]...)
 	q.open()
 	q.requireLanded("a", "e")
@@ -163,7 +163,7 @@ func TestEachLandingOfABatchIsRefusedByItself(t *testing.T) {
 func TestALandingWhoseCommandHasEndedIsNotMade(t *testing.T) {
 	t.Parallel()
 	q := newLandingQueue(startPlanOf(t, "a", "b"), "a", "b")
-	q.lead("a")
+	q.lead()
 	waiting := apptest.Command(q.dirs["b"], doneAndVerify("b")...)
 	require.NoError(t, waiting.Start())
 	q.awaitRequests(1)
@@ -212,7 +212,7 @@ func TestALeaseIsRenewedWhileItsLandingWaits(t *testing.T) {
 	t.Parallel()
 	q := newLandingQueue(startPlanOf(t, "a", "b"), "a")
 	q.dirs["b"] = q.work("b", "--worktree", "--ttl", "1s")
-	q.lead("a")
+	q.lead()
 	q.follow("b")
 	renewals := func() int { return strings.Count(q.git("log", "--format=%s", "refs/lodestar/plans/p"), "renew b") }
 	before := renewals()

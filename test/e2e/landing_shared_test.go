@@ -41,7 +41,7 @@ func TestASharedBatchIsOnePush(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(filepath.Join(q.dirs["c"], "c.txt")))
 	gittest.Write(t, q.dirs["c"], "a.txt", "a\n")
-	q.lead("a")
+	q.lead()
 	q.follow("b", "c")
 	q.open()
 	q.requireLanded("a", "b")
@@ -60,7 +60,7 @@ func TestALandingThatLosesIsMadeAgain(t *testing.T) {
 	theirs := other.work("theirs", "--worktree")
 	gittest.Write(t, theirs, "a.txt", "theirs\n")
 	q := newLandingQueue(s, "a", "b", "c")
-	q.lead("a")
+	q.lead()
 	q.follow("b", "c")
 	apptest.Do(t, theirs, "task", "done", "theirs", "--commit", "--verify", "--agent", "bob")
 	q.open()
@@ -77,7 +77,7 @@ func TestOnlyOneCloneSaysItLandedATask(t *testing.T) {
 	other := joinSharedPlan(t, shareStartedPlan(s))
 	q := newLandingQueue(s, "a")
 	apptest.Do(t, q.dirs["a"], "task", "done", "a", "--commit", "--agent", "ada")
-	q.lead("a")
+	q.lead()
 	winner := apptest.Run[tasks.TaskDoneResult](t, other.main, "task", "verify", "p/a")
 	q.open()
 	loser := <-q.replies["a"]

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"lodestar/internal/gitcmd"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/settings"
@@ -119,7 +118,7 @@ func fetchBranch(c *ops.Call, branch workspace.Upstream, timeout time.Duration) 
 		return branch, err
 	}
 	fetched, fetchErr := fetchWithin(c, remote, branch)
-	if fetchErr == nil || c.Ctx.Err() != nil || ops.IsError[*gitcmd.HalfMadeWorktreeError](fetchErr) {
+	if fetchErr == nil || c.Ctx.Err() != nil || ops.IsError[*workspace.HalfMadeWorktreeError](fetchErr) {
 		return fetched, fetchErr
 	}
 	tips, err := remote.Look(c.Ctx, branch.Ref)

@@ -16,8 +16,12 @@ type ClaimRequest struct {
 	Team Team
 	// Busy returns the tasks that have a job, and whether the run wants another. It is asked for each decision.
 	Busy func() (tasks []string, wanted bool)
-	// Deciding is the context of the decision alone, and may be a riding one.
+	// Deciding is the context of the decision alone. Cancelling it withdraws a claim that still waits.
 	Deciding context.Context
+	// In shared mode the claim waits for this process's next push, and Queued is called once it does. Closing Push, which
+	// may be nil, has it make a push of its own.
+	Queued func()
+	Push   <-chan struct{}
 	// After, if set, is a task that has to be through first. Its landing and the claim then share a push.
 	After string
 }
@@ -25,13 +29,13 @@ type ClaimRequest struct {
 // TeamClaim takes a lease for the acting agent, or returns nil if there is nothing to take.
 var TeamClaim = teamOp(ops.Writes, claim)
 
-// TeamBegin returns the operation that makes the worktree for a lease from TeamClaim.
-func TeamBegin(grant *tasks.Grant) *ops.Op[struct{}, tasks.TaskClaimResult] {
+// Begin returns the operation that makes the worktree for a lease from TeamClaim.
+func Begin(grant *tasks.Grant) *ops.Op[struct{}, tasks.TaskClaimResult] {
 	return teamOp(ops.Writes, func(c *ops.Call, _ struct{}) (tasks.TaskClaimResult, error) { return grant.Begin(c) })
 }
 
-// TeamGiveBack returns the operation that undoes a lease from TeamClaim instead.
-func TeamGiveBack(grant *tasks.Grant) *ops.Op[struct{}, struct{}] {
+// GiveBack returns the operation that undoes a lease from TeamClaim instead.
+func GiveBack(grant *tasks.Grant) *ops.Op[struct{}, struct{}] {
 	return teamOp(ops.Writes, func(c *ops.Call, _ struct{}) (struct{}, error) {
 		grant.GiveBack(c)
 		return struct{}{}, nil
@@ -50,7 +54,8 @@ func claim(c *ops.Call, req ClaimRequest) (*tasks.Grant, error) {
 		}
 		return p.Node(next[0]), nil
 	}
-	return tasks.GrantPicked(req.Deciding, c, req.Team.plan, pick)
+	deciding := state.WhenQueued(state.Riding(req.Deciding, req.Push), req.Queued)
+	return tasks.GrantPicked(deciding, c, req.Team.plan, pick)
 }
 
 // isThrough reports whether the team has nothing left to do for a task.

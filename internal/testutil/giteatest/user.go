@@ -104,7 +104,7 @@ func (u *User) request(ctx context.Context, method, path string, fields Fields) 
 	if err != nil {
 		return 0, nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }() // only read
 	reply, err = io.ReadAll(response.Body)
 	return response.StatusCode, reply, err
 }
