@@ -13,7 +13,7 @@ import (
 
 // Stacked is a task's commit in a batch of landings, with the call that asked for it.
 //
-// No failure in a batch is stored. The task that is to blame is tried alone afterwards, and gets its verdict then.
+// No failure in a batch is stored. The task that is to blame stores its own, once the commits below it have landed.
 type Stacked struct {
 	Call      *ops.Call
 	Plan      *plan.Plan
@@ -81,31 +81,52 @@ func (s Stacked) RequireOwnChecks() error {
 }
 
 // CountPassing runs the checks that a batch has in common on its top, and bisects if they fail. The first n tasks may
-// land, since the commit of the last of them has passed. The one after them, if any, is the first to fail.
-func CountPassing(batch []Stacked) (n int, err error) {
+// land, since the commit of the last of them has passed. The one after them, if any, is the first to fail, and failure
+// is the verdict on its commit. That is nil if the verdict includes a check which the task has replaced.
+func CountPassing(batch []Stacked) (n int, failure *state.Judgement, err error) {
 	common, err := commonChecks(batch)
 	if err != nil || len(common) == 0 {
-		return len(batch), err
+		return len(batch), nil, err
 	}
 	var passed state.Judgement
 	failing := len(batch) + 1
 	for size := len(batch); size > n; size = (n + failing) / 2 {
 		judgement, err := batch[size-1].judge(common, batch[0].Candidate.Old)
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		if judgement.Passed {
 			n, passed = size, judgement
 		} else {
-			failing = size
+			failing, failure = size, &judgement
 		}
 	}
 	for _, s := range batch[:n] {
 		if err := s.store(passed); err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 	}
-	return n, nil
+	if failure == nil {
+		return n, nil, nil
+	}
+	itsOwn, _, err := batch[n].checks()
+	if err != nil || len(itsOwn) < len(common) {
+		return n, nil, err
+	}
+	return n, failure, nil
+}
+
+// Refuse stores the failure that CountPassing found in the task's commit, and returns the refusal for it.
+func (s Stacked) Refuse(failure state.Judgement) error {
+	target, err := atCommit(s.Call, s.Plan, s.Task, s.Candidate.Commit, s.Candidate.Old, s.Candidate.Source)
+	if err != nil {
+		return err
+	}
+	if err := s.store(failure); err != nil {
+		return err
+	}
+	refusal := ops.Classify(requirePassed(target.describe(), failure))
+	return refusal.Try(reproduce(s.Call, s.Plan, s.Task, settings.AtVerify, target.includesOtherWork())...)
 }
 
 func commonChecks(batch []Stacked) (all []settings.Check, err error) {

@@ -26,11 +26,16 @@ func RequirePassing(
 	if err != nil {
 		return err
 	}
-	what := cmp.Or(ref.Task, "plan "+ref.Plan)
-	if target.includesOtherWork() {
+	return requirePassed(target.describe(), judgement)
+}
+
+// describe names what was judged, as the subject of a refusal.
+func (t *Target) describe() string {
+	what := cmp.Or(t.ref.Task, "plan "+t.ref.Plan)
+	if t.includesOtherWork() {
 		what += ", merged with what its target has gained,"
 	}
-	return requirePassed(what, judgement)
+	return what
 }
 
 // CandidateCheck returns what judges exactly the commit that a landing, or for nil a merge, would make. A backlog

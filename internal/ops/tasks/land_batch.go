@@ -179,7 +179,7 @@ func (b *batch) judgeTogether() error {
 	for i, l := range b.landings {
 		stacked[i] = l.stacked()
 	}
-	passing, err := checks.CountPassing(stacked)
+	passing, _, err := checks.CountPassing(stacked)
 	if err != nil {
 		return err
 	}
