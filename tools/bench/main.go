@@ -33,6 +33,7 @@ func groups() []group {
 		{"mcp", benchMCP},
 		{"sync", benchSync},
 		{"run", benchRun},
+		{"landing", benchLanding},
 		{"team", benchTeam},
 		{"beads", benchBeads},
 	}
