@@ -166,7 +166,11 @@ func itemMark(p *printer, s plan.ItemState) safe {
 func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 	p.line("Claimed %s/%s: %s", r.Plan, r.TaskID, r.Title)
 	lease := r.LeaseID + ", " + term.Left(r.ExpiresAt, time.Now())
-	p.facts("Lease", lease, "Worktree", r.Worktree, "Branch", r.Branch, "Came back", r.Reason)
+	var variables string
+	if r.Port != 0 {
+		variables = strings.Join(r.Env(), " ")
+	}
+	p.facts("Lease", lease, "Worktree", r.Worktree, "Slot", variables, "Branch", r.Branch, "Came back", r.Reason)
 	if r.Rejection != nil {
 		renderReasons(p, "Last review", []messages.Reason{*r.Rejection})
 	}

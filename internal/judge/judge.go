@@ -23,6 +23,8 @@ type Work interface {
 	// Dir returns a checkout of the tree, and Env the variables for a command that runs there.
 	Dir() (string, error)
 	Env() []string
+	// CheckoutEnv returns further variables that belong to the checkout. A pass is reused whatever they were.
+	CheckoutEnv(dir string) ([]string, error)
 	// Changed lists the paths that the work added, changed or deleted, and Diff gives that as a patch.
 	Changed() ([]string, error)
 	Diff() (string, error)

@@ -23,10 +23,13 @@ type change struct {
 	deleted, locks, passed  []string
 }
 
-func (c *change) Subject() string        { return "p/t" }
-func (c *change) Tree() string           { return c.tree }
-func (c *change) Dir() (string, error)   { return c.dir, nil }
-func (c *change) Env() []string          { return []string{"LODESTAR_TASK=" + c.task} }
+func (c *change) Subject() string      { return "p/t" }
+func (c *change) Tree() string         { return c.tree }
+func (c *change) Dir() (string, error) { return c.dir, nil }
+func (c *change) Env() []string        { return []string{"LODESTAR_TASK=" + c.task} }
+
+func (c *change) CheckoutEnv(string) ([]string, error) { return nil, nil }
+
 func (c *change) Diff() (string, error)  { return "+the patch\nPASS\n", nil }
 func (c *change) Locks() []string        { return c.locks }
 func (c *change) Goal() string           { return "the goal" }

@@ -33,7 +33,11 @@ func run(ctx context.Context, check settings.Check, work Work, line, input strin
 	if err != nil {
 		return shell.Result{}, err
 	}
-	env := work.Env()
+	env, err := work.CheckoutEnv(dir)
+	if err != nil {
+		return shell.Result{}, err
+	}
+	env = append(env, work.Env()...)
 	if check.Opinion != "" {
 		// The command that gives opinions has to reach its model.
 		env = slices.Concat(apikey.Environ(apikey.Variables()...), env)

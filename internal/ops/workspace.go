@@ -12,6 +12,7 @@ func (c *Call) Workspace() *workspace.Workspace {
 	return workspace.New(c.State, workspace.Options{
 		Elsewhere: c.Env.Elsewhere,
 		Tolerant:  c.reportsWorktrees,
+		Trusts:    func(command string) bool { return c.TrustList().Has(command) },
 		Warn:      c.Warn,
 	})
 }

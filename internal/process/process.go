@@ -20,6 +20,7 @@ func Unmarked(env []string) []string {
 type Group struct {
 	terminate func()
 	kill      func()
+	release   func() (id int)
 	once      sync.Once
 }
 
@@ -28,3 +29,17 @@ func (g *Group) Terminate() { g.terminate() }
 
 // Kill ends the processes, and has to be called in the end. Calling it again is harmless.
 func (g *Group) Kill() { g.once.Do(g.kill) }
+
+// Release lets the processes live on, also after this one, and returns the group's id where the system has such. Kill
+// does nothing from then on.
+func (g *Group) Release() (id int) {
+	g.once.Do(func() { id = g.release() })
+	return id
+}
+
+// Remains is a group that was released, as any later process can find it.
+type Remains struct {
+	Group int `json:"group"`
+	// Mark is a NAME=value pair that only its processes have in their environment.
+	Mark string `json:"mark"`
+}

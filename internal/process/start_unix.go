@@ -56,6 +56,11 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		signal(syscall.SIGKILL)
 		_ = guard.Wait()
 	}}
+	g.release = func() int {
+		_ = guard.Process.Kill()
+		_ = guard.Wait() // which closes its input only once it is dead
+		return guard.Process.Pid
+	}
 	if _, err := ready.Read(make([]byte, 1)); err != nil {
 		g.Kill()
 		return nil, err

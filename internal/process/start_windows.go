@@ -27,9 +27,13 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 	if daemons {
 		limits.BasicLimitInformation.LimitFlags |= windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
 	}
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err != nil {
+	g.release = func() int {
+		limits.BasicLimitInformation.LimitFlags &^= windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+		_ = setLimits(job, &limits)
+		_ = windows.CloseHandle(job)
+		return 0
+	}
+	if err := setLimits(job, &limits); err != nil {
 		g.Kill()
 		return nil, err
 	}
@@ -45,4 +49,10 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		_ = windows.CloseHandle(started)
 	}
 	return g, nil
+}
+
+func setLimits(job windows.Handle, limits *windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION) error {
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"lodestar/internal/apikey"
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/gitcmd/gitfile"
+	"lodestar/internal/slot"
 )
 
 // command prepares a worker's process. Its standard input is a file, which needs nobody to feed it.
@@ -26,6 +27,7 @@ func (j *job) command(w worker, prompt, scratch string) (*exec.Cmd, error) {
 		"LODESTAR_AGENT=" + j.agent.AgentID, "LODESTAR_PLAN=" + j.plan,
 		"LODESTAR_TASK=" + task, "LODESTAR_LEASE=" + j.lease().LeaseID,
 	}
+	identity = append(identity, slot.In(j.dir).Env()...)
 	launch, err := w.Launch(agentcmd.Job{
 		Dir: j.dir, Prompt: prompt, Env: identity, Lodestar: j.program, Scratch: scratch, Shared: j.team.Dir,
 		Stage: j.stage, Checks: j.team.Checks, BudgetUSD: j.dollarsLeft(), Args: w.args,

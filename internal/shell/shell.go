@@ -1,4 +1,4 @@
-// Package shell runs the user's commands, and makes sure that none of their processes outlives the run.
+// Package shell runs the user's commands. Unless it is asked to leave them, none of their processes outlives the run.
 package shell
 
 import (

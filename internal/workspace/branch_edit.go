@@ -36,11 +36,15 @@ func (w *Workspace) TaskBranchesOf(planID string) ([]string, error) {
 
 // RemoveBranch removes a branch and its worktree, and with a plan's last task worktree the directory that held them.
 func (w *Workspace) RemoveBranch(ctx context.Context, removal worktree.Removal) (worktree.Removed, error) {
+	w.endBeforeRemoval(ctx, removal)
 	removed, err := w.Worktrees().Remove(ctx, removal)
 	if err != nil {
 		return removed, err
 	}
 	gone := removed.Outcome == worktree.OutcomeRemoved && !removal.DryRun
+	if gone {
+		w.endAfterRemoval(ctx, removed.Path)
+	}
 	if gone && strings.HasPrefix(removal.Branch, plan.TaskBranchPrefix) {
 		w.removeIfEmpty(ctx, filepath.Dir(w.DefaultPath(removal.Branch)))
 	}

@@ -23,7 +23,7 @@ func (w *Workspace) EnsureWorktree(ctx context.Context, branch, start string) (w
 	if made.Warning != "" {
 		w.warn("%s", made.Warning)
 	}
-	return made, nil
+	return made, w.BeginCheckout(ctx, made.Path)
 }
 
 // RunSetup runs a setup command in the worktree at dir, unless it has succeeded there and the files are not fresh. Work
@@ -37,10 +37,11 @@ func (w *Workspace) RunSetup(ctx context.Context, dir, line string, fresh bool) 
 		return nil
 	}
 	_ = os.Remove(marker) // usually there is none
+	w.undoEarlierSetup(ctx, dir)
 	command := shell.Command{Line: line, Dir: dir, Env: []string{"LODESTAR_MAIN=" + w.IncludeFrom()}}
 	var result shell.Result
 	err = worktree.Provide(ctx, dir, func() (err error) {
-		result, err = shell.Run(ctx, command)
+		result, err = w.runSetupCommand(ctx, command)
 		return err
 	})
 	if err != nil {

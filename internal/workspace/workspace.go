@@ -18,6 +18,8 @@ type Options struct {
 	Elsewhere bool
 	// Tolerant makes a worktree that is out of reach a warning. It is for a caller that only says where worktrees are.
 	Tolerant bool
+	// Trusts reports whether a stored command may run. Without it, none may.
+	Trusts func(command string) bool
 	// Warn receives what went wrong without stopping the work.
 	Warn func(format string, args ...any)
 }

@@ -26,6 +26,9 @@ func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
 	if err := c.OpenRepository(); err != nil {
 		return GCResult{}, err
 	}
+	if !req.Auto {
+		c.Workspace().SweepSlots(c.Ctx)
+	}
 	packed, err := c.State.Collect(c.Ctx, !req.Auto)
 	if ops.HasCode(err, ops.Internal) {
 		err = blameLost(c, err)

@@ -34,7 +34,7 @@ type UninstallResult struct {
 // Uninstall removes Lodestar's state from this clone.
 var Uninstall = ops.Op[UninstallRequest, UninstallResult]{Info: ops.Info{
 	Name: "uninstall", Effect: ops.Destroys, Summary: "Remove Lodestar's state from this clone",
-	Explain: `Deletes every plan, agent and setting here, after listing them and asking, or with --yes. Branches, worktrees and remotes are not touched.`,
+	Explain: `Deletes every plan, agent and setting here, after listing them and asking, or with --yes. Branches, worktrees and remotes stay; worktree.teardown runs in each worktree first.`,
 }, Func: runUninstall}
 
 func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err error) {
@@ -68,6 +68,7 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 	case !c.Env.Confirm("Remove these for good?", names):
 		return res, ops.Refuse(ops.Usage, "uninstall was not confirmed, and nothing was removed")
 	}
+	c.Workspace().EndAllCheckouts(c.Ctx)
 	if err := c.Workspace().DeleteStateRefs(c.Ctx, tips); err != nil {
 		return res, err
 	}

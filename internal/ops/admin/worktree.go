@@ -155,6 +155,9 @@ var WorktreePrune = ops.Op[WorktreePruneRequest, WorktreePruneResult]{Info: ops.
 func runWorktreePrune(c *ops.Call, req WorktreePruneRequest) (res WorktreePruneResult, err error) {
 	all, err := describeWorktrees(c)
 	res = WorktreePruneResult{req.DryRun, []ops.Cleanup{}}
+	if err == nil && !req.DryRun {
+		c.Workspace().SweepSlots(c.Ctx)
+	}
 	for _, w := range all {
 		switch w.State {
 		case worktreeMerged:

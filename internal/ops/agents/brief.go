@@ -12,6 +12,7 @@ import (
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/prompt/brief"
+	"lodestar/internal/slot"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -229,8 +230,18 @@ func reportSections(c *ops.Call, p *state.Plan, t *plan.Task) ([]brief.Section, 
 	if c.Supervised() {
 		return supervisedReport(p, t, place), nil
 	}
-	where := brief.Section{Heading: "Where to work", Body: place + StashWarning}
+	where := brief.Section{Heading: "Where to work", Body: place + slotAdvice(dir) + StashWarning}
 	return []brief.Section{where, {Heading: "Report back", Body: brief.List(steps) + asking}}, nil
+}
+
+// slotAdvice gives an agent that works by hand what a run's worker finds in its environment.
+func slotAdvice(dir string) string {
+	given := slot.In(dir)
+	if given.Number == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Run servers and tests there with %s: ports %d to %d are this worktree's.\n",
+		strings.Join(given.Env(), " "), given.Port, given.LastPort())
 }
 
 // progressSteps lists the commands that report progress. as adds to a command's arguments those that say who writes.

@@ -59,6 +59,12 @@ func judgeTarget(
 	return judgement, err
 }
 
+// CheckoutEnv gives a check the slot of the checkout that it runs in.
+func (t *Target) CheckoutEnv(dir string) ([]string, error) {
+	given, err := t.Workspace().SlotFor(t.Ctx, dir)
+	return given.Env(), err
+}
+
 // storeJudgement stores a verdict, and warns of the advisory checks that failed in it.
 func storeJudgement(c *ops.Call, ref ops.TaskRef, judgement *state.Judgement, reusable bool) error {
 	for _, r := range judgement.Results {

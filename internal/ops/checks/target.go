@@ -35,9 +35,13 @@ type Target struct {
 
 	scratch       string
 	removeScratch func() error
+	endScratch    func()
 }
 
 func (t *Target) close() {
+	if t.endScratch != nil {
+		t.endScratch()
+	}
 	if t.removeScratch == nil {
 		return
 	}
@@ -84,12 +88,17 @@ func (t *Target) Dir() (_ string, err error) {
 	if t.dir != "" || t.scratch != "" {
 		return cmp.Or(t.dir, t.scratch), nil
 	}
+	t.Workspace().SweepSlots(t.Ctx)
 	dir := filepath.Join(t.Workspace().WorktreeRoot(), ".judge-"+randid.New(6))
 	t.removeScratch, err = t.Workspace().Worktrees().Scratch(t.Ctx, t.commit, dir, t.Workspace().IncludeFrom())
 	if err != nil {
 		return "", err
 	}
 	t.scratch = dir
+	t.endScratch, err = t.Workspace().BeginScratch(t.Ctx, dir)
+	if err != nil {
+		return "", err
+	}
 	return dir, t.SetUp(dir, true)
 }
 

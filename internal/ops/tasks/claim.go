@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
+	"lodestar/internal/slot"
 	"lodestar/internal/state"
 	"lodestar/lease"
 	"lodestar/plan"
@@ -31,7 +32,9 @@ type TaskClaimResult struct {
 	LeaseID   string    `json:"lease_id"`
 	ExpiresAt time.Time `json:"expires_at"`
 	// Worktree is where to work.
-	Worktree    string `json:"worktree,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	// Slot has the worktree's LODESTAR_SLOT and LODESTAR_PORT.
+	slot.Slot
 	Title       string `json:"title"`
 	Description string `json:"description,omitempty"`
 	// Reason says why the task came back, if it did.

@@ -6,6 +6,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
+	"lodestar/internal/slot"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -108,6 +109,7 @@ func (k *claim) begin() (TaskClaimResult, error) {
 	} else if ref.Plan != plan.BacklogID {
 		res.Worktree = k.enterPlansWorktree()
 	}
+	res.Slot = k.slotOf(res.Worktree)
 	if err := k.State.ClearDoing(k.ActorID()); err != nil {
 		k.Warn("status may still show what %s was doing before: %v", k.Actor.Name, err)
 	}
@@ -123,6 +125,19 @@ func (k *claim) begin() (TaskClaimResult, error) {
 	}
 	k.Suggest(nextForHolder(k.Call, ref, t, res.Worktree, len(k.sharers) > 0))
 	return res, nil
+}
+
+// slotOf returns the slot of the worktree, if there is one. The lease stands without it.
+func (k *claim) slotOf(dir string) slot.Slot {
+	if dir == "" {
+		return slot.Slot{}
+	}
+	given, err := k.Workspace().SlotFor(k.Ctx, dir)
+	if err != nil {
+		k.Warn("%v", err)
+		return slot.Slot{}
+	}
+	return given
 }
 
 func (k *claim) howWorkIsPassedOn() string {

@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"lodestar/internal/ops"
@@ -31,7 +32,17 @@ func checkOutScratch(c *ops.Call, _ struct{}) (Scratch, error) {
 		const format = "branch %s has no commit to plan from: make a first commit on it"
 		return Scratch{}, ops.Refuse(ops.BaseMissing, format, target)
 	}
+	w.SweepSlots(c.Ctx)
 	dir := filepath.Join(w.WorktreeRoot(), ".judge-"+randid.New(6))
 	remove, err := w.Worktrees().Scratch(context.WithoutCancel(c.Ctx), tip, dir, w.IncludeFrom())
-	return Scratch{Dir: dir, Remove: remove}, err
+	if err != nil {
+		return Scratch{}, err
+	}
+	if _, err := w.SlotFor(c.Ctx, dir); err != nil {
+		return Scratch{}, errors.Join(err, remove())
+	}
+	return Scratch{Dir: dir, Remove: func() error {
+		w.EndCheckout(context.WithoutCancel(c.Ctx), dir)
+		return remove()
+	}}, nil
 }
