@@ -31,6 +31,7 @@ func groups() []group {
 		{"search", benchSearch},
 		{"merge", benchMerge},
 		{"mcp", benchMCP},
+		{"waiting", benchWaiting},
 		{"sync", benchSync},
 		{"run", benchRun},
 		{"landing", benchLanding},
