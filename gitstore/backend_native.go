@@ -8,12 +8,30 @@ import (
 	"lodestar/gitstore/internal/disk"
 	"lodestar/gitstore/internal/odb"
 	"lodestar/gitstore/internal/reffile"
+	"lodestar/gitstore/internal/reftable"
 )
 
 // nativeBackend works on the repository's files directly.
 type nativeBackend struct {
 	store   *Store
 	objects *odb.DB
+	reader  refReader
+}
+
+// refReader reads refs in one of git's formats.
+type refReader interface {
+	Resolve(name string) (odb.ID, error)
+	Follow(name string) (string, odb.ID, error)
+	List(prefix string) ([]reffile.Ref, error)
+	Path(name string) string
+}
+
+func newNativeBackend(s *Store, objects *odb.DB) *nativeBackend {
+	n := &nativeBackend{store: s, objects: objects, reader: s.files}
+	if s.reftable {
+		n.reader = reftable.Dir{Common: s.commonDir, Own: s.gitDir, Format: s.format}
+	}
+	return n
 }
 
 func (n *nativeBackend) name() string { return "native" }
@@ -24,17 +42,17 @@ func (n *nativeBackend) read(id odb.ID) (odb.Object, error) { return n.objects.R
 
 func (n *nativeBackend) has(id odb.ID) (bool, error) { return n.objects.Has(id) }
 
-func (n *nativeBackend) resolve(ref string) (odb.ID, error) { return n.store.files.Resolve(ref) }
+func (n *nativeBackend) resolve(ref string) (odb.ID, error) { return n.reader.Resolve(ref) }
 
-func (n *nativeBackend) refs(prefix string) ([]reffile.Ref, error) { return n.store.files.List(prefix) }
+func (n *nativeBackend) refs(prefix string) ([]reffile.Ref, error) { return n.reader.List(prefix) }
 
 func (n *nativeBackend) head() (string, error) {
-	name, id, err := n.store.files.Follow("HEAD")
+	name, id, err := n.reader.Follow("HEAD")
 	switch {
 	case name != "HEAD":
 		return name, err
 	case id == "":
-		return "", &fs.PathError{Op: "read", Path: n.store.files.Path(name), Err: fs.ErrNotExist}
+		return "", &fs.PathError{Op: "read", Path: n.reader.Path(name), Err: fs.ErrNotExist}
 	}
 	return "", nil
 }
@@ -58,7 +76,7 @@ func (n *nativeBackend) flush(b *disk.Batch, objects []odb.Object) error {
 }
 
 func (n *nativeBackend) move(ctx context.Context, m refMove) error {
-	if m.to == "" || hasReflog(m.Name) || reffile.PerWorktree(m.Name) {
+	if n.store.reftable || m.to == "" || hasReflog(m.Name) || reffile.PerWorktree(m.Name) {
 		if err := n.write(ctx, m.objects); err != nil {
 			return err
 		}

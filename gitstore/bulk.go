@@ -11,7 +11,7 @@ func (s *Store) Bulk() *Store {
 	bulk := *s
 	bulk.trees = cache.New[odb.ID, tree](treeCacheBytes)
 	if _, native := s.backend.(*nativeBackend); native {
-		bulk.backend = &nativeBackend{store: &bulk, objects: odb.OpenBulk(s.objectDir())}
+		bulk.backend = newNativeBackend(&bulk, odb.OpenBulk(s.objectDir(), s.format))
 	} else {
 		bulk.backend = newGitBackend(&bulk)
 	}

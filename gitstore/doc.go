@@ -11,9 +11,10 @@
 //
 // # Back ends
 //
-// The "native" back end starts no process. It reads objects and refs in place and moves refs by git's locking protocol.
-// The "git" back end runs git's plumbing. It is chosen for reftable, SHA-256, partial clones and unknown repository
-// extensions, and by LODESTAR_BACKEND=git. Both write the same commits, unsigned and without running hooks.
+// The "native" back end reads and writes objects in place, reads refs, and moves them by git's locking protocol.
+// Only a ref in a reftable, a deletion and a ref with a reflog are moved by git. The "git" back end runs git's plumbing
+// for everything. It is chosen for partial clones and unknown repository extensions, and by LODESTAR_BACKEND=git. Both
+// write the same commits, unsigned and without running hooks.
 //
 // Only the repository's own configuration is read, core.fsync and core.sharedRepository included.
 //

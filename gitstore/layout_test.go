@@ -18,12 +18,10 @@ var layouts = []struct {
 	make     func(t *testing.T) string
 }{
 	{"plain", false, func(t *testing.T) string { return filesRepo(t) }},
-	{"sha256", true, func(t *testing.T) string { return gittest.Repo(t, "--object-format=sha256") }},
-	{"reftable", true, func(t *testing.T) string {
-		if !hasReftable() {
-			t.Skip("reftable needs git 2.45 or later")
-		}
-		return gittest.Repo(t, "--ref-format=reftable")
+	{"sha256", false, func(t *testing.T) string { return gittest.Repo(t, "--object-format=sha256") }},
+	{"reftable", false, func(t *testing.T) string { return reftableRepo(t) }},
+	{"reftable and sha256 worktree", false, func(t *testing.T) string {
+		return addWorktree(t, reftableRepo(t, "--object-format=sha256"))
 	}},
 	{"partial", true, func(t *testing.T) string { return clone(t, filesRepo(t), "--no-local", "--filter=blob:none") }},
 	{"shallow", false, func(t *testing.T) string {

@@ -85,7 +85,7 @@ func openLayout(found layout) (*Store, error) {
 	if s.needsGit || os.Getenv("LODESTAR_BACKEND") == "git" {
 		s.backend = newGitBackend(s)
 	} else {
-		s.backend = &nativeBackend{store: s, objects: odb.Open(s.objectDir())}
+		s.backend = newNativeBackend(s, odb.Open(s.objectDir(), s.format))
 	}
 	return s, nil
 }

@@ -27,6 +27,7 @@ func readTraits(config gitconfig.Config) (traits, error) {
 			return t, fmt.Errorf("unknown object format %q", s.Value)
 		case s.Key == "extensions.refstorage" && s.Value != "files":
 			t.reftable = true
+			t.needsGit = t.needsGit || s.Value != "reftable"
 		case s.Key == "extensions.preciousobjects":
 			t.precious = gitconfig.True(s.Value)
 		case s.Key == "extensions.partialclone",
@@ -40,6 +41,6 @@ func readTraits(config gitconfig.Config) (traits, error) {
 			}
 		}
 	}
-	t.needsGit = t.needsGit || t.format != odb.SHA1 || t.reftable || t.partial
+	t.needsGit = t.needsGit || t.partial
 	return t, nil
 }

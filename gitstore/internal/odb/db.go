@@ -15,9 +15,10 @@ import (
 	"lodestar/gitstore/internal/disk"
 )
 
-// DB is a SHA-1 object directory with its alternates. It is safe for concurrent use, also beside a repack.
+// DB is an object directory with its alternates. It is safe for concurrent use, also beside a repack.
 type DB struct {
-	dir string
+	dir    string
+	format Format
 	// bulk is set if packs are read by whole pages, and tried before loose objects.
 	bulk      bool
 	inflaters sync.Pool
@@ -34,17 +35,18 @@ type DB struct {
 }
 
 // Open prepares to use the objects in dir. It touches no file.
-func Open(dir string) *DB {
+func Open(dir string, format Format) *DB {
 	return &DB{
 		dir:       dir,
+		format:    format,
 		inflaters: sync.Pool{New: func() any { return newInflater() }},
 		bases:     cache.New[location, Object](4 << 20),
 	}
 }
 
 // OpenBulk is Open for reading thousands of objects, most of which are in packs.
-func OpenBulk(dir string) *DB {
-	db := Open(dir)
+func OpenBulk(dir string, format Format) *DB {
+	db := Open(dir, format)
 	db.bulk = true
 	return db
 }
@@ -170,7 +172,7 @@ func (db *DB) scan() (scans int, _ error) {
 			path := filepath.Join(dir, "pack", base)
 			p := gone[path]
 			if p == nil {
-				p = &pack{path: path, paged: db.bulk}
+				p = &pack{path: path, format: db.format, paged: db.bulk}
 			}
 			delete(gone, path)
 			packs = append(packs, p)

@@ -80,6 +80,6 @@ func (db *DB) decodeLoose(file []byte) (Object, error) {
 
 // CheckLoose returns the error that reading the loose copy of an object in dir meets.
 func CheckLoose(dir string, id ID) error {
-	_, err := Open(dir).readLoose(dir, id)
+	_, err := Open(dir, Format(len(id))).readLoose(dir, id)
 	return err
 }

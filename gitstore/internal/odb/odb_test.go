@@ -58,7 +58,7 @@ func TestIndexOfAHugePack(t *testing.T) {
 }
 
 func TestSoundCopyWinsOverDamagedOne(t *testing.T) {
-	db := Open(t.TempDir())
+	db := Open(t.TempDir(), SHA1)
 	defer func() { require.NoError(t, db.Close()) }()
 	b := disk.Policy{}.Begin()
 	defer b.Close()
@@ -78,7 +78,7 @@ func TestSoundCopyWinsOverDamagedOne(t *testing.T) {
 func TestLooseRoundTripAroundTheBlockSize(t *testing.T) {
 	for size := maxStored - 13; size < maxStored-8; size++ {
 		o := Object{Type: plumbing.BlobObject, Data: make([]byte, size)}
-		got, err := Open("").decodeLoose(encodeLoose(o, new(deflater)))
+		got, err := Open("", SHA1).decodeLoose(encodeLoose(o, new(deflater)))
 		require.NoError(t, err, strconv.Itoa(size))
 		require.Equal(t, o, got)
 	}
@@ -87,7 +87,7 @@ func TestLooseRoundTripAroundTheBlockSize(t *testing.T) {
 func FuzzLoose(f *testing.F) {
 	f.Add(encodeLoose(Object{Type: plumbing.BlobObject, Data: []byte("text")}, nil))
 	f.Add(new(deflater).append(nil, []byte("tree 0\x00")))
-	db := Open("")
+	db := Open("", SHA1)
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if _, err := db.decodeLoose(file); err != nil {
 			require.ErrorIs(t, err, ErrCorrupt)
@@ -113,7 +113,7 @@ func FuzzPackEntry(f *testing.F) {
 	f.Add(appendStored([]byte{0, 0x61, 1}, []byte{0}), int64(1))
 	in := newInflater()
 	f.Fuzz(func(t *testing.T, file []byte, offset int64) {
-		if _, err := in.readEntry(bytes.NewReader(file), offset); err != nil {
+		if _, err := in.readEntry(bytes.NewReader(file), offset, SHA1); err != nil {
 			require.ErrorIs(t, err, ErrCorrupt)
 		}
 	})

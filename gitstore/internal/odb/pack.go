@@ -20,7 +20,8 @@ import (
 // pack is a pack file and its index, each opened on first use.
 type pack struct {
 	// path has no extension.
-	path string
+	path   string
+	format Format
 	// paged is set if both files are read through a pagedFile.
 	paged bool
 
@@ -62,7 +63,7 @@ func (p *pack) find(id ID) (location, error) {
 }
 
 func (p *pack) openIndex() (err error) {
-	p.listing, err = OpenListing(p.path+".idx", SHA1)
+	p.listing, err = OpenListing(p.path+".idx", p.format)
 	if err == nil && p.paged {
 		p.listing.file = &pagedFile{file: p.listing.file}
 	}
@@ -99,7 +100,7 @@ type entry struct {
 	baseID     ID
 }
 
-func (f *inflater) readEntry(file io.ReaderAt, offset int64) (entry, error) {
+func (f *inflater) readEntry(file io.ReaderAt, offset int64, format Format) (entry, error) {
 	if offset <= 0 {
 		return entry{}, fmt.Errorf("%w: offset outside the pack", ErrCorrupt)
 	}
@@ -116,9 +117,9 @@ func (f *inflater) readEntry(file io.ReaderAt, offset int64) (entry, error) {
 		back, err = gitbinary.ReadVariableWidthInt(f.in)
 		e.baseOffset = offset - back
 	case plumbing.REFDeltaObject:
-		var id [SHA1]byte
-		_, err = io.ReadFull(f.in, id[:])
-		e.baseID = ID(id[:])
+		id := make([]byte, format)
+		_, err = io.ReadFull(f.in, id)
+		e.baseID = ID(id)
 	case plumbing.CommitObject, plumbing.TreeObject, plumbing.BlobObject, plumbing.TagObject:
 	default:
 		err = errors.New("unknown type of pack entry")
@@ -144,7 +145,7 @@ func (db *DB) readPacked(at location) (Object, error) {
 	var chain []delta
 	o, found := db.bases.Get(at)
 	for !found {
-		e, err := f.readEntry(at.pack.data, at.offset)
+		e, err := f.readEntry(at.pack.data, at.offset, db.format)
 		if err != nil {
 			return Object{}, err
 		}

@@ -1,9 +1,7 @@
 package odb
 
 import (
-	"bytes"
 	"encoding/binary"
-	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 
 	"lodestar/gitstore/internal/disk"
 	"lodestar/internal/failpoint"
@@ -42,27 +39,12 @@ func (db *DB) WriteLoose(b *disk.Batch, objects []Object) error {
 // WritePack stores distinct objects durably as one pack, and flushes with them what b already holds. It returns the
 // pack's name, without directory or extension.
 func (db *DB) WritePack(b *disk.Batch, objects []Object) (string, error) {
-	data, offsets := EncodePack(SHA1, objects)
-	sum := plumbing.Hash(data[len(data)-int(SHA1):])
-	var w idxfile.Writer
-	for i, o := range objects {
-		w.Add(plumbing.Hash([]byte(o.ID)), uint64(offsets[i]), crc32.ChecksumIEEE(data[offsets[i]:offsets[i+1]]))
-	}
-	if err := w.OnFooter(sum); err != nil {
-		return "", err
-	}
-	index, err := w.Index()
-	if err != nil {
-		return "", err
-	}
-	var encoded bytes.Buffer
-	if _, err := idxfile.NewEncoder(&encoded).Encode(index); err != nil {
-		return "", err
-	}
-	name := "pack-" + sum.String()
+	data, offsets := EncodePack(db.format, objects)
+	name := "pack-" + ID(data[len(data)-int(db.format):]).String()
+	index := encodePackIndex(db.format, objects, data, offsets)
 	path := filepath.Join(db.dir, "pack", name)
 	// The index goes last, because it is what makes git look at the pack.
-	return name, db.install(b, []file{{path + ".pack", data}, {path + ".idx", encoded.Bytes()}})
+	return name, db.install(b, []file{{path + ".pack", data}, {path + ".idx", index}})
 }
 
 // EncodePack returns a pack of objects without deltas, and where each entry starts and the last one ends.
