@@ -26,29 +26,8 @@ func (g *Graph) Met(n *Node) bool {
 }
 
 // BlockedBy returns the tasks that n waits for: unmet dependencies, its own and inherited, held ancestors, and
-// unfinished children.
-func (g *Graph) BlockedBy(n *Node) []string {
-	var ids []string
-	seen := map[string]bool{}
-	add := func(candidates ...string) {
-		for _, id := range candidates {
-			if !seen[id] && !g.Met(g.Nodes.Get(id)) {
-				seen[id] = true
-				ids = append(ids, id)
-			}
-		}
-	}
-	visited := map[*Node]bool{}
-	for at := n; at != nil && !visited[at]; at = g.parent(at) {
-		visited[at] = true
-		if at != n && held(at) {
-			add(at.ID)
-		}
-		add(at.DependsOn...)
-	}
-	add(n.Children...)
-	return ids
-}
+// unfinished children. To ask for many tasks, use Blockers.
+func (g *Graph) BlockedBy(n *Node) []string { return g.Blockers().Of(n) }
 
 // progressed applies a change of a task that left its links alone, and returns the tasks that this made ready.
 func (g *Graph) progressed(t *Task) []*Node {

@@ -50,7 +50,7 @@ func (c *Call) TaskSummary(p *state.Plan, n *plan.Node) (TaskSummary, error) {
 	if s.Status != plan.Blocked {
 		return s, nil
 	}
-	s.BlockedBy = p.Graph.BlockedBy(n)
+	s.BlockedBy = p.BlockedBy(n)
 	if n.Broken {
 		s.Reason = brokenReason
 	}

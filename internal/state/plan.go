@@ -35,6 +35,8 @@ type Plan struct {
 	record record.Record
 	index  *index
 	tasks  map[string]*storedTask
+
+	blockers *plan.Blockers
 }
 
 // ViewPlan calls fn with the plan as it is now. It takes no lock and writes nothing.

@@ -111,6 +111,17 @@ func (p *Plan) Status(n *plan.Node) plan.Status {
 	return n.Status()
 }
 
+// BlockedBy returns the tasks that n waits for. A plan that is only read remembers what ancestors pass down.
+func (p *Plan) BlockedBy(n *plan.Node) []string {
+	if p.tx != nil {
+		return p.Graph.BlockedBy(n)
+	}
+	if p.blockers == nil {
+		p.blockers = p.Graph.Blockers()
+	}
+	return p.blockers.Of(n)
+}
+
 // Queue yields the tasks that are ready and have no live lease, in the order of work. It loads a shard only when
 // that holds the next task.
 func (p *Plan) Queue() iter.Seq[*plan.Node] {

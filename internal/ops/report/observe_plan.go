@@ -66,11 +66,14 @@ func (o *Observer) planView(c *ops.Call, p *state.Plan) (PlanView, error) {
 	}
 	view := PlanView{At: p.Now(), Target: p.Life.Target, Tasks: make([]TaskCard, len(nodes))}
 	view.CriticalPath = lists.OrEmpty(criticalPath(p, nodes))
+	dependencies := p.Graph.Inheritance(func(ancestor *plan.Node) []string { return ancestor.DependsOn })
 	for i, n := range nodes {
 		view.Tasks[i], err = taskCard(c, p, n)
 		if err != nil {
 			return PlanView{}, err
 		}
+		isOwn := func(id string) bool { return slices.Contains(n.DependsOn, id) }
+		view.Tasks[i].Inherited = slices.DeleteFunc(dependencies.Of(n), isOwn)
 		view.Tasks[i].Stage = stages[n.ID]
 		view.Tasks[i].DoneBy, err = o.finishers.of(c, p, n)
 		if err != nil {
@@ -86,7 +89,7 @@ func taskCard(c *ops.Call, p *state.Plan, n *plan.Node) (TaskCard, error) {
 	if err != nil {
 		return TaskCard{}, err
 	}
-	card := TaskCard{TaskSummary: summary, Inherited: inheritedDependencies(p, n)}
+	card := TaskCard{TaskSummary: summary}
 	if p.LiveLease(n.ID) == nil {
 		return card, nil
 	}
@@ -97,23 +100,6 @@ func taskCard(c *ops.Call, p *state.Plan, n *plan.Node) (TaskCard, error) {
 	card.Items = len(t.Checklist)
 	card.Ticked = card.Items - len(t.Checklist.Unfinished())
 	return card, nil
-}
-
-// inheritedDependencies returns what a task depends on only through its ancestors. A draft's parents may form a cycle.
-func inheritedDependencies(p *state.Plan, n *plan.Node) []string {
-	var ids []string
-	visited := map[string]bool{n.ID: true}
-	for id := n.Parent; id != "" && !visited[id]; {
-		visited[id] = true
-		ancestor := p.Node(id)
-		if ancestor == nil {
-			break
-		}
-		ids = append(ids, ancestor.DependsOn...)
-		id = ancestor.Parent
-	}
-	isOwn := func(id string) bool { return slices.Contains(n.DependsOn, id) }
-	return slices.DeleteFunc(lists.Unique(ids), isOwn)
 }
 
 // criticalPath returns the longest chain of unfinished tasks that each wait for the one before.
@@ -131,7 +117,7 @@ func criticalPath(p *state.Plan, nodes []*plan.Node) (path []string) {
 		// A held parent and its child wait for each other, and this entry ends the search there.
 		ending[n] = chain{}
 		var longest chain
-		for _, id := range p.Graph.BlockedBy(n) {
+		for _, id := range p.BlockedBy(n) {
 			if length := measure(p.Node(id)); length > longest.length {
 				longest = chain{length, p.Node(id)}
 			}
