@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"lodestar/internal/ops/messages"
@@ -13,10 +12,11 @@ import (
 )
 
 // An export goes back through each plan's history until it has used up historyBudget. A task costs 1 at each commit,
-// and its details cost dossierCost wherever they may have changed.
+// and its details cost dossierCost wherever they may have changed, and more for what their lists hold.
 const (
 	historyBudget = 100_000
 	dossierCost   = 20
+	handoffCost   = 4
 )
 
 // archive is all the data of a static page.
@@ -36,7 +36,7 @@ type archivedPlan struct {
 type archivedRevision struct {
 	Plan delta `json:"plan"`
 	// Dossiers is by task, with the plan's own under "".
-	Dossiers map[string]details `json:"dossiers"`
+	Dossiers map[string]patch `json:"dossiers"`
 }
 
 // Export returns the board as one page that needs no server.
@@ -48,7 +48,7 @@ func Export(ctx context.Context, o *report.Observer) ([]byte, error) {
 	all := archive{overview, map[string]archivedPlan{}}
 	budget := diffBudget{diffs: mostExportedDiffs, bytes: mostExportedBytes}
 	for _, p := range overview.Plans {
-		a := archiver{observer: o, id: p.ID, diffs: &budget, dossiers: map[string]report.TaskDetails{}}
+		a := archiver{observer: o, rewinder: o.Rewind(p.ID), id: p.ID, diffs: &budget, dossiers: map[string]fields{}}
 		all.Plans[p.ID], err = a.archive(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("export plan %s: %w", p.ID, err)
@@ -68,10 +68,13 @@ func IsExport(content []byte) bool {
 // archiver reads one plan from its latest commit backwards.
 type archiver struct {
 	observer *report.Observer
+	rewinder *report.Rewinder
 	id       string
 	diffs    *diffBudget
 	// dossiers has each task's as it was last read.
-	dossiers map[string]report.TaskDetails
+	dossiers map[string]fields
+	// spent is the part of historyBudget that is used up.
+	spent int
 }
 
 func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
@@ -94,15 +97,15 @@ func (a *archiver) archive(ctx context.Context) (res archivedPlan, err error) {
 	events := res.Timeline.Events
 	events = events[:1+slices.IndexFunc(events, func(e messages.Event) bool { return e.Commit == view.Revision })]
 	res.Timeline.Events = events
-	for i, budget := len(events)-2, historyBudget; i >= 0; i-- {
+	for i := len(events) - 2; i >= 0; i-- {
 		earlier, err := a.observer.Plan(ctx, a.id, events[i].Commit)
 		if err != nil {
 			break // the page says of a commit that it lacks, such as a damaged one, that it was not exported
 		}
 		revision := archivedRevision{Plan: difference(view.Tasks, earlier)}
 		touched := touchedBy(events[i+1], earlier.Tasks, revision.Plan.Tasks)
-		budget -= len(earlier.Tasks) + dossierCost*(1+len(touched))
-		if budget < 0 {
+		a.spent += len(earlier.Tasks) + dossierCost*(1+len(touched))
+		if a.spent > historyBudget {
 			break
 		}
 		revision.Dossiers, err = a.changedDossiers(ctx, events[i].Commit, touched)
@@ -130,24 +133,30 @@ func touchedBy(e messages.Event, all, changed []report.TaskCard) (ids []string) 
 	return ids
 }
 
-// changedDossiers reads the plan's dossier and those of some tasks, and returns the ones that are new.
-func (a *archiver) changedDossiers(
-	ctx context.Context, revision string, tasks []string,
-) (map[string]details, error) {
-	read, err := a.observer.Tasks(ctx, a.id, append([]string{""}, tasks...), revision)
+// changedDossiers reads the plan's dossier and those of some tasks, and returns how they differ from the last read.
+func (a *archiver) changedDossiers(ctx context.Context, revision string, tasks []string) (map[string]patch, error) {
+	read, err := a.rewinder.Tasks(ctx, append([]string{""}, tasks...), revision)
 	if err != nil {
 		return nil, err
 	}
-	changed := map[string]details{}
-	for id, dossier := range read {
-		if reflect.DeepEqual(dossier, a.dossiers[id]) {
-			continue
-		}
-		a.dossiers[id] = dossier
-		changed[id], err = withHTML(dossier)
+	changed := map[string]patch{}
+	for id, task := range read {
+		p, next, err := patchFor(a.dossiers[id], task)
 		if err != nil {
 			return nil, err
 		}
+		a.dossiers[id] = next
+		if !p.empty() {
+			changed[id] = p
+		}
+		if revision != "" {
+			a.spent += entryCost(task.TaskDetails)
+		}
 	}
 	return changed, nil
+}
+
+// entryCost is what the lists of a task cost that are read whole at each revision.
+func entryCost(t report.TaskDetails) int {
+	return handoffCost*len(t.Handoffs) + len(t.Transitions) + len(t.Checklist) + len(t.Blockers) + len(t.Dependencies)
 }

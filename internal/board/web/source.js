@@ -17,6 +17,18 @@ function applyDelta(base, delta) {
   };
 }
 
+// applyPatch returns the details of a task that an export's patch makes of those at a later revision.
+function applyPatch(base, {set, unset = [], splices = {}, posts = [], dropped = []}) {
+  const task = {...base, ...set};
+  for (const name of unset) delete task[name];
+  for (const [name, {start, count, entries}] of Object.entries(splices))
+    task[name] = base[name].slice(0, start).concat(entries, base[name].slice(start + count));
+  const gone = new Set(dropped);
+  task.thread = base.thread.filter(post => !gone.has(post.message_id)).concat(posts);
+  if (posts.length) task.thread.sort((a, b) => (a.message_id < b.message_id ? -1 : 1));
+  return task;
+}
+
 function serverSource() {
   async function ask(path, query = {}) {
     const response = await fetch(`api/${path}?${hashOf(query).slice(1)}`, {headers: authorization()});
@@ -64,9 +76,9 @@ function archiveSource({overview, plans}) {
     overview: () => overview,
     plan: (id, at) => backTo(id, at).reduce((base, r) => applyDelta(base, r.plan), undefined),
     task(id, task, at) {
-      const found = backTo(id, at).findLast(r => Object.hasOwn(r.dossiers, task));
-      if (!found) throw new Error(`This export has no task ${task}.`);
-      return found.dossiers[task];
+      const found = backTo(id, at).filter(r => Object.hasOwn(r.dossiers, task));
+      if (!found.length) throw new Error(`This export has no task ${task}.`);
+      return found.map(r => r.dossiers[task]).reduce(applyPatch, {thread: []});
     },
     diff(id, task) {
       const {diffs = {}} = archived(id);

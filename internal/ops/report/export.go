@@ -90,7 +90,7 @@ func runExportSnapshot(c *ops.Call, req ExportRequest) (res Snapshot, err error)
 		if err != nil {
 			return res, err
 		}
-		messages, err := allMessages(c, inbox)
+		messages, err := messagesSince(c, inbox, nil)
 		if err != nil {
 			return res, err
 		}
@@ -113,7 +113,7 @@ func planSnapshot(c *ops.Call, p *state.Plan) (s PlanSnapshot, err error) {
 		return s, err
 	}
 	for _, n := range p.Nodes() {
-		task, err := taskSnapshot(c, p, n.ID)
+		task, err := taskSnapshot(c, p, n.ID, nil)
 		if err != nil {
 			return s, err
 		}
@@ -122,7 +122,7 @@ func planSnapshot(c *ops.Call, p *state.Plan) (s PlanSnapshot, err error) {
 	return s, nil
 }
 
-func taskSnapshot(c *ops.Call, p *state.Plan, id string) (s TaskSnapshot, err error) {
+func taskSnapshot(c *ops.Call, p *state.Plan, id string, known *state.Mailbox) (s TaskSnapshot, err error) {
 	t, err := c.TaskIn(p, id)
 	if err != nil {
 		return s, err
@@ -131,7 +131,7 @@ func taskSnapshot(c *ops.Call, p *state.Plan, id string) (s TaskSnapshot, err er
 	if err != nil {
 		return s, err
 	}
-	s.Thread, err = allMessages(c, p.Thread(id))
+	s.Thread, err = messagesSince(c, p.Thread(id), known)
 	if err != nil {
 		return s, err
 	}
@@ -147,8 +147,9 @@ func allHandoffs(c *ops.Call, p *state.Plan, task string) ([]messages.HandoffWit
 	return messages.WithBodies(c, p, task, all)
 }
 
-func allMessages(c *ops.Call, box *state.Mailbox) ([]messages.Message, error) {
-	ids, err := box.Since(nil)
+// messagesSince returns the messages of a box that a known state of it lacks. Nil stands for an empty one.
+func messagesSince(c *ops.Call, box, known *state.Mailbox) ([]messages.Message, error) {
+	ids, err := box.Since(known)
 	posts := make([]messages.Message, len(ids))
 	for i, id := range ids {
 		m, err := box.Message(id)

@@ -48,37 +48,20 @@ func taskLinks(p *state.Plan, ids []string) (links []TaskLink) {
 
 // Task describes a task, or for the empty task the plan itself, as it is or as it was at a revision.
 func (o *Observer) Task(ctx context.Context, planID, task, revision string) (TaskDetails, error) {
-	dossiers, err := o.Tasks(ctx, planID, []string{task}, revision)
-	return dossiers[task], err
-}
-
-// Tasks is Task for many at once.
-func (o *Observer) Tasks(
-	ctx context.Context, planID string, ids []string, revision string,
-) (map[string]TaskDetails, error) {
-	return observe(ctx, o, func(c *ops.Call) (map[string]TaskDetails, error) {
-		res := make(map[string]TaskDetails, len(ids))
-		err := viewPlanAt(c, planID, revision, func(p *state.Plan) error {
-			for _, id := range ids {
-				details, err := taskDetails(c, p, id)
-				if err != nil {
-					return err
-				}
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				res[id] = details
-			}
-			return nil
+	return observe(ctx, o, func(c *ops.Call) (res TaskDetails, err error) {
+		err = viewPlanAt(c, planID, revision, func(p *state.Plan) (err error) {
+			res, err = taskDetails(c, p, task, nil)
+			return err
 		})
 		return res, err
 	})
 }
 
-func taskDetails(c *ops.Call, p *state.Plan, task string) (d TaskDetails, err error) {
+// taskDetails leaves out the posts that a known state of the task's thread has, if one is given.
+func taskDetails(c *ops.Call, p *state.Plan, task string, known *state.Mailbox) (d TaskDetails, err error) {
 	const mostVerdicts = 20
 	if task != "" {
-		err = d.readTask(c, p, task)
+		err = d.readTask(c, p, task, known)
 	} else {
 		d.Plan, d.Title = p.ID, p.Title
 		d.Thread = []messages.Message{}
@@ -111,8 +94,8 @@ func taskDetails(c *ops.Call, p *state.Plan, task string) (d TaskDetails, err er
 }
 
 // readTask fills in what a task has and a plan lacks.
-func (d *TaskDetails) readTask(c *ops.Call, p *state.Plan, id string) (err error) {
-	d.TaskSnapshot, err = taskSnapshot(c, p, id)
+func (d *TaskDetails) readTask(c *ops.Call, p *state.Plan, id string, known *state.Mailbox) (err error) {
+	d.TaskSnapshot, err = taskSnapshot(c, p, id, known)
 	if err != nil {
 		return err
 	}
