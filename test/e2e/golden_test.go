@@ -96,6 +96,7 @@ func normalise(text, dir string) string {
 		{`\bada[-.][0-9a-z]{4,}\b`, "AGENT"},
 		{`\bm[0-9a-z]{15}\b`, "MESSAGE"},
 		{`\bL[0-9a-z]{9,}\b`, "LEASE"},
+		{`("port":|LODESTAR_PORT=|ports )\d{5}( to \d{5})?`, "${1}PORT"},
 		{`\b([0-9a-f]{40}|[0-9a-f]{7})\b`, "COMMIT"},
 	} {
 		text = regexp.MustCompile(rule[0]).ReplaceAllString(text, rule[1])
