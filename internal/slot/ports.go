@@ -71,6 +71,9 @@ func (m machinePorts) claim(preferred int, taken map[int]bool, recordPath string
 		}
 		return first, nil
 	}
+	if m.dir != "" { // clones that were left lying about have claimed all
+		return machinePorts{}.claim(preferred, taken, recordPath)
+	}
 	return 0, fmt.Errorf("no %d ports in a row are free from %d to %d", portsEach, lowestPort, lowestPort+portCount-1)
 }
 
