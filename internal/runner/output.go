@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"lodestar/internal/agentcmd"
-	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/ops"
+	"lodestar/internal/runlog"
 	"lodestar/internal/secret"
 	"lodestar/internal/shell"
 	"lodestar/internal/term"
@@ -37,7 +37,7 @@ const (
 // output turns what one process prints into a log file, events, and its present activity.
 type output struct {
 	job *job
-	log *os.File
+	log *runlog.Log
 	// ours and theirs are the two ends of the pipes for standard output and error.
 	ours, theirs [2]*os.File
 	readers      sync.WaitGroup
@@ -58,10 +58,10 @@ type output struct {
 	waits bool
 }
 
-// follow connects cmd's output to a log, which is added to.
-func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (*output, error) {
+// follow connects cmd's output to the log in a directory, which is added to.
+func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logDir string) (*output, error) {
 	o := &output{job: j, reader: reader, lastOutput: time.Now()}
-	if err := o.open(logPath); err != nil {
+	if err := o.open(logDir); err != nil {
 		o.close()
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func (j *job) follow(cmd *exec.Cmd, reader agentcmd.Reader, logPath string) (*ou
 }
 
 // open opens the log and the pipes, and writes the log's heading.
-func (o *output) open(logPath string) (err error) {
-	o.log, err = gitfile.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+func (o *output) open(logDir string) (err error) {
+	o.log, err = runlog.Open(logDir)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (o *output) Write(data []byte) (int, error) {
 }
 
 // logWriter hides a log's errors, since a full disk must not stall the worker.
-type logWriter struct{ log *os.File }
+type logWriter struct{ log *runlog.Log }
 
 func (w logWriter) Write(data []byte) (int, error) {
 	_, _ = w.log.Write(data)
@@ -221,12 +221,12 @@ func (o *output) quietFor() time.Duration {
 
 // close reads what is left, once the processes have ended. The fields can then be read without the lock.
 func (o *output) close() {
-	closeAll := func(files ...*os.File) {
+	closeAll := func(files ...io.Closer) {
 		for _, file := range files {
 			_ = file.Close() // it may be nil, or closed already
 		}
 	}
-	closeAll(o.theirs[:]...)
+	closeAll(o.theirs[0], o.theirs[1])
 	defer closeAll(o.ours[0], o.ours[1], o.log)
 	drained := make(chan struct{})
 	most := o.received.Load() + fullestPipe
@@ -244,7 +244,7 @@ func (o *output) close() {
 		case <-time.After(drainTime):
 			// A slow front end must not cost the end of the worker's answer.
 			if o.passing.Load() == 0 || o.received.Load() > most {
-				closeAll(o.ours[:]...)
+				closeAll(o.ours[0], o.ours[1])
 			}
 		}
 	}

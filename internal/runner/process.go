@@ -75,7 +75,7 @@ func (j *job) launch(ctx context.Context, w worker, prompt string) (exit, error)
 		return e, refusal(ops.LaunchFailed, "cannot prepare %s: %v", w.Name(), err)
 	}
 	defer func() { _ = cmd.Stdin.(*os.File).Close() }()
-	out, err := j.follow(cmd, w.NewReader(), filepath.Join(scratch, "output.log"))
+	out, err := j.follow(cmd, w.NewReader(), scratch)
 	if err != nil {
 		return e, refusal(ops.LaunchFailed, "cannot start %s: %v", w.Name(), err)
 	}

@@ -110,7 +110,9 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 		r.reserve(ctx, "")
 	}
 	last := Event{Kind: Ended}
+	stopTrimming := r.keepLogsTrimmed(ctx)
 	err = orSignal(r.runPlan(ctx, &last))
+	stopTrimming()
 	if err != nil && ctx.Err() != nil {
 		err = errSignal
 	}
