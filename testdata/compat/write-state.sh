@@ -82,7 +82,7 @@ lease: {ttl: 876000h, skew: 1m}
 flow: {attempts: 5}
 worker: {allow: [docker compose]}
 target: main
-worktree: {setup: "true"}
+worktree: {setup: "true", teardown: "true", reuse: true}
 judge: {agent: echo PASS}
 context: {budget: 6000, brief: 0}
 language_servers:
