@@ -11,7 +11,6 @@ import (
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
-	"lodestar/internal/gitcmd/indexlock"
 )
 
 // A worktree stays locked until it is whole. The lock's reason, followed by the branch, tells a later call how far
@@ -31,6 +30,8 @@ type Spec struct {
 	// IncludeFrom is a checkout whose .worktreeinclude, in gitignore syntax, names ignored files to copy into a new
 	// worktree. Ignored hooks under a relative core.hooksPath are copied too. Empty means none.
 	IncludeFrom string
+	// Spares may have files to make a new worktree from.
+	Spares Spares
 }
 
 // Created is the result of Ensure.
@@ -103,7 +104,11 @@ func (r Repo) Ensure(ctx context.Context, spec Spec) (Created, error) {
 	if err != nil {
 		return Created{}, fmt.Errorf("add worktree %q: %w", spec.Path, err)
 	}
-	created, err := r.finish(ctx, info, spec, tip)
+	var from *taken
+	if !found {
+		from = spec.Spares.take(info)
+	}
+	created, err := r.finish(ctx, info, spec, tip, from)
 	if err != nil {
 		return Created{}, fmt.Errorf("fill worktree %q: %w", info.Path, err)
 	}
@@ -197,14 +202,14 @@ func reattach(info Info) error {
 }
 
 // finish takes a registered worktree through the remaining steps, and unlocks it.
-func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string) (created Created, err error) {
+func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string, from *taken) (created Created, err error) {
 	created.Path = info.Path
 	var warnings []string
 	ctx = WithWarnings(ctx, func(warning string) { warnings = append(warnings, warning) })
 	anchor(info)
 	locked := filepath.Join(info.GitDir, "locked")
 	if readLine(locked) == reasonFilling+spec.Branch {
-		if err := r.fill(ctx, info); err != nil {
+		if err := r.fill(ctx, info, spec.Spares, from); err != nil {
 			return created, err
 		}
 		if err := replaceFile(locked, reasonFinishing+spec.Branch); err != nil {
@@ -233,19 +238,4 @@ func (r Repo) finish(ctx context.Context, info Info, spec Spec, tip string) (cre
 	}
 	created.Warning = strings.Join(warnings, "\n")
 	return created, os.Remove(locked)
-}
-
-// fill writes the files of a worktree that nobody has been given yet.
-func (r Repo) fill(ctx context.Context, info Info) error {
-	if err := copyKeys(r.GitDir, info.GitDir); err != nil {
-		return err
-	}
-	// A lock here is from an earlier call, whose git may outlive it.
-	if err := indexlock.Clear(ctx, info.GitDir); err != nil {
-		return err
-	}
-	if exists(filepath.Join(info.GitDir, "index")) {
-		return gitcmd.In(info.Path).Run(ctx, "checkout-index", "--all", "--force", "--index")
-	}
-	return gitcmd.In(info.Path).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 }

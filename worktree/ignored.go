@@ -89,10 +89,15 @@ func notMadeByHand(info Info) (map[string]bool, error) {
 	return paths, nil
 }
 
+// listIgnored lists a checkout's ignored files. A directory that holds nothing else stands for them, with a final slash.
+func listIgnored(ctx context.Context, git gitcmd.Git) ([]string, error) {
+	return git.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
+
 // inCheckout searches the worktree itself, or the submodule at prefix, and then its submodules.
 func (s *sourceSearch) inCheckout(ctx context.Context, prefix string) error {
 	git := gitcmd.In(filepath.Join(s.top, prefix))
-	ignored, err := git.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := listIgnored(ctx, git)
 	if err != nil {
 		return err
 	}

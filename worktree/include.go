@@ -204,6 +204,17 @@ func digest(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
+// includedCopies lists the files that were copied into the worktree with this git directory.
+func includedCopies(gitDir string) ([]string, error) {
+	fields, err := readFields(gitDir, manifestFile)
+	var names []string
+	for _, field := range fields[min(1, len(fields)):] { // the first is where they came from
+		_, name, _ := strings.Cut(field, " ")
+		names = append(names, name)
+	}
+	return names, err
+}
+
 // changedCopies lists the .worktreeinclude copies that match neither what was copied nor what the original holds now.
 func changedCopies(info Info) ([]string, error) {
 	data, err := os.ReadFile(filepath.Join(info.GitDir, manifestFile))

@@ -72,15 +72,11 @@ type Provided struct {
 // ProvidedIn returns what was provided in the worktree whose top is dir.
 func ProvidedIn(dir string) (Provided, error) {
 	gitDir := gitDirOf(dir)
-	copies, errCopies := readFields(gitDir, manifestFile)
+	copies, errCopies := includedCopies(gitDir)
 	made, errMade := readFields(gitDir, providedFile)
 	edits, errEdits := readFields(gitDir, setUpEditsFile)
 	provided := Provided{made: map[string]bool{}, edits: Edits{}}
-	for _, field := range copies[min(1, len(copies)):] { // the first is where they came from
-		_, name, _ := strings.Cut(field, " ")
-		provided.made[name] = true
-	}
-	for _, name := range made {
+	for _, name := range slices.Concat(copies, made) {
 		provided.made[name] = true
 	}
 	for _, field := range edits {

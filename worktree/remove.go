@@ -20,6 +20,8 @@ type Removal struct {
 	Merged string
 	// DryRun reports the outcome, writes nothing and takes no lock.
 	DryRun bool
+	// Spares gets the files of the worktree if it is removed, unless a process still uses them.
+	Spares Spares
 }
 
 // Removed is the result of Remove.
@@ -56,7 +58,7 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 			return Removed{}, err
 		}
 		defer unlock()
-		r.sweepScratch()
+		r.sweepScratch(ctx)
 	}
 	tip, err := r.tip(ctx, req.Branch)
 	if err != nil {
@@ -92,7 +94,7 @@ func (r Repo) Remove(ctx context.Context, req Removal) (Removed, error) {
 			return Removed{}, fmt.Errorf("save the ignored source files of %q: %w", info.Path, err)
 		}
 	}
-	result, err = r.remove(context.WithoutCancel(ctx), req.Branch, info, result)
+	result, err = r.remove(context.WithoutCancel(ctx), req, info, result)
 	if err != nil {
 		return Removed{}, fmt.Errorf("remove %s: %w", req.Branch, err)
 	}
@@ -167,7 +169,7 @@ func indexHeld(ctx context.Context, info Info, dryRun bool) (held bool, err erro
 
 // remove carries out a removal. The worktree is first renamed, because one that a kill left half deleted could not
 // be told from one with uncommitted deletions.
-func (r Repo) remove(ctx context.Context, branch string, info Info, result Removed) (Removed, error) {
+func (r Repo) remove(ctx context.Context, req Removal, info Info, result Removed) (Removed, error) {
 	present := info.Path != "" && !info.Missing
 	putBack := func() error {
 		if !present {
@@ -190,8 +192,8 @@ func (r Repo) remove(ctx context.Context, branch string, info Info, result Remov
 		}
 	}
 	if result.Tip != "" {
-		if failure := r.updateRef(ctx, "-d", heads+branch, result.Tip); failure != nil {
-			if now, err := r.tip(ctx, branch); err == nil && now != result.Tip {
+		if failure := r.updateRef(ctx, "-d", heads+req.Branch, result.Tip); failure != nil {
+			if now, err := r.tip(ctx, req.Branch); err == nil && now != result.Tip {
 				result.Outcome, result.Tip, failure = OutcomeUnmerged, now, nil
 			}
 			return result, errors.Join(failure, putBack())
@@ -200,6 +202,7 @@ func (r Repo) remove(ctx context.Context, branch string, info Info, result Remov
 	if err := failpoint.Hit("worktree.unbranched"); err != nil || info.Path == "" {
 		return result, err
 	}
+	req.Spares.keep(ctx, info)
 	return result, r.discard(info)
 }
 

@@ -23,19 +23,33 @@ const reasonScratch = "lodestar: scratch checkout"
 //
 // It returns *OccupiedError if path holds anything else. On failure it leaves nothing behind.
 func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (remove func() error, err error) {
-	info, inUse, err := r.registerScratch(ctx, commit, path)
+	return r.ScratchFrom(ctx, Spares{}, commit, path, includeFrom)
+}
+
+// ScratchFrom is Scratch for a checkout that is made from a spare if there is one, and becomes one when it is removed.
+func (r Repo) ScratchFrom(
+	ctx context.Context, spares Spares, commit, path, includeFrom string,
+) (remove func() error, err error) {
+	unlock, err := r.lock(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("add scratch checkout: %w", err)
 	}
+	info, inUse, err := r.registerScratch(ctx, commit, path)
+	if err != nil {
+		unlock()
+		return nil, fmt.Errorf("add scratch checkout: %w", err)
+	}
+	from := spares.take(info)
+	unlock()
 	remove = sync.OnceValue(func() error {
 		unlock, err := r.lock(context.WithoutCancel(ctx))
 		if err != nil {
 			return errors.Join(err, inUse.Unlock())
 		}
 		defer unlock()
-		return errors.Join(inUse.Unlock(), r.dropScratch(info))
+		return errors.Join(inUse.Unlock(), r.dropScratch(ctx, info, spares))
 	})
-	err = r.fill(ctx, info)
+	err = r.fill(ctx, info, spares, from)
 	if err == nil {
 		err = r.familyOf(info.Path).fillSubmodules(ctx)
 	}
@@ -43,6 +57,7 @@ func (r Repo) Scratch(ctx context.Context, commit, path, includeFrom string) (re
 		_, err = copyIncluded(ctx, includeFrom, info)
 	}
 	if err != nil {
+		spares = Spares{} // half a checkout is not kept
 		return nil, fmt.Errorf("fill scratch checkout: %w", errors.Join(err, remove()))
 	}
 	return remove, nil
@@ -54,13 +69,8 @@ func scratchLock(info Info) *flock.Flock {
 }
 
 func (r Repo) registerScratch(ctx context.Context, commit, path string) (Info, *flock.Flock, error) {
-	unlock, err := r.lock(ctx)
-	if err != nil {
-		return Info{}, nil, err
-	}
-	defer unlock()
-	r.sweepScratch()
-	path, err = r.vacant(path, "")
+	r.sweepScratch(ctx)
+	path, err := r.vacant(path, "")
 	if err != nil {
 		return Info{}, nil, err
 	}
@@ -73,25 +83,25 @@ func (r Repo) registerScratch(ctx context.Context, commit, path string) (Info, *
 		err = inUse.Lock()
 	}
 	if err != nil {
-		r.sweepScratch()
+		r.sweepScratch(ctx)
 	}
 	return info, inUse, err
 }
 
 // sweepScratch deletes abandoned scratch checkouts. One that resists is left for the next time.
-func (r Repo) sweepScratch() {
+func (r Repo) sweepScratch(ctx context.Context) {
 	for _, info := range r.registered() {
 		if readLine(info.GitDir, "locked") != reasonScratch {
 			continue
 		}
 		inUse := scratchLock(info)
 		if free, _ := inUse.TryLock(); free && inUse.Unlock() == nil {
-			_ = r.dropScratch(info)
+			_ = r.dropScratch(ctx, info, Spares{})
 		}
 	}
 }
 
-func (r Repo) dropScratch(info Info) error {
+func (r Repo) dropScratch(ctx context.Context, info Info, spares Spares) error {
 	if info.Path == "" {
 		return r.unregister(info)
 	}
@@ -100,6 +110,7 @@ func (r Repo) dropScratch(info Info) error {
 		if err := os.Rename(info.Path, aside(info)); err != nil {
 			return err
 		}
+		spares.keep(ctx, info)
 	}
 	return r.discard(info)
 }
