@@ -23,11 +23,12 @@ func TestMain(m *testing.M) {
 	if main := os.Getenv("VICTIM_DIR"); main != "" {
 		failpoint.Enable()
 		f, ctx := at(nil, main), context.Background()
+		f.spec.Spares.Dir = os.Getenv("VICTIM_SPARES")
 		switch os.Getenv("VICTIM_CALL") {
 		case "ensure":
 			_, _ = f.repo.Ensure(ctx, f.spec)
 		case "remove":
-			_, _ = f.repo.Remove(ctx, worktree.Removal{Branch: branch, Merged: os.Getenv("VICTIM_TIP")})
+			_, _ = f.repo.Remove(ctx, worktree.Removal{Branch: branch, Merged: os.Getenv("VICTIM_TIP"), Spares: f.spec.Spares})
 		case "scratch":
 			_, _ = f.repo.Scratch(ctx, "main", f.dir+"-scratch", "")
 		case "commit":

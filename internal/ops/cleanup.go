@@ -106,7 +106,9 @@ func (c *Call) restoreDir(branch string) string {
 func (c *Call) CleanUp(branch, merged string) Cleanup {
 	cleanup := Cleanup{Branch: branch, Worktree: c.keptWorktree(branch), Outcome: outcomeCurrent}
 	if cleanup.Worktree == "" {
-		cleanup = c.RemoveBranch(worktree.Removal{Branch: branch, Merged: c.yieldToLanding(branch, merged)})
+		cleanup = c.RemoveBranch(worktree.Removal{
+			Branch: branch, Merged: c.yieldToLanding(branch, merged), Spares: c.Workspace().SparesFor(branch),
+		})
 	}
 	if why := cleanup.Why(); why != "" {
 		kept := branch

@@ -16,6 +16,7 @@ import (
 // EnsureWorktree gives a branch a worktree at its default path, making the branch at start if need be.
 func (w *Workspace) EnsureWorktree(ctx context.Context, branch, start string) (worktree.Created, error) {
 	spec := worktree.Spec{Branch: branch, Start: start, Path: w.DefaultPath(branch), IncludeFrom: w.IncludeFrom()}
+	spec.Spares = w.SparesFor(branch)
 	made, err := w.Worktrees().Ensure(ctx, spec)
 	if err != nil {
 		return made, fmt.Errorf("make a worktree for %s: %w", branch, err)

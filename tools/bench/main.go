@@ -34,6 +34,7 @@ func groups() []group {
 		{"waiting", benchWaiting},
 		{"sync", benchSync},
 		{"run", benchRun},
+		{"checkouts", benchCheckouts},
 		{"landing", benchLanding},
 		{"team", benchTeam},
 		{"beads", benchBeads},

@@ -18,7 +18,8 @@ type GCResult struct {
 var GC = ops.Op[GCRequest, GCResult]{Info: ops.Info{
 	Name: "gc", Effect: ops.Writes, Summary: "Pack Lodestar's loose objects",
 	Explain: `Packs the objects of the state, and the repository's refs. It rewrites no history and is safe beside other commands.
-Writes start it in the background when it is due, so it is seldom needed by hand.`,
+Writes start it in the background when it is due, so it is seldom needed by hand.
+Without --auto it also deletes the spare checkouts that are kept for later tasks.`,
 }, Func: runGC}
 
 func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
@@ -28,6 +29,7 @@ func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
 	}
 	if !req.Auto {
 		c.Workspace().SweepSlots(c.Ctx)
+		c.Workspace().DropAllSpares(c.Ctx)
 	}
 	packed, err := c.State.Collect(c.Ctx, !req.Auto)
 	if ops.HasCode(err, ops.Internal) {

@@ -69,6 +69,7 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 		return res, ops.Refuse(ops.Usage, "uninstall was not confirmed, and nothing was removed")
 	}
 	c.Workspace().EndAllCheckouts(c.Ctx)
+	c.Workspace().DropAllSpares(c.Ctx)
 	if err := c.Workspace().DeleteStateRefs(c.Ctx, tips); err != nil {
 		return res, err
 	}

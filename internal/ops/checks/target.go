@@ -90,7 +90,7 @@ func (t *Target) Dir() (_ string, err error) {
 	}
 	t.Workspace().SweepSlots(t.Ctx)
 	dir := filepath.Join(t.Workspace().WorktreeRoot(), ".judge-"+randid.New(6))
-	t.removeScratch, err = t.Workspace().Worktrees().Scratch(t.Ctx, t.commit, dir, t.Workspace().IncludeFrom())
+	t.removeScratch, err = t.checkOut(dir)
 	if err != nil {
 		return "", err
 	}
@@ -100,6 +100,15 @@ func (t *Target) Dir() (_ string, err error) {
 		return "", err
 	}
 	return dir, t.SetUp(dir, true)
+}
+
+// checkOut makes the scratch checkout. A plan as a whole is always judged in a new one.
+func (t *Target) checkOut(dir string) (remove func() error, err error) {
+	w := t.Workspace()
+	if t.ref.Task == "" {
+		return w.Worktrees().Scratch(t.Ctx, t.commit, dir, w.IncludeFrom())
+	}
+	return w.Worktrees().ScratchFrom(t.Ctx, w.Spares(t.ref.Plan), t.commit, dir, w.IncludeFrom())
 }
 
 // Changed lists the files that the work changes.
@@ -189,5 +198,11 @@ func (t *Target) Passed(key string) bool {
 		passed = p.Passed(key)
 		return nil
 	})
-	return passed && !t.Fresh
+	return passed && !t.Fresh && !t.needsCleanPass()
+}
+
+// needsCleanPass reports whether this is a plan's merge, and an earlier pass may be owed to files that were reused.
+func (t *Target) needsCleanPass() bool {
+	config, err := t.Open()
+	return t.ref.Task == "" && t.dir == "" && (err != nil || config.Worktree.Reuse)
 }

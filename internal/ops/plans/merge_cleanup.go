@@ -7,8 +7,9 @@ import (
 	"lodestar/worktree"
 )
 
-// removeBranches removes the plan's branches and worktrees, as far as they are merged.
+// removeBranches removes the plan's branches and worktrees, as far as they are merged, and its spare checkouts.
 func (m *merging) removeBranches(source string) error {
+	defer m.Workspace().DropSpares(m.Ctx, m.plan.ID)
 	removals, err := m.removals(source)
 	if err != nil {
 		return err

@@ -83,6 +83,7 @@ func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err 
 	if err != nil {
 		return res, err
 	}
+	c.Workspace().DropSpares(c.Ctx, req.Plan)
 	_ = c.State.CacheEndedPlans() // only a cache
 	return res, nil
 }
