@@ -48,9 +48,11 @@ func addAndRemove(dir string) (times samples) {
 func (b *bench) runWithSetUp(dir string, tasks int, reuse bool) (took time.Duration, cold int) {
 	const setUp = `test -d node_modules || { mkdir node_modules; touch node_modules/a; echo >>"$LODESTAR_MAIN/../cold"; }`
 	writeFile(filepath.Join(dir, ".git", "info", "exclude"), "node_modules/\n")
+	checks := filepath.Join(dir, "..", "checks.yaml")
+	writeFile(checks, "checks:\n  - {name: installed, run: test -f node_modules/a, at: [done, verify, merge]}\n")
+	output(b.lodestar(dir, "config", "import", checks))
 	output(b.lodestar(dir, "config", "set", "worktree.setup", setUp))
 	output(b.lodestar(dir, "config", "set", "worktree.reuse", strconv.FormatBool(reuse)))
-	output(b.lodestar(dir, "check", "add", "installed", "--run", "test -f node_modules/a", "--at", "verify,merge"))
 	b.startPlanFile(dir, planID, writeBarePlan(dir, tasks))
 	settle()
 	const work = `echo done >"${LODESTAR_TASK#*/}"`
