@@ -61,10 +61,12 @@ func (s startedPlan) breakOnce(failpoints, dir string, args []string) {
 	}
 }
 
-// assertTidy checks that exactly these worktrees are left, with no lock and no half-removed directory.
+// assertTidy checks that exactly these worktrees are left, with no lock and no half-removed directory. While the
+// plan has its worktree it may have spares too.
 func (s startedPlan) assertTidy(worktrees ...string) {
 	assert.Equal(s, 1+len(worktrees), strings.Count(s.git("worktree", "list", "--porcelain"), "\nHEAD "))
 	left, _ := filepath.Glob(s.main + ".worktrees/*")
+	left = slices.DeleteFunc(left, func(dir string) bool { return len(worktrees) > 0 && filepath.Base(dir) == ".spare-p" })
 	assert.ElementsMatch(s, worktrees, left)
 	for _, pattern := range []string{"/.git/*.lock", "/.git/worktrees/*/*.lock"} {
 		locks, _ := filepath.Glob(s.main + pattern)
