@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"lodestar/gitstore"
 	"lodestar/internal/gitcmd"
 	"lodestar/worktree"
 )
@@ -19,6 +20,8 @@ import (
 type Candidate struct {
 	// GitDir is the repository's common git directory.
 	GitDir string
+	// Objects, if set, reads that repository, which spares most git processes.
+	Objects *gitstore.Store
 	// Old is the commit that the change is measured from, and Tree is what would follow it.
 	Old, Tree string
 	// Source is the tip of the branch on which the work was done, and Checkout is its worktree, if it has one.
@@ -175,7 +178,7 @@ type examination struct {
 // they are allowed.
 func Check(ctx context.Context, c Candidate) (overruled []string, err error) {
 	e := &examination{Candidate: c, git: gitcmd.At(c.GitDir)}
-	e.changes, err = e.git.Diff(ctx, c.Old, c.Tree)
+	e.changes, err = e.diff(ctx, c.Old, c.Tree)
 	if err != nil {
 		return nil, err
 	}

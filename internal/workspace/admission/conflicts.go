@@ -12,7 +12,7 @@ import (
 
 // findMarkers looks for conflict markers that the files did not have before.
 func (e *examination) findMarkers(ctx context.Context) error {
-	if len(e.changes) == 0 {
+	if len(e.changes) == 0 || !e.mayHaveMarkers() {
 		return nil
 	}
 	// Git narrows the search to the files in which the number of such lines changes.
@@ -111,7 +111,7 @@ func (e *examination) isGitsLabel(ctx context.Context, line string) (bool, error
 // findUntouchedConflicts makes the work's merge commits again, and looks for conflicts that they left as git had left
 // them and that nothing has changed since.
 func (e *examination) findUntouchedConflicts(ctx context.Context) error {
-	if e.Source == e.Old {
+	if e.Source == e.Old || !e.mayHaveMerges() {
 		return nil
 	}
 	args := []string{"rev-list", "--merges", "--no-commit-header", "--format=%H %P%n%B%x00", e.Source, "^" + e.Old}

@@ -13,7 +13,7 @@ func (e *examination) findUndoneChanges(ctx context.Context) error {
 	if e.Began == "" || e.Began == e.Old || len(e.changes) == 0 {
 		return nil
 	}
-	arrived, err := e.git.Diff(ctx, e.Began, e.Old)
+	arrived, err := e.diff(ctx, e.Began, e.Old)
 	if err != nil {
 		return err
 	}
