@@ -44,6 +44,7 @@ func (r Repo) NewStack(ctx context.Context, near, target string) (*Stack, error)
 
 // Add squashes a branch onto the top, with hooks and signing as for Squash. If that changes nothing, the candidate is
 // Empty and its Commit is Old. The errors are those of Squash, and ErrMoved. After one, the stack is as it was.
+// Only for the first squash does it look whether the target's checkouts could follow: see RequireRoom.
 func (s *Stack) Add(ctx context.Context, source, message string) (Candidate, error) {
 	if source == "" {
 		return Candidate{}, fmt.Errorf("%w: %q", ErrNoBranch, source)
@@ -77,16 +78,34 @@ func (s *Stack) Add(ctx context.Context, source, message string) (Candidate, err
 	return c, nil
 }
 
-// commit makes a commit of tree on the top, unless a checkout could not follow it.
-func (s *Stack) commit(ctx context.Context, source sourceTip, tree, message string) (_, _ string, err error) {
+// RequireRoom returns the errors of Obstacles if a checkout of the target could not follow it to the top. Land looks
+// too, so this is for finding out before slow checks are run.
+func (s *Stack) RequireRoom(ctx context.Context) error {
+	if s.changesTo == s.top().tree || s.top() == s.base {
+		return nil
+	}
+	return s.requireRoomFor(ctx, s.sources(), s.top().tree)
+}
+
+func (s *Stack) requireRoomFor(ctx context.Context, sources []sourceTip, tree string) error {
 	changes, err := s.repo.git().Diff(ctx, s.base.commit, tree)
 	if err != nil {
-		return "", "", err
+		return err
 	}
-	if err := s.repo.checkObstacles(ctx, s.location, []sourceTip{source}, s.Move(), changes); err != nil {
-		return "", "", err
+	if err := s.repo.checkObstacles(ctx, s.location, sources, s.Move(), changes); err != nil {
+		return err
 	}
 	s.changes, s.changesTo = changes, tree
+	return nil
+}
+
+// commit makes a commit of tree on the top.
+func (s *Stack) commit(ctx context.Context, source sourceTip, tree, message string) (_, _ string, err error) {
+	if len(s.layers) == 0 {
+		if err := s.requireRoomFor(ctx, []sourceTip{source}, tree); err != nil {
+			return "", "", err
+		}
+	}
 	if s.maker == nil {
 		maker, err := s.repo.newCommitter(ctx, s.location)
 		if err != nil {

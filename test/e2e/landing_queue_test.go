@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/report"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
@@ -138,7 +139,9 @@ func TestABatchLandsWithoutItsCulprit(t *testing.T) {
 	refusal := q.requireRefused("c", ops.CheckFailed)
 	assert.Contains(t, refusal.Details.Results[0].Output, "c.txt")
 	assert.ElementsMatch(t, []string{"a", "b", "d", "e"}, q.landed())
-	assert.Len(t, q.words("runs"), 5, "the top, two halvings, the culprit alone, and the rest")
+	assert.Len(t, q.words("runs"), 4, "the top, two halvings, and the rest")
+	assert.Contains(t, refusal.Message, "c, merged with what its target has gained, failed")
+	assert.Contains(t, q.git("log", "--format=%s", "refs/lodestar/plans/p"), "judge c at verify: failed")
 }
 
 func TestEachLandingOfABatchIsRefusedByItself(t *testing.T) {
@@ -219,4 +222,59 @@ func TestALeaseIsRenewedWhileItsLandingWaits(t *testing.T) {
 	require.Eventually(t, func() bool { return renewals() > before }, time.Minute, 50*time.Millisecond)
 	q.open()
 	q.requireLanded("a", "b")
+}
+
+// awaitQueue waits until status shows these tasks, each as "id stage".
+func (q *landingQueue) awaitQueue(want ...string) {
+	require.EventuallyWithT(q, func(t *assert.CollectT) {
+		var shown []string
+		for _, task := range apptest.Try[report.StatusResult](q.main, "status").Data.Landings {
+			shown = append(shown, task.TaskID+" "+string(task.Stage))
+		}
+		assert.Equal(t, want, shown)
+	}, time.Minute, 20*time.Millisecond)
+}
+
+func TestStatusShowsTheQueue(t *testing.T) {
+	t.Parallel()
+	q := newLandingQueue(startPlanOf(t, "a", "b", "c"), "a", "b", "c")
+	apptest.Do(t, q.dirs["c"], "task", "done", "p/c", "--commit", "--agent", "ada")
+	q.lead()
+	q.follow("b")
+	killed := apptest.Command(q.main, "task", "verify", "p/c")
+	require.NoError(t, killed.Start())
+	q.awaitQueue("a landing", "b waiting", "c waiting")
+	assert.Empty(t, apptest.Try[report.StatusResult](q.main, "status").Data.Needs, "nobody has to verify c")
+	require.NoError(t, killed.Process.Kill())
+	require.Error(t, killed.Wait())
+	q.awaitQueue("a landing", "b waiting")
+	q.open()
+	q.requireLanded("a", "b")
+	q.awaitQueue()
+}
+
+func TestABatchWaitsForATaskThatIsAboutToArrive(t *testing.T) {
+	t.Parallel()
+	q := newLandingQueue(startPlanOf(t, "a", "b"), "a", "b")
+	q.open()
+	// Task b passes at done only once a has the lock and has made its commit.
+	apptest.Do(t, q.main, "config", "set", "checks", `[
+		{name: slow, at: [done], run: 'sleep 4; until [ -e a.txt -o -e `+q.file("at-gate")+` ]; do sleep 0.02; done'},
+		{name: tree, at: [verify], run: 'git rev-parse HEAD >> `+q.file("trees")+`'}]`)
+	q.start("b")
+	q.awaitQueue("b checking")
+	q.start("a")
+	q.requireLanded("a", "b")
+	assert.Equal(t, []string{q.git("rev-parse", "lodestar/impl/p")}, q.words("trees"))
+}
+
+func TestABatchLandsWithoutATaskWhoseFileIsInTheWay(t *testing.T) {
+	t.Parallel()
+	q := newLandingQueue(startPlanOf(t, "a", "b", "c"), "a", "b", "c")
+	gittest.Write(t, q.worktree, "b.txt", "not committed\n")
+	q.lead()
+	q.follow("b", "c")
+	q.open()
+	q.requireLanded("a", "c")
+	assert.Equal(t, []string{"b.txt"}, q.requireRefused("b", ops.DirtyWorktree).Details.Files)
 }

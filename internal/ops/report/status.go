@@ -40,6 +40,8 @@ type StatusResult struct {
 	// Held tasks wait for a person's decision, and Unverified ones are done and wait to be verified.
 	Held       []ops.TaskSummary `json:"held"`
 	Unverified []ops.TaskSummary `json:"unverified"`
+	// Landings is the queue of landings in this clone, from its head.
+	Landings []tasks.QueuedTask `json:"landings,omitempty"`
 	// Needs is the first of what waits for a person.
 	Needs []ops.Need `json:"needs"`
 	// Flows are those that are running or held.
@@ -133,6 +135,8 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 	}
 	res.Counts.Add(summary.Counts)
 	res.Holding = append(res.Holding, c.LeasesIn(p)...)
+	queue := tasks.LandingQueue(c, p)
+	res.Landings = append(res.Landings, queue...)
 	for _, h := range p.LiveLeases() {
 		if len(res.Claims) < StatusClaims {
 			res.Claims = append(res.Claims, c.ClaimView(p, h))
@@ -145,6 +149,9 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 	}
 	if room := statusNeeds - len(res.Needs); room > 0 {
 		needs, err := Needs(c, p, statusTasks)
+		needs = slices.DeleteFunc(needs, func(need ops.Need) bool {
+			return slices.ContainsFunc(queue, func(t tasks.QueuedTask) bool { return t.TaskID == need.TaskID })
+		})
 		res.Needs = append(res.Needs, lists.UpTo(needs, room)...)
 		if err != nil {
 			return err

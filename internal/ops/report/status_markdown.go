@@ -49,7 +49,7 @@ func (r *StatusResult) markdown() string {
 	if r.Remote != nil {
 		b.WriteString(markdownText(r.Remote.Describe(r.Now)) + "\n")
 	}
-	var plans, claims, waiting [][]string
+	var plans, claims, landings, waiting [][]string
 	for _, p := range r.Plans {
 		n := p.Counts
 		progress := fmt.Sprintf("%d/%d", n.Total-n.Unfinished(), n.Total)
@@ -62,6 +62,9 @@ func (r *StatusResult) markdown() string {
 	for _, c := range r.Claims {
 		claims = append(claims, []string{c.Ref(), c.Title, c.Agent})
 	}
+	for _, t := range r.Landings {
+		landings = append(landings, []string{t.Ref(), t.Title, string(t.Stage)})
+	}
 	for _, t := range r.Held {
 		waiting = append(waiting, []string{t.Ref(), t.Title, t.Reason})
 	}
@@ -70,6 +73,7 @@ func (r *StatusResult) markdown() string {
 	}
 	markdownTable(&b, "Plans", []string{"Plan", "Title", "State", "Closed", "Ready", "Claimed", "Blocked", "Held"}, plans)
 	markdownTable(&b, "Claimed", []string{"Task", "Title", "Agent"}, claims)
+	markdownTable(&b, "Landing queue", []string{"Task", "Title", "Stage"}, landings)
 	markdownTable(&b, "Waiting for a person", []string{"Task", "Title", "Why"}, waiting)
 	return b.String()
 }

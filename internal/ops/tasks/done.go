@@ -66,6 +66,10 @@ func RunTaskDone(c *ops.Call, req TaskDoneRequest) (res TaskDoneResult, err erro
 	if repeated {
 		return repeatDone(c, w)
 	}
+	if w.verify && w.landsWhenVerified() {
+		w.checking = postNotice(c, w.plan.ID, StageChecking, w.task.ID)
+		defer w.checking.withdraw()
+	}
 	code, err := prepareCode(h, w)
 	if err != nil {
 		return res, suggestCheck(c, w, err)

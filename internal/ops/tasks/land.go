@@ -29,7 +29,9 @@ func landTask(c *ops.Call, w *Work) (unblocked []string, already bool, err error
 		return turn.Unblocked, false, err
 	}
 	own := &landing{Call: c, Work: w}
-	b := &batch{own: own, alone: turn.Alone || w.plan.IsBacklog()}
+	b := &batch{own: own, alone: turn.Alone || w.plan.IsBacklog(), blamed: turn.Blame}
+	removeStaleNotices(c, w.plan.ID)
+	defer func() { b.notice.withdraw() }()
 	for range mostLandingAttempts {
 		err = b.attempt()
 		if !b.shouldTryAgain(err) {
@@ -44,6 +46,7 @@ func landTask(c *ops.Call, w *Work) (unblocked []string, already bool, err error
 func (b *batch) attempt() error {
 	c, w := b.own.Call, b.own.Work
 	b.landings = nil
+	b.announce()
 	doneBy, err := reloadForLanding(c, w)
 	if err != nil {
 		return err
@@ -72,6 +75,9 @@ func (b *batch) attempt() error {
 
 // stackAndMove makes the commits, judges them, and moves the branch to the last one that passed.
 func (b *batch) stackAndMove() error {
+	if err := b.refuseIfBlamed(); err != nil {
+		return err
+	}
 	if err := b.stackOwn(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
@@ -22,6 +23,10 @@ type batch struct {
 	alone bool
 	// caughtUp is set once a refusal has been checked against the remote.
 	caughtUp bool
+	// blamed is set if own has failed in a batch, until it has been told.
+	blamed *blame
+	// notice names the tasks of the batch.
+	notice *notice
 
 	// stack has this attempt's commits, and landings their tasks, in the same order and beginning with own.
 	stack    *merge.Stack
@@ -87,6 +92,19 @@ func (b *batch) truncate(n int) {
 	b.landings = b.landings[:n]
 }
 
+// announce posts which tasks the batch has now.
+func (b *batch) announce() {
+	tasks := []string{b.own.task.ID}
+	for _, l := range b.landings {
+		if l != b.own {
+			tasks = append(tasks, l.task.ID)
+		}
+	}
+	earlier := b.notice
+	b.notice = postNotice(b.own.Call, b.own.plan.ID, StageLanding, tasks...)
+	earlier.withdraw()
+}
+
 // stackOwn starts a stack on the branch's tip, with the holder's commit.
 func (b *batch) stackOwn() (err error) {
 	own := b.own
@@ -116,13 +134,18 @@ func (b *batch) stackWaitingAndJudge() error {
 	return checks.CandidateCheck(own.Call, &own.plan, &own.task, own.task.Progress.Lease)(own.candidate)
 }
 
-// stackWaiting adds the landings that wait, in the order of their arrival, and those that arrive meanwhile.
+// stackWaiting adds the landings that wait, in the order of their arrival, and those that are about to arrive.
 func (b *batch) stackWaiting() {
 	seen := map[string]bool{}
+	gathering := b.beginGathering()
 	for {
+		expected := b.expectsMore(gathering)
 		waiting := waitingLandings(b.own.Call, b.own.plan.ID, seen)
-		if len(waiting) == 0 {
+		if len(waiting) == 0 && !expected {
 			return
+		}
+		if len(waiting) == 0 {
+			time.Sleep(answerPoll)
 		}
 		for _, queued := range waiting {
 			if len(b.landings) == largestBatch || b.own.Ctx.Err() != nil {
@@ -172,6 +195,10 @@ func (b *batch) addQueued(l *landing) error {
 
 // judgeTogether cuts the batch before the first landing that fails, and leaves that one out.
 func (b *batch) judgeTogether() error {
+	b.announce()
+	if err := b.stack.RequireRoom(b.own.Ctx); err != nil {
+		return err
+	}
 	if err := b.own.stacked().RequireOwnChecks(); err != nil {
 		return err
 	}
@@ -179,17 +206,20 @@ func (b *batch) judgeTogether() error {
 	for i, l := range b.landings {
 		stacked[i] = l.stacked()
 	}
-	passing, _, err := checks.CountPassing(stacked)
+	passing, failure, err := checks.CountPassing(stacked)
 	if err != nil {
 		return err
 	}
 	if passing == 0 {
 		b.alone = true
+		b.blamed = b.own.blameFor(failure)
 		return errLandAgain
 	}
 	if passing < len(b.landings) {
-		b.landings[passing].leaveOut()
+		culprit := b.landings[passing]
+		culprit.answer(landingAnswer{Alone: true, Blame: culprit.blameFor(failure)})
 		b.truncate(passing)
+		b.announce()
 	}
 	return nil
 }

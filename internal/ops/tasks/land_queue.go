@@ -52,6 +52,7 @@ type turn struct {
 func waitForTurn(c *ops.Call, w *Work) (turn, error) {
 	unlock, free, err := c.Workspace().TryLockMoves(w.plan.ID)
 	if free || err != nil {
+		w.arrive()
 		return turn{end: unlock}, err
 	}
 	var queued *queuedLanding
@@ -62,6 +63,8 @@ func waitForTurn(c *ops.Call, w *Work) (turn, error) {
 			defer leave()
 		}
 	}
+	defer postNotice(c, w.plan.ID, StageWaiting, w.task.ID).withdraw()
+	w.arrive() // only now, or a batch that waits for this task would find neither its notice nor its request
 	if queued == nil {
 		unlock, err = lockMovesFor(c, w)
 		return turn{end: unlock}, err
@@ -170,7 +173,7 @@ func (q *queuedLanding) remove() {
 	}
 }
 
-func writeQueueFile[T landingRequest | landingAnswer](path string, content T) error {
+func writeQueueFile[T landingRequest | landingAnswer | notice](path string, content T) error {
 	data, err := json.Marshal(content)
 	if err != nil {
 		return err
@@ -179,7 +182,7 @@ func writeQueueFile[T landingRequest | landingAnswer](path string, content T) er
 }
 
 // readQueueFile fails on a file that is still being written, since a part of a JSON object is not JSON.
-func readQueueFile[T landingRequest | landingAnswer](path string, content *T) error {
+func readQueueFile[T landingRequest | landingAnswer | notice](path string, content *T) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err

@@ -50,6 +50,8 @@ type landingAnswer struct {
 	Alone     bool     `json:"alone,omitempty"`
 	Unblocked []string `json:"unblocked,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
+	// Blame is set with Alone if the reason is known to be a check.
+	Blame *blame `json:"blame,omitempty"`
 }
 
 func newLandingRequest(c *ops.Call, w *Work) landingRequest {

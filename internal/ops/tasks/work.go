@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"slices"
+	"time"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
@@ -31,6 +32,9 @@ type Work struct {
 
 	// landingID tells this call's landing from any other of the task, whichever process makes it.
 	landingID string
+	// checking is posted until the task reaches the queue of landings, and tookToQueue is how long that was.
+	checking    *notice
+	tookToQueue time.Duration
 
 	// commitment is what --commit did.
 	commitment CommitReport
