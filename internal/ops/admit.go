@@ -52,6 +52,7 @@ func AllowFlags(paths []string) []string {
 // Admit refuses a tree that may not move a branch. action begins the refusal's message.
 func (c *Call) Admit(action string, candidate admission.Candidate) error {
 	candidate.GitDir = c.State.Git.CommonDir()
+	candidate.Objects = c.State.Git
 	overruled, err := admission.Check(c.Ctx, candidate)
 	if len(overruled) > 0 {
 		c.Warn("let through by --allow: %s", phrase.Few(overruled))

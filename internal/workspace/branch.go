@@ -10,6 +10,7 @@ import (
 	"lodestar/internal/gitcmd"
 	"lodestar/internal/lists"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/shortcut"
 	"lodestar/plan"
 )
 
@@ -30,6 +31,9 @@ func (w *Workspace) UpstreamOf(p *plan.Plan, branches ...string) ([]string, erro
 func (w *Workspace) SharedAncestor(ctx context.Context, recorded, tip string) (string, error) {
 	if recorded == "" || tip == "" {
 		return "", nil
+	}
+	if fork, _, ok := shortcut.Fork(w.state.Git, recorded, tip); ok {
+		return fork, nil
 	}
 	has, err := w.state.Git.Has(gitstore.Hash(recorded))
 	if err != nil || !has {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"lodestar/internal/lists"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace/shortcut"
 	"lodestar/plan"
 )
 
@@ -59,13 +61,27 @@ func (w *Workspace) MessageOf(ctx context.Context, commit string) string {
 // StatedMessage returns the text that task done --commit last used on a task's own branch, or "".
 func (w *Workspace) StatedMessage(ctx context.Context, p *plan.Plan, t *plan.Task) string {
 	trailers := "Lodestar-Plan: " + p.ID + "\nLodestar-Task: " + t.ID + "\n"
-	// A failure here shows again in the landing itself.
-	log, _ := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
-		BranchRefs+t.Progress.Branch, "^"+BranchRefs+p.LandsOn(t), "--")
-	for message := range strings.SplitSeq(log, "\x00") {
+	for _, message := range w.messagesBeyond(ctx, p.LandsOn(t), t.Progress.Branch) {
 		if end := strings.LastIndex(message, "\n\n"+trailers); end >= 0 {
 			return strings.TrimSpace(message[:end])
 		}
 	}
 	return ""
+}
+
+// messagesBeyond returns the messages of a branch's own commits, newest first. It ignores failures, which show again
+// in the landing itself.
+func (w *Workspace) messagesBeyond(ctx context.Context, target, branch string) (messages []string) {
+	targetTip, _ := w.Tip(target)
+	tip, _ := w.Tip(branch)
+	_, own, straight := shortcut.Fork(w.state.Git, targetTip, tip)
+	for _, commit := range own {
+		messages = append(messages, commit.Message)
+	}
+	if straight && utf8.ValidString(strings.Join(messages, "")) { // git converts other encodings
+		return messages
+	}
+	log, _ := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
+		BranchRefs+branch, "^"+BranchRefs+target, "--")
+	return strings.Split(log, "\x00")
 }
