@@ -61,6 +61,14 @@ func renderStatus(p *printer, r *report.StatusResult) {
 		}
 		p.table("  ", rows)
 	}
+	if len(r.Landings) > 0 {
+		p.heading("Landing queue")
+		var rows [][]cell
+		for _, t := range r.Landings {
+			rows = append(rows, []cell{{text: t.Ref()}, {text: string(t.Stage), style: cyan}, {text: t.Title, shrinks: true}})
+		}
+		p.table("  ", rows)
+	}
 	if len(r.Ready) > 0 {
 		p.heading(counted("Ready", len(r.Ready), r.Counts.Ready))
 		var rows [][]cell
