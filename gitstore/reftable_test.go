@@ -119,3 +119,19 @@ func TestDamagedReftableIsNotTakenForAbsentRefs(t *testing.T) {
 	_, err = r.Resolve(ref)
 	require.ErrorIs(t, err, ErrCorrupt)
 }
+
+func TestReadingTheNewFormatsStartsNoGit(t *testing.T) {
+	r := open(t, reftableRepo(t, "--object-format=sha256"), "")
+	r.update(bulk("bulk", 120))
+	tip := r.update(put("a", "1"))
+	t.Setenv("PATH", "")
+	r = openUnchecked(t, r.dir, "")
+	require.Equal(t, "1", r.read("a"))
+	require.Equal(t, record("bulk", 119), r.read("bulk/77/119.yaml"))
+	refs, err := r.Refs(prefix)
+	require.NoError(t, err)
+	require.Equal(t, []Ref{{ref, tip}}, refs)
+	head, err := r.Head()
+	require.NoError(t, err)
+	require.Equal(t, "refs/heads/main", head)
+}
