@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"lodestar/internal/cli"
+	_ "lodestar/internal/stack" // shortens every start
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -44,16 +44,20 @@ With no command it shows the status and what to do next.`,
 	// Agents start the program thousands of times, so only the commands that the arguments name are built.
 	for _, c := range commands() {
 		words := strings.Split(c.info().Name, ".")
+		group := a.group(root, words[:len(words)-1])
+		if group != root && !a.mayMean(group) {
+			continue
+		}
 		cmd := &cobra.Command{Use: words[len(words)-1], Short: c.info().Summary}
 		if c.info().Name == tasks.TaskCreate.Name {
 			cmd.Aliases = []string{"add"}
 		}
-		if a.mayName(cmd.Use) || slices.ContainsFunc(cmd.Aliases, a.mayName) {
+		if a.mayMean(cmd) {
 			c.build(a, cmd)
 		} else {
 			cmd.Run = func(*cobra.Command, []string) {} // keeps it in its group's help
 		}
-		a.group(root, words[:len(words)-1]).AddCommand(cmd)
+		group.AddCommand(cmd)
 		if c.info().Name == report.Status.Name {
 			root.Args, root.RunE = unknownCommand, func(cmd *cobra.Command, args []string) error {
 				if *wantsVersion {
@@ -78,6 +82,11 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.explain, "explain", false, "explain the command in a few lines")
 	flags.StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
 	flags.StringVar(&a.agent, "agent", "", "the acting agent's `NAME` or id (default $LODESTAR_AGENT)")
+}
+
+// mayMean reports whether the arguments may name a command or a group.
+func (a *app) mayMean(cmd *cobra.Command) bool {
+	return a.mayName(cmd.Use) || slices.ContainsFunc(cmd.Aliases, a.mayName)
 }
 
 func (a *app) mayName(word string) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 	"time"
 )
 
@@ -23,7 +24,9 @@ func (e *HalfMadeWorktreeError) Error() string {
 func (e *HalfMadeWorktreeError) Unwrap() error { return e.Err }
 
 // worktreeFile finds the files in git's message, whose names are the same in every language.
-var worktreeFile = regexp.MustCompile(`\b(worktrees/[^/\s]+)/(?:HEAD|commondir)\b`)
+var worktreeFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(worktrees/[^/\s]+)/(?:HEAD|commondir)\b`)
+})
 
 // RetryFetch calls fetch, and calls it again while it fails on a worktree that is being added.
 //
@@ -38,7 +41,7 @@ func RetryFetch(ctx context.Context, fetch func() error) error {
 		if !ok {
 			return err
 		}
-		named := worktreeFile.FindStringSubmatch(failed.Stderr)
+		named := worktreeFile().FindStringSubmatch(failed.Stderr)
 		if named == nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"lodestar/internal/gitcmd"
@@ -36,7 +37,9 @@ func isRefusal(err error) bool {
 	return ok && !refused.ByHook
 }
 
-var speaksOfRefs = regexp.MustCompile(`(?i)\b(refs?|refname|branch|branches)\b`)
+var speaksOfRefs = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(refs?|refname|branch|branches)\b`)
+})
 
 // refusal describes why the remote left some offers. Its words never decide whether a race was lost.
 func refusalOf(left []offer, answers map[string]answer, runErr error) *RefusedError {
@@ -47,7 +50,7 @@ func refusalOf(left []offer, answers map[string]answer, runErr error) *RefusedEr
 	refused.declined = strings.HasSuffix(refused.Reason, "hook declined")
 	if said := serverWords(runErr); said != "" {
 		refused.Reason += fmt.Sprintf(" (%.600q)", said)
-		refused.OtherCause = refused.OtherCause || !speaksOfRefs.MatchString(said)
+		refused.OtherCause = refused.OtherCause || !speaksOfRefs().MatchString(said)
 	}
 	return refused
 }

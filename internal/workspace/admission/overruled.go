@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"lodestar/internal/gitcmd"
 )
@@ -34,7 +35,9 @@ type Stray struct {
 // reverts maps the name of a commit, which may be abbreviated, to the commits that say that they revert it.
 type reverts map[string][]string
 
-var revertLine = regexp.MustCompile(`(?m)^This reverts commit ([0-9a-f]{7,})`)
+var revertLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^This reverts commit ([0-9a-f]{7,})`)
+})
 
 // revertsIn reads git's own note of a revert, so that one made by hand counts too.
 func (r Rivals) revertsIn(ctx context.Context, git gitcmd.Git, tips ...string) (reverts, error) {
@@ -43,7 +46,7 @@ func (r Rivals) revertsIn(ctx context.Context, git gitcmd.Git, tips ...string) (
 	found := reverts{}
 	for entry := range strings.SplitSeq(out, "\x00") {
 		commit, message, _ := strings.Cut(strings.TrimSpace(entry), " ")
-		for _, match := range revertLine.FindAllStringSubmatch(message, -1) {
+		for _, match := range revertLine().FindAllStringSubmatch(message, -1) {
 			found[match[1]] = append(found[match[1]], commit)
 		}
 	}
