@@ -22,10 +22,10 @@ func (b *bench) round(r *planRepo) []everyday {
 	task := fmt.Sprintf("step-%d", r.used)
 	as := func(dir string, args ...string) *exec.Cmd { return b.lodestar(dir, append(args, "--agent", "ada")...) }
 	return []everyday{
-		{"task next", 2, false, as(r.dir, "task", "next")},
+		{"task next", 1.3, false, as(r.dir, "task", "next")},
 		{"status", 2, false, as(r.dir, "status")},
 		{"task show", 2, false, as(r.dir, "task", "show", task)},
-		{"task claim", 3, true, as(r.dir, "task", "claim", task)},
+		{"task claim", 1.8, true, as(r.dir, "task", "claim", task)},
 		{"task tick", 3, true, as(r.worktree, "task", "tick", task, "--all")},
 		{"task done --verify", 5, true, as(r.worktree, "task", "done", task, "--verify")},
 	}
