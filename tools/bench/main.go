@@ -26,6 +26,7 @@ func groups() []group {
 	return []group{
 		{"commands", benchCommands},
 		{"scale", benchScale},
+		{"formats", benchFormats},
 		{"drain", benchDrain},
 		{"size", benchSize},
 		{"search", benchSearch},
