@@ -111,14 +111,24 @@ func settleIgnored(ctx context.Context, info Info, from *taken) error {
 	if len(from.ignored) == 0 {
 		return nil
 	}
-	if err := gitcmd.In(info.Path).Run(ctx, "clean", "-ffdq"); err != nil {
-		return err
+	isGone := func(name string) bool {
+		return behindNonDirectory(info.Path, filepath.Clean(name)) || !exists(filepath.Join(info.Path, name))
 	}
-	present := slices.DeleteFunc(from.provided, func(name string) bool { return !exists(filepath.Join(info.Path, name)) })
-	provided, err := ignoredAmong(ctx, info.Path, present)
+	present := slices.DeleteFunc(slices.Concat(from.ignored, from.provided), isGone)
+	ignored, err := ignoredAmong(ctx, info.Path, present)
 	if err != nil {
 		return err
 	}
+	if len(ignored) < len(present) {
+		if err := gitcmd.In(info.Path).Run(ctx, "clean", "-ffdq"); err != nil {
+			return err
+		}
+	}
+	slices.Sort(ignored)
+	provided := slices.DeleteFunc(from.provided, func(name string) bool {
+		_, isIgnored := slices.BinarySearch(ignored, name)
+		return !isIgnored
+	})
 	return writeFields(info.GitDir, providedFile, provided)
 }
 

@@ -56,6 +56,10 @@ func (r Repo) ScratchFrom(
 	if err == nil {
 		_, err = copyIncluded(ctx, includeFrom, info)
 	}
+	if err == nil && from != nil {
+		// No hook has run here, so Provide need not look through the files to learn what was there before set-up.
+		err = writeFields(info.GitDir, beforeSetUpFile, from.ignored)
+	}
 	if err != nil {
 		spares = Spares{} // half a checkout is not kept
 		return nil, fmt.Errorf("fill scratch checkout: %w", errors.Join(err, remove()))
