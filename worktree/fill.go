@@ -70,7 +70,8 @@ func fillAfresh(ctx context.Context, info Info) error {
 
 func checkOutHead(ctx context.Context, git gitcmd.Git) error {
 	// A split index could not be read without the git directory in which it was made.
-	return git.WithConfig("core.splitIndex=false").Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	git = git.WithConfig("core.splitIndex=false")
+	return git.Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 }
 
 // switchFiles turns the files of a spare into those of HEAD.

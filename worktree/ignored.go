@@ -89,7 +89,7 @@ func notMadeByHand(info Info) (map[string]bool, error) {
 	return paths, nil
 }
 
-// listIgnored lists a checkout's ignored files. A directory that holds nothing else stands for them, with a final slash.
+// listIgnored lists a checkout's ignored files. A directory that holds nothing else is listed with a final slash.
 func listIgnored(ctx context.Context, git gitcmd.Git) ([]string, error) {
 	return git.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 }

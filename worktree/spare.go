@@ -140,13 +140,18 @@ func pruneIgnored(ctx context.Context, info Info) ([]string, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(ignored, func(name string) bool { return isTiedToPath(filepath.Join(info.Path, name)) }), nil
+	return slices.DeleteFunc(ignored, func(name string) bool { return isTiedToPath(info.Path, name) }), nil
 }
 
-// isTiedToPath reports whether a directory is one that stops working when it is moved, and that its tool does not mend:
-// a virtualenv, a conda environment or a build directory of CMake.
-func isTiedToPath(dir string) bool {
-	return isDir(dir) && containsAny(dir, "pyvenv.cfg conda-meta CMakeCache.txt")
+// isTiedToPath reports whether a path is or lies in a directory that stops working when it is moved, and that its tool
+// does not mend: a virtualenv, a conda environment or a build directory of CMake.
+func isTiedToPath(top, name string) bool {
+	for at := filepath.Clean(name); at != "."; at = filepath.Dir(at) {
+		if dir := filepath.Join(top, at); isDir(dir) && containsAny(dir, "pyvenv.cfg conda-meta CMakeCache.txt") {
+			return true
+		}
+	}
+	return false
 }
 
 // taken describes the files that a worktree has from a spare.

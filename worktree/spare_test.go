@@ -141,6 +141,8 @@ func TestKeptIgnoredFilesPassOnButSourceAndCopiesDoNot(t *testing.T) {
 		for _, name := range []string{"node_modules/a/index.js", ".venv/pyvenv.cfg", "build/out", "src/set.local.js"} {
 			gittest.Write(t, f.dir, name, "made\n")
 		}
+		gittest.Write(t, f.dir, "env/.gitignore", "*\n")
+		gittest.Write(t, f.dir, "env/pyvenv.cfg", "")
 		return nil
 	}))
 	gittest.Write(t, f.dir, "src/mine.local.js", "work\n")

@@ -10,7 +10,8 @@ import (
 )
 
 // InUseBelow reports whether a process of this user may be working in a directory below dir, or has something open
-// there. What cannot be found out counts as use. On Windows, ask only after renaming dir, which such a process prevents.
+// there. What cannot be found out counts as use. On Windows, ask only after renaming dir, which such a process
+// prevents.
 func InUseBelow(ctx context.Context, dir string) bool {
 	if runtime.GOOS == "windows" {
 		return false

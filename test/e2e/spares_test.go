@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lodestar/internal/ops"
+	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/plans"
+	"lodestar/internal/testutil/apptest"
+	"lodestar/internal/testutil/gittest"
+)
+
+func (s startedPlan) sparesDir() string { return filepath.Join(s.main+".worktrees", ".spare-p") }
+
+func TestSetUpRunsWarmAndTheMergeIsJudgedClean(t *testing.T) {
+	t.Parallel()
+	s := startPlanOf(t, "a", "b")
+	gittest.Write(t, s.main, ".git/info/exclude", "node_modules/\n")
+	gittest.Write(t, s.main, "../checks.yaml", "checks:\n  - {name: needs, run: test -f node_modules/undeclared}\n")
+	apptest.Do(t, s.main, "config", "import", "../checks.yaml")
+	apptest.Do(t, s.main, "config", "set", "worktree.reuse", "true")
+	const setUp = `test -d node_modules || { mkdir node_modules; touch node_modules/a; echo >>"$LODESTAR_MAIN.cold"; }`
+	apptest.Do(t, s.main, "config", "set", "worktree.setup", setUp)
+
+	first := s.work("a", "--worktree")
+	gittest.Write(t, first, "node_modules/undeclared", "")
+	apptest.Do(t, first, doneAndVerify("a")...)
+	require.NoDirExists(t, first)
+	require.Equal(t, 2, strings.Count(s.git("worktree", "list", "--porcelain"), "\nHEAD "))
+	require.Equal(t, 1, apptest.Run[admin.WorktreeListResult](t, s.main, "worktree", "list").Total)
+	require.Empty(t, apptest.Run[admin.DoctorResult](t, s.main, "doctor").Findings)
+
+	apptest.Do(t, s.work("b", "--worktree"), doneAndVerify("b")...)
+	cold, err := os.ReadFile(s.main + ".cold")
+	require.NoError(t, err)
+	require.Len(t, cold, 1)
+
+	refused := apptest.Try[plans.MergeResult](s.main, "merge", "p")
+	require.NotNil(t, refused.Error)
+	require.Equal(t, ops.CheckFailed, refused.Error.Code)
+}
+
+func TestSparesGoWithTheirPlan(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"merge p", "plan abandon p", "gc", "uninstall --yes"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			s := startPlanOf(t, "a")
+			apptest.Do(t, s.work("a", "--worktree"), doneAndVerify("a")...)
+			apptest.Do(t, s.main, "gc", "--auto")
+			require.DirExists(t, s.sparesDir())
+			apptest.Do(t, s.main, strings.Fields(command)...)
+			require.NoDirExists(t, s.sparesDir())
+		})
+	}
+}
