@@ -29,13 +29,17 @@ func benchBeads(b *bench) {
 			"BD_DISABLE_METRICS=1", "DOLT_DISABLE_EVENT_FLUSH=1", "DO_NOT_TRACK=1")
 		return cmd
 	}
+	writeFile(filepath.Join(b.work, ".dolt", "config_global.json"),
+		`{"metrics.disabled":"true","versioncheck.disabled":"true"}`)
 	git(dir, "init", "-q")
 	defer func() { _ = bd("dolt", "stop").Run() }() // fails in a build that starts no server
 	if _, err := tryOutput(bd("init", "--quiet", "--prefix", "step")); err != nil {
 		log.Println("bd cannot make a database, so beads is not timed:", err)
 		return
 	}
-	output(bd("import", writeIssues(dir, b.baseTasks(), 1000)))
+	// The plans of the other groups are ten times as large, but bd takes many minutes to import one of those.
+	issues := b.size(1000, 100)
+	output(bd("import", writeIssues(dir, issues, issues/10)))
 	settle()
 
 	names := []string{"ready", "status", "show ID", "update ID --claim", "close ID"}
@@ -46,7 +50,7 @@ func benchBeads(b *bench) {
 			times[i].add(timed(bd(strings.Fields(strings.Replace(name, "ID", fmt.Sprint("step-", round+1), 1) + " --json")...)))
 		}
 	}
-	table(fmt.Sprintf("%s with %s issues", output(bd("--version")), thousands(b.baseTasks())),
+	table(fmt.Sprintf("%s with %s issues", output(bd("--version")), thousands(issues)),
 		"Command", "Median", "To the floor")
 	for i, name := range names {
 		row(code("bd "+name), millis(times[i].median()), ratio(times[i].median(), f.median(), math.Inf(1)))

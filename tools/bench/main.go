@@ -38,6 +38,7 @@ func groups() []group {
 		{"checkouts", benchCheckouts},
 		{"landing", benchLanding},
 		{"team", benchTeam},
+		{"growth", benchGrowth},
 		{"beads", benchBeads},
 	}
 }
