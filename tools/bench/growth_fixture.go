@@ -27,7 +27,7 @@ func dimensions() []dimension {
 		{name: "Depth of nesting", size: 150, tasks: nestedTasks},
 		{name: "Chain of dependencies", size: 150, tasks: chainedTasks},
 		{name: "Fan-in and fan-out", size: 150, tasks: fannedTasks},
-		{name: "Checklist items", size: 300, tasks: func(s *spec, size int) { s.subject("", size) }},
+		{name: "Checklist items", size: 200, tasks: func(s *spec, size int) { s.subject("", size) }},
 		{name: "Posts", size: 30, fill: repeated("msg send --to task:work/t --text Post-NUMBER --agent ada")},
 		{name: "Handoffs", size: 20, fill: repeated("handoff put work/t --kind note --body Note-NUMBER --agent ada")},
 		{name: "Questions", size: 10, fill: repeated("task claim work/t --agent ada",
