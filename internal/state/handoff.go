@@ -65,20 +65,61 @@ func (p *Plan) Handoffs(task string) (all []Handoff, err error) {
 			return nil, err
 		}
 		for i, id := range ids {
-			h := Handoff{ID: id, Kind: kind.Name, Revision: i + 1}
-			path := h.path(task) + ".yaml"
-			if _, err := p.decode(path, &h); err != nil {
+			h, err := p.readHandoff(task, Handoff{ID: id, Kind: kind.Name, Revision: i + 1})
+			if err != nil {
 				return nil, err
-			}
-			h.ID = id
-			if err := errors.Join(plan.CheckID(h.Kind), CheckCommits(h.Commit)); err != nil {
-				return nil, p.damaged(path, err)
 			}
 			all = append(all, h)
 		}
 	}
 	slices.SortFunc(all, func(a, b Handoff) int { return strings.Compare(a.ID, b.ID) })
 	return all, nil
+}
+
+// HandoffsAmong returns those of a task's handoffs that have some ids, in their order, and reads no other. They lack
+// their Revision.
+func (p *Plan) HandoffsAmong(task string, ids []string) (found []Handoff, err error) {
+	kinds, err := p.List(subjectDir(handoffsDir, task))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		for _, kind := range kinds {
+			h := Handoff{ID: id, Kind: kind.Name}
+			if !p.has(h.path(task) + ".yaml") {
+				continue
+			}
+			h, err = p.readHandoff(task, h)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, h)
+		}
+	}
+	return found, nil
+}
+
+// KnownHandoffs has the handoffs of one plan that have been read, by path. A stored one never changes.
+type KnownHandoffs map[string]Handoff
+
+// readHandoff fills in a handoff of which the id and the kind are known.
+func (p *Plan) readHandoff(task string, h Handoff) (Handoff, error) {
+	id, path := h.ID, h.path(task)+".yaml"
+	if known, ok := p.KnownHandoffs[path]; ok {
+		known.Revision = h.Revision
+		return known, nil
+	}
+	if _, err := p.decode(path, &h); err != nil {
+		return h, err
+	}
+	h.ID = id
+	if err := errors.Join(plan.CheckID(h.Kind), CheckCommits(h.Commit)); err != nil {
+		return h, p.damaged(path, err)
+	}
+	if p.KnownHandoffs != nil {
+		p.KnownHandoffs[path] = h
+	}
+	return h, nil
 }
 
 // HandoffsAddedBy returns the ids of the revisions that one commit of a plan wrote on a task. A commit that joins two

@@ -37,6 +37,8 @@ type Plan struct {
 	tasks  map[string]*storedTask
 
 	blockers *plan.Blockers
+	// KnownHandoffs, if set, spares a reader of many revisions from decoding a handoff at each.
+	KnownHandoffs KnownHandoffs
 }
 
 // ViewPlan calls fn with the plan as it is now. It takes no lock and writes nothing.

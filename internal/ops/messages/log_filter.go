@@ -88,12 +88,12 @@ func (l *LogReader) reasonsAddedBy(e Event, task string) (reasons []Reason, err 
 		return nil, err
 	}
 	err = l.State.ViewPlanAt(e.Plan, commit, func(p *state.Plan) error {
-		records, err := p.Handoffs(task)
+		records, err := p.HandoffsAmong(task, added)
 		if err != nil {
 			return err
 		}
 		// Moving or renaming a task also adds its earlier records.
-		earlier := func(h state.Handoff) bool { return !slices.Contains(added, h.ID) || h.Created.Before(e.At) }
+		earlier := func(h state.Handoff) bool { return h.Created.Before(e.At) }
 		reasons, err = readReasons(l.Call, p, task, slices.DeleteFunc(records, earlier))
 		return err
 	})

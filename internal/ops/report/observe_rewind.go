@@ -12,7 +12,8 @@ type Rewinder struct {
 	observer *Observer
 	plan     string
 	// threads has each task's as it was last read.
-	threads map[string]*state.Mailbox
+	threads  map[string]*state.Mailbox
+	handoffs state.KnownHandoffs
 }
 
 // RewoundTask is a task whose Thread has only the posts that it lacked when it was last read.
@@ -24,7 +25,7 @@ type RewoundTask struct {
 
 // Rewind returns a Rewinder of a plan.
 func (o *Observer) Rewind(planID string) *Rewinder {
-	return &Rewinder{observer: o, plan: planID, threads: map[string]*state.Mailbox{}}
+	return &Rewinder{observer: o, plan: planID, threads: map[string]*state.Mailbox{}, handoffs: state.KnownHandoffs{}}
 }
 
 // Tasks describes tasks at a revision, or without one as they are. The empty task is the plan itself.
@@ -32,6 +33,7 @@ func (r *Rewinder) Tasks(ctx context.Context, ids []string, revision string) (ma
 	return observe(ctx, r.observer, func(c *ops.Call) (map[string]RewoundTask, error) {
 		res := make(map[string]RewoundTask, len(ids))
 		err := viewPlanAt(c, r.plan, revision, func(p *state.Plan) (err error) {
+			p.KnownHandoffs = r.handoffs
 			for _, id := range ids {
 				res[id], err = r.task(c, p, id)
 				if err != nil {
