@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"lodestar/internal/gitcmd/gitfile"
 )
@@ -46,6 +47,42 @@ func removeTree(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
+}
+
+// removeLargeTree is removeTree for whole checkouts. Deleting mostly waits for the disk, so it works in several
+// directories at once.
+func removeLargeTree(dir string) error {
+	const workers, enough, deepest = 8, 32, 5
+	var level []string
+	if stat, err := os.Lstat(dir); err == nil && stat.IsDir() {
+		level = []string{dir}
+	}
+	for depth := 0; depth < deepest && len(level) < enough; depth++ {
+		level = subdirectories(level)
+	}
+	var group sync.WaitGroup
+	for worker := range min(workers, len(level)) {
+		group.Go(func() {
+			for i := worker; i < len(level); i += workers {
+				_ = os.RemoveAll(level[i]) // the last step reports what remains
+			}
+		})
+	}
+	group.Wait()
+	return removeTree(dir)
+}
+
+// subdirectories returns the directories that lie directly in dirs. It follows no link.
+func subdirectories(dirs []string) (inner []string) {
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeDir {
+				inner = append(inner, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return inner
 }
 
 // physicalPath resolves the links in as much of an absolute path as exists.

@@ -247,7 +247,7 @@ func (r Repo) finishRemoval(info Info) (Removed, error) {
 
 // discard deletes the files that were set aside, and then git's record, by which a later call finds them.
 func (r Repo) discard(info Info) error {
-	if err := removeTree(aside(info)); err != nil {
+	if err := removeLargeTree(aside(info)); err != nil {
 		return err
 	}
 	if err := failpoint.Hit("worktree.deleted"); err != nil {

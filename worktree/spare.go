@@ -55,7 +55,7 @@ func (r Repo) DropSpares(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	return removeTree(dir)
+	return removeLargeTree(dir)
 }
 
 // survey returns the spares, and the places that are free for more. It clears away what a kill has left.

@@ -102,13 +102,14 @@ func (t *Target) Dir() (_ string, err error) {
 	return dir, t.SetUp(dir, true)
 }
 
-// checkOut makes the scratch checkout. A plan as a whole is always judged in a new one.
+// checkOut makes the scratch checkout. A plan as a whole is judged without the ignored files of earlier ones.
 func (t *Target) checkOut(dir string) (remove func() error, err error) {
 	w := t.Workspace()
+	spares := w.Spares(t.ref.Plan)
 	if t.ref.Task == "" {
-		return w.Worktrees().Scratch(t.Ctx, t.commit, dir, w.IncludeFrom())
+		spares.KeepIgnored = false
 	}
-	return w.Worktrees().ScratchFrom(t.Ctx, w.Spares(t.ref.Plan), t.commit, dir, w.IncludeFrom())
+	return w.Worktrees().ScratchFrom(t.Ctx, spares, t.commit, dir, w.IncludeFrom())
 }
 
 // Changed lists the files that the work changes.
