@@ -33,7 +33,7 @@ func benchLanding(b *bench) {
 	p.clash = true
 	clashing := b.mergeLandingPlan(p)
 
-	// Halving finds the task, which is then judged alone, and passes at done and at verify once it is mended.
+	// Halving finds the task. Those above it are judged again, and so is it, at done and at verify, once it is mended.
 	halvings := bits.Len(uint(p.jobs - 1))
 	mostChecks := plain.checks + halvings + 3
 	table(fmt.Sprintf("%d workers merge %d tasks of one second, with a check of two", p.jobs, p.tasks),
