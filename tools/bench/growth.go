@@ -12,9 +12,9 @@ import (
 
 const (
 	// growthFactor is how many times the small fixture the large one is, and growthAim how many times its cost it may
-	// have. Work that grows with the square has 100 times the cost.
+	// have. Work that grows with the square has up to 100 times the cost, but at these sizes often under 20.
 	growthFactor = 10
-	growthAim    = 20
+	growthAim    = 15
 	// leastCost stands for any cost below it, where the noise is as large as the work.
 	leastCost = 5 * time.Millisecond
 )
