@@ -216,3 +216,22 @@ func TestAKillAroundASpareIsRecoveredByRunningAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestSubmodulesAndLFSFilesFromASpareAreAsNew(t *testing.T) {
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		t.Skip("git-lfs is not installed")
+	}
+	t.Parallel()
+	f := withSpares(t, false)
+	f.retire()
+	f.git(f.main, "-c", "protocol.file.allow=always", "submodule", "add", "-q", gittest.Repo(t), "lib/module")
+	f.shell(f.main, "git lfs install --local; git lfs track '*.bin'; echo big >lib/a.bin; git add -A; git commit -qm Add")
+	f.ensure()
+	f.shell(f.dir, "git show HEAD:lib/a.bin >lib/a.bin; git add lib/a.bin; git -C lib/module config left.over true")
+	f.retire()
+	require.Equal(t, 1, f.spares())
+	f.ensure()
+	require.Equal(t, "big\n", f.read(f.dir, "lib/a.bin"))
+	require.NotContains(t, f.git(filepath.Join(f.dir, "lib/module"), "config", "--list"), "left.over")
+	f.requireAsNew()
+}
