@@ -3,6 +3,7 @@ package gitstore
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -118,6 +119,62 @@ func TestDamagedReftableIsNotTakenForAbsentRefs(t *testing.T) {
 	require.NoError(t, os.Remove(path))
 	_, err = r.Resolve(ref)
 	require.ErrorIs(t, err, ErrCorrupt)
+}
+
+func TestDamageInTheNewestTableDoesNotUncoverAnOlderTip(t *testing.T) {
+	t.Parallel()
+	r := openUnchecked(t, reftableRepo(t), "")
+	r.changeRefs(10, "create %s HEAD") // enough for git to leave the next table by itself
+	old := r.update(put("a", "1"))
+	r.git("pack-refs")
+	r.update(put("a", "2"))
+	tables := r.glob("reftable/*.ref")
+	require.Len(t, tables, 2)
+	whole, err := os.ReadFile(tables[1])
+	require.NoError(t, err)
+	const kindAt, lengthAt = 24, 27
+	for _, at := range []int{kindAt, lengthAt} {
+		for value := range 256 {
+			changed := append([]byte(nil), whole...)
+			changed[at] = byte(value)
+			require.NoError(t, os.WriteFile(tables[1], changed, 0o666))
+			tip, err := r.Resolve(ref)
+			if byte(value) == whole[at] {
+				continue
+			}
+			require.NotEqual(t, old, tip, "byte %d is %d", at, value)
+			require.ErrorIs(t, err, ErrCorrupt, "byte %d is %d", at, value)
+		}
+	}
+
+	list := r.glob("reftable/tables.list")[0]
+	require.NoError(t, os.Truncate(list, 0))
+	_, err = r.Resolve(ref)
+	require.ErrorIs(t, err, ErrCorrupt)
+	require.NoError(t, os.Remove(list))
+	_, err = r.Refs(prefix)
+	require.ErrorIs(t, err, ErrCorrupt)
+}
+
+func TestReftableOfALinkedWorktreeWithLogs(t *testing.T) {
+	t.Parallel()
+	r := open(t, reftableRepo(t), "")
+	r.git("config", "core.logAllRefUpdates", "always")
+	r.git("config", "reftable.blockSize", "512")
+	dir := filepath.Join(t.TempDir(), "linked")
+	r.git("worktree", "add", "-b", "side", dir)
+	linked := openUnchecked(t, dir, "")
+	for _, every := range []int{1500, 50, 3} {
+		linked.changeRefs(every, "update %s "+gittest.Commit(t, dir, "next", fmt.Sprint(every)))
+		linked.readsRefsAsGitDoes()
+	}
+	r.git("reflog", "expire", "--expire=all", "refs/heads/side") // a table with nothing but logs
+	linked.readsRefsAsGitDoes()
+	for want, in := range map[string]repo{"refs/heads/main": r, "refs/heads/side": linked} {
+		head, err := in.Head()
+		require.NoError(t, err)
+		require.Equal(t, want, head)
+	}
 }
 
 func TestReadingTheNewFormatsStartsNoGit(t *testing.T) {

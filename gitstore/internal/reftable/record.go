@@ -62,7 +62,12 @@ func (c *cursor) key() int64 {
 		c.fail()
 		return 0
 	}
-	c.name = append(c.name[:shared], c.take(lengthAndKind>>3)...)
+	suffix := c.take(lengthAndKind >> 3)
+	if string(suffix) <= string(c.name[shared:]) { // names only rise
+		c.fail()
+		return 0
+	}
+	c.name = append(c.name[:shared], suffix...)
 	return lengthAndKind & 7
 }
 
@@ -79,9 +84,11 @@ func (b block) child(from string) (at int64, found bool, _ error) {
 	return 0, false, c.err
 }
 
-// scan is table.scan for one block of refs. It reports whether visit wants more.
+// scan is table.scan for one block of refs. It reports whether visit wants more. A block has no checksum, so it is read
+// to its end in any case: damage mostly shows in the records that follow it.
 func (b block) scan(format odb.Format, from string, visit func(record) bool) (bool, error) {
 	c := cursor{rest: b.records}
+	wantsMore := true
 	for c.more() {
 		kind := c.key()
 		c.number() // the update that wrote the record, which the order of the tables already tells
@@ -98,12 +105,9 @@ func (b block) scan(format odb.Format, from string, visit func(record) bool) (bo
 		default:
 			c.fail()
 		}
-		if c.err != nil || string(c.name) < from {
-			continue
-		}
-		if !visit(record{name: string(c.name), target: string(target), id: odb.ID(id)}) {
-			return false, nil
+		if c.err == nil && wantsMore && string(c.name) >= from {
+			wantsMore = visit(record{name: string(c.name), target: string(target), id: odb.ID(id)})
 		}
 	}
-	return true, c.err
+	return wantsMore, c.err
 }

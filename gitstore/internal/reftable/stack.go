@@ -81,6 +81,10 @@ func (d Dir) records(from string, wanted func(name string) bool) ([]record, erro
 		return nil, err
 	}
 	defer closeAll(files)
+	// The shared stack has had HEAD since the repository was made. Only a worktree that is being added has no table.
+	if len(files) == 0 && d.Path(from) == d.Path("refs/") {
+		return nil, fmt.Errorf("%w: %s is missing or empty", odb.ErrCorrupt, d.Path(from))
+	}
 	var found []record
 	collect := func(r record) bool {
 		if !wanted(r.name) {

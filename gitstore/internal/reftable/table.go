@@ -9,10 +9,12 @@ import (
 	"lodestar/gitstore/internal/odb"
 )
 
-// The kinds of block that a search for refs passes through.
+// The kinds of block. A search for refs passes through the first two.
 const (
-	refBlock   = 'r'
-	indexBlock = 'i'
+	refBlock    = 'r'
+	indexBlock  = 'i'
+	objectBlock = 'o'
+	logBlock    = 'g'
 )
 
 const (
@@ -30,6 +32,8 @@ type table struct {
 	headerSize, blockSize, end int64
 	// index is where the top level of the index of refs starts. A small table has none.
 	index int64
+	// objects and logs are where those sections start. Zero stands for none, and for logs in a table without refs.
+	objects, logs int64
 }
 
 func damaged(what string) error { return fmt.Errorf("%w: %s", odb.ErrCorrupt, what) }
@@ -68,7 +72,10 @@ func openTable(file io.ReaderAt, size int64, format odb.Format) (*table, error) 
 		return nil, damaged("the table is for another hash function")
 	}
 	t.blockSize = uint24(footer[5:])
-	t.index = int64(binary.BigEndian.Uint64(footer[t.headerSize:]))
+	position := func(i int64) uint64 { return binary.BigEndian.Uint64(footer[t.headerSize+8*i:]) }
+	t.index = int64(position(0))
+	t.objects = int64(position(1) >> 5) // the rest is the length of an abbreviated id
+	t.logs = int64(position(3))
 	return t, nil
 }
 
@@ -91,16 +98,18 @@ func (t *table) block(at int64) (block, error) {
 	if start == t.end {
 		return block{}, nil
 	}
-	var head [blockHeadSize]byte
+	var head [blockHeadSize + 1]byte
 	if _, err := t.file.ReadAt(head[:], start); err != nil {
 		return block{}, err
 	}
-	switch head[0] {
-	case refBlock, indexBlock:
-	case 'o', 'g': // refs by object, and logs
+	switch kind := head[0]; {
+	case kind == refBlock, kind == indexBlock && t.index != 0 && at != 0:
+	case kind == objectBlock && at == t.objects && at != 0:
+		return block{}, nil
+	case kind == logBlock && at == t.logs && head[blockHeadSize] != 0: // records start with a zero, and zlib does not
 		return block{}, nil
 	default:
-		return block{}, damaged("a block is of no known kind")
+		return block{}, damaged("a block is not of the kind that belongs there")
 	}
 	b := block{kind: head[0], next: at + uint24(head[1:])}
 	size := b.next - start - blockHeadSize
@@ -118,7 +127,8 @@ func (t *table) block(at int64) (block, error) {
 	// The block ends with the offsets of the records that spell out their whole name, and the number of those.
 	restarts := int64(binary.BigEndian.Uint16(data[size-2:]))
 	size -= 2 + 3*restarts
-	if size < 0 {
+	// The first of them is the first record. Without this, a wrong length could hide records.
+	if size <= 0 || restarts == 0 || at+uint24(data[size:]) != start+blockHeadSize {
 		return block{}, damaged("a block has the wrong length")
 	}
 	b.records = data[:size]
