@@ -46,7 +46,9 @@ func runSync(c *ops.Call, req SyncRequest) (res ops.SyncResult, err error) {
 	wasShared := c.State.Shared()
 	err = remote.Sync(c.Ctx, exchange.Options{NoPull: req.Push, NoPush: req.Pull, Code: req.Code})
 	if !wasShared && c.State.Shared() {
-		err = cmp.Or(err, c.LetForkParentDecide(remote.Name))
+		// The clone has become shared even if the rest of the sync failed.
+		decideErr := c.LetForkParentDecide(remote.Name)
+		err = cmp.Or(err, decideErr)
 	}
 	res = c.SyncResult(remote)
 	if len(res.Pulled) > 0 {
