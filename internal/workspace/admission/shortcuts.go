@@ -34,7 +34,7 @@ func (e *examination) mayHaveMerges() bool {
 // mayHaveMarkers reports false if no changed file is left with anything like a conflict marker.
 func (e *examination) mayHaveMarkers() bool {
 	const mostFiles, largestFile = 64, 1 << 20
-	if e.Objects == nil || e.Checkout == "" || len(e.changes) > mostFiles {
+	if e.Objects == nil || e.Checkout == "" || len(e.changes) > mostFiles || !shortcut.Applies(e.Objects) {
 		return true
 	}
 	for _, change := range e.changes {

@@ -13,9 +13,18 @@ import (
 // longestLine is how many commits are read on each side before git is likely to be faster.
 const longestLine = 64
 
+// Applies reports whether git reads the objects as they are stored, which it does not after git replace.
+func Applies(store *gitstore.Store) bool {
+	replaced, err := store.Refs("refs/replace/")
+	return err == nil && len(replaced) == 0
+}
+
 // Fork returns the merge base of two commits if both reach it soon, and without passing a merge. own has the commits
 // that tip has beyond it, newest first.
 func Fork(store *gitstore.Store, other, tip string) (fork string, own []gitstore.Commit, ok bool) {
+	if !Applies(store) {
+		return "", nil, false
+	}
 	others, tips := &line{next: gitstore.Hash(other)}, &line{next: gitstore.Hash(tip)}
 	for range longestLine {
 		for _, l := range []*line{tips, others} {
@@ -56,7 +65,7 @@ func (l *line) index(hash gitstore.Hash) int {
 
 // Diff is gitcmd.Git.Diff for two trees or commits that are given by their ids.
 func Diff(store *gitstore.Store, from, to string) (_ []gitcmd.Change, ok bool) {
-	if from == "" || to == "" {
+	if from == "" || to == "" || !Applies(store) {
 		return nil, false
 	}
 	found, err := store.DiffTrees(treeOf(store, from), treeOf(store, to))

@@ -84,3 +84,17 @@ func TestShortcutsAgreeWithGit(t *testing.T) {
 	_, ok := shortcut.Diff(store, commits[0], "main")
 	assert.False(t, ok, "a name is left to git")
 }
+
+func TestReplacedObjectsAreLeftToGit(t *testing.T) {
+	dir := gittest.Repo(t)
+	first, second := gittest.Commit(t, dir, "a", "1"), gittest.Commit(t, dir, "a", "2")
+	gittest.Git(t, dir, "replace", "--graft", second)
+	store, err := gitstore.Open(dir)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, store.Close()) }()
+
+	_, _, ok := shortcut.Fork(store, first, second)
+	assert.False(t, ok, "for git the two share no history")
+	_, ok = shortcut.Diff(store, first, second)
+	assert.False(t, ok)
+}
