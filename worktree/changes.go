@@ -81,14 +81,19 @@ func atRisk(ctx context.Context, info Info) ([]string, error) {
 	if info.Missing {
 		finders = []func() ([]string, error){func() ([]string, error) { return staged(ctx, info) }}
 	}
-	for _, find := range finders {
-		found, err := find()
-		if err != nil {
-			return nil, err
+	found := make([][]string, len(finders))
+	scans := make([]func() error, len(finders))
+	for i, find := range finders {
+		scans[i] = func() (err error) {
+			found[i], err = find()
+			return err
 		}
-		for _, name := range found {
-			files = append(files, strings.TrimSuffix(name, "/"))
-		}
+	}
+	if err := together(scans...); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Concat(found...) {
+		files = append(files, strings.TrimSuffix(name, "/"))
 	}
 	slices.Sort(files)
 	return slices.Compact(files), nil
@@ -140,21 +145,27 @@ func hiddenEdits(ctx context.Context, dir string) ([]string, error) {
 // nestedWork lists the repositories inside a worktree, ignored ones and submodules too, that hold work of their own.
 func nestedWork(ctx context.Context, info Info) ([]string, error) {
 	var found []string
-	err := filepath.WalkDir(info.Path, func(path string, entry fs.DirEntry, err error) error {
+	// Unlike filepath.WalkDir, this neither sorts the files nor builds a path for each.
+	var visit func(dir string) error
+	visit = func(dir string) error {
+		entries, err := readUnsorted(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err != nil || entry.Name() != ".git" {
-			return err
 		}
-		if dir := filepath.Dir(path); dir != info.Path && containsWork(ctx, info, dir) {
-			name, _ := filepath.Rel(info.Path, dir)
-			found = append(found, filepath.ToSlash(name))
+		for _, entry := range entries {
+			switch {
+			case entry.Name() != ".git":
+				if entry.IsDir() {
+					err = errors.Join(err, visit(filepath.Join(dir, entry.Name())))
+				}
+			case dir != info.Path && containsWork(ctx, info, dir):
+				name, _ := filepath.Rel(info.Path, dir)
+				found = append(found, filepath.ToSlash(name))
+			}
 		}
-		if entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	})
+		return err
+	}
+	err := visit(info.Path)
 	return found, errors.Join(err, ctx.Err())
 }
 

@@ -106,7 +106,17 @@ func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 }
 
 func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool) ([]LeftOut, error) {
-	s, err := selectWork(ctx, git, work)
+	var s selection
+	var hidden []string
+	err := together(
+		func() (err error) {
+			s, err = selectWork(ctx, git, work)
+			return err
+		},
+		func() (err error) {
+			hidden, err = hiddenEdits(ctx, git.Dir)
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +124,7 @@ func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool
 		s.nested.Dir = git.Dir
 		return nil, &s.nested
 	}
-	if err := s.addHidden(ctx, git.Dir); err != nil {
-		return nil, err
-	}
+	s.addHidden(hidden)
 	if err := s.stage(ctx, git); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,16 @@ func subdirectories(dirs []string) (inner []string) {
 	return inner
 }
 
+// readUnsorted lists a directory in the order of the file system.
+func readUnsorted(path string) ([]fs.DirEntry, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = dir.Close() }() // only read
+	return dir.ReadDir(0)
+}
+
 // physicalPath resolves the links in as much of an absolute path as exists.
 func physicalPath(path string) string {
 	if physical, err := filepath.EvalSymlinks(path); err == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"lodestar/internal/failpoint"
 	"lodestar/internal/gitcmd"
@@ -142,15 +143,21 @@ func judge(ctx context.Context, req Removal, tip string, holders []Info) (Remove
 
 // unsavedWork returns the files for which a worktree has to stay or, if there are none, those to copy before it goes.
 func unsavedWork(ctx context.Context, info Info) (keep, save []string, err error) {
+	var size int64
+	var errIgnored error
+	var search sync.WaitGroup
+	if !info.Missing {
+		search.Go(func() { save, size, errIgnored = ignoredSource(ctx, info) })
+	}
 	keep, err = atRisk(ctx, info)
-	if err != nil || len(keep) > 0 || info.Missing {
+	search.Wait()
+	if err != nil || len(keep) > 0 {
 		return keep, nil, err
 	}
-	save, size, err := ignoredSource(ctx, info)
 	if len(save) > mostSavedFiles || size > mostSavedBytes {
-		return save, nil, err
+		return save, nil, errIgnored
 	}
-	return nil, save, err
+	return nil, save, errIgnored
 }
 
 // indexHeld reports whether a worktree has an index.lock whose owner may be alive. Outside a dry run it removes an

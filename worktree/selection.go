@@ -131,12 +131,10 @@ func unlessMerged(ctx context.Context, git gitcmd.Git, p pending, reason Reason)
 }
 
 // addHidden notes the edits that git's status does not show, and that no commit takes.
-func (s *selection) addHidden(ctx context.Context, dir string) error {
-	hidden, err := hiddenEdits(ctx, dir)
+func (s *selection) addHidden(hidden []string) {
 	for _, name := range hidden {
 		s.leftOut = append(s.leftOut, LeftOut{name, ReasonHidden})
 	}
-	return err
 }
 
 // stage puts the selection into the index. Unlike git add, update-index heeds neither a sparse checkout's patterns nor

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -28,7 +30,30 @@ func sweep(top string, written, ignored []string) error {
 	s.written = s.admit(written)
 	s.ignored = s.admit(ignored)
 	s.ignored[".git"] = true
-	return s.visit("")
+	for level := []string{""}; len(level) > 0; {
+		level, err = s.visitAll(level)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// visitAll sweeps directories, several at once, and returns those that remain directly inside them.
+func (s *sweeper) visitAll(dirs []string) ([]string, error) {
+	workers := min(runtime.GOMAXPROCS(0), len(dirs))
+	inner := make([][]string, len(dirs))
+	scans := make([]func() error, workers)
+	for worker := range workers {
+		scans[worker] = func() (err error) {
+			for i := worker; i < len(dirs) && err == nil; i += workers {
+				inner[i], err = s.visit(dirs[i])
+			}
+			return err
+		}
+	}
+	err := together(scans...)
+	return slices.Concat(inner...), err
 }
 
 // admit returns the paths as a set, and notes the directories that lead to them.
@@ -44,31 +69,32 @@ func (s *sweeper) admit(names []string) map[string]bool {
 	return set
 }
 
-// visit sweeps a directory, whose name is empty or ends in a slash. It follows no link.
-func (s *sweeper) visit(prefix string) error {
+// visit sweeps a directory, whose name is empty or ends in a slash. It returns the directories that remain in it, and
+// follows no link.
+func (s *sweeper) visit(prefix string) (inner []string, err error) {
 	dir, err := os.Open(filepath.Join(s.top, prefix))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	entries, err := dir.Readdir(0)
 	_ = dir.Close() // only read
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, entry := range entries {
 		name := prefix + entry.Name()
 		switch {
 		case s.ignored[name], s.written[name] && s.isAsWritten(entry.Mode()):
 		case s.dirs[name] && entry.IsDir() && entry.Mode().Perm() == s.executable:
-			err = s.visit(name + "/")
+			inner = append(inner, name+"/")
 		default:
 			err = removeTree(filepath.Join(s.top, name))
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return inner, nil
 }
 
 func (s *sweeper) isAsWritten(mode fs.FileMode) bool {
