@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -99,6 +101,20 @@ func TestAFlowIsDrivenWithTools(t *testing.T) {
 	gittest.Write(t, dir, "feature", "yes")
 	h.do("check", args{"agent": "ada", "task": "a", "dir": dir})
 	assert.Equal(t, "reviewer", call[ops.FlowState](h, "flow_submit", answer).Role)
+}
+
+func TestTheCheckToolGivesACheckTheSlotOfItsCheckout(t *testing.T) {
+	t.Parallel()
+	dir := started(t, "ada")
+	h := overStdio(t, dir)
+	claim := call[tasks.TaskClaimResult](h, "task_claim", args{"agent": "ada", "task": "a", "worktree": true})
+	require.NotZero(t, claim.Port)
+	const checks = `[{name: slot, run: 'test "$LODESTAR_SLOT $LODESTAR_PORT" = "%d %d"'}]`
+	apptest.Do(t, dir, "config", "set", "checks", fmt.Sprintf(checks, claim.Number, claim.Port))
+	request := args{"agent": "ada", "task": "a", "dir": claim.Worktree}
+	h.do("check", request)
+	apptest.Do(t, dir, "config", "set", "checks", fmt.Sprintf(checks, claim.Number, claim.Port+1))
+	h.refused(ops.CheckFailed, "check", request)
 }
 
 func TestTextComesBackExactlyUpToItsLimit(t *testing.T) {

@@ -37,6 +37,9 @@ type machinePorts struct {
 
 func claimsDir() string {
 	cache, err := os.UserCacheDir()
+	if chosen := os.Getenv("XDG_CACHE_HOME"); filepath.IsAbs(chosen) {
+		cache, err = chosen, nil // also on macOS and Windows
+	}
 	if err != nil {
 		return ""
 	}

@@ -75,6 +75,7 @@ func TestAJobBrokenAtEachPointIsFinishedByRunningItAgain(t *testing.T) {
 	for _, point := range []string{
 		"worktree.branched", "worktree.registered", "worktree.filled", "worktree.included", "worktree.staged", "worktree.committed",
 		"worktree.judged", "worktree.set-aside", "worktree.unbranched", "worktree.deleted",
+		"worktree.spare-stored", "worktree.spare-taken", "worktree.spare-switched",
 		"done.record", "move.recorded", "land.record",
 		"merge.prepared", "merge.committed", "merge.checked", "merge.recorded", "merge.locked", "merge.moved", "merge.files-written",
 		"merge.followed", "merge.moved=error,merge.undoing", "merge.cleanup", "merge.conclude",
@@ -105,6 +106,11 @@ func TestAJobBrokenAtEachPointIsFinishedByRunningItAgain(t *testing.T) {
 				}
 			}
 			run("plan", "start", "p")
+			if strings.HasPrefix(failpoints, "worktree.spare-") {
+				// The merge takes a spare only if it has a check to run.
+				apptest.Do(t, dir, "config", "set", "checks", "[{name: work, run: test -f work}]")
+				apptest.Do(t, dir, "config", "set", "worktree.reuse", "true")
+			}
 			if broke("task", "claim", "a", "--worktree") {
 				apptest.Do(t, dir, "task", "release", "a")
 				apptest.Do(t, dir, "task", "claim", "a", "--worktree")
@@ -117,7 +123,9 @@ func TestAJobBrokenAtEachPointIsFinishedByRunningItAgain(t *testing.T) {
 			require.Equal(t, "1", gittest.Git(t, dir, "rev-list", "--count", base+"..lodestar/impl/p"))
 			run("merge", "p")
 
-			require.True(t, hit, "the point was never reached")
+			// A spare that fails is done without, and nothing is said of it.
+			silent := strings.HasPrefix(failpoints, "worktree.spare-") && strings.HasSuffix(failpoints, "=error")
+			require.True(t, hit || silent, "the point was never reached")
 			require.Equal(t, base, gittest.Git(t, dir, "rev-parse", "main^"))
 			require.Equal(t, " M README", gittest.Git(t, dir, "status", "--porcelain"))
 			work, err := os.ReadFile(filepath.Join(dir, "work"))

@@ -23,8 +23,9 @@ func Env() map[string]string {
 	}
 }
 
-// Isolate applies Env to this process. Call it from TestMain.
+// Isolate applies Env to this process, and gives it a cache directory apart from the user's. Call it from TestMain.
 func Isolate() {
+	isolateCache()
 	for name, value := range Env() {
 		_ = os.Setenv(name, value) // fails only on a malformed name
 	}
