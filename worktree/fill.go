@@ -58,6 +58,9 @@ func fillAfresh(ctx context.Context, info Info) error {
 		if err != nil {
 			return err
 		}
+		if err := os.RemoveAll(filepath.Join(info.GitDir, inheritedFile)); err != nil {
+			return err
+		}
 		if err := os.Remove(marker); err != nil {
 			return err
 		}
@@ -124,6 +127,9 @@ func settleIgnored(ctx context.Context, info Info, from *taken) error {
 		if err := gitcmd.In(info.Path).Run(ctx, "clean", "-ffdq"); err != nil {
 			return err
 		}
+	}
+	if err := writeFields(info.GitDir, inheritedFile, ignored); err != nil {
+		return err
 	}
 	slices.Sort(ignored)
 	provided := slices.DeleteFunc(from.provided, func(name string) bool {

@@ -62,11 +62,12 @@ func contentDigest(file string) string {
 	return sum
 }
 
-// Provided is what was put into a worktree for the work, and is no part of it: the copies for .worktreeinclude, and
-// what set-up made or changed.
+// Provided is what was put into a worktree for the work, and is no part of it: the copies for .worktreeinclude,
+// what set-up made or changed, and the ignored files of a spare.
 type Provided struct {
-	made  map[string]bool
-	edits Edits
+	made      map[string]bool
+	edits     Edits
+	inherited inheritance
 }
 
 // ProvidedIn returns what was provided in the worktree whose top is dir.
@@ -75,7 +76,8 @@ func ProvidedIn(dir string) (Provided, error) {
 	copies, errCopies := includedCopies(gitDir)
 	made, errMade := readFields(gitDir, providedFile)
 	edits, errEdits := readFields(gitDir, setUpEditsFile)
-	provided := Provided{made: map[string]bool{}, edits: Edits{}}
+	inherited, errInherited := readInheritance(dir)
+	provided := Provided{made: map[string]bool{}, edits: Edits{}, inherited: inherited}
 	for _, name := range slices.Concat(copies, made) {
 		provided.made[name] = true
 	}
@@ -83,7 +85,7 @@ func ProvidedIn(dir string) (Provided, error) {
 		sum, name, _ := strings.Cut(field, " ")
 		provided.edits[name] = sum
 	}
-	return provided, errors.Join(errCopies, errMade, errEdits)
+	return provided, errors.Join(errCopies, errMade, errEdits, errInherited)
 }
 
 // Has reports whether a path was provided, by itself or as part of a directory.
@@ -99,6 +101,9 @@ func (p Provided) Root(name string) string {
 		if p.made[dir+"/"] {
 			return dir
 		}
+	}
+	if p.inherited.has(name) {
+		return name
 	}
 	return ""
 }

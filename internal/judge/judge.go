@@ -37,6 +37,8 @@ type Work interface {
 	Goal() string
 	// Granted returns what was said when a check was signed off, or its failure overridden, for this work.
 	Granted(check string) (reason string, ok bool)
+	// MayHaveLeftovers reports whether the checkout can hold ignored files of other work.
+	MayHaveLeftovers() bool
 	// Passed reports whether a result with this key has passed before.
 	Passed(key string) bool
 }
@@ -190,6 +192,9 @@ func (j Judge) runCheck(ctx context.Context, check settings.Check, work Work, r 
 			name, _, _ := strings.Cut(pair, "=")
 			return !strings.Contains(check.Run, name)
 		})
+		if work.MayHaveLeftovers() {
+			named = append(named, "leftovers") // such a pass must never stand in for one in a clean checkout
+		}
 		r.Key = digest(append(named, work.Tree(), j.definition(check), question)...)
 		if work.Passed(r.Key) {
 			r.Status, r.Reused = Passed, true

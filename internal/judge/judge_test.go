@@ -33,6 +33,7 @@ func (c *change) CheckoutEnv(string) ([]string, error) { return nil, nil }
 func (c *change) Diff() (string, error)  { return "+the patch\nPASS\n", nil }
 func (c *change) Locks() []string        { return c.locks }
 func (c *change) Goal() string           { return "the goal" }
+func (c *change) MayHaveLeftovers() bool { return false }
 func (c *change) Passed(key string) bool { return slices.Contains(c.passed, key) }
 
 func (c *change) Changed() ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -58,4 +59,46 @@ func TestSparesGoWithTheirPlan(t *testing.T) {
 			require.NoDirExists(t, s.sparesDir())
 		})
 	}
+}
+
+func TestAPassAmongReusedFilesDoesNotCountOnceReuseIsOff(t *testing.T) {
+	t.Parallel()
+	s := startPlanOf(t, "a", "b")
+	gittest.Write(t, s.main, ".git/info/exclude", "node_modules/\n")
+	apptest.Do(t, s.main, "config", "set", "checks", "[{name: needs, run: test -f node_modules/undeclared}]")
+	apptest.Do(t, s.main, "config", "set", "worktree.reuse", "true")
+	first := s.work("a", "--worktree")
+	gittest.Write(t, first, "node_modules/undeclared", "")
+	apptest.Do(t, first, doneAndVerify("a")...)
+	apptest.Do(t, s.work("b", "--worktree"), doneAndVerify("b")...)
+
+	apptest.Do(t, s.main, "config", "set", "worktree.reuse", "false")
+	refused := apptest.Try[plans.MergeResult](s.main, "merge", "p")
+	require.NotNil(t, refused.Error)
+	require.Equal(t, ops.CheckFailed, refused.Error.Code)
+}
+
+func TestWhatAnEarlierTaskLeftIsNoWorkOfOneThatStopsIgnoringIt(t *testing.T) {
+	t.Parallel()
+	s := startPlanOf(t, "a", "b")
+	apptest.Do(t, s.main, "config", "set", "worktree.reuse", "true")
+	first := s.work("a", "--worktree")
+	gittest.Write(t, first, ".gitignore", "*.log\ndist/\n")
+	for _, name := range []string{"debug.log", "dist/stale", "dist/rebuilt"} {
+		gittest.Write(t, first, name, "of a\n")
+	}
+	apptest.Do(t, first, doneAndVerify("a")...)
+
+	second := s.work("b", "--worktree")
+	require.FileExists(t, filepath.Join(second, "dist", "stale"))
+	for _, name := range []string{".gitignore", "dist/rebuilt", "dist/copied"} {
+		gittest.Write(t, second, name, "of b\n")
+	}
+	longAgo := time.Now().Add(-time.Hour)
+	require.NoError(t, os.Chtimes(filepath.Join(second, "dist", "copied"), longAgo, longAgo))
+	apptest.Do(t, second, doneAndVerify("b")...)
+	require.NoDirExists(t, second)
+	apptest.Do(t, s.main, "merge", "p")
+	want := []string{".gitignore", "README", "a.txt", "b.txt", "dist/copied", "dist/rebuilt"}
+	require.Equal(t, want, strings.Fields(s.git("ls-tree", "-r", "--name-only", "main")))
 }

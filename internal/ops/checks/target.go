@@ -14,6 +14,7 @@ import (
 	"lodestar/internal/randid"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
+	"lodestar/worktree"
 )
 
 // Target is code put before the judge: a worktree as it is now, or a commit. It implements judge.Work.
@@ -199,11 +200,15 @@ func (t *Target) Passed(key string) bool {
 		passed = p.Passed(key)
 		return nil
 	})
-	return passed && !t.Fresh && !t.needsCleanPass()
+	return passed && !t.Fresh
 }
 
-// needsCleanPass reports whether this is a plan's merge, and an earlier pass may be owed to files that were reused.
-func (t *Target) needsCleanPass() bool {
+// MayHaveLeftovers reports whether a pass may be owed to ignored files that were reused. The scratch checkout of a
+// plan as a whole has none.
+func (t *Target) MayHaveLeftovers() bool {
+	if t.ref.Task == "" && t.dir == "" {
+		return false
+	}
 	config, err := t.Open()
-	return t.ref.Task == "" && t.dir == "" && (err != nil || config.Worktree.Reuse)
+	return err != nil || config.Worktree.Reuse || t.dir != "" && worktree.HasInherited(t.dir)
 }
