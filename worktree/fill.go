@@ -124,11 +124,11 @@ func settleIgnored(ctx context.Context, info Info, from *taken) error {
 		return err
 	}
 	if len(ignored) < len(present) {
-		if err := gitcmd.In(info.Path).Run(ctx, "clean", "-ffdq"); err != nil {
+		if err := deleteUnignored(ctx, info.Path); err != nil {
 			return err
 		}
 	}
-	if err := writeFields(info.GitDir, inheritedFile, ignored); err != nil {
+	if err := writeFields(info.GitDir, inheritedFile, present); err != nil {
 		return err
 	}
 	slices.Sort(ignored)
@@ -137,6 +137,29 @@ func settleIgnored(ctx context.Context, info Info, from *taken) error {
 		return !isIgnored
 	})
 	return writeFields(info.GitDir, providedFile, provided)
+}
+
+// deleteUnignored deletes the untracked files of a checkout whose submodules have yet to be filled. Git clean passes
+// over those that lie where a submodule goes.
+func deleteUnignored(ctx context.Context, top string) error {
+	tracked, err := gitcmd.In(top).Fields(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return err
+	}
+	for _, entry := range tracked {
+		if !strings.HasPrefix(entry, "160000 ") {
+			continue
+		}
+		_, name, _ := strings.Cut(entry, "\t")
+		dir := filepath.Join(top, name)
+		if behindNonDirectory(top, name) || !exists(dir) {
+			continue
+		}
+		if err := errors.Join(removeTree(dir), os.Mkdir(dir, 0o777)); err != nil {
+			return err
+		}
+	}
+	return gitcmd.In(top).Run(ctx, "clean", "-ffdq")
 }
 
 // noteWritten records how the files of a worktree were written. The index of a sparse checkout does not say which

@@ -163,6 +163,21 @@ func TestKeptIgnoredFilesPassOnButSourceAndCopiesDoNot(t *testing.T) {
 	require.Empty(t, f.retire().Ignored)
 }
 
+func TestKeptIgnoredFilesDoNotEndUpInANewSubmodule(t *testing.T) {
+	for _, module := range []string{"build", "build/module"} {
+		t.Run(module, func(t *testing.T) {
+			t.Parallel()
+			f := withSpares(t, true)
+			gittest.Write(t, f.dir, module+"/left", "built\n")
+			f.retire()
+			f.git(f.main, "-c", "protocol.file.allow=always", "submodule", "add", "-q", "-f", gittest.Repo(t), module)
+			f.git(f.main, "commit", "-qm", "Add a submodule")
+			f.ensure()
+			f.requireAsNew()
+		})
+	}
+}
+
 func TestACheckoutThatAProcessWorksInIsNotKept(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("such a checkout cannot be removed")
