@@ -34,15 +34,23 @@ func generatedHooks(ctx context.Context, dir, hooksPath string) ([]string, error
 // applies then.
 func HooksDir(ctx context.Context, dir string) (string, error) {
 	git := gitcmd.In(dir)
+	// With --path-format=absolute, git would resolve links, and a hook may find its helpers by the path it is run as.
+	own, err := git.Line(ctx, "rev-parse", "--git-path", "hooks")
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(own) {
+		own = filepath.Join(dir, own)
+	}
+	own, err = filepath.Abs(own)
+	if err != nil || isDir(own) {
+		return own, err
+	}
 	path, err := relativeHooksPath(ctx, dir)
 	if err != nil {
 		return "", err
 	}
 	if path == "" {
-		return git.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
-	}
-	own := filepath.Join(dir, path)
-	if isDir(own) {
 		return own, nil
 	}
 	common, err := git.Line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
