@@ -42,7 +42,7 @@ func dimensions() []dimension {
 type spec struct{ strings.Builder }
 
 func (s *spec) task(id, fields string) {
-	fmt.Fprintf(s, "  %s: {title: Build part %s, %s}\n", id, id, fields)
+	importf(s, "  %s: {title: Build part %s, %s}\n", id, id, fields)
 }
 
 // subject adds the task t, with so many items in its checklist.

@@ -22,7 +22,7 @@ func TestTrimmingKeepsTheLogOfAHeldTaskLongest(t *testing.T) {
 	hold.Task = "p/step-1"
 	opstest.Do(person, &tasks.TaskUpdate, hold)
 	logOf := func(task string) string {
-		return filepath.Join(person.Env.Dir, ".git", "lodestar", "runs", "p", task, runlog.Name)
+		return filepath.Join(person.Dir, ".git", "lodestar", "runs", "p", task, runlog.Name)
 	}
 	for _, task := range []string{"step-1", "step-2"} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(logOf(task)), 0o700))
