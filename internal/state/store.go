@@ -35,6 +35,8 @@ type Store struct {
 	Now func() time.Time
 	// Wrote is set once a commit was made.
 	Wrote bool
+	// tasksWritten counts the records of tasks that this store has written.
+	tasksWritten int
 
 	// Arbiter, if set, decides on contested changes in shared mode.
 	Arbiter Arbiter

@@ -137,6 +137,7 @@ func (p *Plan) writeTask(t *plan.Task) error {
 		stored = &storedTask{}
 		p.tasks[t.ID] = stored
 	}
+	p.store.tasksWritten++
 	p.noteChange(stored, t)
 	stored.Task = *t
 	p.index.setLease(t)

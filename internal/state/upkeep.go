@@ -18,6 +18,8 @@ const (
 	// upkeepGrace is how long a process that was told to pack has to take that lock, and so also the shortest time
 	// between two attempts that fail.
 	upkeepGrace = 10 * time.Second
+	// manyTasks is how many tasks one command must write for a search to be slow until their text is cached.
+	manyTasks = 3000
 )
 
 // upkeepMark exists from when a caller is told to pack until packing has succeeded.
@@ -26,12 +28,16 @@ func (s *Store) upkeepMark() string { return filepath.Join(s.Git.LocalDir(), "up
 // UpkeepDue reports, cheaply, whether the caller should have Collect started. Of many writers that ask at once, one is
 // told so.
 func (s *Store) UpkeepDue() bool {
-	if !s.Git.PackDue() {
+	wroteMany := s.tasksWritten >= manyTasks
+	if !wroteMany && !s.Git.PackDue() {
 		return false
 	}
 	auto, set := s.Git.Config("lodestar.autoGC")
 	if set && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto)) {
 		return false
+	}
+	if wroteMany { // a Collect that is under way may have cached the text from before
+		return writeLocal(s.upkeepMark(), nil) == nil
 	}
 	unlock, ok, _ := s.Git.TryLock(upkeepLock) // where no lock can be taken, nothing can be packed
 	if !ok {

@@ -1,10 +1,14 @@
 package torture
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/testutil/apptest"
@@ -33,4 +37,24 @@ func TestWritesNeverSetOffGitsAutoGC(t *testing.T) {
 	require.Positive(t, peakPacks)
 	require.LessOrEqual(t, peakLoose, mostLoose)
 	require.LessOrEqual(t, peakPacks, mostPacks)
+}
+
+func TestAddingALargePlanFillsTheCacheForSearch(t *testing.T) {
+	t.Parallel()
+	dir, files := apptest.Repo(t), t.TempDir()
+	var text strings.Builder
+	text.WriteString("# Large\n")
+	for i := 1; i <= 3000; i++ {
+		fmt.Fprintf(&text, "\n### Step %d: Part %[1]d\n", i)
+	}
+	gittest.Write(t, files, "large.md", text.String())
+	apptest.Do(t, dir, "plan", "add", filepath.Join(files, "large.md"))
+
+	local := filepath.Join(dir, ".git", "lodestar")
+	upkeepEnded := func() bool {
+		_, err := os.Stat(filepath.Join(local, "upkeep"))
+		return err != nil
+	}
+	require.Eventually(t, upkeepEnded, time.Minute, 20*time.Millisecond)
+	assert.DirExists(t, filepath.Join(local, "cache"))
 }

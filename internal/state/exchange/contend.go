@@ -44,7 +44,7 @@ func (r *Remote) contend(ctx context.Context, q *queue, b *batch) (won bool, err
 		if !isUnsettled(pushErr) {
 			return pushErr == nil, pushErr
 		}
-		if err := awaitTurn(ctx, q.losses+tries-1, pushTime(began, pushErr)); err != nil {
+		if err := pause(ctx, q.losses+tries-1, pushTime(began, pushErr)); err != nil {
 			return false, err
 		}
 		if arrived, err := r.lookAfter(ctx, q, own, pushErr); arrived || err != nil {

@@ -42,27 +42,26 @@ func pushTime(began time.Time, pushErr error) time.Duration {
 	return time.Since(began)
 }
 
-// pause waits a random time that doubles with each earlier failure in a row, so that clones which collided spread
-// out. unit is about what one push takes. A first failure costs no wait, since it mostly comes from old news.
+// pause waits a random time after a failure, so that clones which collided spread out. unit is about what one push
+// takes. A first failure costs no wait, since it mostly comes from old news.
 func pause(ctx context.Context, failures int, unit time.Duration) error {
 	if failures == 0 {
 		return nil
 	}
-	// However slow the remote, a clone tries again within a few of its pushes, or the plan would stand idle.
-	limit := min(max(8*unit, 2*time.Second), 15*time.Second)
-	longest := min(max(unit, 20*time.Millisecond)<<min(failures, 7), limit)
-	return waitUpTo(ctx, longest)
+	return waitUpTo(ctx, longestPause(failures, unit))
 }
 
-// awaitTurn is pause for a decision. Its wait shrinks with each loss in a row, down to the time of one push: if it
-// grew, the clones that have just won would keep the plan to themselves.
-func awaitTurn(ctx context.Context, losses int, unit time.Duration) error {
-	const mostPushes = 8
-	if losses == 0 {
-		return nil
+// longestPause doubles with each failure in a row, since clones that all try again soon only lose to each other. After
+// many failures it shrinks again, or the clones that have just won would keep the plan to themselves.
+func longestPause(failures int, unit time.Duration) time.Duration {
+	const manyFailures = 8
+	unit = max(unit, 20*time.Millisecond)
+	// However slow the remote, a clone tries again within a few of its pushes, or the plan would stand idle.
+	limit := min(max(8*unit, 2*time.Second), 15*time.Second)
+	if failures > manyFailures {
+		return max(limit*manyFailures/time.Duration(failures), min(unit, limit))
 	}
-	first := min(mostPushes*max(unit, 20*time.Millisecond), 15*time.Second)
-	return waitUpTo(ctx, first/time.Duration(min(losses, mostPushes)))
+	return min(unit<<failures, limit)
 }
 
 func waitUpTo(ctx context.Context, longest time.Duration) error {
