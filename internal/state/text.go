@@ -41,6 +41,9 @@ type textReader struct {
 	*tree
 	plan Text
 	// scalars and body are used again for each record.
+	// planCreated is the earliest time that a text of the plan can have.
+	planCreated time.Time
+
 	scalars []record.Scalar
 	body    []byte
 }
@@ -48,7 +51,7 @@ type textReader struct {
 // text returns the text in a file of the plan's tree, and false for a file that holds none.
 func (r *textReader) text(file string) (Text, bool, error) {
 	top, rest, _ := strings.Cut(file, "/")
-	text := Text{At: r.plan.At}
+	text := Text{At: r.planCreated}
 	name, isRecord := strings.CutSuffix(path.Base(file), ".yaml")
 	name, isBody := strings.CutSuffix(name, ".txt")
 	var err error
@@ -100,6 +103,20 @@ func (r *textReader) readBody(file string, text *Text) error {
 	// The id is one letter and then the time of writing.
 	text.At = randid.TimeOf(text.ID[min(1, len(text.ID)):])
 	return err
+}
+
+// readPlan reads the plan's own record, which the texts of its files need.
+func (r *textReader) readPlan() error {
+	r.plan = Text{Source: FromPlan}
+	if err := r.readRecord(planFile, &r.plan); err != nil {
+		return err
+	}
+	for _, s := range r.scalars {
+		if at, err := time.Parse(time.RFC3339Nano, s.Value); err == nil && s.Top == "created" {
+			r.planCreated = at
+		}
+	}
+	return nil
 }
 
 func (r *textReader) readRecord(file string, text *Text) error {

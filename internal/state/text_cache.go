@@ -7,7 +7,7 @@ import (
 )
 
 // textCacheName changes with the cache's layout, and with what a Text holds.
-const textCacheName = "texts-1"
+const textCacheName = "texts-2"
 
 // planTexts is the texts of a plan at one tip. The tip is empty if some could not be read.
 type planTexts struct {

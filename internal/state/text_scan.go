@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"lodestar/gitstore"
 	"lodestar/plan"
@@ -88,15 +89,16 @@ func (s *Store) divide(ref PlanRef, cached planTexts) (texts planTexts, scans []
 	if err != nil || t.Commit() == "" {
 		return texts, nil, err
 	}
-	about := Text{Source: FromPlan}
-	if err := (&textReader{tree: t}).readRecord(planFile, &about); err != nil {
+	about := &textReader{tree: t}
+	if err := about.readPlan(); err != nil {
 		return texts, nil, err
 	}
 	entries, err := t.textParts()
 	if err != nil {
 		return texts, nil, damagedRef(t.ref, err)
 	}
-	// The plan's record gives the document its title, and every text its earliest time.
+	// The plan's record gives the document its title and time. The other parts outlast a change of the plan's state.
+	created := about.planCreated.Format(time.RFC3339Nano)
 	planHash, err := t.Hash(planFile)
 	if err != nil {
 		return texts, nil, err
@@ -110,9 +112,13 @@ func (s *Store) divide(ref PlanRef, cached planTexts) (texts planTexts, scans []
 		part := &texts.parts[i]
 		scan := &partScan{textPart: part, plan: ref.ID, dir: entry.Dir}
 		*part = known[entry.Name]
-		if version := string(planHash + entry.Hash); part.version != version {
+		version := created + string(entry.Hash)
+		if entry.Name == documentFile {
+			version += string(planHash)
+		}
+		if part.version != version {
 			*part = textPart{path: entry.Name, version: version}
-			scan.reader = &textReader{tree: t, plan: about}
+			scan.reader = &textReader{tree: t, plan: about.plan, planCreated: about.planCreated}
 		}
 		scans = append(scans, scan)
 	}

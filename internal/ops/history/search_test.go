@@ -70,7 +70,7 @@ func TestSearchPutsTitlesFirstAndThenTheNewest(t *testing.T) {
 func TestOnlyUpkeepWritesTheCacheAndItNeverChangesTheAnswer(t *testing.T) {
 	t.Parallel()
 	person := opstest.New(t)
-	cache := filepath.Join(person.Dir, ".git", "lodestar", "cache", "texts-1")
+	cache := filepath.Join(person.Dir, ".git", "lodestar", "cache", "texts-2")
 
 	var large strings.Builder
 	for i := 1; i <= 600; i++ {
