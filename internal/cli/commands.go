@@ -118,19 +118,19 @@ func commands() []command {
 func groupSummary(noun string) string {
 	switch noun {
 	case "agent":
-		return "Join, and see who else is here"
+		return "Join as an agent, and list the others"
 	case "ask":
-		return "Answer built-in workers that ask for permission"
+		return "Allow or deny what Lodestar's built-in agent asks to do"
 	case "config":
 		return "Read and change the project settings"
 	case "export":
 		return "Print the state for other programs"
 	case "flow":
-		return "Pass work from role to role through gates"
+		return "Take a task through stages, such as test, code and review"
 	case "handoff":
-		return "Pass typed notes and verdicts between roles"
+		return "Leave notes and review verdicts for the next agent"
 	case "mcp":
-		return "Serve Lodestar to agent programs"
+		return "Serve the commands to agent programs as MCP tools"
 	case "msg":
 		return "Send and read messages"
 	case "worktree":
@@ -138,7 +138,7 @@ func groupSummary(noun string) string {
 	case "plan":
 		return "Add, validate, start and inspect plans"
 	case "task":
-		return "Find, claim and finish tasks"
+		return "Add, claim, finish and approve tasks"
 	}
 	return ""
 }

@@ -18,7 +18,7 @@ func renderStatus(p *printer, r *report.StatusResult) {
 		p.line("Lodestar is not set up in this repository.")
 		return
 	case r.Agent == nil:
-		p.line("No agent is acting.")
+		p.line("Acting as a person, since no agent is named.")
 	case len(r.Holding) == 0:
 		p.line("Acting as %s, holding no task.", p.paint(bold, r.Agent.Name))
 	default:
@@ -62,7 +62,7 @@ func renderStatus(p *printer, r *report.StatusResult) {
 		p.table("  ", rows)
 	}
 	if len(r.Landings) > 0 {
-		p.heading("Landing queue")
+		p.heading("Landing queue (work on its way to the plan's branch)")
 		var rows [][]cell
 		for _, t := range r.Landings {
 			rows = append(rows, []cell{{text: t.Ref()}, {text: string(t.Stage), style: cyan}, {text: t.Title, shrinks: true}})

@@ -118,7 +118,7 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 
 func renderWork(p *printer, description string, checklist []ops.Item, g ops.Guidance) {
 	if s := g.Savepoint; s != nil {
-		p.section("Savepoint from "+s.Agent, s.Summary)
+		p.section("Progress saved by "+s.Agent, s.Summary)
 		p.section("Next action", s.NextAction)
 	}
 	p.section("Earlier branches", strings.Join(g.EarlierBranches, "\n"))
@@ -210,7 +210,7 @@ func renderTaskDone(p *printer, r *tasks.TaskDoneResult) {
 	case r.Unchanged:
 		at = " (changed nothing)"
 	case r.Landed != "":
-		at = " (landed as " + phrase.Short(r.Landed) + ")"
+		at = " (" + ops.LandedAs(r.Plan, r.Landed) + ")"
 	case r.Commit != "":
 		at = " (at " + phrase.Short(r.Commit) + ")"
 	}

@@ -19,11 +19,12 @@ type runCommand struct{}
 
 func (runCommand) info() ops.Info {
 	return ops.Info{
-		Name: "run", Effect: ops.Destroys, Summary: "Take a plan to its end with a team of workers",
-		Explain: `Each task gets a worktree and a worker: the program named by --host, or the command after --, with the brief on its standard input.
-When a worker exits 0 its edits are committed, judged and landed; failures go back to a worker, and after three the task is held for a person.
+		Name: "run", Effect: ops.Destroys, Summary: "Have a team of agents work through a plan",
+		Explain: `Each task gets a git worktree and a worker: the agent program named by --host, or the command after --, with the task's instructions on its standard input.
+When a worker exits 0 its edits are committed, checked and landed, which means added to the plan's branch. The target branch, such as main, changes only with --merge or "merge".
+Failures go back to a worker, and after three the task is held: it waits for a person.
 It exits 0 when the plan is finished, 4 when it is held or over budget, and 6 when it was interrupted or paused. Running it again resumes.
-With --review each task stops before it lands, until a person approves it or sends it back with "review".
+With --review each task waits before it lands, until a person approves it or sends it back with "review".
 Given a file, it first sets Lodestar up, adds or updates the plan and validates it. On a terminal it shows the steps and the proposed checks, and asks.`,
 	}
 }

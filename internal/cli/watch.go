@@ -20,7 +20,7 @@ type watchCommand struct{}
 
 func (watchCommand) info() ops.Info {
 	return ops.Info{
-		Name: "watch", Effect: ops.Reads, Summary: "Show plans, agents and what needs a person, live",
+		Name: "watch", Effect: ops.Reads, Summary: "Show plans, tasks and agents live in the terminal",
 		Explain: `Fills the terminal and follows every change. Enter goes from plans to tasks to a task's checklist, thread, handoffs
 and verdicts. Keys show the diff, approve, send back, answer, hold, release and merge; ? lists them.
 With --json it prints the overview on one line, and again after each change, until interrupted.`,

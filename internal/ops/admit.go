@@ -13,7 +13,7 @@ import (
 
 // AllowRequest overrules refusals of a tree.
 type AllowRequest struct {
-	Allow []string `json:"allow,omitempty" value:"PATH" jsonschema:"let a refused or left-out path through, on the record"`
+	Allow []string `json:"allow,omitempty" value:"PATH" jsonschema:"commit this path although it was refused or left out; the exception is recorded"`
 }
 
 // AllowedPaths returns the allowed paths as git names them. A worker may not overrule the refusal of its own work.

@@ -32,8 +32,8 @@ type TaskRenewResult struct {
 
 // TaskRenew extends a lease.
 var TaskRenew = Op[TaskRenewRequest, TaskRenewResult]{Info{
-	Name: "task.renew", Effect: Writes, Summary: "Extend a lease",
-	Explain: `Any write by the holder extends the lease, so this is for long stretches without one.
+	Name: "task.renew", Effect: Writes, Summary: "Extend the lease, which is the time limit of a claim",
+	Explain: `Any write by the agent that claimed the task extends the lease, so this is for long stretches without one.
 A lease that ran out can be renewed if nobody has taken the task. On lease_lost, stop working on it.`,
 }, runTaskRenew}
 

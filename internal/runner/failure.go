@@ -163,6 +163,6 @@ func (j *job) save(ctx context.Context, why string) {
 	request := team.SaveRequest{HolderRequest: j.asHolder(), Why: strings.ToValidUTF8(why, "?")}
 	_, err := do(ctx, j, team.TeamSave, request)
 	if err != nil && !ops.HasCode(err, ops.LeaseLost) {
-		j.say(Warning, "no savepoint was written: %v", err)
+		j.say(Warning, "the progress was not saved: %v", err)
 	}
 }

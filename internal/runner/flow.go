@@ -86,7 +86,7 @@ func (j *job) answer(ctx context.Context) (state ops.FlowState, person bool, err
 	if !ok || state != asked.FlowState || err != nil {
 		return state, false, err
 	}
-	j.setDoing(ctx, "judging stage "+j.stage)
+	j.setDoing(ctx, "checking stage "+j.stage)
 	request := flows.FlowSubmitRequest{FlowSubject: j.subject(), Stage: asked.Stage, Lease: j.lease().LeaseID}
 	request.Body = strings.ToValidUTF8(answer, "\uFFFD")
 	request.Verdict = lastVerdict(answer)

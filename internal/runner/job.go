@@ -191,8 +191,8 @@ func (j *job) attempt(ctx context.Context) (bool, error) {
 func (j *job) finish(ctx context.Context) (over bool, err error) {
 	j.stage = ""
 	j.role = ""
-	j.setDoing(ctx, "judging and landing "+j.task)
-	j.say(Doing, "judging and landing")
+	j.setDoing(ctx, "checking and landing "+j.task)
+	j.say(Doing, "checking and landing")
 	stopKeeping := j.keepLease(ctx) // commit hooks may take long
 	request := team.FinishRequest{
 		HolderRequest: j.asHolder(), LastMessage: j.lastMessage, Note: j.refusals(), Merge: j.team.MergesTasks,
@@ -277,7 +277,7 @@ func (j *job) announceVerified(ctx context.Context) error {
 		e.Text = "verified, and changed nothing"
 		e.Unchanged = []string{j.task}
 	} else if shown.Landed != "" {
-		e.Text = "verified and landed as " + phrase.Short(shown.Landed)
+		e.Text = "verified and " + ops.LandedAs(j.plan, shown.Landed)
 	}
 	j.announce(e)
 	return nil

@@ -19,15 +19,15 @@ import (
 // Request is what a run is asked to do. Its tags are those of an operation's request.
 type Request struct {
 	Plan    string   `json:"plan,omitempty" cli:"arg" jsonschema:"a plan's file or id, backlog, or backlog/TASK"`
-	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"the worker, instead of --host"`
+	Command []string `json:"command,omitempty" cli:"rest" jsonschema:"a command to run as the agent, instead of --host"`
 
 	Jobs     *int     `json:"jobs,omitempty" jsonschema:"how many workers run at once; 2 by default"`
 	Host     string   `json:"host,omitempty" jsonschema:"the agent program that works: claude, codex, gemini, opencode, copilot, or builtin for an API key alone"`
 	HostArgs []string `json:"host_args,omitempty" flag:"host-arg" jsonschema:"a further argument for --host's program, or HOST=ARG for a role's"`
 	Roles    []string `json:"roles,omitempty" flag:"role" value:"ROLE=WORKER" jsonschema:"a host or a command that works for a flow's role, or on tasks labelled role:ROLE"`
 	Flows    []string `json:"flows,omitempty" flag:"flow" jsonschema:"a flow for each task, or one for the plan once it is complete"`
-	Merge    bool     `json:"merge,omitempty" jsonschema:"squash the plan onto its target at the end, or each backlog task once it is verified"`
-	Review   bool     `json:"review,omitempty" jsonschema:"stop each task for a person's review before it lands; implies --wait"`
+	Merge    bool     `json:"merge,omitempty" jsonschema:"merge the plan into its target branch at the end, or each backlog task once it is verified"`
+	Review   bool     `json:"review,omitempty" jsonschema:"have a person review each task before its work reaches the plan's branch; implies --wait"`
 
 	Permissions string `json:"permissions,omitempty" value:"project|strict" jsonschema:"what a host's worker may run: the project's tools, by default, or with strict only the checks"`
 
@@ -35,7 +35,7 @@ type Request struct {
 	Yes  bool   `json:"yes,omitempty" jsonschema:"start the plan for a goal or a file without asking, and adopt the commands that are proposed for a file"`
 	Wait bool   `json:"wait,omitempty" jsonschema:"when all that is left needs a person, wait instead of exiting"`
 
-	Attempts     *int   `json:"attempts,omitempty" jsonschema:"failures after which a task is held; by default the setting flow.attempts"`
+	Attempts     *int   `json:"attempts,omitempty" jsonschema:"failures after which a task waits for a person; by default the setting flow.attempts"`
 	Budget       string `json:"budget,omitempty" value:"DOLLARS" jsonschema:"stop once the plan has cost this many US dollars"`
 	BudgetTokens *int   `json:"budget_tokens,omitempty" jsonschema:"stop once the plan has used this many tokens"`
 	Timeout      string `json:"timeout,omitempty" value:"DURATION" jsonschema:"hold a task once its workers have run this long; 2h by default, 0 for no limit"`
@@ -129,7 +129,7 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 	hosts := map[string]agentcmd.Host{"": agentcmd.Named(req.Host)}
 	switch {
 	case (req.Host == "") == (len(req.Command) == 0):
-		const format = "say who works, in one way: --host with one of %s, or a command after --"
+		const format = "name the agent program once: either --host with one of %s, or a command after --"
 		return nil, refusal(ops.Usage, format, strings.Join(names, ", "))
 	case req.Host == "":
 		hosts[""] = agentcmd.Command(slices.Concat([]string{located(req.Command[0], dir)}, req.Command[1:]))

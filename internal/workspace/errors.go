@@ -15,7 +15,7 @@ var ErrNoTarget = errors.New("cannot tell which branch to merge into: " +
 type MissingCommitError struct{ Commit string }
 
 func (e *MissingCommitError) Error() string {
-	return fmt.Sprintf("this clone lacks %s, which is to be judged", phrase.Short(e.Commit))
+	return fmt.Sprintf("this clone lacks %s, which is to be checked", phrase.Short(e.Commit))
 }
 
 // UncommittedError lists the changes in the worktree at Dir that a landing or a merge would leave behind.

@@ -53,7 +53,7 @@ type DoctorResult struct {
 
 // Doctor finds, explains and mends damage.
 var Doctor = ops.Op[DoctorRequest, DoctorResult]{Info: ops.Info{
-	Name: "doctor", Effect: ops.Writes, Summary: "Find and explain what is wrong with the state",
+	Name: "doctor", Effect: ops.Writes, Summary: "Find and explain what is wrong with Lodestar's data",
 	ReportsWorktrees: true,
 	Explain: `Checks every record and index, and looks for cycles, foreign locks, missing worktrees, unfinished merges and an old git.
 It exits 0 whatever it finds: read data.healthy and data.findings. Without --fix it changes nothing.

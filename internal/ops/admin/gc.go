@@ -16,7 +16,7 @@ type GCResult struct {
 
 // GC packs the state's objects.
 var GC = ops.Op[GCRequest, GCResult]{Info: ops.Info{
-	Name: "gc", Effect: ops.Writes, Summary: "Pack Lodestar's loose objects",
+	Name: "gc", Effect: ops.Writes, Summary: "Pack Lodestar's git objects to save space",
 	Explain: `Packs the objects of the state, and the repository's refs. It rewrites no history and is safe beside other commands.
 Writes start it in the background when it is due, so it is seldom needed by hand.
 Without --auto it also deletes the spare checkouts that are kept for later tasks.`,

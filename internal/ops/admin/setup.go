@@ -46,7 +46,7 @@ type SetupResult struct {
 var Setup = ops.Op[SetupRequest, SetupResult]{Info: ops.Info{
 	Name: "setup", Effect: ops.Writes, Summary: "Configure an agent program for this project",
 	Explain: `HOST is agents-md, claude, codex, gemini, opencode or copilot.
-Writes the agent contract, the MCP entry and the skills into this checkout's files, and for claude also hooks and permissions.
+Writes the instructions for agents, the MCP entry and the skills into this checkout's files, and for claude also hooks and permissions.
 All else in those files stays, and nothing is committed. Running it again updates them; --remove undoes it.`,
 }, Func: runSetup}
 

@@ -18,12 +18,12 @@ type SyncRequest struct {
 	Remote string `json:"remote,omitempty" jsonschema:"the remote's name; by default git's lodestar.remote, else origin"`
 	Pull   bool   `json:"pull,omitempty" jsonschema:"only bring the remote's changes here"`
 	Push   bool   `json:"push,omitempty" jsonschema:"only send the changes made here"`
-	Code   bool   `json:"code,omitempty" jsonschema:"also carry the branches of open plans and tasks"`
+	Code   bool   `json:"code,omitempty" jsonschema:"also exchange the branches of open plans and tasks"`
 }
 
 // Sync exchanges state with a remote.
 var Sync = ops.Op[SyncRequest, ops.SyncResult]{Info: ops.Info{
-	Name: "sync", Effect: ops.Writes, Summary: "Fetch, merge and push state",
+	Name: "sync", Effect: ops.Writes, Summary: "Exchange plans and progress with a git remote",
 	Explain: `Works with any git remote, also in a fresh clone. Diverged histories are merged, and none is ever discarded.
 Where two clones claimed or changed the same thing, "overruled" says who lost. --code also carries the plans' and tasks' branches.`,
 }, Func: runSync}

@@ -30,8 +30,8 @@ type TrustResult struct {
 
 // Trust shows and approves the commands that the state holds.
 var Trust = ops.Op[TrustRequest, TrustResult]{Info: ops.Info{
-	Name: "trust", Effect: ops.Writes, Summary: "Show and approve the commands that the state holds",
-	Explain: `State can come from a remote, so a command in it runs only once it was written or approved in this clone.
+	Name: "trust", Effect: ops.Writes, Summary: "Show and approve shell commands that came from other clones",
+	Explain: `Checks, flows and settings can come from a remote, so a shell command in them runs only once it was written or approved in this clone.
 Approving is a person's decision: on a terminal this asks about each command, and CI pins one with --hash.`,
 }, Func: runTrust}
 

@@ -38,8 +38,8 @@ type AgentBriefResult struct {
 var AgentBrief = ops.Op[AgentBriefRequest, AgentBriefResult]{Info: ops.Info{
 	Name: "agent.brief", Effect: ops.Reads, Summary: "Write a task's instructions for an agent",
 	ReportsWorktrees: true,
-	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest handoffs and savepoint, and the commands to report back with.
-It quotes the plan's purpose, the shared sections that bind the work, and the results of the task's dependencies.
+	Explain: `Gives the goal, acceptance criteria, checklist, allowed paths, checks, latest notes and saved progress, and the commands to report back with.
+It quotes the plan's purpose, the plan's sections that apply to every task, and the results of the task's dependencies.
 Pass it to a sub-agent as its prompt.`,
 }, Func: runAgentBrief}
 

@@ -40,9 +40,9 @@ type HookResult struct {
 
 // Hook serves an agent program's hooks.
 var Hook = ops.Op[HookRequest, HookResult]{Info: ops.Info{
-	Name: "hook", Effect: ops.Writes, Summary: "Restore an agent's task and keep its lease alive, from a host's hook",
+	Name: "hook", Effect: ops.Writes, Summary: "Remind an agent of its task, from its program's hook",
 	Explain: `"lodestar setup claude" installs it. It reads the hook's JSON on standard input, and always exits 0.
-session-start prints the brief of each task that the session's agent holds. post-tool-use prints nothing, and extends a lease once it is half spent.`,
+session-start prints the instructions of each task that the session's agent holds. post-tool-use prints nothing, and extends a lease once it is half spent.`,
 }, Func: runHook}
 
 // hook is one call from a host.

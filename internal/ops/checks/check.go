@@ -14,7 +14,7 @@ import (
 // CheckRequest runs checks now.
 type CheckRequest struct {
 	Task     string `json:"task,omitempty" cli:"arg" jsonschema:"the task; by default the plan of this worktree, or the checkout itself"`
-	Plan     string `json:"plan,omitempty" jsonschema:"judge this plan's branch"`
+	Plan     string `json:"plan,omitempty" jsonschema:"check this plan's branch"`
 	At       string `json:"at,omitempty" value:"MOMENT" jsonschema:"only the checks for done, verify or merge"`
 	Fresh    bool   `json:"fresh,omitempty" jsonschema:"run checks again that have passed on this tree"`
 	SignOff  string `json:"sign_off,omitempty" value:"CHECK" jsonschema:"as a person, sign the work off for this check"`
@@ -35,7 +35,7 @@ type CheckResult struct {
 // Check runs the checks on demand.
 var Check = ops.Op[CheckRequest, CheckResult]{Info: ops.Info{
 	Name: "check", Effect: ops.Writes, Summary: "Run the checks on a task's or a plan's work",
-	Explain: `Judges the worktree as it is now, with the checks that "task done", "task verify" and "merge" run, and stores the verdict.
+	Explain: `Checks are the project's tests, linters and other conditions for accepting work. This runs those of "task done", "task verify" and "merge" on the worktree as it is now, and stores the result.
 If a blocking or required check fails it exits 5, with the results in error.details. A pass is reused for the same tree.`,
 }, Func: runCheck}
 

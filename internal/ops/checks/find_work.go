@@ -33,7 +33,7 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error) {
 		target.TreeID, err = c.Workspace().TreeOf(c.Ctx, target.commit)
 	default:
 		err = ops.Refuse(ops.CodeMissing,
-			"there is no code to judge: this clone has neither a worktree nor the branch %s", branch)
+			"there is no code to check: this clone has neither a worktree nor the branch %s", branch)
 	}
 	target.end = target.TreeID
 	target.own = target.TreeID
@@ -114,7 +114,7 @@ func finishedInBacklog(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error)
 	commit := t.Progress.Commit
 	inCheckout, err := c.Workspace().IsAncestorOfHead(c.Ctx, target.dir, commit)
 	if err != nil {
-		c.Warn("this clone lacks %s, the recorded work of %s, so the checkout was judged in its place",
+		c.Warn("this clone lacks %s, the recorded work of %s, so the checkout was checked in its place",
 			phrase.Short(commit), t.ID)
 		return target, nil //nolint:nilerr // the warning reports it
 	}

@@ -152,7 +152,7 @@ func (t *Target) realContent(file workspace.StoredFile) ([]byte, error) {
 	}
 	if needsFilter(content) {
 		return nil, ops.Refuse(ops.CodeMissing,
-			"cannot judge %s: this clone lacks its content in Git LFS, or its git-crypt key", file.Path)
+			"cannot check %s: this clone lacks its content in Git LFS, or its git-crypt key", file.Path)
 	}
 	return content, nil
 }

@@ -25,7 +25,7 @@ type FlowStartRequest struct {
 // FlowStart starts a flow.
 var FlowStart = ops.Op[FlowStartRequest, ops.FlowState]{Info: ops.Info{
 	Name: "flow.start", Effect: ops.Writes, Summary: "Start a flow on a task or a plan",
-	Explain: `A flow passes work from role to role through gates. "flow prompt" says what its present stage asks, and "flow submit" answers.
+	Explain: `A flow is a series of stages, each with a role that does it and checks that it must pass. "flow prompt" says what its present stage asks, and "flow submit" answers.
 While it runs, the task cannot be marked done by hand. Claim the task first, so that the stages work in its worktree.`,
 }, Func: runFlowStart}
 
@@ -161,7 +161,7 @@ type FlowTraceResult struct {
 // FlowTrace gives every transition with its evidence.
 var FlowTrace = ops.Op[FlowSubject, FlowTraceResult]{Info: ops.Info{
 	Name: "flow.trace", Effect: ops.Reads, Summary: "Show every transition of a flow, with its evidence",
-	Explain: `Gives each answer that was accepted or turned back, with its handoff's revision, the tree that was judged, and what the gates found.`,
+	Explain: `Gives each answer that was accepted or turned back, with its handoff's revision, the tree that was checked, and what the checks found.`,
 }, Func: runFlowTrace}
 
 func runFlowTrace(c *ops.Call, req FlowSubject) (res FlowTraceResult, err error) {

@@ -31,7 +31,7 @@ func (r *Run) testChecks(want flow.Tests) ([]settings.Check, error) {
 		return checks, nil
 	}
 	if len(checks) == 0 {
-		const noTests = "the flow is judged by tests, and no required check runs any: add one with config import"
+		const noTests = "the flow depends on tests, and no required check runs any: add one with config import"
 		return nil, ops.Refuse(ops.InvalidInput, noTests).Try(r.Command("config.get", "checks"))
 	}
 	namedTest := func(check settings.Check) bool { return strings.Contains(strings.ToLower(check.Name), "test") }

@@ -21,13 +21,13 @@ type FlowSubmitRequest struct {
 	Body    string `json:"body" cli:"text" jsonschema:"the answer"`
 	Verdict string `json:"verdict,omitempty" jsonschema:"the verdict, where the answer does not hold one"`
 	Stage   string `json:"stage,omitempty" jsonschema:"refuse unless the flow is at this stage"`
-	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the task's holder answers"`
+	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the agent that claimed the task answers"`
 }
 
 // FlowSubmit judges an answer and moves the flow on.
 var FlowSubmit = ops.Op[FlowSubmitRequest, ops.FlowState]{Info: ops.Info{
 	Name: "flow.submit", Effect: ops.Writes, Summary: "Answer a flow's present stage",
-	Explain: `The answer is held against the stage's schema and checks. If it passes it becomes a handoff, and the flow moves on.
+	Explain: `The answer must fit the stage's schema and pass its checks. It is then stored as a handoff for later stages, and the flow moves on.
 Otherwise it exits 5, and "flow prompt" has the errors. After three failures the task is held for a person.`,
 }, Func: runFlowSubmit}
 
@@ -152,7 +152,7 @@ func (s *submission) requireUnmoved(p *state.Plan) error {
 		return err
 	}
 	if now.History.Last().ID != seen {
-		return ops.Refuse(ops.WrongState, "the flow moved on while this answer was being judged").Try(s.command("status"))
+		return ops.Refuse(ops.WrongState, "the flow moved on while this answer was being checked").Try(s.command("status"))
 	}
 	s.Subject, s.History = now.Subject, now.History
 	return nil

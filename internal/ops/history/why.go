@@ -53,7 +53,7 @@ type WhyCommit struct {
 // Why finds the task behind a line or a commit.
 var Why = ops.Op[WhyRequest, WhyResult]{Info: ops.Info{
 	Name: "why", Effect: ops.Reads, Summary: "Find the task that wrote a line or a commit",
-	Explain: `Goes through the squash to the task that wrote the line, and gives its plan, agent, discussion and verdict. For a squash it lists the tasks.
+	Explain: `Looks through a plan's merged (squash) commit to the task that wrote the line, and gives its plan, agent, discussion and verdict. For a squash it lists the tasks.
 A clone that lacks the tasks' commits, or the state, says what the squash's message tells, and why it can tell no more.`,
 }, Func: runWhy}
 

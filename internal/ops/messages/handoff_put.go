@@ -14,12 +14,12 @@ type HandoffPutRequest struct {
 	HandoffSubject
 	Body    string `json:"body,omitempty" cli:"text" jsonschema:"the note, in any format"`
 	Verdict string `json:"verdict,omitempty" jsonschema:"approve, revise or reject"`
-	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the task's holder writes"`
+	Lease   string `json:"lease,omitempty" jsonschema:"the lease_id, when the agent that claimed the task writes"`
 }
 
 // HandoffPut adds a revision to a handoff.
 var HandoffPut = ops.Op[HandoffPutRequest, Handoff]{Info: ops.Info{
-	Name: "handoff.put", Effect: ops.Writes, Summary: "Leave a typed note on a task or a plan",
+	Name: "handoff.put", Effect: ops.Writes, Summary: "Leave a handoff, which is a note or a verdict, on a task or a plan",
 	Explain: `Each put is a new revision of its kind ("note" by default), and all are kept. It needs no lease, so reviewers can write too.
 While the latest verdict of any kind is revise or reject, the task cannot be verified, or the plan validated or merged.`,
 }, Func: runHandoffPut}

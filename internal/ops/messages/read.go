@@ -71,7 +71,7 @@ type MsgThreadRequest struct {
 // MsgThread reads a task's thread.
 var MsgThread = ops.Op[MsgThreadRequest, Messages]{Info: ops.Info{
 	Name: "msg.thread", Effect: ops.Reads, Summary: "Read a task's thread",
-	Explain: `Gives the posts on a task, oldest first. The task's holder is reminded of posts until it passes the cursor to "msg ack".`,
+	Explain: `Gives the posts on a task, oldest first. The agent that claimed the task is reminded of posts until it passes the cursor to "msg ack".`,
 }, Func: runMsgThread}
 
 func runMsgThread(c *ops.Call, req MsgThreadRequest) (res Messages, err error) {

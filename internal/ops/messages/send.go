@@ -23,7 +23,7 @@ type MsgSendResult struct {
 // MsgSend sends a message.
 var MsgSend = ops.Op[MsgSendRequest, MsgSendResult]{Info: ops.Info{
 	Name: "msg.send", Effect: ops.Writes, Summary: "Send a message to an agent, or post in a task's thread",
-	Explain: `The text arrives byte for byte; --text-file spares shell quoting. The recipient, or the task's holder, is told in its next command.
+	Explain: `The text arrives byte for byte; --text-file spares shell quoting. The recipient, or the agent that claimed the task, is told in its next command.
 Post in the thread what whoever works on the task later should know.`,
 }, Func: runMsgSend}
 

@@ -18,7 +18,7 @@ import (
 type PlanFile struct {
 	File       string `json:"file" cli:"arg" jsonschema:"the plan's file, or a Backlog.md folder; - is standard input"`
 	Content    string `json:"content,omitempty" cli:"-" jsonschema:"the file's text, used instead of reading it"`
-	Format     string `json:"format,omitempty" jsonschema:"outline, tugplan, spec-yaml, beads, spec-kit, taskmaster, ralph or backlog-md; by default recognised by content"`
+	Format     string `json:"format,omitempty" jsonschema:"outline (ordinary Markdown), tugplan (Markdown with anchored steps), spec-yaml, beads, spec-kit, taskmaster, ralph or backlog-md; by default recognised by content"`
 	Sequential bool   `json:"sequential,omitempty" jsonschema:"make each step that states no dependency follow the one before"`
 	Unit       string `json:"unit,omitempty" jsonschema:"what in a Markdown outline is a task, such as phase, task, heading, item or subitem; plan lint lists the choices"`
 	Tag        string `json:"tag,omitempty" jsonschema:"the tag to read from a Task Master file"`

@@ -21,7 +21,7 @@ type ImportRequest struct {
 
 // Import brings a file's tasks into the backlog.
 var Import = ops.Op[ImportRequest, Revision]{Info: ops.Info{
-	Name: "import", Effect: ops.Destroys, Summary: "Bring a file's tasks into the backlog",
+	Name: "import", Effect: ops.Destroys, Summary: "Add tasks from a file or another tracker to the backlog",
 	Explain: `Reads Markdown plans (also those of Kiro, OpenSpec, superpowers and Cursor), spec.yaml, beads, spec-kit,
 Task Master, Ralph's prd.json, and Backlog.md files and folders, recognised by content.
 A file with errors stores nothing.

@@ -27,11 +27,12 @@ type MergeRequest struct {
 
 // Merge squashes a complete plan onto its target.
 var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
-	Name: "merge", Effect: ops.Destroys, Summary: "Squash a complete plan onto its target branch",
+	Name: "merge", Effect: ops.Destroys, Summary: "Merge a finished plan into its target branch, as one commit",
 	MovesCode: true,
-	Explain: `Needs every task verified or cancelled. It makes one commit on the target, or with --no-squash one for each task, from any directory, and then removes the plan's worktree and branch.
+	Explain: `The target is the branch that the plan was made for, usually main. Every task must be verified (accepted) or cancelled.
+It makes one commit on the target, or with --no-squash one for each task, from any directory, and then removes the plan's worktree and branch.
 Unrelated edits in the target's checkout survive; edits or conflicts in the way refuse the merge and change nothing.
-If it was interrupted, run it again, or undo it with --abort. With --pr the forge merges, and a later merge here cleans up.
+If it was interrupted, run it again, or undo it with --abort. With --pr it opens a pull request, and a later merge here cleans up.
 With --push the commit is made on the remote's branch, and made again if that moves. The setting merge.via makes --push or --pr the default.`,
 }, Func: runMerge}
 

@@ -60,7 +60,7 @@ func (m *merging) removals(merged string) ([]worktree.Removal, error) {
 				removals = append(removals, worktree.Removal{Branch: branch, Merged: progress.Move.Source})
 				continue
 			}
-			m.Warn("kept %s, which did not land; worktree prune removes it if it holds nothing of its own", branch)
+			m.Warn("kept %s, which was not merged; worktree prune removes it if it holds nothing of its own", branch)
 		}
 	}
 	return removals, nil

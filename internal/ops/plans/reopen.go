@@ -13,8 +13,8 @@ import (
 var PlanReopen = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 	Name: "plan.reopen", Effect: ops.Writes, Summary: "Take up an abandoned plan, or one whose merge was undone",
 	MovesCode: true,
-	Explain: `An abandoned plan goes back to the state that it had. Its leases stay ended.
-A merged plan is refused while its target has the work. Once the squash is reverted or gone, its branch is restored, and "merge" brings all of its work again.`,
+	Explain: `An abandoned plan goes back to the state that it had. Its claims stay ended.
+A merged plan is refused while its target has the work. Once the merged commit is reverted or gone, its branch is restored, and "merge" brings all of its work again.`,
 }, Func: runPlanReopen}
 
 func runPlanReopen(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err error) {

@@ -31,7 +31,7 @@ func changeState(c *ops.Call, id, verb string, change func(*state.Plan) error) (
 // PlanPause stops new claims.
 var PlanPause = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 	Name: "plan.pause", Effect: ops.Writes, Summary: "Stop new claims on a plan",
-	Explain: `Holders keep their leases, and may still save, finish and release. "plan resume" opens the plan again.`,
+	Explain: `Agents keep the tasks that they have claimed, and may still save, finish and release. "plan resume" opens the plan again.`,
 }, Func: func(c *ops.Call, req ops.PlanRequest) (PlanStateResult, error) {
 	return changeState(c, req.Plan, "pause", func(p *state.Plan) error { return p.Become(plan.Paused) })
 }}
@@ -52,7 +52,7 @@ var PlanResume = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 // PlanAbandon ends a plan without merging it.
 var PlanAbandon = ops.Op[ops.PlanRequest, PlanStateResult]{Info: ops.Info{
 	Name: "plan.abandon", Effect: ops.Destroys, Summary: "End a plan without merging it",
-	Explain: `Every lease on its tasks ends. Its history, branches and worktrees stay, and "plan reopen" takes it up again.
+	Explain: `Every claim on its tasks ends. Its history, branches and worktrees stay, and "plan reopen" takes it up again.
 Abandoning a draft that has no task frees its id for a new plan.`,
 }, Func: runPlanAbandon}
 

@@ -19,7 +19,7 @@ type PlanUpdateRequest struct {
 // PlanUpdate brings a plan in line with its edited file.
 var PlanUpdate = ops.Op[PlanUpdateRequest, Revision]{Info: ops.Info{
 	Name: "plan.update", Effect: ops.Destroys, Summary: "Bring a plan in line with its edited file",
-	Explain: `Progress follows a step by its anchor, then by its title and content, and the task takes the step's new id. Where that is
+	Explain: `Progress follows a step by its {#anchor}, then by its title and content, and the task takes the step's new id. Where that is
 uncertain the file is refused. Checklist items are matched by kind and text. Tasks made with "task create" stay.
 Once a plan is validated, a file with errors is refused. A claimed or finished task is dropped only with --force.`,
 }, Func: RunPlanUpdate}

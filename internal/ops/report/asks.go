@@ -37,7 +37,7 @@ func askNeeds(c *ops.Call) (needs []ops.Need) {
 
 // AskListRequest may name one ask.
 type AskListRequest struct {
-	ID string `json:"id,omitempty" cli:"arg" jsonschema:"show only this ask"`
+	ID string `json:"id,omitempty" cli:"arg" jsonschema:"show only this request"`
 }
 
 // AskListResult has the asks that wait for an answer, oldest first.
@@ -48,7 +48,7 @@ type AskListResult struct {
 // AskList shows what workers ask.
 var AskList = ops.Op[AskListRequest, AskListResult]{Info: ops.Info{
 	Name: "ask.list", Effect: ops.Reads, Summary: "Show in full what built-in workers ask permission for",
-	Explain: `A built-in worker without a terminal waits when a permission rule says to ask. Asks are local to this clone, and end with their worker.
+	Explain: `A built-in worker without a terminal waits when a permission rule says to ask. Such requests are local to this clone, and end with their worker.
 A person answers with "ask allow" or "ask deny".`,
 }, Func: func(c *ops.Call, req AskListRequest) (res AskListResult, err error) {
 	if err := c.OpenRepository(); err != nil {
@@ -72,7 +72,7 @@ func noSuchAsk(c *ops.Call, id string) error {
 
 // AskAnswerRequest answers an ask.
 type AskAnswerRequest struct {
-	ID       string `json:"id" cli:"arg" jsonschema:"the ask's id"`
+	ID       string `json:"id" cli:"arg" jsonschema:"the request's id, from ask list"`
 	Remember bool   `json:"remember,omitempty" jsonschema:"give the same answer to the same question for the rest of the run"`
 	Reason   string `json:"reason,omitempty" cli:"text" jsonschema:"words for the model, such as what to do instead"`
 }
@@ -87,7 +87,7 @@ type AskAnswerResult struct {
 var (
 	AskAllow = ops.Op[AskAnswerRequest, AskAnswerResult]{Info: ops.Info{
 		Name: "ask.allow", Effect: ops.Writes, Summary: "Let a built-in worker do what it asks",
-		Explain: `This is a person's decision, so it is refused with --agent or LODESTAR_AGENT. "ask list" shows each ask in full.`,
+		Explain: `This is a person's decision, so it is refused with --agent or LODESTAR_AGENT. "ask list" shows each request in full.`,
 	}, Func: func(c *ops.Call, req AskAnswerRequest) (AskAnswerResult, error) { return answerAsk(c, req, true) }}
 
 	AskDeny = ops.Op[AskAnswerRequest, AskAnswerResult]{Info: ops.Info{

@@ -30,9 +30,9 @@ type ApproveResult struct {
 
 // Approve accepts a task that is done, whatever it waits for.
 var Approve = ops.Op[ApproveRequest, ApproveResult]{Info: ops.Info{
-	Name: "task.approve", Effect: ops.Destroys, Summary: "As a person, sign off and verify a task that is done",
+	Name: "task.approve", Effect: ops.Destroys, Summary: "As a person, approve the work of a task that is done",
 	MovesCode: true,
-	Explain: `Gives every sign-off that the task needs, overrules verdicts that ask for changes, and does what "task verify" does. The other checks still have to pass.
+	Explain: `Passes every check that needs a person's sign-off, overrules reviews that ask for changes, and does what "task verify" does. The other checks still have to pass.
 This is a person's decision, so it is refused with --agent or LODESTAR_AGENT. "task reject" sends the work back instead.`,
 }, Func: runApprove}
 

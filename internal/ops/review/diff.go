@@ -59,8 +59,8 @@ type DiffResult struct {
 
 // Diff shows the whole change of a task or a plan.
 var Diff = ops.Op[DiffRequest, DiffResult]{Info: ops.Info{
-	Name: "diff", Effect: ops.Reads, Summary: "Show the whole change of a task or a plan",
-	Explain: `Works at any stage: with uncommitted edits, done, landed or merged. Others' work is left out, and a parent includes its children.
+	Name: "diff", Effect: ops.Reads, Summary: "Show the code that a task or a plan changed",
+	Explain: `Works at any stage: with uncommitted edits, done, on the plan's branch or merged. Others' work is left out, and a parent includes its children.
 If "truncated" is set, ask for fewer paths. Without --json, git prints it all, with its pager and colours.`,
 }, Func: RunDiff}
 

@@ -28,8 +28,8 @@ type Result struct {
 
 // Review lists what waits for a person, each with what they need to decide on it.
 var Review = ops.Op[Request, Result]{Info: ops.Info{
-	Name: "review", Effect: ops.Destroys, Summary: "Go through what waits for a person, and decide on it",
-	Explain: `On a terminal it shows each task's goal, checks, deferrals, summary and diff, and asks: approve, send back, skip or quit. It also takes answers to questions.
+	Name: "review", Effect: ops.Destroys, Summary: "Approve or send back finished work, and answer questions",
+	Explain: `On a terminal it shows each task's goal, checks, the checklist items that were put off, summary and diff, and asks: approve, send back, skip or quit. It also takes answers to questions.
 Work that was sent back before shows only what changed since. Without a terminal, or with --json, it lists the same with the commands, and changes nothing.`,
 }, Func: runReview}
 

@@ -32,8 +32,8 @@ type QuestionResult struct {
 // TaskAsk holds a task until a person has answered a question.
 var TaskAsk = ops.Op[TaskAskRequest, QuestionResult]{Info: ops.Info{
 	Name: "task.ask", Effect: ops.Destroys, Summary: "Ask a person a question, and hold the task until it is answered",
-	Explain: `Only the task's holder can ask. The lease ends and the edits stay, so stop working on the task afterwards.
-"status" shows the question, "task answer" frees the task, and every later brief has both.`,
+	Explain: `Only the agent that claimed the task can ask. The claim ends and the edits stay, so stop working on the task afterwards.
+"status" shows the question, "task answer" frees the task, and the next agent's instructions have both.`,
 }, Func: runTaskAsk}
 
 func runTaskAsk(c *ops.Call, req TaskAskRequest) (res QuestionResult, err error) {
@@ -119,7 +119,7 @@ type TaskAnswerRequest struct {
 // TaskAnswer answers the question for which a task is held, and frees the task.
 var TaskAnswer = ops.Op[TaskAnswerRequest, QuestionResult]{Info: ops.Info{
 	Name: "task.answer", Effect: ops.Writes, Summary: "Answer a task's question, and free the task",
-	Explain: `The task can be claimed again, and every later brief has the question and the answer. A run's worker cannot answer.`,
+	Explain: `The task can be claimed again, and the next agent's instructions have the question and the answer. A run's worker cannot answer.`,
 }, Func: runTaskAnswer}
 
 func runTaskAnswer(c *ops.Call, req TaskAnswerRequest) (res QuestionResult, err error) {

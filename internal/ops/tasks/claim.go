@@ -20,7 +20,7 @@ type TaskClaimRequest struct {
 	Task     string `json:"task,omitempty" cli:"arg" jsonschema:"PLAN/TASK, or a task's id alone"`
 	Next     bool   `json:"next,omitempty" jsonschema:"take the best ready task instead of a named one"`
 	Plan     string `json:"plan,omitempty" jsonschema:"the plan to take it from"`
-	TTL      string `json:"ttl,omitempty" value:"DURATION" jsonschema:"the lease's length, such as 15m"`
+	TTL      string `json:"ttl,omitempty" value:"DURATION" jsonschema:"how long the claim lasts without activity, such as 15m"`
 	Wait     string `json:"wait,omitempty" value:"DURATION" jsonschema:"how long to wait for a task to become free, such as 5m"`
 	Worktree bool   `json:"worktree,omitempty" jsonschema:"give the task a branch and a worktree of its own"`
 }
@@ -47,9 +47,9 @@ type TaskClaimResult struct {
 
 // TaskClaim takes a lease on a task.
 var TaskClaim = ops.Op[TaskClaimRequest, TaskClaimResult]{Info: ops.Info{
-	Name: "task.claim", Effect: ops.Writes, Summary: "Take a lease on a task",
+	Name: "task.claim", Effect: ops.Writes, Summary: "Take a task, so that no other agent works on it",
 	Explain: `Of all who claim a task, exactly one wins. Work in the returned worktree, tick the checklist, then run "task done".
-Pass the lease_id as --lease on later writes; each extends the lease. Use --worktree when several agents work on one plan.
+A claim is a lease: it runs out unless it is extended. Pass the lease_id as --lease on later writes; each extends the lease. Use --worktree when several agents work on one plan.
 With --next and nothing to take, the error is nothing_ready, and details.remaining counts the unfinished tasks.`,
 }, Func: runTaskClaim}
 

@@ -23,7 +23,7 @@ type TaskCreateRequest struct {
 // TaskCreate adds a task to a plan.
 var TaskCreate = ops.Op[TaskCreateRequest, ops.TaskSummary]{Info: ops.Info{
 	Name: "task.create", Effect: ops.Writes, Summary: "Add a task",
-	Explain: `The task goes into --plan, else the current worktree's plan, else the backlog, which needs no validating or starting.
+	Explain: `The task goes into --plan, else the current worktree's plan, else the backlog, which holds tasks that belong to no plan and needs no validating or starting.
 A plan merges only once all its tasks are finished, so file work found on the side with --plan backlog.
 Dependencies stay inside one plan, and a cycle is refused. Flags for lists can be repeated.`,
 }, Func: runTaskCreate}

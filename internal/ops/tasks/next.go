@@ -25,7 +25,7 @@ type TaskNextResult struct {
 // TaskNext lists the tasks that can be claimed.
 var TaskNext = ops.Op[TaskNextRequest, TaskNextResult]{Info: ops.Info{
 	Name: "task.next", Effect: ops.Reads, Summary: "List the tasks that can be claimed, best first",
-	Explain: `The order is priority, then the longest chain of work waiting, then file order. Tasks whose locks overlap a live lease come last.
+	Explain: `The order is priority, then the longest chain of work waiting, then file order. Tasks whose --lock paths overlap those of a claimed task come last.
 This claims nothing: "task claim --next" picks and claims in one step.`,
 }, Func: runTaskNext}
 

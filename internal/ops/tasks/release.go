@@ -24,7 +24,7 @@ type TaskStatus struct {
 // TaskRelease ends a lease without finishing the task.
 var TaskRelease = ops.Op[TaskReleaseRequest, TaskStatus]{Info: ops.Info{
 	Name: "task.release", Effect: ops.Destroys, Summary: "Give a task up",
-	Explain: `The task becomes ready for others, with its checklist, savepoint and branch as they are.
+	Explain: `The task becomes ready for others, with its checklist, saved progress and branch as they are.
 --force takes the lease from another agent, whose next write then fails with lease_lost.`,
 }, Func: runTaskRelease}
 

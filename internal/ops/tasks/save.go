@@ -25,8 +25,8 @@ type TaskSaveResult struct {
 // TaskSave leaves a savepoint on a task.
 var TaskSave = ops.Op[TaskSaveRequest, TaskSaveResult]{Info: ops.Info{
 	Name: "task.save", Effect: ops.Writes, Summary: "Record how far a task has come",
-	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the savepoint. The lease stays.
-In shared mode the work in a task's own worktree, committed or not, is pushed with it.`,
+	Explain: `Save before a pause, a compaction or a release. Whoever claims or shows the task next gets the summary and the next action (the savepoint). The claim stays.
+In shared mode, where clones coordinate through a remote, the work in a task's own worktree, committed or not, is pushed with it.`,
 }, Func: RunTaskSave}
 
 // RunTaskSave is TaskSave for use inside another operation.

@@ -38,7 +38,7 @@ type TaskShowResult struct {
 // TaskShow describes one task.
 var TaskShow = ops.Op[ops.TaskRequest, TaskShowResult]{Info: ops.Info{
 	Name: "task.show", Effect: ops.Reads, Summary: "Show a task in full",
-	Explain: `Gives the description, checklist, lease, savepoint, and why it was held or sent back. The checklist's ids are what "task tick" takes.`,
+	Explain: `Gives the description, checklist, claim, saved progress, and why it was held or sent back. The checklist's ids are what "task tick" takes.`,
 }, Func: runTaskShow}
 
 func runTaskShow(c *ops.Call, req ops.TaskRequest) (res TaskShowResult, err error) {

@@ -21,7 +21,7 @@ func warnOfRevokedLease(c *ops.Call, t *plan.Task) {
 // TaskReasonRequest changes the status of one task or several, perhaps with a reason.
 type TaskReasonRequest struct {
 	ops.TaskRequest
-	Others []string `json:"others,omitempty" cli:"arg" jsonschema:"more tasks to treat alike"`
+	Others []string `json:"others,omitempty" cli:"arg" jsonschema:"more tasks to change in the same way"`
 	Reason string   `json:"reason,omitempty" cli:"text" jsonschema:"why the status changes"`
 }
 
@@ -176,7 +176,7 @@ func cancelWithChildren(c *ops.Call, p *state.Plan, t *plan.Task, reason string)
 // TaskReopen makes a task ready again.
 var TaskReopen = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.reopen", Effect: ops.Writes, Summary: "Make a finished, cancelled or held task ready again",
-	Explain: `Tasks that depend on it wait again. Its checklist stays as it is, and code that has landed stays landed.`,
+	Explain: `Tasks that depend on it wait again. Its checklist stays as it is, and its work stays on the plan's branch if it is there already.`,
 }, Func: forEachTask(runTaskReopen)}
 
 func runTaskReopen(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
