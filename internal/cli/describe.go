@@ -16,6 +16,7 @@ type Description struct {
 	Aliases          []string
 	Summary, Explain string
 	Args, Flags      []Parameter
+	Examples         []Example
 	// Result is the type of the data that --json prints; nil for a group.
 	Result reflect.Type
 	// Commands is sorted by name, and empty for a command.
@@ -63,7 +64,7 @@ type describer struct {
 func (types describer) describe(cmd *cobra.Command) Description {
 	d := Description{
 		Path: cmd.CommandPath(), Aliases: cmd.Aliases, Summary: cmd.Short, Explain: cmd.Long,
-		Result: types.results[cmd.Flags()],
+		Examples: examples(cmd.CommandPath()), Result: types.results[cmd.Flags()],
 	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { d.Flags = append(d.Flags, describeFlag(flag)) })
 	if f := types.forms[cmd.Flags()]; f != nil {

@@ -16,8 +16,9 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lodestar",
 		Short: "Coordinate coding agents in one git repository",
-		Long: `Lodestar lets many coding agents work in one git repository. Plans, progress, leases and messages are commits
-under refs/lodestar/, and main changes only when a finished plan is squashed onto it.
+		Long: `Lodestar lets many coding agents work in one git repository. It splits a plan, such as a Markdown file, into
+tasks, and collects the agents' checked work on a branch. Main changes only when the finished plan is merged.
+Plans and progress are kept in git, under refs/lodestar/.
 
 With no command it shows the status and what to do next.`,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
@@ -29,9 +30,7 @@ With no command it shows the status and what to do next.`,
 	root.SetErr(a.err)
 	plainHelp := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		if cmd == root {
-			root.Long += companionHelp(root)
-		}
+		prepareHelp(cmd)
 		if a.json {
 			a.printExplanation(explanation{cmd.CommandPath(), cmd.Short, cmd.Long, cmd.UsageString()})
 		} else {

@@ -48,4 +48,5 @@ func TestManPagesFormatWithoutWarnings(t *testing.T) {
 	require.NoError(t, err, warnings.String())
 	assert.Empty(t, warnings.String())
 	assert.Contains(t, string(out), "--ttl DURATION")
+	assert.Contains(t, string(out), "lodestar merge auth --dry-run")
 }

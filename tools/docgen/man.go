@@ -51,6 +51,12 @@ func manPage(d cli.Description, usage string) *roff {
 	for _, flag := range d.Flags {
 		page.item(spelling(flag), flag.Help)
 	}
+	if len(d.Examples) > 0 {
+		page.section("EXAMPLES")
+	}
+	for _, example := range d.Examples {
+		page.item(example.Line, example.Purpose+".")
+	}
 	return page
 }
 

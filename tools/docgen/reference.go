@@ -9,7 +9,7 @@ import (
 
 const preface = "# Commands\n\n" +
 	"`make docs` writes this page from the program's own types. " +
-	"`lodestar COMMAND --explain` says more about a command,\n" +
+	"`lodestar COMMAND --help` says more, often with examples,\n" +
 	"`--schema` describes its JSON, and `lodestar completion SHELL` prints [completions](install.md#completions).\n" +
 	"Free text can also be read from a `FILE`, where `-` is standard input.\n"
 

@@ -27,7 +27,8 @@ type AgentHeartbeatResult struct {
 
 // AgentHeartbeat records a sign of life.
 var AgentHeartbeat = ops.Op[AgentHeartbeatRequest, AgentHeartbeatResult]{Info: ops.Info{
-	Name: "agent.heartbeat", Effect: ops.Writes, Summary: "Say what the agent is doing, and keep its claim from running out",
+	Name: "agent.heartbeat", Effect: ops.Writes,
+	Summary: "Say what the agent is doing, and keep its claim from running out",
 	Explain: `Status shows --doing. A heartbeat makes no commit, except that it extends the lease named by --lease or LODESTAR_LEASE once that is half spent.`,
 }, Func: runAgentHeartbeat}
 

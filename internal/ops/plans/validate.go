@@ -36,7 +36,8 @@ type PlanValidateResult struct {
 
 // PlanValidate proves a plan's graph and records its base.
 var PlanValidate = ops.Op[PlanValidateRequest, PlanValidateResult]{Info: ops.Info{
-	Name: "plan.validate", Effect: ops.Writes, Summary: "Check a plan's dependencies, and record the commit that it starts from",
+	Name: "plan.validate", Effect: ops.Writes,
+	Summary: "Check a plan's dependencies, and record the commit that it starts from",
 	Explain: `Needs at least one task, no duplicate id, no unknown dependency and no cycle; otherwise it exits 2 with diagnostics.
 The plan starts from its base, which is the tip of the target branch. Until the plan is started, validating again moves it to the present tip.
 With --after the plan waits until the other is merged, and takes its base when it starts.`,

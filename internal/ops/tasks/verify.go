@@ -20,7 +20,8 @@ type TaskVerifyRequest struct {
 
 // TaskVerify accepts a task's work.
 var TaskVerify = ops.Op[TaskVerifyRequest, TaskDoneResult]{Info: ops.Info{
-	Name: "task.verify", Effect: ops.Destroys, Summary: "Accept a task that is done, and put its work on the plan's branch",
+	Name: "task.verify", Effect: ops.Destroys,
+	Summary: "Accept a task that is done, and put its work on the plan's branch",
 	Explain: `Check the work against the task's acceptance criteria first. Verifying lets its dependents start.
 A task with its own branch is landed: its work is added to the plan's branch as one commit, and its worktree is removed. A backlog task's branch waits for "merge".
 On merge_conflict nothing has changed: merge the plan's branch in the task's worktree, commit, and run it again.`,
