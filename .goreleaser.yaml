@@ -12,7 +12,7 @@ archives:
     wrap_in_directory: true
     files:
       - LICENSE
-      - {src: internal/board/web/vendor/preact-*/LICENSE, dst: licenses/preact, strip_parent: true}
+      - {src: build/licenses/*, dst: licenses}
       - README.md
       - docs/*
       - {src: build/completions/*, dst: completions}
@@ -34,7 +34,7 @@ nfpms:
       - {src: build/completions/lodestar.fish, dst: /usr/share/fish/vendor_completions.d/lodestar.fish}
       - {src: build/man/*, dst: /usr/share/man/man1/}
       - {src: LICENSE, dst: /usr/share/doc/lodestar/copyright}
-      - {src: internal/board/web/vendor/preact-*/LICENSE, dst: /usr/share/doc/lodestar/licenses/preact/}
+      - {src: build/licenses, dst: /usr/share/doc/lodestar/licenses, type: tree}
 
 # Keep this last: make appends a copy for each further program under cmd/.
 builds:

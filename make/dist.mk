@@ -9,6 +9,8 @@ dist:
 	@command -v goreleaser >/dev/null || { echo 'make dist needs goreleaser 2.11 or later on PATH: see docs/install.md' >&2; exit 1; }
 	rm -rf build
 	$(call go,run) ./tools/docgen -share build
+	$(call go,run) ./tools/licenses build/licenses
+	mkdir build/licenses/preact && cp internal/board/web/vendor/preact-*/LICENSE build/licenses/preact/
 	@{ sed '$(if $(PLATFORMS),s/targets: .*/targets: [$(PLATFORMS:%=%,)]/)' .goreleaser.yaml; \
 	for name in $(filter-out lodestar,$(notdir $(wildcard cmd/*))); do \
 		echo "  - {<<: *program, id: $$name, binary: $$name, main: ./cmd/$$name}"; \

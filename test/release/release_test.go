@@ -4,6 +4,7 @@ package release
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -49,12 +50,19 @@ func TestInstallFromAnArchive(t *testing.T) {
 	run(t, clone, "make", "dist-here")
 	assert.Empty(t, gittest.Git(t, clone, "status", "--porcelain"))
 
-	name, home := "lodestar_0.0.0-dev_"+runtime.GOOS+"_"+runtime.GOARCH, t.TempDir()
-	run(t, home, "tar", "-xzf", checkedArtifact(t, clone, name+".tar.gz"))
+	installed := installWithTheAction(t, filepath.Join(clone, "dist"), "0.0.0-dev")
+	home, name := filepath.Split(installed)
 	for _, file := range []string{"LICENSE", "docs/commands.md", "man/man1/lodestar.1.gz", "man/man1/lodestar-task-claim.1.gz"} {
 		assert.FileExists(t, filepath.Join(home, name, file))
 	}
 	assert.Contains(t, read(t, home, name, "licenses", "preact", "LICENSE"), "MIT")
+	for _, program := range programs(t, clone) {
+		build, err := buildinfo.ReadFile(filepath.Join(installed, program))
+		require.NoError(t, err)
+		for _, module := range build.Deps {
+			assert.DirExists(t, filepath.Join(installed, "licenses", module.Path))
+		}
+	}
 	for _, file := range []string{"lodestar.bash", "_lodestar", "lodestar.fish", "lodestar.ps1"} {
 		assert.Contains(t, read(t, home, name, "completions", file), "__complete")
 	}
@@ -73,8 +81,9 @@ func TestInstallFromAnArchive(t *testing.T) {
 		for _, file := range []string{"man/man1/lodestar.1.gz", "bash-completion/completions/lodestar", "doc/lodestar/copyright"} {
 			assert.FileExists(t, filepath.Join(root, "usr", "share", file))
 		}
+		run(t, root, "diff", "-r", "usr/share/doc/lodestar/licenses", filepath.Join(installed, "licenses"))
 	})
-	holdInstallation(t, clone, filepath.Join(home, name), "0.0.0-dev")
+	holdInstallation(t, clone, installed, "0.0.0-dev")
 }
 
 func TestDistSaysWhatItLacks(t *testing.T) {
