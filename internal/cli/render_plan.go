@@ -235,7 +235,7 @@ func renderMerge(p *printer, r *plans.MergeResult) {
 	case r.State != plan.Merged && r.OpenURL != "":
 		p.line("Pushed %s; open its pull request at %s", r.Pushed, r.OpenURL)
 	case r.State != plan.Merged && r.Pushed != "":
-		p.line("Pushed %s; propose it for %s on your forge", r.Pushed, r.Target)
+		p.line("Pushed %s; propose it for %s in a pull request", r.Pushed, r.Target)
 	case r.State != plan.Merged && r.TaskID != "":
 		p.line("%s is not merged, and %s is unchanged", name, r.Target)
 	case r.State != plan.Merged:

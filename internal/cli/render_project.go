@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -21,7 +22,7 @@ func renderInit(p *printer, r *admin.InitResult) {
 		p.line("Lodestar is already set up in %s", r.GitDir)
 	}
 	for _, found := range r.Found {
-		p.line("Found %s in %s (%s)", phrase.Count(found.Tasks, "task"), found.Path, found.Format)
+		p.line("Found %s in %s", phrase.Count(found.Tasks, "task"), found.Path)
 	}
 }
 
@@ -30,7 +31,7 @@ func renderPlanAdd(p *printer, r *plans.PlanAddResult) {
 		p.line("Set up Lodestar in this repository")
 	}
 	if r.State == plan.Merged {
-		p.line("Plan %s was already merged (%s)", r.PlanID, phrase.Short(r.Commit))
+		p.line("Plan %s was already merged (%s)", r.PlanID, cmp.Or(phrase.Short(r.Commit), "it changed nothing"))
 		return
 	}
 	renderRevision(p, &r.Revision)

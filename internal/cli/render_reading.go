@@ -10,9 +10,10 @@ import (
 // renderReading says how a plan's file was understood.
 func renderReading(p *printer, r *format.Reading) {
 	if len(r.OtherUnits) > 0 {
-		p.line("Unit: one task for each %s (for another, use --unit with: %s)", r.Unit, strings.Join(r.OtherUnits, ", "))
+		p.line("Tasks: one for each %s in the file (to split it another way, use --unit with: %s)",
+			r.Unit, strings.Join(r.OtherUnits, ", "))
 	} else {
-		p.line("Unit: one task for each %s", r.Unit)
+		p.line("Tasks: one for each %s in the file", r.Unit)
 	}
 	switch r.Order {
 	case format.FileOrder:

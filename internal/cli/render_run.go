@@ -109,6 +109,9 @@ func (v *runView) summary(e runner.Event) {
 	}
 	v.line("%s", v.paint(bold, strings.TrimSuffix(e.Text+"; "+spending(e.Usage), "; ")))
 	renderShortfall(v.printer, e.Shortfall)
+	if len(e.Needs) > 0 {
+		v.heading("Needs a person")
+	}
 	renderNeeds(v.printer, e.Needs)
 }
 

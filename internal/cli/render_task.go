@@ -168,9 +168,9 @@ func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 	lease := r.LeaseID + ", " + term.Left(r.ExpiresAt, time.Now())
 	var variables string
 	if r.Port != 0 {
-		variables = strings.Join(r.Env(), " ")
+		variables = strings.Join(r.Env(), " ") + " (this worktree's own number and port)"
 	}
-	p.facts("Lease", lease, "Worktree", r.Worktree, "Slot", variables, "Branch", r.Branch, "Came back", r.Reason)
+	p.facts("Lease", lease, "Worktree", r.Worktree, "Env", variables, "Branch", r.Branch, "Came back", r.Reason)
 	if r.Rejection != nil {
 		renderReasons(p, "Last review", []messages.Reason{*r.Rejection})
 	}

@@ -25,7 +25,7 @@ func (c *Call) AllowedPaths(r AllowRequest) (worktree.Paths, error) {
 		return nil, err
 	}
 	if c.ActsUnderRun() {
-		return nil, Refuse(NotAdmitted, "--allow is a person's decision, and %s works under a supervisor: "+
+		return nil, Refuse(NotAdmitted, "--allow is a person's decision, and %s is a worker of a run: "+
 			"mend the paths, or say why they are meant to be so", c.Actor.Name)
 	}
 	var paths worktree.Paths

@@ -86,7 +86,7 @@ func (req Request) check(dir string) (o options, err error) {
 	o = options{Request: req, jobs: *cmp.Or(req.Jobs, new(2))}
 	o.Wait = req.Wait || req.Review
 	if req.Plan == "" && req.Goal == "" {
-		return o, refusal(ops.Usage, "name a plan to run, or give a --goal")
+		return o, refusal(ops.Usage, "name a plan to run, by its file or its id, or give a --goal")
 	}
 	for flag, n := range map[string]*int{"jobs": req.Jobs, "attempts": req.Attempts, "budget-tokens": req.BudgetTokens} {
 		if n != nil && *n < 1 {
@@ -147,7 +147,7 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 	for _, role := range slices.Sorted(maps.Keys(hosts)) {
 		w := worker{Host: hosts[role]}
 		if _, err := exec.LookPath(w.Program()); err != nil {
-			return nil, refusal(ops.NotFound, "cannot start the worker: %v", err)
+			return nil, refusal(ops.NotFound, "cannot start the agent program: %v", err)
 		}
 		for _, arg := range req.HostArgs {
 			if name, rest, _ := strings.Cut(arg, "="); name == w.Name() {

@@ -103,7 +103,7 @@ func Run(ctx context.Context, env ops.Env, req Request, report func(Event)) (err
 	if err := r.refresh(ctx, nil, false); err != nil {
 		return err
 	}
-	text := fmt.Sprintf("running %s with up to %s; logs are in %s", r.plan, phrase.Count(r.jobs, "worker"), r.team.Dir)
+	text := fmt.Sprintf("running with up to %s; logs are in %s", phrase.Count(r.jobs, "worker"), r.team.Dir)
 	r.emit(Event{Kind: Begun, Counts: new(r.snapshot.Counts), Usage: r.snapshot.Spent, Log: r.team.Dir, Text: text})
 	r.warnOfLooseBudgets()
 	if r.Merge || r.team.PlanFlow != "" {

@@ -68,5 +68,5 @@ func RefuseWorkersAnswer(c *ops.Call) error {
 	if !c.ActsUnderRun() {
 		return nil
 	}
-	return ops.Refuse(ops.NotAdmitted, "an answer is a person's to give, and %s works under a supervisor", c.Actor.Name)
+	return ops.Refuse(ops.NotAdmitted, "an answer is a person's to give, and %s is a worker of a run", c.Actor.Name)
 }

@@ -127,7 +127,7 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 		return Team{}, err
 	}
 	if !free {
-		busy := ops.Refuse(ops.Busy, "plan %s already has a supervisor in this clone", req.Plan)
+		busy := ops.Refuse(ops.Busy, "plan %s is already being run in this clone", req.Plan)
 		return Team{}, busy.Try(c.Command("plan.show", req.Plan))
 	}
 	team.Unlock = unlock
