@@ -43,7 +43,7 @@ func TestShellExamples(t *testing.T) {
 	t.Cleanup(models.Close)
 	for _, page := range pages(t) {
 		commands := page.commands()
-		if len(commands) == 0 {
+		if len(commands) == 0 || page.name() == tutorialName {
 			continue
 		}
 		t.Run(page.name(), func(t *testing.T) {
@@ -53,15 +53,22 @@ func TestShellExamples(t *testing.T) {
 				scene, err = &txtar.Archive{}, nil
 			}
 			require.NoError(t, err)
-			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-			defer cancel()
-			cmd := exec.CommandContext(ctx, "sh", "-euc", script(t, scene, commands))
-			cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
+			cmd := shell(t, t.TempDir(), "-euc", script(t, scene, commands))
 			cmd.Env = append(cmd.Environ(), "PROJECT="+root, "MODELS="+models.URL)
 			out, err := cmd.CombinedOutput()
 			require.NoError(t, err, "%s", out)
 		})
 	}
+}
+
+// shell prepares sh in dir, with a time limit.
+func shell(t *testing.T, dir string, args ...string) *exec.Cmd {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "sh", args...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	return cmd
 }
 
 // fixedPort matches a port that something else on this machine may have.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,9 @@ func pages(t *testing.T) (all []page) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(projectDir, "docs", "*.md"))
 	require.NoError(t, err)
-	for _, path := range append([]string{filepath.Join(projectDir, "README.md")}, paths...) {
+	guides, err := filepath.Glob(filepath.Join(projectDir, "docs", "guides", "*.md"))
+	require.NoError(t, err)
+	for _, path := range slices.Concat([]string{filepath.Join(projectDir, "README.md")}, paths, guides) {
 		all = append(all, readPage(t, path))
 	}
 	return all
@@ -42,7 +45,11 @@ func readPage(t *testing.T, path string) page {
 	return page{path, strings.ReplaceAll(string(text), "\r\n", "\n")}
 }
 
-func (p page) name() string { return strings.TrimSuffix(filepath.Base(p.path), ".md") }
+// name is the page's path within docs/, without the extension, such as "run" or "guides/unattended".
+func (p page) name() string {
+	path := strings.TrimPrefix(filepath.ToSlash(p.path), projectDir+"/")
+	return strings.TrimSuffix(strings.TrimPrefix(path, "docs/"), ".md")
+}
 
 func (p page) prose() string { return fenced.ReplaceAllString(p.text, "") }
 

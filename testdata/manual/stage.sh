@@ -22,6 +22,12 @@ validated() { lodestar init && lodestar plan add auth.md && lodestar plan valida
 started() { validated && lodestar plan start auth; }
 joined() { started && lodestar agent join --name ada; }
 
+# tested gives the project a test.sh, here and on the remote.
+tested() {
+	printf '%s\n' '#!/bin/sh' 'test -f auth.md' >test.sh && chmod +x test.sh
+	git add test.sh && git commit -q -m "Add the tests" && git push -q origin main
+}
+
 # finish TASK takes a task from ready to verified.
 finish() {
 	lodestar task claim "$1" --worktree
