@@ -25,6 +25,12 @@ const (
 // upkeepMark exists from when a caller is told to pack until packing has succeeded.
 func (s *Store) upkeepMark() string { return filepath.Join(s.Git.LocalDir(), "upkeep") }
 
+// UpkeepAllowed reports whether the user lets gc start by itself in the background.
+func (s *Store) UpkeepAllowed() bool {
+	auto, _ := s.Git.Config("lodestar.autoGC")
+	return !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto))
+}
+
 // UpkeepDue reports, cheaply, whether the caller should have Collect started. Of many writers that ask at once, one is
 // told so.
 func (s *Store) UpkeepDue() bool {
@@ -32,8 +38,7 @@ func (s *Store) UpkeepDue() bool {
 	if !wroteMany && !s.Git.PackDue() {
 		return false
 	}
-	auto, set := s.Git.Config("lodestar.autoGC")
-	if set && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(auto)) {
+	if !s.UpkeepAllowed() {
 		return false
 	}
 	if wroteMany { // a Collect that is under way may have cached the text from before
