@@ -103,7 +103,9 @@ func workingExamples() map[string][]Example {
 			{"Tick the first two checklist items", "lodestar task tick auth/step-2 1 2"},
 			{"Put the third off", `lodestar task tick auth/step-2 3 --state deferred --reason "Needs a mail server"`},
 		},
-		"lodestar task done": {{"Commit the work, check it and finish the task", "lodestar task done auth/step-2 --commit"}},
+		"lodestar task done": {
+			{"In the task's worktree: commit the work, check it and finish", "lodestar task done auth/step-2 --commit"},
+		},
 		"lodestar task save": {
 			{"Leave a note before a pause", `lodestar task save auth/step-2 --summary "Login works" --next-action "Test it"`},
 		},
