@@ -23,6 +23,8 @@ type Removal struct {
 	DryRun bool
 	// Spares gets the files of the worktree if it is removed, unless a process still uses them.
 	Spares Spares
+	// Trash leaves the files of a large worktree for Repo.EmptyTrash to delete, which the caller has to see to.
+	Trash bool
 }
 
 // Removed is the result of Remove.
@@ -210,6 +212,9 @@ func (r Repo) remove(ctx context.Context, req Removal, info Info, result Removed
 		return result, err
 	}
 	req.Spares.keep(ctx, info)
+	if req.Trash {
+		r.moveToTrash(aside(info))
+	}
 	return result, r.discard(info)
 }
 

@@ -40,6 +40,18 @@ const takingSpare = "lodestar-taking-spare"
 
 // DropSpares deletes the spares in a Spares.Dir, and the directory.
 func (r Repo) DropSpares(ctx context.Context, dir string) error {
+	return r.dropSpares(ctx, dir, removeLargeTree)
+}
+
+// TrashSpares is DropSpares, but leaves large spares for EmptyTrash to delete, which the caller has to see to.
+func (r Repo) TrashSpares(ctx context.Context, dir string) error {
+	return r.dropSpares(ctx, dir, func(dir string) error {
+		r.moveToTrash(dir)
+		return removeLargeTree(dir)
+	})
+}
+
+func (r Repo) dropSpares(ctx context.Context, dir string, remove func(dir string) error) error {
 	if !exists(dir) {
 		return nil
 	}
@@ -55,7 +67,7 @@ func (r Repo) DropSpares(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	return removeLargeTree(dir)
+	return remove(dir)
 }
 
 // survey returns the spares, and the places that are free for more. It clears away what a kill has left.

@@ -36,7 +36,7 @@ type Env struct {
 	Edit func(ctx context.Context, path string) error
 	// Confirm, if set, shows a person a list and asks a question about it.
 	Confirm func(question string, lines []string) bool
-	// Upkeep, if set, is called when the repository is due for packing. It must not wait for that.
+	// Upkeep, if set, starts gc when there are objects to pack or files to delete. It must not wait for that.
 	Upkeep func(gitDir string)
 	// Notify, if set, is called after an operation that wrote state. It must not wait for the notifier.
 	Notify func(*gitstore.Store)

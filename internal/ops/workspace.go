@@ -13,6 +13,7 @@ func (c *Call) Workspace() *workspace.Workspace {
 		Elsewhere: c.Env.Elsewhere,
 		Tolerant:  c.reportsWorktrees,
 		Trusts:    func(command string) bool { return c.TrustList().Has(command) },
+		Upkeep:    c.Env.Upkeep,
 		Warn:      c.Warn,
 	})
 }

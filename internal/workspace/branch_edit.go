@@ -37,6 +37,10 @@ func (w *Workspace) TaskBranchesOf(planID string) ([]string, error) {
 // RemoveBranch removes a branch and its worktree, and with a plan's last task worktree the directory that held them.
 func (w *Workspace) RemoveBranch(ctx context.Context, removal worktree.Removal) (worktree.Removed, error) {
 	w.endBeforeRemoval(ctx, removal)
+	if !removal.DryRun {
+		removal.Trash = true
+		defer w.handOverTrash()
+	}
 	removed, err := w.Worktrees().Remove(ctx, removal)
 	if err != nil {
 		return removed, err

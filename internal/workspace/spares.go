@@ -42,19 +42,26 @@ func (w *Workspace) sparesDir(planID string) string {
 	return filepath.Join(w.WorktreeRoot(), sparesPrefix+planID)
 }
 
-// DropSpares deletes a plan's spares. They hold no work, so a failure is a warning.
+// DropSpares deletes a plan's spares, and large ones in the background.
 func (w *Workspace) DropSpares(ctx context.Context, planID string) {
-	if err := w.Worktrees().DropSpares(ctx, w.sparesDir(planID)); err != nil {
+	w.trashSpares(ctx, planID)
+	w.handOverTrash()
+}
+
+// trashSpares gives up a plan's spares. They hold no work, so a failure is a warning.
+func (w *Workspace) trashSpares(ctx context.Context, planID string) {
+	if err := w.Worktrees().TrashSpares(ctx, w.sparesDir(planID)); err != nil {
 		w.warn("could not delete the spare checkouts in %s: %v", w.sparesDir(planID), err)
 	}
 }
 
-// DropAllSpares deletes the spares of every plan.
+// DropAllSpares deletes the spares of every plan, and waits until they are gone.
 func (w *Workspace) DropAllSpares(ctx context.Context) {
 	entries, _ := os.ReadDir(w.WorktreeRoot()) // there is none before the first worktree
 	for _, entry := range entries {
 		if planID, ok := strings.CutPrefix(entry.Name(), sparesPrefix); ok {
-			w.DropSpares(ctx, planID)
+			w.trashSpares(ctx, planID)
 		}
 	}
+	w.EmptyTrash()
 }

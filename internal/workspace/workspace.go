@@ -20,6 +20,8 @@ type Options struct {
 	Tolerant bool
 	// Trusts reports whether a stored command may run. Without it, none may.
 	Trusts func(command string) bool
+	// Upkeep, if set, starts gc in the background.
+	Upkeep func(gitDir string)
 	// Warn receives what went wrong without stopping the work.
 	Warn func(format string, args ...any)
 }

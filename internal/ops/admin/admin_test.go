@@ -1,6 +1,8 @@
 package admin_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,4 +34,13 @@ func TestUninstallRemovesStateOnlyWhenConfirmedAndKeepsBranches(t *testing.T) {
 	left := opstest.Do(person, &admin.Uninstall, admin.UninstallRequest{DryRun: true})
 	assert.Empty(t, left.Refs)
 	assert.Len(t, left.KeptBranches, 1)
+}
+
+func TestUpkeepEmptiesTheTrash(t *testing.T) {
+	t.Parallel()
+	person := opstest.New(t)
+	left := filepath.Join(person.Env.Dir, ".git", "lodestar", "trash", "left")
+	require.NoError(t, os.MkdirAll(filepath.Join(left, "src"), 0o777))
+	opstest.Do(person, &admin.GC, admin.GCRequest{Auto: true})
+	assert.NoDirExists(t, left)
 }

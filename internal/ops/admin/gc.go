@@ -27,7 +27,9 @@ func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
 	if err := c.OpenRepository(); err != nil {
 		return GCResult{}, err
 	}
-	if !req.Auto {
+	if req.Auto {
+		c.Workspace().EmptyTrash()
+	} else {
 		c.Workspace().SweepSlots(c.Ctx)
 		c.Workspace().DropAllSpares(c.Ctx)
 	}

@@ -72,7 +72,7 @@ func newLandingRequest(c *ops.Call, w *Work) landingRequest {
 // landingFor returns the landing that was asked for, to be made in the repository of holder.
 func (q *queuedLanding) landingFor(holder *ops.Call, planID string) *landing {
 	c := ops.NewCall(holder.Ctx, ops.Env{
-		Git: holder.State.Git, Elsewhere: true, Clock: holder.Env.Clock,
+		Git: holder.State.Git, Elsewhere: true, Clock: holder.Env.Clock, Upkeep: holder.Env.Upkeep,
 		Agent: q.Agent, Lease: q.Lease, Served: q.Served, Supervised: q.Supervised,
 	}, q.Op)
 	c.State = holder.State
