@@ -192,7 +192,7 @@ func probeLink(path, common string) (layout, bool, error) {
 // skips that check once it is given GIT_DIR, as it is from here on.
 func checkOwner(dir string, dirInfo fs.FileInfo, gitDir string) error {
 	info, err := os.Stat(gitDir)
-	if err != nil || disk.Owned(info) && disk.Owned(dirInfo) {
+	if err != nil || disk.Owned(gitDir, info) && disk.Owned(dir, dirInfo) {
 		return err
 	}
 	err = gitcmd.In(dir).Run(context.Background(), "rev-parse", "--git-dir")

@@ -8,6 +8,9 @@ import (
 // ErrNoIdentity means that git does not know whom to name as a commit's author or committer.
 var ErrNoIdentity = errors.New("git has no user.name and user.email to commit with")
 
+// errInUse means that Windows refuses to move a worktree.
+var errInUse = errors.New("another process is in the worktree or has a file of it open")
+
 // OccupiedError means that the path wanted for a worktree holds something else, which was left alone.
 type OccupiedError struct{ Path string }
 

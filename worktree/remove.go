@@ -50,7 +50,8 @@ type Removed struct {
 // files go with the worktree, but new ones that look like source are first copied to a directory in SavedDir. If
 // there are too many of those to copy, the worktree counts as dirty.
 //
-// Links are deleted, never followed. The current directory may be inside the worktree.
+// Links are deleted, never followed. The current directory may be inside the worktree. On Windows this process then
+// moves to the git directory, and a worktree that another process is in is kept with OutcomeInUse.
 //
 // Deleting the branch, by compare-and-swap, is the point of no return. After a failure or a kill, calling Remove or
 // Ensure again finishes the removal if it got that far, and otherwise first puts the worktree back.
@@ -187,7 +188,12 @@ func (r Repo) remove(ctx context.Context, req Removal, info Info, result Removed
 		return os.Rename(aside(info), info.Path)
 	}
 	if present {
-		if err := os.Rename(info.Path, aside(info)); err != nil {
+		err := r.setAside(info)
+		if errors.Is(err, errInUse) {
+			result.Outcome = OutcomeInUse
+			return result, nil
+		}
+		if err != nil {
 			return result, err
 		}
 		if err := failpoint.Hit("worktree.set-aside"); err != nil {

@@ -39,6 +39,7 @@ const (
 	OutcomeLocked   Outcome = "locked"   // by git worktree lock
 	OutcomeUnmerged Outcome = "unmerged" // the branch is not at the tip known to be merged
 	OutcomeBusy     Outcome = "busy"     // an operation is in progress there, or several worktrees have the branch
+	OutcomeInUse    Outcome = "in_use"   // on Windows, another process is in the worktree or has a file of it open
 	OutcomeMain     Outcome = "main"     // the branch is checked out in the main worktree
 )
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -111,7 +110,7 @@ func (r Repo) dropScratch(ctx context.Context, info Info, spares Spares) error {
 	}
 	// Whatever else has come to be at that path is not ours to delete.
 	if belongsTo(info.Path, info.GitDir) {
-		if err := os.Rename(info.Path, aside(info)); err != nil {
+		if err := r.setAside(info); err != nil {
 			return err
 		}
 		spares.keep(ctx, info)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/process"
 )
 
 // confirm shows a list and asks a question that defaults to no.
@@ -39,6 +40,9 @@ func (a *app) edit(ctx context.Context, path string) error {
 	cmd.Stdout, cmd.Stderr = a.err, a.err
 	if a.interactive() {
 		cmd.Stdin = a.in
+	}
+	if err := process.Prepare(cmd); err != nil {
+		return err
 	}
 	return cmd.Run()
 }

@@ -54,6 +54,9 @@ func (c Cleanup) Why() string {
 		return "it is checked out in the main worktree"
 	case outcomeCurrent:
 		return "the work is in, and your shell is still there; lodestar worktree prune removes it later"
+	case worktree.OutcomeInUse:
+		return "Windows cannot remove it while your shell or another program is in it or has a file open; " +
+			"leave it, then run lodestar worktree prune"
 	case worktree.OutcomeBusy:
 		return "git is in the middle of an operation there"
 	}

@@ -2,7 +2,6 @@ package process
 
 import (
 	"os/exec"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -11,6 +10,9 @@ import (
 // Start starts cmd in a job object, which Windows ends when this process does. With daemons true, a descendant may ask
 // to leave it.
 func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
+	if err := Prepare(cmd); err != nil {
+		return nil, err
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -37,7 +39,7 @@ func Start(cmd *exec.Cmd, daemons bool) (*Group, error) {
 		g.Kill()
 		return nil, err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
 	if err := cmd.Start(); err != nil {
 		g.Kill()
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"lodestar/internal/agentcmd"
 	"lodestar/internal/ops"
+	"lodestar/internal/process"
 )
 
 // Request is what a run is asked to do. Its tags are those of an operation's request.
@@ -146,7 +146,7 @@ func (req Request) chooseWorkers(dir string) (map[string]worker, error) {
 	workers := map[string]worker{}
 	for _, role := range slices.Sorted(maps.Keys(hosts)) {
 		w := worker{Host: hosts[role]}
-		if _, err := exec.LookPath(w.Program()); err != nil {
+		if _, err := process.LookPath(w.Program()); err != nil {
 			return nil, refusal(ops.NotFound, "cannot start the agent program: %v", err)
 		}
 		for _, arg := range req.HostArgs {

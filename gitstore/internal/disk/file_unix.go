@@ -111,7 +111,7 @@ func CheckWritable(dir string) error {
 }
 
 // Owned reports whether a file belongs to the current user.
-func Owned(info fs.FileInfo) bool {
+func Owned(_ string, info fs.FileInfo) bool {
 	return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }
 

@@ -106,8 +106,24 @@ func CheckWritable(dir string) error {
 	return nil
 }
 
-// Owned is always true: owners are not compared on Windows.
-func Owned(fs.FileInfo) bool { return true }
+// Owned reports whether a file belongs to the current user. As in git, an administrator also owns what belongs to the
+// group Administrators. A file whose owner cannot be read belongs to someone else.
+func Owned(path string, _ fs.FileInfo) bool {
+	security, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	if err != nil || security == nil {
+		return false
+	}
+	owner, _, err := security.Owner()
+	if err != nil || owner == nil {
+		return false
+	}
+	if owner.IsWellKnown(windows.WinBuiltinAdministratorsSid) {
+		member, err := windows.Token(0).IsMember(owner) // no token means that of this thread
+		return err == nil && member
+	}
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	return err == nil && owner.Equals(user.User.Sid)
+}
 
 // SameDevice is always true: git does not stop at mount points on Windows.
 func SameDevice(_, _ fs.FileInfo) bool { return true }

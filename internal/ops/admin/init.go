@@ -115,7 +115,9 @@ var taskFilePatterns = []string{
 	".lodestar/spec.yaml", "spec.yaml", ".beads/*.jsonl", "issues.jsonl",
 	".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json", "specs/*/tasks.md", "tasks.md",
 	"prd.json", "*/prd.json", "scripts/ralph/prd.json", "backlog/tasks",
-	"tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md", "plan.md", "PLAN.md",
+	"tugplan*.md", "*/tugplan*.md", "plans/*.md", "docs/plans/*.md",
+	// A pattern finds the name as it is spelled. Where case does not count, "plan.md" would also find PLAN.md.
+	"[Pp][Ll][Aa][Nn].md",
 }
 
 // findTaskFiles looks where other tools keep their tasks, and goes by what the files hold.

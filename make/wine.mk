@@ -1,0 +1,4 @@
+.PHONY: test-wine
+
+test-wine:
+	bash test/windows/wine.sh
