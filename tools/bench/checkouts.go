@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ func benchCheckouts(b *bench) {
 		dir := b.newRepo("checkouts", files)
 		floor := addAndRemove(dir)
 		took, cold := b.runWithSetUp(dir, tasks, reuse)
+		awaitEmptyTrash(dir)
 		floor = append(floor, addAndRemove(dir)...)
 		perTask := took / time.Duration(tasks)
 		if !reuse {
@@ -31,6 +33,17 @@ func benchCheckouts(b *bench) {
 		row("on", millis(perTask), millis(floor.median()), ratio(perTask, floor.median(), aim), factor(aim),
 			judged(strconv.Itoa(cold), cold <= mostCold), strconv.Itoa(mostCold))
 	}
+}
+
+// awaitEmptyTrash returns once the deletion in the background has ended, which would otherwise slow plain git down.
+func awaitEmptyTrash(dir string) {
+	for range 1200 {
+		if left, _ := os.ReadDir(filepath.Join(dir, ".git", "lodestar", "trash")); len(left) == 0 {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	check(errors.New("deleting in the background has not ended in two minutes"))
 }
 
 // addAndRemove times what plain git takes to make a worktree and remove it.
