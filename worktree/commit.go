@@ -38,6 +38,9 @@ type Committed struct {
 	// Paths are those that the new commit changes.
 	Paths   []string
 	LeftOut []LeftOut
+	// Whole says that a new commit took all the work there was, and that no hook ran that could have left more. Its
+	// tree is then what Snapshot would return.
+	Whole bool
 }
 
 // Commit is CommitWork with only a message. With nothing to commit it returns HEAD and false.
@@ -82,7 +85,7 @@ func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 		return Committed{}, fmt.Errorf("read the index: %w", err)
 	}
 
-	leftOut, failure := stageAndCommit(ctx, git, work, doing == "merge")
+	committed, failure := stageAndCommit(ctx, git, work, doing == "merge")
 	// HEAD decides, since git can also be interrupted after the commit, in a post-commit hook.
 	after, err := head(context.WithoutCancel(ctx), git)
 	if err != nil {
@@ -97,7 +100,8 @@ func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 	if failure != nil && ctx.Err() == nil {
 		return Committed{}, failure // somebody else moved HEAD, so the saved index no longer fits it
 	}
-	committed := Committed{Commit: after, Made: after != before, LeftOut: leftOut}
+	committed.Commit = after
+	committed.Made = after != before
 	if committed.Made {
 		committed.Paths, err = git.Fields(context.WithoutCancel(ctx), "diff-tree", "-r", "-z", "--name-only", "--root",
 			"--no-commit-id", "--diff-merges=first-parent", "--no-renames", "--ignore-submodules=none", after, "--")
@@ -105,7 +109,7 @@ func CommitWork(ctx context.Context, dir string, work Work) (Committed, error) {
 	return committed, errors.Join(err, failpoint.Hit("worktree.committed"))
 }
 
-func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool) ([]LeftOut, error) {
+func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool) (Committed, error) {
 	var s selection
 	var hidden []string
 	err := together(
@@ -118,54 +122,56 @@ func stageAndCommit(ctx context.Context, git gitcmd.Git, work Work, merging bool
 			return err
 		})
 	if err != nil {
-		return nil, err
+		return Committed{}, err
 	}
 	if len(s.nested.Repositories)+len(s.nested.Submodules) > 0 {
 		s.nested.Dir = git.Dir
-		return nil, &s.nested
+		return Committed{}, &s.nested
 	}
 	s.addHidden(hidden)
 	if err := s.stage(ctx, git); err != nil {
-		return nil, err
+		return Committed{}, err
 	}
 	if err := failpoint.Hit("worktree.staged"); err != nil {
-		return nil, err
+		return Committed{}, err
 	}
 	tree, err := git.Line(ctx, "write-tree")
 	if err != nil {
-		return nil, err
+		return Committed{}, err
 	}
 	kept, err := checkConflicts(ctx, git, s, tree, work.Allow)
 	if err != nil {
-		return nil, err
+		return Committed{}, err
 	}
 	if work.Check != nil {
 		if err := work.Check(tree); err != nil {
-			return nil, err
+			return Committed{}, err
 		}
 	}
 	if !merging {
 		err := git.Run(ctx, "diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 		if gitcmd.ExitCode(err) != 1 {
-			return s.leftOut, err
+			return Committed{LeftOut: s.leftOut}, err
 		}
 	}
 	message := strings.TrimSuffix(work.Message, "\n") + "\n"
 	for _, name := range slices.Sorted(slices.Values(kept)) {
 		message += keptTrailer + strconv.Quote(name) + "\n"
 	}
-	return s.leftOut, runCommit(ctx, git, message)
+	unhooked, err := runCommit(ctx, git, message)
+	return Committed{LeftOut: s.leftOut, Whole: unhooked && s.leavesNoWork()}, err
 }
 
-func runCommit(ctx context.Context, git gitcmd.Git, message string) error {
+// runCommit commits the index, and reports whether it is known that git did so without running a hook.
+func runCommit(ctx context.Context, git gitcmd.Git, message string) (unhooked bool, err error) {
 	hooks, err := HooksDir(ctx, git.Dir)
 	if err != nil {
-		return err
+		return false, err
 	}
 	git = git.WithConfig("core.hooksPath=" + hooks)
 	trace, err := gitfile.CreateTemp("", "lodestar-trace-")
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() {
 		_ = trace.Close()
@@ -176,12 +182,12 @@ func runCommit(ctx context.Context, git gitcmd.Git, message string) error {
 		"commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-")
 	failed, ok := errors.AsType[*gitcmd.Error](err)
 	if !ok {
-		return err
+		return err == nil && ranNoHook(trace), err
 	}
 	if git.LacksIdentity(ctx) {
-		return ErrNoIdentity
+		return false, ErrNoIdentity
 	}
-	return &CommitError{Hook: failedHook(trace), Output: strings.TrimSpace(string(out) + failed.Stderr)}
+	return false, &CommitError{Hook: failedHook(trace), Output: strings.TrimSpace(string(out) + failed.Stderr)}
 }
 
 // head returns the commit that is checked out, or "" on a branch without commits.

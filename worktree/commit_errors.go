@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -38,6 +39,19 @@ func failedHook(trace io.Reader) string {
 			hooks[e.Child] = e.Hook
 		case e.Event == "child_exit" && e.Code != 0 && hooks[e.Child] != "":
 			return hooks[e.Child]
+		}
+	}
+}
+
+// ranNoHook reports whether git's trace2 events are complete and show no hook.
+func ranNoHook(trace io.Reader) bool {
+	events := json.NewDecoder(trace)
+	for seen := 0; ; seen++ {
+		var e struct {
+			Hook string `json:"hook_name"`
+		}
+		if err := events.Decode(&e); err != nil || e.Hook != "" {
+			return errors.Is(err, io.EOF) && seen > 0
 		}
 	}
 }

@@ -130,6 +130,13 @@ func unlessMerged(ctx context.Context, git gitcmd.Git, p pending, reason Reason)
 	return reason, err
 }
 
+// leavesNoWork reports whether all that is left out is what no commit takes unless it is told to.
+func (s selection) leavesNoWork() bool {
+	return !slices.ContainsFunc(s.leftOut, func(left LeftOut) bool {
+		return left.Reason != ReasonIgnored && left.Reason != ReasonProvided
+	})
+}
+
 // addHidden notes the edits that git's status does not show, and that no commit takes.
 func (s *selection) addHidden(hidden []string) {
 	for _, name := range hidden {

@@ -12,6 +12,12 @@ import (
 // InPlace returns the work on a task, or on a plan for nil, as it stands in its worktree. Where there is none, it is
 // the tip of its branch.
 func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error) {
+	return InPlaceAfter(c, p, t, "")
+}
+
+// InPlaceAfter is InPlace for a caller that has just committed all of the worktree as whole. If that is still the tip,
+// the files need no second look before the checks. They get one afterwards, as ever, before a pass is kept.
+func InPlaceAfter(c *ops.Call, p *plan.Plan, t *plan.Task, whole string) (*Target, error) {
 	branch, dir, err := locateWork(c, p, t)
 	if err != nil {
 		return nil, err
@@ -26,8 +32,9 @@ func InPlace(c *ops.Call, p *plan.Plan, t *plan.Task) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	justCommitted := whole != "" && whole == target.commit
 	switch {
-	case dir != "":
+	case dir != "" && !justCommitted:
 		target.TreeID, err = c.Workspace().Snapshot(c.Ctx, dir)
 	case target.commit != "":
 		target.TreeID, err = c.Workspace().TreeOf(c.Ctx, target.commit)

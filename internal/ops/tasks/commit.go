@@ -71,6 +71,9 @@ func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 		w.commitment.LeftOut = append(w.commitment.LeftOut, left.Path)
 	}
 	warnOfLeftOut(h.Call, committed.LeftOut)
+	if committed.Whole && w.task.Progress.Unlanded() {
+		w.wholeCommit = committed.Commit
+	}
 	if w.inPlansWorktree() {
 		reportLeftovers(h.Call, w, dir, earlier, committed)
 	}

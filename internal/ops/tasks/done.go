@@ -179,7 +179,9 @@ func prepareCode(h *ops.Holder, w *Work) (recordedCode, error) {
 
 // runDoneChecks runs the checks for a task that its holder says is done.
 func runDoneChecks(c *ops.Call, w *Work) error {
-	target := func() (*checks.Target, error) { return checks.InPlace(c, &w.plan, &w.task) }
+	whole := w.wholeCommit
+	w.wholeCommit = "" // checks may write files, so a second round has to look
+	target := func() (*checks.Target, error) { return checks.InPlaceAfter(c, &w.plan, &w.task, whole) }
 	return checks.RequirePassing(c, w.Ref, settings.AtDone, w.task.Progress.Lease, target)
 }
 

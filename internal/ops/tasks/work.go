@@ -27,6 +27,9 @@ type Work struct {
 	message        string
 	allow          worktree.Paths
 
+	// wholeCommit is the commit that has just taken all the work in the task's own worktree, if there is one.
+	wholeCommit string
+
 	// merge is set when the command is merge, the only one that lands a backlog task.
 	merge *taskMerge
 
