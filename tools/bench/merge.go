@@ -10,6 +10,7 @@ func benchMerge(b *bench) {
 	const changed, aim = 20, 3
 	files := b.size(20_000, 1000)
 	dir := b.newRepo("merge", files)
+	git(dir, "config", "lodestar.autoGC", "false") // so that both sides wait until the worktree is deleted
 	// prepare leaves both checkouts older than their indexes, as real ones are. Git reads a file that is not.
 	prepare := func(id string) string {
 		worktree := b.completePlan(dir, id, changed)
