@@ -85,7 +85,7 @@ func (t *Task) Reopen(reason string) {
 		p.Epoch++
 	}
 	p.Status, p.Reason, p.Done, p.Verified, p.Commit = Ready, reason, nil, nil, ""
-	p.Unchanged = false
+	p.UnchangedAt = ""
 	if p.Landed != "" {
 		p.Branch, p.Move, p.Landed = "", nil, ""
 		p.Target = nil

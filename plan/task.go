@@ -94,8 +94,9 @@ type Progress struct {
 	Review bool `yaml:"review,omitempty"`
 	// Commit is the code commit recorded when the task was done.
 	Commit string `yaml:"commit,omitempty"`
-	// Unchanged says that the task changed no code. Commit then only says where its branch stood.
-	Unchanged bool `yaml:"unchanged,omitempty"`
+	// UnchangedAt repeats Commit if the task changed no code. It is no flag, because an earlier release that does the
+	// task again keeps this field, and must not pass it on to the new commit.
+	UnchangedAt string `yaml:"unchanged_at,omitempty"`
 	// FromTarget is the newest commit of the plan's target that the work includes, where that is not the plan's base.
 	FromTarget string `yaml:"from_target,omitempty"`
 	// Allowed lists the paths that were let through with --allow.
@@ -116,9 +117,20 @@ type Progress struct {
 // Unlanded reports whether the task has a branch of its own whose work has not reached the plan's branch.
 func (p *Progress) Unlanded() bool { return p.Branch != "" && p.Landed == "" }
 
+// Unchanged reports whether the task changed no code. Commit then only says where its branch stood.
+func (p *Progress) Unchanged() bool { return p.Commit != "" && p.UnchangedAt == p.Commit }
+
+// SetUnchanged records whether the task changed no code, once Commit is set.
+func (p *Progress) SetUnchanged(unchanged bool) {
+	p.UnchangedAt = ""
+	if unchanged {
+		p.UnchangedAt = p.Commit
+	}
+}
+
 // WorkCommit returns the commit of the task's work, or "" if it changed nothing.
 func (p *Progress) WorkCommit() string {
-	if p.Unchanged {
+	if p.Unchanged() {
 		return ""
 	}
 	return p.Commit

@@ -30,7 +30,7 @@ func DescribeSteps(p *plan.Plan, purpose string, tasks []plan.Task, commits map[
 		}
 		if t.Progress.Status == plan.Cancelled {
 			line += " (cancelled)"
-		} else if t.Progress.Unchanged {
+		} else if t.Progress.Unchanged() {
 			unchanged = append(unchanged, t.ID)
 		}
 		if i < MostInMessage {

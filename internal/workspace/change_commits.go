@@ -125,7 +125,7 @@ func (k *taskWork) claimsOn(commits []branchCommit) ([]claimSpan, error) {
 	}
 	var claims []claimSpan
 	add := func(progress *plan.Progress, own bool) {
-		if progress.Start == nil || progress.Branch != "" || progress.Unchanged {
+		if progress.Start == nil || progress.Branch != "" || progress.Unchanged() {
 			return
 		}
 		newest, ends := position[progress.Commit]

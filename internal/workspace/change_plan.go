@@ -21,7 +21,7 @@ func (w *Workspace) ChangeOfPlan(ctx context.Context, p *state.Plan) (Change, er
 	}
 	var recorded []string
 	for i := range tasks {
-		if !tasks[i].Progress.Unchanged {
+		if !tasks[i].Progress.Unchanged() {
 			recorded = append(recorded, CodeOnPlanBranch(&tasks[i]))
 		}
 	}

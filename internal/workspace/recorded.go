@@ -20,7 +20,7 @@ func RecordedWork(tasks []plan.Task) []admission.Work {
 	for i := range tasks {
 		progress := &tasks[i].Progress
 		w := admission.Work{Task: tasks[i].ID, Commit: CodeOnPlanBranch(&tasks[i])}
-		if w.Commit == "" || progress.Unchanged || progress.Status == plan.Cancelled {
+		if w.Commit == "" || progress.Unchanged() || progress.Status == plan.Cancelled {
 			continue
 		}
 		if progress.Start != nil {

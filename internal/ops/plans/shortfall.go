@@ -36,7 +36,7 @@ func shortfallOf(tasks []plan.Task) (s Shortfall) {
 		for _, item := range t.Checklist.Deferred() {
 			s.Deferred = append(s.Deferred, Deferral{t.ID, item.ID, item.Text, item.Reason})
 		}
-		if t.Progress.Unchanged {
+		if t.Progress.Unchanged() {
 			s.Unchanged = append(s.Unchanged, t.ID)
 		}
 	}

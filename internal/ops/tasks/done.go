@@ -220,10 +220,13 @@ func (d *completion) markDone(p *state.Plan, t *plan.Task) error {
 	if now != d.checks {
 		return errChecksChanged
 	}
-	t.Progress.Unchanged = d.code.unchanged
 	t.Progress.FromTarget = d.code.fromTarget
 	t.Progress.Allowed = d.allowed
-	return t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, d.code.commit)
+	if err := t.Finish(plan.Stamp{By: t.Progress.Lease.Agent, At: p.Now()}, d.code.commit); err != nil {
+		return err
+	}
+	t.Progress.SetUnchanged(d.code.unchanged)
+	return nil
 }
 
 // result describes the task as it is now stored, with what --commit did.

@@ -56,9 +56,9 @@ func taskChanged(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
 	case progress.Branch != "":
 		return branchChanged(c, progress.Branch, p.LandsOn(t))
 	case progress.Start == nil:
-		return !progress.Unchanged, nil
+		return !progress.Unchanged(), nil
 	case progress.Done != nil:
-		return !progress.Unchanged && progress.Commit != progress.Start.Tip, nil
+		return !progress.Unchanged() && progress.Commit != progress.Start.Tip, nil
 	}
 	tip, err := c.Workspace().Tip(progress.Start.Branch)
 	return tip != progress.Start.Tip, err
@@ -71,7 +71,7 @@ func childrenChanged(p *state.Plan, id string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if t.Progress.Status == plan.Verified && !t.Progress.Unchanged {
+		if t.Progress.Status == plan.Verified && !t.Progress.Unchanged() {
 			return true, nil
 		}
 		changed, err := childrenChanged(p, child)

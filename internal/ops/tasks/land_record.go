@@ -179,7 +179,7 @@ func (l *landing) markLanded(p *state.Plan, t *plan.Task) error {
 	progress.Move = l.move
 	progress.Landed = l.move.New
 	progress.Commit = l.move.Source
-	progress.Unchanged = l.move.New == l.move.Old
+	progress.SetUnchanged(l.move.New == l.move.Old)
 	progress.FromTarget = cmp.Or(l.fromTarget, progress.FromTarget)
 	if progress.Status == plan.Verified {
 		return nil

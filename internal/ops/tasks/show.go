@@ -67,7 +67,7 @@ func TaskDetail(c *ops.Call, p *state.Plan, t *plan.Task) (res TaskShowResult, e
 	res = TaskShowResult{
 		SourceID: t.SourceID, Description: t.Description, Checklist: ops.ItemsOf(t.Checklist), Children: n.Children,
 		Dependents: n.Dependents, Guidance: c.GuidanceOf(t),
-		Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(), Unchanged: t.Progress.Unchanged,
+		Commit: t.Progress.WorkCommit(), Landed: t.Progress.LandingCommit(), Unchanged: t.Progress.Unchanged(),
 	}
 	res.TaskSummary, err = c.TaskSummary(p, n)
 	if err != nil {

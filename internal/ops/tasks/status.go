@@ -198,7 +198,7 @@ func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bo
 			Unblocked:  lists.OrEmpty(unblocked),
 			Commit:     t.Progress.WorkCommit(),
 			Landed:     t.Progress.LandingCommit(),
-			Unchanged:  t.Progress.Unchanged,
+			Unchanged:  t.Progress.Unchanged(),
 		}
 		if t.Progress.AwaitsMerge() || t.Progress.Status == plan.Done {
 			c.Suggest(nextForFinished(c, p, t))
