@@ -15,7 +15,7 @@ import (
 func helpOf(t *testing.T, path string) string {
 	t.Helper()
 	var help strings.Builder
-	args := append(strings.Fields(path)[1:], "--help")
+	args := strings.Fields(path + " --help")[1:]
 	require.Zero(t, Run(t.Context(), args, nil, &help, &help), help.String())
 	return help.String()
 }
