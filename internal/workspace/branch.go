@@ -108,10 +108,21 @@ func (w *Workspace) IsAncestor(ctx context.Context, ancestor, commit string) (bo
 }
 
 // ForkPoint returns where a plan's own work begins. What a refresh brought in from the target is not part of that.
-func (w *Workspace) ForkPoint(ctx context.Context, p *plan.Plan) string {
-	// This clone may lack either branch.
-	fork, _ := w.Git().Line(ctx, "merge-base", BranchRefs+p.Life.Target, BranchRefs+p.Branch())
-	return cmp.Or(fork, p.Life.Base)
+// In a clone that lacks either branch it is the plan's base.
+func (w *Workspace) ForkPoint(ctx context.Context, p *plan.Plan) (string, error) {
+	targetTip, err := w.Tip(p.Life.Target)
+	if err != nil {
+		return "", err
+	}
+	planTip, err := w.Tip(p.Branch())
+	if err != nil {
+		return "", err
+	}
+	fork, err := w.SharedAncestor(ctx, targetTip, planTip)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(fork, p.Life.Base), nil
 }
 
 // TreeOf returns a commit's tree, or *MissingCommitError.

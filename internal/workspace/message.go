@@ -53,35 +53,49 @@ func TaskText(t *plan.Task, override string) string {
 }
 
 // MessageOf returns a commit's message, or "" if this clone lacks it.
-func (w *Workspace) MessageOf(ctx context.Context, commit string) string {
-	message, _ := w.Git().Line(ctx, "rev-list", "-1", "--no-commit-header", "--format=%B", commit, "--")
-	return strings.TrimSpace(message)
+func (w *Workspace) MessageOf(ctx context.Context, commit string) (string, error) {
+	has, err := w.Git().HasCommit(ctx, commit)
+	if err != nil || !has {
+		return "", err
+	}
+	message, err := w.Git().Line(ctx, "rev-list", "-1", "--no-commit-header", "--format=%B", commit, "--")
+	return strings.TrimSpace(message), err
 }
 
 // StatedMessage returns the text that task done --commit last used on a task's own branch, or "".
-func (w *Workspace) StatedMessage(ctx context.Context, p *plan.Plan, t *plan.Task) string {
+func (w *Workspace) StatedMessage(ctx context.Context, p *plan.Plan, t *plan.Task) (string, error) {
+	messages, err := w.messagesBeyond(ctx, p.LandsOn(t), t.Progress.Branch)
+	if err != nil {
+		return "", err
+	}
 	trailers := "Lodestar-Plan: " + p.ID + "\nLodestar-Task: " + t.ID + "\n"
-	for _, message := range w.messagesBeyond(ctx, p.LandsOn(t), t.Progress.Branch) {
+	for _, message := range messages {
 		if end := strings.LastIndex(message, "\n\n"+trailers); end >= 0 {
-			return strings.TrimSpace(message[:end])
+			return strings.TrimSpace(message[:end]), nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
-// messagesBeyond returns the messages of a branch's own commits, newest first. It ignores failures, which show again
-// in the landing itself.
-func (w *Workspace) messagesBeyond(ctx context.Context, target, branch string) (messages []string) {
-	targetTip, _ := w.Tip(target)
-	tip, _ := w.Tip(branch)
+// messagesBeyond returns the messages of a branch's own commits, newest first. There are none if this clone lacks
+// either branch.
+func (w *Workspace) messagesBeyond(ctx context.Context, target, branch string) (messages []string, err error) {
+	targetTip, err := w.Tip(target)
+	if err != nil || targetTip == "" {
+		return nil, err
+	}
+	tip, err := w.Tip(branch)
+	if err != nil || tip == "" {
+		return nil, err
+	}
 	_, own, straight := shortcut.Fork(w.state.Git, targetTip, tip)
 	for _, commit := range own {
 		messages = append(messages, commit.Message)
 	}
 	if straight && utf8.ValidString(strings.Join(messages, "")) { // git converts other encodings
-		return messages
+		return messages, nil
 	}
-	log, _ := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
-		BranchRefs+branch, "^"+BranchRefs+target, "--")
-	return strings.Split(log, "\x00")
+	log, err := w.Git().Line(ctx, "rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%B%x00",
+		tip, "^"+targetTip, "--")
+	return strings.Split(log, "\x00"), err
 }

@@ -76,7 +76,7 @@ func baseOfWork(c *ops.Call, p *plan.Plan, t *plan.Task, branch, tip string) (st
 		return c.Workspace().SharedAncestor(c.Ctx, planTip, tip)
 	}
 	if t == nil && branch == p.Branch() && p.Life.Base != "" {
-		return c.Workspace().ForkPoint(c.Ctx, p), nil
+		return c.Workspace().ForkPoint(c.Ctx, p)
 	}
 	return cmp.Or(startOf(p, t).Tip, tip), nil
 }

@@ -63,7 +63,10 @@ func candidateCheckAt(
 		var target *Target
 		err := RequirePassing(c, ref, at, held, func() (_ *Target, err error) {
 			if t == nil && candidate.Commit == candidate.Source { // the branch by itself, as for a pull request
-				candidate.Old = c.Workspace().ForkPoint(c.Ctx, p)
+				candidate.Old, err = c.Workspace().ForkPoint(c.Ctx, p)
+				if err != nil {
+					return nil, err
+				}
 			}
 			target, err = atCommit(c, p, t, candidate.Commit, candidate.Old, candidate.Source)
 			return target, err

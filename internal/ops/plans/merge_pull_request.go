@@ -149,7 +149,11 @@ func (m *merging) recordPullRequest(pr plan.PullRequest) error {
 func (m *merging) admitProposal(tip string) error {
 	candidate, err := m.target.Candidate(m.plan.Branch())
 	if ops.IsError[*merge.ConflictError](err) || errors.Is(err, merge.ErrNoBranch) {
-		return m.admitTree(m.Workspace().ForkPoint(m.Ctx, &m.plan), tip, tip)
+		fork, err := m.Workspace().ForkPoint(m.Ctx, &m.plan)
+		if err != nil {
+			return err
+		}
+		return m.admitTree(fork, tip, tip)
 	}
 	if err != nil {
 		return err

@@ -57,9 +57,17 @@ func (l *landing) prepare(doneBy string) error {
 		return err
 	}
 	progress := l.task.Progress
-	l.commitMessage = landingMessage(l.Call, l.Work, doneBy)
+	message, err := landingMessage(l.Call, l.Work, doneBy)
+	if err != nil {
+		return err
+	}
+	l.commitMessage = message
 	if l.merge != nil && l.merge.req.Message == "" && progress.Landing() {
-		l.commitMessage = cmp.Or(l.Workspace().MessageOf(l.Ctx, progress.Move.New), l.commitMessage)
+		interrupted, err := l.Workspace().MessageOf(l.Ctx, progress.Move.New)
+		if err != nil {
+			return err
+		}
+		l.commitMessage = cmp.Or(interrupted, message)
 	}
 	return l.DropSetUpEdits(&l.plan, progress.Branch)
 }

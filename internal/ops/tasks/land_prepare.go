@@ -75,9 +75,13 @@ func requireLandable(c *ops.Call, w *Work) error {
 
 // landingMessage returns the message of the landing's commit. Without --message it uses, and keeps in w, the one that
 // was stated for the task's own commit.
-func landingMessage(c *ops.Call, w *Work, doneBy string) string {
+func landingMessage(c *ops.Call, w *Work, doneBy string) (string, error) {
 	if w.message == "" {
-		w.message = c.Workspace().StatedMessage(c.Ctx, &w.plan, &w.task)
+		stated, err := c.Workspace().StatedMessage(c.Ctx, &w.plan, &w.task)
+		if err != nil {
+			return "", err
+		}
+		w.message = stated
 	}
 	text := w.message
 	if w.merge != nil {
@@ -86,7 +90,7 @@ func landingMessage(c *ops.Call, w *Work, doneBy string) string {
 	message := workspace.TaskMessage(w.plan.ID, &w.task, doneBy, text) + workspace.AllowedTrailers(w.allowed())
 	// Without this trailer the commit can be the very one that the task made in the same second. The task's branch
 	// would then be part of the plan's, and a landing that was undone by accident could not be made again.
-	return message + branchTrailer(w) + "\n"
+	return message + branchTrailer(w) + "\n", nil
 }
 
 func branchTrailer(w *Work) string { return "Lodestar-Branch: " + w.task.Progress.Branch }

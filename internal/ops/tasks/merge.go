@@ -160,7 +160,10 @@ func previewMerge(c *ops.Call, w *Work) error {
 	res := &w.merge.res
 	res.DryRun = true
 	res.Empty = candidate.Empty
-	res.Message = landingMessage(c, w, doneBy)
+	res.Message, err = landingMessage(c, w, doneBy)
+	if err != nil {
+		return err
+	}
 	for _, stat := range stats {
 		res.Files = append(res.Files, plans.FileStat(stat))
 	}

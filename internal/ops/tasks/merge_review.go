@@ -49,7 +49,11 @@ func settleByReview(c *ops.Call, w *Work) error {
 			"merged it with changes, name that commit with --as; if not, propose it again with --pr",
 			source.Branch, w.merge.target.Upstream).Try(c.Command("merge", source.Name, "--pr"))
 	}
-	return l.propose(source, review, landingMessage(c, w, doneBy))
+	message, err := landingMessage(c, w, doneBy)
+	if err != nil {
+		return err
+	}
+	return l.propose(source, review, message)
 }
 
 // propose judges the task's branch as the forge will show it, and opens or updates its pull request.
