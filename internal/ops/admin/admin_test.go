@@ -39,7 +39,7 @@ func TestUninstallRemovesStateOnlyWhenConfirmedAndKeepsBranches(t *testing.T) {
 func TestUpkeepEmptiesTheTrash(t *testing.T) {
 	t.Parallel()
 	person := opstest.New(t)
-	left := filepath.Join(person.Env.Dir, ".git", "lodestar", "trash", "left")
+	left := filepath.Join(person.Dir, ".git", "lodestar", "trash", "left")
 	require.NoError(t, os.MkdirAll(filepath.Join(left, "src"), 0o777))
 	opstest.Do(person, &admin.GC, admin.GCRequest{Auto: true})
 	assert.NoDirExists(t, left)
