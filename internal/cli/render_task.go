@@ -171,6 +171,7 @@ func renderTaskClaim(p *printer, r *tasks.TaskClaimResult) {
 		variables = strings.Join(r.Env(), " ") + " (this worktree's own number and port)"
 	}
 	p.facts("Lease", lease, "Worktree", r.Worktree, "Env", variables, "Branch", r.Branch, "Came back", r.Reason)
+	renderReasons(p, "Questions", r.Questions)
 	if r.Rejection != nil {
 		renderReasons(p, "Last review", []messages.Reason{*r.Rejection})
 	}

@@ -138,10 +138,25 @@ func (r Reason) Heading() string {
 // sends back work that failed to land, name none, since nobody has reviewed that work.
 func LastRejection(c *ops.Call, p *state.Plan, task string) (*Reason, error) {
 	reasons, err := Reasons(c, p, task)
+	return LastReviewIn(reasons), err
+}
+
+// LastReviewIn is LastRejection for reasons that have been read.
+func LastReviewIn(reasons []Reason) *Reason {
 	for _, reason := range slices.Backward(reasons) {
 		if reason.IsReview() {
-			return &reason, nil
+			return &reason
 		}
 	}
-	return nil, err
+	return nil
+}
+
+// QuestionsIn returns the questions and answers in a task's history.
+func QuestionsIn(history []Reason) (found []Reason) {
+	for _, reason := range history {
+		if reason.Kind == Question || reason.Kind == Answer {
+			found = append(found, reason)
+		}
+	}
+	return found
 }

@@ -103,7 +103,7 @@ func prepare(c *ops.Call, req PlanAddRequest) (res PlanAddResult, err error) {
 	// Trusting a command is for a person, and so not for the caller of a server.
 	agreed := req.Yes && !c.Env.Served
 	if !req.Yes && c.Env.Confirm != nil && !found.isStarted() {
-		agreed = c.Env.Confirm(fmt.Sprintf("Start plan %s like this?", found.id), preview(d, res.Proposed))
+		agreed = c.Env.Confirm(fmt.Sprintf("Start this plan, under the name %q?", found.id), preview(d, res.Proposed))
 		if !agreed {
 			return res, ops.Refuse(ops.Held, "%s was not started, and nothing was stored", d.name)
 		}

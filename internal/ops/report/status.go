@@ -191,7 +191,11 @@ func activeAgents(c *ops.Call, claims []ops.Claim) ([]agents.Agent, error) {
 
 // nextForStatus offers three to five commands, the most useful first.
 func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
-	next := join
+	var next []ops.Next
+	// While something waits for a person, it is most likely a person who asks.
+	if len(res.Needs) == 0 {
+		next, join = join, nil
+	}
 	if len(res.Holding) > 0 {
 		held := res.Holding[0]
 		next = append(next, c.Command("task.show", held.Ref()), c.Command("task.renew", held.Ref(), "--lease", held.LeaseID))
@@ -215,6 +219,7 @@ func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
 			next = append(next, plans.NextForPlan(c, p)...)
 		}
 	}
+	next = append(next, join...)
 	spare := []ops.Next{c.Command("task.next"), c.Command("task.list"), c.Command("plan.list")}
 	if len(res.Plans) == 0 {
 		spare = []ops.Next{c.Command("plan.add", "--explain"), c.Command("task.create", "--explain"), c.Command("plan.list")}

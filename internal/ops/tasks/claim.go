@@ -43,6 +43,8 @@ type TaskClaimResult struct {
 	ops.Guidance
 	// Rejection is the last review that sent the work back, with its comments.
 	Rejection *messages.Reason `json:"rejection,omitempty"`
+	// Questions has what earlier holders asked a person, and the answers, oldest first.
+	Questions []messages.Reason `json:"questions,omitempty"`
 }
 
 // TaskClaim takes a lease on a task.
@@ -74,6 +76,8 @@ type granted struct {
 	// sharers are the other tasks on the same branch, and overlap names those whose locks overlap the task's.
 	sharers []string
 	overlap []string
+	// history has the task's reasons, questions and answers.
+	history []messages.Reason
 }
 
 func (g *granted) ref() ops.TaskRef { return ops.TaskRef{Plan: g.planID, Task: g.task.ID} }
@@ -227,6 +231,10 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) error {
 		if plan.Overlap(t.Locks, h.Locks) {
 			k.overlap = append(k.overlap, h.Task+" ("+k.AgentName(h.Lease.Agent)+")")
 		}
+	}
+	k.history, err = messages.History(k.Call, p, t.ID)
+	if err != nil {
+		k.Warn("the comments and answers on %s are left out: %v", t.ID, err)
 	}
 	k.task = *t
 	return nil

@@ -97,7 +97,8 @@ func (k *claim) begin() (TaskClaimResult, error) {
 	res := TaskClaimResult{
 		TaskID: t.ID, Plan: ref.Plan, LeaseID: t.Progress.Lease.ID, ExpiresAt: t.Progress.Lease.Expires,
 		Title: t.Title, Description: t.Description, Reason: t.Progress.Reason,
-		Checklist: ops.ItemsOf(t.Checklist), Guidance: k.GuidanceOf(t), Rejection: k.lastRejection(),
+		Checklist: ops.ItemsOf(t.Checklist), Guidance: k.GuidanceOf(t),
+		Rejection: messages.LastReviewIn(k.history), Questions: messages.QuestionsIn(k.history),
 	}
 	if t.Progress.Branch != "" {
 		dir, err := k.makeOwnWorktree()
@@ -207,19 +208,4 @@ func (k *claim) giveBack(ref ops.TaskRef) {
 	if err != nil {
 		k.Warn("the lease on %s could not be given back, and will run out: %v", ref.Task, err)
 	}
-}
-
-// lastRejection returns the last review that sent the task back. The lease stands even if that cannot be read.
-func (k *claim) lastRejection() (rejection *messages.Reason) {
-	if k.task.Progress.Epoch == 0 {
-		return nil
-	}
-	err := k.State.ViewPlan(k.planID, func(p *state.Plan) (err error) {
-		rejection, err = messages.LastRejection(k.Call, p, k.task.ID)
-		return err
-	})
-	if err != nil {
-		k.Warn("the comments on %s are left out: %v", k.task.ID, err)
-	}
-	return rejection
 }

@@ -14,6 +14,9 @@ func landAgain(c *ops.Call, w *Work) ops.Next {
 	if w.merge != nil {
 		return mergeAgain(c, w, w.merge.req.Message)
 	}
+	if w.Approved != "" {
+		return c.Command("task.approve", w.Ref.String())
+	}
 	if w.pendingDone == nil {
 		return c.Command("task.verify", append([]string{w.Ref.String()}, ops.AllowFlags(w.allow)...)...)
 	}
