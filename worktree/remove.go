@@ -219,7 +219,7 @@ func (r Repo) remove(ctx context.Context, req Removal, info Info, result Removed
 	}
 	req.Spares.keep(ctx, info)
 	if req.Trash {
-		r.moveToTrash(aside(info))
+		r.moveToTrash(ctx, aside(info))
 	}
 	return result, r.discard(info)
 }
@@ -280,7 +280,8 @@ func (r Repo) unregister(info Info) error {
 	if err := errors.Join(removeTree(bin), gitfile.MkdirAll(filepath.Dir(bin), 0o777)); err != nil {
 		return err
 	}
-	if err := os.Rename(info.GitDir, bin); err != nil {
+	// A "git worktree prune" that ran while the files were set aside has forgotten it already.
+	if err := os.Rename(info.GitDir, bin); err != nil && exists(info.GitDir) {
 		return err
 	}
 	return removeTree(bin)

@@ -46,7 +46,7 @@ func (r Repo) DropSpares(ctx context.Context, dir string) error {
 // TrashSpares is DropSpares, but leaves large spares for EmptyTrash to delete, which the caller has to see to.
 func (r Repo) TrashSpares(ctx context.Context, dir string) error {
 	return r.dropSpares(ctx, dir, func(dir string) error {
-		r.moveToTrash(dir)
+		r.moveToTrash(ctx, dir)
 		return removeLargeTree(dir)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/gitstore"
+	"lodestar/internal/failpoint"
 	"lodestar/internal/state"
 	"lodestar/internal/testutil/gittest"
 	"lodestar/internal/workspace"
@@ -24,6 +25,8 @@ type withUpkeep struct {
 	// checkout is the worktree of the removal's branch.
 	checkout string
 	started  int
+	// warn fails the test, unless it is replaced.
+	warn func(format string, args ...any)
 }
 
 func newWithUpkeep(t *testing.T, autoGC string, installed int) *withUpkeep {
@@ -34,8 +37,11 @@ func newWithUpkeep(t *testing.T, autoGC string, installed int) *withUpkeep {
 	git, err := gitstore.Open(dir)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, git.Close()) })
-	f := &withUpkeep{removal: worktree.Removal{Branch: plan.BranchPrefix + "p", Merged: tip}}
-	f.Workspace = workspace.New(state.New(git), workspace.Options{Warn: t.Errorf, Upkeep: func(string) { f.started++ }})
+	f := &withUpkeep{removal: worktree.Removal{Branch: plan.BranchPrefix + "p", Merged: tip}, warn: t.Errorf}
+	f.Workspace = workspace.New(state.New(git), workspace.Options{
+		Warn:   func(format string, args ...any) { f.warn(format, args...) },
+		Upkeep: func(string) { f.started++ },
+	})
 	made, err := f.EnsureWorktree(t.Context(), f.removal.Branch, tip)
 	require.NoError(t, err)
 	f.checkout = made.Path
@@ -98,4 +104,20 @@ func TestAWorktreeIsDeletedAtOnceIfItIsSmallOrUpkeepIsOff(t *testing.T) {
 		require.False(t, f.Worktrees().HasTrash())
 		require.Zero(t, f.started)
 	}
+}
+
+func TestTheNextRemovalReportsWhatUpkeepCouldNotDelete(t *testing.T) {
+	f := newWithUpkeep(t, "true", 5000)
+	require.Equal(t, worktree.OutcomeRemoved, f.remove(t))
+	restore := failpoint.Set("worktree.emptying-trash", func() error { return os.ErrPermission })
+	warnings := 0
+	f.warn = func(string, ...any) { warnings++ }
+	f.EmptyTrash() // as upkeep does, unseen
+	f.remove(t)
+	restore()
+	require.Equal(t, 2, warnings)
+
+	f.remove(t)
+	require.False(t, f.Worktrees().HasTrash())
+	require.Equal(t, 1, f.started)
 }

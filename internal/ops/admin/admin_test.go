@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lodestar/internal/failpoint"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/admin"
 	"lodestar/internal/testutil/opstest"
@@ -43,4 +44,12 @@ func TestUpkeepEmptiesTheTrash(t *testing.T) {
 	require.NoError(t, os.MkdirAll(filepath.Join(left, "src"), 0o777))
 	opstest.Do(person, &admin.GC, admin.GCRequest{Auto: true})
 	assert.NoDirExists(t, left)
+}
+
+func TestUpkeepLeavesNothingAfterAnUninstallWhileItDeletes(t *testing.T) {
+	person := opstest.New(t)
+	local := filepath.Join(person.Env.Dir, ".git", "lodestar")
+	defer failpoint.Set("worktree.emptying-trash", func() error { return os.RemoveAll(local) })()
+	opstest.Do(person, &admin.GC, admin.GCRequest{Auto: true})
+	assert.NoDirExists(t, local)
 }

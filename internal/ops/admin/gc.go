@@ -19,7 +19,7 @@ var GC = ops.Op[GCRequest, GCResult]{Info: ops.Info{
 	Name: "gc", Effect: ops.Writes, Summary: "Pack Lodestar's git objects to save space",
 	Explain: `Packs the objects of the state, and the repository's refs. It rewrites no history and is safe beside other commands.
 Writes start it in the background when it is due, so it is seldom needed by hand.
-Without --auto it also deletes the spare checkouts that are kept for later tasks.`,
+It deletes what is left of removed worktrees and, without --auto, the spare checkouts that are kept for later tasks.`,
 }, Func: runGC}
 
 func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
@@ -28,7 +28,9 @@ func runGC(c *ops.Call, req GCRequest) (GCResult, error) {
 		return GCResult{}, err
 	}
 	if req.Auto {
-		c.Workspace().EmptyTrash()
+		// This comes last because it can take long. Packing afterwards would put files back into a .git/lodestar that
+		// was deleted meanwhile, as by uninstall.
+		defer c.Workspace().EmptyTrash()
 	} else {
 		c.Workspace().SweepSlots(c.Ctx)
 		c.Workspace().DropAllSpares(c.Ctx)
