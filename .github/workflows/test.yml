@@ -18,6 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     # .ci/run installs Debian's packages. The tests kill process trees, so something has to reap the orphans.
+    # A container may make no namespaces, so the tests that need one skip here.
     container:
       image: golang:1.26
       options: --init
@@ -44,7 +45,7 @@ jobs:
         with:
           go-version: '1.26'
       - run: make build
-      - run: go test ./gitstore/... ./internal/gitcmd/... ./internal/process ./lease ./merge ./plan/... ./worktree
+      - run: go test ./gitstore/... ./internal/gitcmd/... ./lease ./merge ./plan/... ./worktree
       - run: make demo
 
   windows:
@@ -61,4 +62,5 @@ jobs:
       - run: go build -o bin/ ./cmd/...
       - run: bin/lodestar --version
       - run: go vet ./...
-      - run: go test ./internal/process ./lease ./plan/... ./test/windows
+      - run: go test ./lease ./plan/... ./test/windows
+      - run: go test ./worktree -run '^TestWindows'

@@ -36,6 +36,7 @@ func planningExamples() map[string][]Example {
 			{"See what would be merged", "lodestar merge auth --dry-run"},
 			{"Put the plan on its target branch as one commit", "lodestar merge auth"},
 			{"Open a pull request instead", "lodestar merge auth --pr"},
+			{"Merge one task that belongs to no plan", "lodestar merge backlog/typo"},
 		},
 		"lodestar watch": {{"Follow one plan's tasks", "lodestar watch auth"}},
 		"lodestar board": {
@@ -121,7 +122,10 @@ func upkeepExamples() map[string][]Example {
 			{"Exchange plans and progress with the remote", "lodestar sync"},
 			{"Also exchange the branches of unfinished work", "lodestar sync --code"},
 		},
-		"lodestar config set": {{"Let a claim last half an hour", "lodestar config set lease.ttl 30m"}},
+		"lodestar config set": {
+			{"Have all work pass the tests", `lodestar config set checks '[{"name": "tests", "run": "make test"}]'`},
+			{"Let a claim last half an hour", "lodestar config set lease.ttl 30m"},
+		},
 		"lodestar doctor": {
 			{"Look for problems, and change nothing", "lodestar doctor"},
 			{"Repair what can be repaired", "lodestar doctor --fix"},
