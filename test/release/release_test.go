@@ -52,7 +52,10 @@ func TestInstallFromAnArchive(t *testing.T) {
 
 	installed := installWithTheAction(t, filepath.Join(clone, "dist"), "0.0.0-dev")
 	home, name := filepath.Split(installed)
-	for _, file := range []string{"LICENSE", "docs/commands.md", "man/man1/lodestar.1.gz", "man/man1/lodestar-task-claim.1.gz"} {
+	for _, file := range []string{
+		"LICENSE", "docs/commands.md", "docs/guides/unattended.md", "docs/board.png",
+		"man/man1/lodestar.1.gz", "man/man1/lodestar-task-claim.1.gz",
+	} {
 		assert.FileExists(t, filepath.Join(home, name, file))
 	}
 	assert.Contains(t, read(t, home, name, "licenses", "preact", "LICENSE"), "MIT")
