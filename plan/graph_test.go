@@ -17,6 +17,7 @@ func drawProgress(t *rapid.T, task *plan.Task) {
 	statuses := []plan.Status{plan.Ready, plan.Ready, plan.Ready, plan.Verified, plan.Done, plan.Cancelled, plan.Todo, plan.Blocked}
 	task.Progress.Status = rapid.SampledFrom(statuses).Draw(t, "status")
 	task.Progress.Branch = rapid.SampledFrom([]string{"", "", "own"}).Draw(t, "branch")
+	task.Progress.Target = rapid.SampledFrom([]*plan.Target{nil, {Branch: "main"}}).Draw(t, "target")
 	task.Checklist = make(plan.Checklist, rapid.IntRange(0, 1).Draw(t, "items"))
 }
 

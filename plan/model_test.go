@@ -45,6 +45,9 @@ func (m model) dependencies(id string) (ids []string) {
 
 func (m model) met(id string) bool {
 	status, progress := m.status(id), m.tasks[id].Progress
+	if status == plan.Verified && progress.Target == nil {
+		return true
+	}
 	finished := status == plan.Verified || m.onDone && status == plan.Done
 	return status == plan.Cancelled || finished && progress.Branch == ""
 }

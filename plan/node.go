@@ -40,10 +40,12 @@ type Derived struct {
 
 // Node returns the task's node, with nothing derived yet.
 func (t *Task) Node() *Node {
+	// Only a task with a target of its own still waits to land once it is verified.
+	accepted := t.Progress.Status == Verified && t.Progress.Target == nil
 	return &Node{
 		ID: t.ID, Title: t.Title, Stored: t.Progress.Status, Priority: t.Priority, Order: t.Order,
 		Parent: t.Parent, DependsOn: slices.Clone(t.DependsOn), Labels: t.Labels, Locks: t.Locks,
-		OwnWork: len(t.Checklist) > 0 || t.StaysOpen, Unlanded: t.Progress.Unlanded(),
+		OwnWork: len(t.Checklist) > 0 || t.StaysOpen, Unlanded: t.Progress.Unlanded() && !accepted,
 	}
 }
 
