@@ -85,7 +85,7 @@ func (s *Store) updatePlan(ctx context.Context, ref string, fresh *plan.Plan, fn
 // contestedFields sums up what clones must agree on in a task.
 func contestedFields(t *plan.Task) string {
 	p := &t.Progress
-	return fmt.Sprint(p.Status, p.Epoch, p.Lease, p.Move, t.Parent, t.DependsOn)
+	return fmt.Sprint(p.Status, p.Epoch, p.Lease, p.Move, p.Landed, t.Parent, t.DependsOn)
 }
 
 // noteChange works out what a task's new version needs from the arbiter.
