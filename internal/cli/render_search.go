@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"strings"
+
 	"lodestar/internal/ops/history"
+	"lodestar/internal/ops/messages"
 )
 
 func renderSearch(p *printer, r *history.SearchResult) {
@@ -17,7 +20,7 @@ func renderSearch(p *printer, r *history.SearchResult) {
 		}
 		kind := hit.Kind
 		if hit.Handoff != "" && hit.Handoff != kind {
-			kind += " (" + hit.Handoff + ")"
+			kind += " (" + strings.TrimPrefix(hit.Handoff, messages.ReasonPrefix) + ")"
 		}
 		rows = append(rows, []cell{{text: name, style: bold}, {text: kind, style: dim}, {text: hit.Excerpt, shrinks: true}})
 	}

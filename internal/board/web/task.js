@@ -42,7 +42,7 @@ function checklist(items) {
 }
 
 // These are stored as handoffs, and drawn among the questions and reasons.
-const kindsShownElsewhere = ['question', 'answer', 'line-comment', 'hold', 'rejection', 'reopening', 'cancellation'];
+const isShownElsewhere = kind => kind === 'question' || kind === 'answer' || kind.startsWith('lodestar.');
 
 // records draws the lists that a plan has as well as a task, the newest first but for the thread.
 function records({thread, handoffs, verdicts, transitions, agents = {}}) {
@@ -105,7 +105,7 @@ function records({thread, handoffs, verdicts, transitions, agents = {}}) {
       [s.reason, ...(s.errors ?? []), ...(s.notes ?? [])].filter(Boolean).map(longText),
     );
   const last = transitions.at(-1);
-  const documents = handoffs.filter(o => !kindsShownElsewhere.includes(o.kind));
+  const documents = handoffs.filter(o => !isShownElsewhere(o.kind));
   return [
     last &&
       part(

@@ -10,7 +10,7 @@ import (
 	"lodestar/internal/state"
 )
 
-// ReasonKind says which change of status a reason explains. It is also the kind of the handoff that stores the reason.
+// ReasonKind says which change of status a reason explains.
 type ReasonKind string
 
 // The kinds of reason.
@@ -24,8 +24,15 @@ const (
 	Answer   ReasonKind = AnswerHandoff
 )
 
+// ReasonPrefix begins the kind of a handoff that stores a reason. People choose kinds such as "rejection" for handoffs
+// of their own, which must not be hidden or superseded by a reason.
+const ReasonPrefix = "lodestar."
+
+// HandoffKind returns the kind of the handoff that stores a hold, a rejection, a reopening or a cancellation.
+func (k ReasonKind) HandoffKind() string { return ReasonPrefix + string(k) }
+
 // CommentHandoff is the kind of handoff that stores one comment of a rejection.
-const CommentHandoff = "line-comment"
+const CommentHandoff = ReasonPrefix + "line-comment"
 
 // Reason says why a task was held, rejected, reopened or cancelled. It is kept for good.
 type Reason struct {
@@ -50,8 +57,9 @@ type Comment struct {
 
 // IsReason reports whether a handoff stores a reason, or a comment that belongs to one.
 func IsReason(h state.Handoff) bool {
+	kind, marked := strings.CutPrefix(h.Kind, ReasonPrefix)
 	kinds := []ReasonKind{Hold, Rejection, Reopening, Cancellation}
-	return h.Place != nil || h.Verdict == "" && slices.Contains(kinds, ReasonKind(h.Kind))
+	return h.Place != nil || marked && h.Verdict == "" && slices.Contains(kinds, ReasonKind(kind))
 }
 
 // KeepReason stores a reason as the caller's, now. One without text is not stored.
@@ -59,7 +67,7 @@ func KeepReason(c *ops.Call, p *state.Plan, task string, reason Reason) error {
 	if strings.TrimSpace(reason.Text) == "" {
 		return nil
 	}
-	record := state.Handoff{From: c.Author(), Kind: string(reason.Kind), Commit: reason.Commit}
+	record := state.Handoff{From: c.Author(), Kind: reason.Kind.HandoffKind(), Commit: reason.Commit}
 	if err := p.PutHandoff(task, &record, reason.Text); err != nil {
 		return err
 	}
@@ -105,7 +113,8 @@ func readReasons(c *ops.Call, p *state.Plan, task string, records []state.Handof
 		}
 		if h.Place == nil {
 			position[h.ID] = len(reasons)
-			reason := Reason{Kind: ReasonKind(h.Kind), Text: text, By: c.AgentName(h.From), At: h.Created, Commit: h.Commit}
+			kind := ReasonKind(strings.TrimPrefix(h.Kind, ReasonPrefix))
+			reason := Reason{Kind: kind, Text: text, By: c.AgentName(h.From), At: h.Created, Commit: h.Commit}
 			reasons = append(reasons, reason)
 		} else if i, ok := position[h.Place.Rejection]; ok {
 			comment := Comment{Path: h.Place.Path, Line: h.Place.Line, Text: text, Code: h.Place.Code}

@@ -119,7 +119,7 @@ func heldNeed(c *ops.Call, p *state.Plan, task string) (ops.Need, error) {
 		return need, err
 	}
 	records, err := p.Handoffs(task)
-	holds := slices.DeleteFunc(records, func(h state.Handoff) bool { return h.Kind != string(messages.Hold) })
+	holds := slices.DeleteFunc(records, func(h state.Handoff) bool { return h.Kind != messages.Hold.HandoffKind() })
 	occasion := fmt.Sprint(len(holds), t.Progress.Past, t.Progress.Reason)
 	return newNeed(ops.NeedDecision, ref, occasion, t.Progress.Reason, c.Command("task.reopen", ref.String())), err
 }
