@@ -111,8 +111,5 @@ func storedDocument(p *state.Plan) (*format.Document, error) {
 	if err != nil || p.Source == nil {
 		return &format.Document{}, err
 	}
-	options := format.Options{
-		Format: format.Name(p.Source.Format), Sequential: p.Source.Sequential, Tag: p.Source.Tag, Unit: p.Source.Unit,
-	}
-	return parse(data, options)
+	return parse(data, optionsOf(p.Source))
 }

@@ -256,6 +256,7 @@ func (m *merging) load(p *state.Plan) error {
 	if err != nil {
 		return err
 	}
+	WarnOfNewSteps(m.Call, p)
 	m.tasks = tasks
 	m.res.Shortfall = shortfallOf(tasks)
 	m.purpose = doc.Purpose

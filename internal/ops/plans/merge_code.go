@@ -1,11 +1,14 @@
 package plans
 
 import (
+	"slices"
+
+	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
+	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/internal/workspace/admission"
-	"lodestar/plan"
 )
 
 // requireCode refuses to squash a branch that lacks some of the plan's work.
@@ -28,7 +31,7 @@ func (m *merging) requireCode() error {
 			return err
 		}
 	}
-	if err := m.warnOfCancelledWork(tip); err != nil {
+	if err := m.refuseCancelledWork(); err != nil {
 		return err
 	}
 	switch {
@@ -52,24 +55,35 @@ func (m *merging) requireRecordedWork(tip, dir string) error {
 	return err
 }
 
-// warnOfCancelledWork warns of tasks that were cancelled after their work had been put on the plan's branch.
-func (m *merging) warnOfCancelledWork(tip string) error {
-	for _, t := range m.tasks {
-		if t.Progress.Status != plan.Cancelled {
-			continue
+// refuseCancelledWork keeps the commits of cancelled tasks from going to the target with the rest.
+func (m *merging) refuseCancelledWork() error {
+	var left []workspace.CancelledWork
+	err := m.State.ViewPlan(m.plan.ID, func(p *state.Plan) error {
+		for i := range m.tasks {
+			found, err := m.Workspace().CancelledWorkOf(m.Ctx, p, &m.tasks[i])
+			if err != nil {
+				return err
+			}
+			left = append(left, found...)
 		}
-		pinned, err := m.State.Tip(workspace.WorkPin(m.plan.ID, t.ID))
-		if err != nil {
-			return err
-		}
-		onBranch, err := m.Workspace().IsAncestor(m.Ctx, string(pinned), tip)
-		if err != nil {
-			return err
-		}
-		if onBranch {
-			m.Warn("%s was cancelled, but its commit %s is on %s, and is merged unless it was reverted there",
-				t.ID, phrase.Short(string(pinned)), m.plan.Branch())
-		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	left = slices.DeleteFunc(left, func(work workspace.CancelledWork) bool {
+		return !slices.ContainsFunc(work.Paths, func(path string) bool { return !m.allow.Cover(path) })
+	})
+	if len(left) == 0 {
+		return nil
+	}
+	var details ops.Details
+	for _, work := range left {
+		details.Tasks = lists.Unique(append(details.Tasks, work.Task))
+		details.Files = lists.Unique(append(details.Files, work.Paths...))
+	}
+	const message = "cannot merge %s: its branch has the work of %s, which was cancelled; " +
+		"revert those commits, or keep their files with --allow"
+	return ops.Refuse(ops.NotAdmitted, message, m.plan.ID, phrase.Few(details.Tasks)).
+		With(details).Try(m.RevertHints(m.plan.Branch(), left)...)
 }

@@ -41,6 +41,9 @@ func (m *merging) again(flags ...string) ops.Next {
 
 // alreadyMerged refuses a second merge.
 func (m *merging) alreadyMerged(p *state.Plan) error {
+	if err := WarnOfSuccessor(m.Call, &p.Plan); err != nil {
+		return err
+	}
 	commit := cmp.Or(phrase.Short(p.Life.Commit), "it changed nothing")
 	has, err := m.TargetHasWork(&p.Plan)
 	if err != nil {

@@ -43,6 +43,7 @@ func planNeeds(c *ops.Call, p *state.Plan) ([]ops.Need, error) {
 	if p.State() == plan.Merging {
 		return one(ops.NeedMerge, "its merge is not finished", c.Command("merge", p.ID, "--continue"))
 	}
+	plans.WarnOfNewSteps(c, p)
 	need, err := completeNeed(c, p)
 	return []ops.Need{need}, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/plans"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/plan"
@@ -202,6 +203,9 @@ func findChange(
 		return workspace.Change{}, ops.Refuse(ops.InvalidInput, "--since-review is for a task, and %s is a plan", p.ID)
 	}
 	if task == "" {
+		if err := plans.WarnOfSuccessor(c, &p.Plan); err != nil {
+			return workspace.Change{}, err
+		}
 		return scratch.ChangeOfPlan(c.Ctx, p)
 	}
 	t, err := c.TaskIn(p, task)

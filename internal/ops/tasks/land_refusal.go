@@ -74,6 +74,9 @@ func cannotLand(c *ops.Call, w *Work, err error) error {
 		refusal.Message += "its worktree is gone, and claiming it again makes one in which to merge that branch"
 		return refusal.Try(reclaimHints(c, w)...)
 	}
+	if w.task.Progress.Review && !c.ActsUnderRun() {
+		refusal.Message += "while its run goes on, leave it, since that sends it back to a worker; otherwise "
+	}
 	refusal.Message += "merge that branch in " + dir + ", resolve the conflicts, commit, and run this again"
 	refusal.Details.Path = dir
 	return refusal.Try(ops.GitCmd(dir, "merge", "--no-edit", w.landsOn()), landAgain(c, w))

@@ -138,7 +138,25 @@ func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 		return false, nil
 	})
 	res.Unblocked = lists.OrEmpty(lists.Unique(append(freed, res.Unblocked...)))
+	if err == nil {
+		warnOfCancelledWork(c, ops.TaskRef{Plan: res.Plan, Task: res.TaskID})
+	}
 	return res, err
+}
+
+// warnOfCancelledWork says how to take a cancelled task's commits off the plan's branch, if it has left any there.
+func warnOfCancelledWork(c *ops.Call, ref ops.TaskRef) {
+	err := c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
+		left, err := c.Workspace().CancelledWorkOf(c.Ctx, p, t)
+		if len(left) > 0 {
+			c.Warn("the commits of %s are still on %s, and merge refuses them until they are reverted", t.ID, p.Branch())
+			c.Next = append(c.RevertHints(p.Branch(), left), c.Next...)
+		}
+		return err
+	})
+	if err != nil {
+		c.Warn("cannot tell whether %s has left commits on the plan's branch: %v", ref.Task, err)
+	}
 }
 
 // cancelWithChildren cancels a task, which the caller saves, and its unfinished descendants. It returns the tasks
