@@ -165,16 +165,17 @@ func (r *outlineReader) newID(p *part, qualify bool) string {
 func (r *outlineReader) readTask(p *part, id string) {
 	first := &r.lines[p.from]
 	s := step{task: newTask(id, first.number), kind: plan.KindTask}
-	title, body := p.title, r.lines[p.from+1:p.to]
-	for p.kind == itemPart && p.rest == "" && len(body) > 0 && body[0].wrapped && startsLower(body[0].text) &&
-		dependencyLabel().FindString(body[0].text) == "" {
-		title, body = title+" "+body[0].text, body[1:]
+	title, opening, body := p.title, first.text, r.lines[p.from+1:p.to]
+	for p.kind == itemPart && p.rest == "" && len(body) > 0 && continuesSentence(&body[0]) {
+		title += " " + body[0].text
+		opening += " " + body[0].text
+		body = body[1:]
 	}
 	title, rest := shortTitle(title)
 	s.task.Title, s.task.Anchored = cmp.Or(title, strings.TrimSpace(p.word+" "+p.number)), p.anchor != ""
 	s.describe(paragraphs(rest, p.rest), false)
 	var stated []dependsLine
-	for _, text := range statedDependencies(first.text) {
+	for _, text := range dependenciesInOpening(opening) {
 		stated = append(stated, dependsLine{number: first.number, parts: []string{text}})
 	}
 	state, margin := p.state, ""
@@ -217,23 +218,6 @@ func stateNamed(status string) plan.ItemState {
 		return plan.Completed
 	}
 	return ""
-}
-
-// shortTitle splits an item that is a whole paragraph after its bold opening or its first sentence.
-func shortTitle(text string) (title, rest string) {
-	const longest = 120
-	if len(text) <= longest {
-		return text, ""
-	}
-	if inside, bold := strings.CutPrefix(text, "**"); bold {
-		title, rest, _ = strings.Cut(inside, "**")
-		return strings.TrimRight(title, ":. "), withoutSeparator(rest)
-	}
-	title, rest, _ = strings.Cut(text, ". ")
-	if startsLower(rest) || strings.Count(title, "`")%2 == 1 || strings.HasSuffix(title, "e.g") {
-		return text, ""
-	}
-	return title, rest
 }
 
 // status goes by a task's own mark, then by a summary or the heading above it, and then by its boxes.

@@ -112,6 +112,11 @@ func TestOutlineOrder(t *testing.T) {
 		"1. A\n2. (P) B\n3. C [P]\n4. D":                        "1 2<1 3<1 4<2,3",
 		"1. A\n2. B\n3. C (in parallel with 2)\n4. D":           "1 2<1 3<1 4<2,3",
 		"1. A\n2. B\n3. C (depends on 1)\n4. D":                 "1 2<1 3<1 4<2,3",
+		"1. A\n2. B. Depends on: none\n3. C. Depends on 1.":     "1 2 3<1",
+		"1. A\n2. B\n3. C, depends on 1. Takes 2 days":          "1 2<1 3<1",
+		"1. A\n2. B\n3. C\n   (depends on 1)":                   "1 2<1 3<1",
+		"1. A\n2. Add B. **Depends on:** none":                  "1 2",
+		"1. A\n2. B\n3. C, which depends on 1":                  "1 2<1 3<2",
 		"1. A\n2. B\n   - Depends on: none\n3. C":               "1 2 3<1,2",
 		"1. A\n2. B\n3. C\n4. D\n   _Dependencies: Tasks 1-3_":  "1 2<1 3<2 4<1,2,3",
 		"1. A\n2. B\n3. C\n   Requires: React 1":                "1 2<1 3<2 4:dependency_prose",
@@ -122,6 +127,17 @@ func TestOutlineOrder(t *testing.T) {
 		doc := read(t, text)
 		got := strings.ReplaceAll(graph(doc), "task-", "") + " " + findings(doc)
 		assert.Equal(t, want, strings.TrimSpace(got), text)
+	}
+}
+
+func TestOutlineTitles(t *testing.T) {
+	for item, want := range map[string][2]string{
+		"**Format it.** Add a table\n   (week to second).": {"Format it", "Add a table (week to second)."},
+		"Add B. Depends on: none":                          {"Add B", "Depends on: none"},
+		"Add it (large; depends on 1)":                     {"Add it (large; depends on 1)", ""},
+	} {
+		task := read(t, "1. A\n2. "+item).Tasks[1]
+		assert.Equal(t, want, [2]string{task.Title, task.Description}, item)
 	}
 }
 

@@ -129,7 +129,8 @@ func (c *caption) cutOrdinal(text string) bool {
 // cutNumber reads a text such as "Phase 2: Title" or "2.1 Title", and reports whether it is one.
 func (c *caption) cutNumber(text string) bool {
 	match := numberedTitle().FindStringSubmatch(text)
-	if match == nil {
+	// In "Add B. Then test it", the letter is what is to be added.
+	if match == nil && !orderHeading().MatchString(text) {
 		match = letteredTitle().FindStringSubmatch(text)
 	}
 	if match == nil {
