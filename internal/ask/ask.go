@@ -36,7 +36,7 @@ type Ask struct {
 // Answer is a person's decision.
 type Answer struct {
 	Allow bool `json:"allow"`
-	// Remember gives the same answer to the same question for the rest of the run.
+	// Remember gives the same answer to the same question from now on.
 	Remember bool `json:"remember,omitempty"`
 	// Reason is passed on to the model.
 	Reason string `json:"reason,omitempty"`

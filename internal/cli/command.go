@@ -83,7 +83,9 @@ func (a *app) printExplanation(e explanation) {
 	show(a, success(&e), func(p *printer, e *explanation) {
 		p.line("%s", e.Usage)
 		p.line("%s.", e.Summary)
-		p.text("", e.Explain)
+		for paragraph := range strings.Lines(e.Explain) {
+			p.hanging("", 0, strings.TrimSuffix(paragraph, "\n"))
+		}
 	})
 }
 

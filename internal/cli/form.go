@@ -226,11 +226,21 @@ func (f *form) fill(a *app, args []string) error {
 		}
 		if field.required && !field.given {
 			if err := a.askFor(field); err != nil {
-				return err
+				return f.withEarlierArgument(field, err)
 			}
 		}
 	}
 	return nil
+}
+
+// withEarlierArgument says what became of the argument that was given, since it may have been meant as the missing one.
+func (f *form) withEarlierArgument(missing *field, err error) error {
+	for _, earlier := range f.fields {
+		if missing.arg && earlier.arg && earlier.given && earlier.value.Kind() == reflect.String {
+			return fmt.Errorf("%w (%q was taken as %s)", err, earlier.value.String(), earlier.placeholder())
+		}
+	}
+	return err
 }
 
 func parseInto(target reflect.Value, text string) error {

@@ -25,7 +25,7 @@ func renderAskAnswer(p *printer, r *report.AskAnswerResult) {
 		verb = "Allowed"
 	}
 	if r.Remember {
-		lasting = " for the rest of the run"
+		lasting = " from now on"
 	}
 	p.line("%s %s%s: %s", verb, r.Tool, lasting, phrase.Quoted(r.Subject))
 }

@@ -81,6 +81,9 @@ func renderMatches(p *printer, r *plans.Revision) {
 func renderPlanLint(p *printer, r *plans.PlanLintResult) {
 	p.line("No errors in this %s file: %s, %s, %s", r.Format, phrase.Count(r.Tasks, "task"),
 		phrase.Count(r.Dependencies, "dependency link"), phrase.Count(r.ChecklistItems, "checklist item"))
+	for _, line := range plans.DescribeSteps(r.Steps, r.Tasks) {
+		p.text("", line)
+	}
 	renderReading(p, &r.Understood)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/phrase"
 	"lodestar/internal/term"
@@ -92,5 +93,7 @@ func renderLog(p *printer, r *messages.LogResult) {
 	p.table("", rows)
 	if r.More {
 		p.line("%s", p.paint(dim, "More follow: pass --since "+r.Cursor))
+	} else if len(r.Events) == ops.DefaultLimit {
+		p.line("%s", p.paint(dim, "These are the latest events; --limit shows more"))
 	}
 }

@@ -103,7 +103,11 @@ func renderTaskShow(p *printer, r *tasks.TaskShowResult) {
 	if r.Flow != nil && (r.Flow.Status != flow.Finished || !sentBack) {
 		renderFlowState(p, r.Flow)
 	}
-	renderWork(p, r.Description, r.Checklist, r.Guidance)
+	guidance := r.Guidance
+	if !unfinished {
+		guidance.Savepoint = nil // it says how to go on
+	}
+	renderWork(p, r.Description, r.Checklist, guidance)
 	renderReasons(p, "History", r.History)
 	if r.Verdict != nil {
 		heading := "Checks at " + r.Verdict.Occasion + ", on tree " + phrase.Short(r.Verdict.Tree)

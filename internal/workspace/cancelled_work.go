@@ -16,8 +16,8 @@ type CancelledWork struct {
 	Paths      []string
 }
 
-// CancelledWorkOf returns what a task has left on its plan's branch, newest first, if the task is cancelled. Only a task
-// that works in the plan's worktree commits there before it is accepted. Work that was once verified does not count.
+// CancelledWorkOf returns what a task has left on its plan's branch, newest first, if the task is cancelled. Only a
+// task in the plan's worktree commits there before it is accepted. Work that was once verified does not count.
 func (w *Workspace) CancelledWorkOf(ctx context.Context, p *state.Plan, t *plan.Task) ([]CancelledWork, error) {
 	if t.Progress.Status != plan.Cancelled || t.Progress.Start == nil || p.IsBacklog() {
 		return nil, nil

@@ -18,12 +18,14 @@ type PlanLintResult struct {
 	ChecklistItems int               `json:"checklist_items"`
 	Understood     format.Reading    `json:"understood"`
 	Diagnostics    []plan.Diagnostic `json:"diagnostics"`
+	// Steps are the first of the tasks.
+	Steps []Step `json:"steps"`
 }
 
 // PlanLint checks a file without storing it.
 var PlanLint = ops.Op[PlanFile, PlanLintResult]{Info: ops.Info{
 	Name: "plan.lint", Effect: ops.Reads, Summary: "Check a plan's file without storing it",
-	Explain: `Says how the file is understood, and reports errors and warnings with their lines. It needs no repository.
+	Explain: `Lists the tasks with their order, and reports errors and warnings with their lines. It needs no repository.
 With an error it exits 2, and the diagnostics are in error.details.`,
 }, Func: runPlanLint}
 
@@ -37,7 +39,7 @@ func runPlanLint(c *ops.Call, req PlanFile) (res PlanLintResult, err error) {
 	}
 	res = PlanLintResult{
 		Format: d.Format, Title: d.Title, Tasks: len(d.Tasks), Understood: d.Reading,
-		Diagnostics: lists.OrEmpty(d.Diagnostics),
+		Diagnostics: lists.OrEmpty(d.Diagnostics), Steps: d.firstSteps(),
 	}
 	for _, t := range d.Tasks {
 		res.Dependencies += len(t.DependsOn)

@@ -187,24 +187,10 @@ func storeFile(c *ops.Call, file PlanFile, d *Document, found filePlan) (res Rev
 
 // preview lists what a person is asked to agree to.
 func preview(d *Document, proposed []ProposedCommand) []string {
-	const mostSteps, mostWarnings = 50, 10
+	const mostWarnings = 10
 	count := phrase.Count(len(d.Tasks), "task")
 	lines := []string{fmt.Sprintf("%s: %s, one for each %s", cmp.Or(d.Title, d.name), count, d.Reading.Unit)}
-	for _, t := range lists.UpTo(d.Tasks, mostSteps) {
-		line := "  " + t.ID + "  " + t.Title
-		if t.Parent != "" {
-			line = "  " + line
-		}
-		if t.Progress.Status.Closed() {
-			line += "  (finished)"
-		} else if len(t.DependsOn) > 0 {
-			line += "  (after " + phrase.Few(t.DependsOn) + ")"
-		}
-		lines = append(lines, line)
-	}
-	if len(d.Tasks) > mostSteps {
-		lines = append(lines, fmt.Sprintf("  and %d more", len(d.Tasks)-mostSteps))
-	}
+	lines = append(lines, DescribeSteps(d.firstSteps(), len(d.Tasks))...)
 	if len(d.Reading.Context) > 0 {
 		lines = append(lines, "Left as context: "+phrase.Few(d.Reading.Context))
 	}

@@ -73,7 +73,7 @@ func noSuchAsk(c *ops.Call, id string) error {
 // AskAnswerRequest answers an ask.
 type AskAnswerRequest struct {
 	ID       string `json:"id" cli:"arg" jsonschema:"the request's id, from ask list"`
-	Remember bool   `json:"remember,omitempty" jsonschema:"give the same answer to the same question for the rest of the run"`
+	Remember bool   `json:"remember,omitempty" jsonschema:"give the same answer to the same question from now on"`
 	Reason   string `json:"reason,omitempty" cli:"text" jsonschema:"words for the model, such as what to do instead"`
 }
 

@@ -53,8 +53,9 @@ type StatusResult struct {
 // Status describes the repository.
 var Status = ops.Op[StatusRequest, StatusResult]{Info: ops.Info{
 	Name: "status", Effect: ops.Reads, Summary: "Show plans, tasks, agents and what to do next",
-	Explain: `Lodestar lets agents share a plan's tasks in one git repository. The loop is: "agent join" once, then
-"task claim --next", do the work, "task tick" each checklist item, and "task done".
+	Explain: `Lodestar lets agents share a plan's tasks in one git repository.
+A person starts or resumes the work with "run", settles what waits with "review", and ends with "merge".
+An agent's loop is: "agent join" once, then "task claim --next", do the work, "task tick" each checklist item, and "task done".
 Every command takes --json, and its "next" holds commands that run as printed.`,
 }, Func: func(c *ops.Call, req StatusRequest) (StatusResult, error) {
 	res, err := status(c)
@@ -83,7 +84,8 @@ func status(c *ops.Call) (res StatusResult, err error) {
 	err = c.Identify()
 	switch {
 	case errors.Is(err, state.ErrNotInitialized):
-		c.Suggest(c.Command("init"), c.Command("status", "--explain"), c.Command("plan.add", "--explain"))
+		c.Suggest(c.Command("init"), c.Command("status", "--explain"), c.Command("plan.add", "--explain"),
+			c.Command("run", "--explain"))
 		return res, nil
 	case ops.HasCode(err, ops.NotFound):
 		c.Warn("%v", err)
@@ -220,6 +222,9 @@ func nextForStatus(c *ops.Call, res StatusResult, join []ops.Next) {
 		}
 	}
 	next = append(next, join...)
+	if c.Actor == nil && len(res.Ready) > 0 && len(res.Claims) == 0 && res.Ready[0].Plan != plan.BacklogID {
+		next = append(next, c.Command("run", "--explain")) // nobody is at work, as after an interrupted run
+	}
 	spare := []ops.Next{c.Command("task.next"), c.Command("task.list"), c.Command("plan.list")}
 	if len(res.Plans) == 0 {
 		spare = []ops.Next{c.Command("plan.add", "--explain"), c.Command("task.create", "--explain"), c.Command("plan.list")}
