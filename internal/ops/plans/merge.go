@@ -25,6 +25,17 @@ type MergeRequest struct {
 	ops.AllowRequest
 }
 
+// Via returns the way that the flags ask for, or "" if they leave that to the settings.
+func (r MergeRequest) Via() settings.Via {
+	switch {
+	case r.Push:
+		return settings.ViaPush
+	case r.PR:
+		return settings.ViaPR
+	}
+	return ""
+}
+
 // Merge squashes a complete plan onto its target.
 var Merge = ops.Op[MergeRequest, MergeResult]{Info: ops.Info{
 	Name: "merge", Effect: ops.Destroys, Summary: "Merge a finished plan into its target branch, as one commit",
@@ -222,7 +233,7 @@ func (m *merging) findTarget() (err error) {
 	if interrupted && life.Move.Pushed {
 		m.req.Push = true
 	}
-	m.target, err = FindTarget(m.Call, m.plan.ID, life.Target, m.req)
+	m.target, err = FindTarget(m.Call, m.plan.ID, life.Target, m.req.Via())
 	if err != nil || life.Target == "" {
 		return err
 	}

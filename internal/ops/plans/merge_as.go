@@ -26,12 +26,11 @@ func (m *merging) adoptNamed(tip string) error {
 
 func (m *merging) namedCommit(tip string) (string, error) {
 	source := Source{Name: m.plan.ID, Branch: m.plan.Branch(), Base: m.plan.Life.FirstBase(), Tip: tip}
-	return m.target.NamedCommit(source, m.req)
+	return NamedCommit(m.Call, m.target, source, m.req)
 }
 
 // NamedCommit returns the commit that --as names, if it can be the merge of source.
-func (t *Target) NamedCommit(source Source, req MergeRequest) (string, error) {
-	c := t.c
+func NamedCommit(c *ops.Call, t *Target, source Source, req MergeRequest) (string, error) {
 	commit, err := c.Workspace().ResolveCommit(c.Ctx, c.State.Git.GitDir(), req.As)
 	if err != nil {
 		return "", err
@@ -55,12 +54,12 @@ func (t *Target) NamedCommit(source Source, req MergeRequest) (string, error) {
 	if err != nil || source.Tip == "" {
 		return commit, err
 	}
-	return commit, t.compareWithNamed(source, commit, req.Force)
+	return commit, compareWithNamed(c, t, source, commit, req.Force)
 }
 
 // compareWithNamed says where a commit differs from the work. Unless forced, it refuses one that has none of it.
-func (t *Target) compareWithNamed(source Source, commit string, force bool) error {
-	touched, differing, err := t.c.Workspace().CompareWork(t.c.Ctx, source.Tip, commit)
+func compareWithNamed(c *ops.Call, t *Target, source Source, commit string, force bool) error {
+	touched, differing, err := c.Workspace().CompareWork(c.Ctx, source.Tip, commit)
 	if err != nil || len(differing) == 0 {
 		return err
 	}
@@ -68,7 +67,7 @@ func (t *Target) compareWithNamed(source Source, commit string, force bool) erro
 		return ops.Refuse(ops.NeedsForce, "up to %s, %s has changed none of the files that %s changes (%s): "+
 			"name another commit, or pass --force", phrase.Short(commit), t.Branch, source.Name, phrase.Few(differing))
 	}
-	t.c.Warn("%s differs from %s (%s) in %s",
+	c.Warn("%s differs from %s (%s) in %s",
 		phrase.Short(commit), source.Branch, phrase.Short(source.Tip), phrase.Few(differing))
 	return nil
 }

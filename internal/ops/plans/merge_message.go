@@ -2,7 +2,6 @@ package plans
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"lodestar/internal/lists"
@@ -84,20 +83,4 @@ func (m *merging) previewMessages(candidate merge.Candidate) error {
 		m.res.Subjects = append(m.res.Subjects, subject)
 	}
 	return nil
-}
-
-// describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
-func describeDeferrals(deferred []Deferral) string {
-	if len(deferred) == 0 {
-		return ""
-	}
-	var text strings.Builder
-	text.WriteString("\n\nDeferred:\n")
-	for _, deferral := range deferred[:min(len(deferred), ops.MostInMessage)] {
-		text.WriteString("- " + deferral.String() + "\n")
-	}
-	if len(deferred) > ops.MostInMessage {
-		fmt.Fprintf(&text, "- and %d more\n", len(deferred)-ops.MostInMessage)
-	}
-	return text.String()
 }

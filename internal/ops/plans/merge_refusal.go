@@ -57,14 +57,6 @@ func (m *merging) alreadyMerged(p *state.Plan) error {
 		With(ops.Details{Commit: p.Life.Commit}).Try(m.Command("plan.show", p.ID))
 }
 
-// lacksMerge explains a plan that is recorded as merged, and whose target lacks its work in this clone.
-func lacksMerge(c *ops.Call, p *plan.Plan, code ops.Code) *ops.Error {
-	return ops.Refuse(code, "plan %s was recorded as merged (%s), but %s lacks its work here: fetch it, with enough "+
-		"history if this clone is shallow; if it was never pushed, run merge --push or --pr in the clone that made it; "+
-		"if it was undone, see plan reopen", p.ID, phrase.Short(p.Life.Commit), p.Life.Target).
-		With(ops.Details{Commit: p.Life.Commit, State: plan.Complete}).Try(c.Command("plan.show", p.ID))
-}
-
 // incomplete names the tasks that keep the plan from being merged.
 func (m *merging) incomplete(p *state.Plan) error {
 	left := ops.NodeIDs(slices.DeleteFunc(p.Nodes(), func(n *plan.Node) bool { return n.Status().Closed() }))

@@ -1,6 +1,10 @@
 package plans
 
 import (
+	"fmt"
+	"strings"
+
+	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -57,4 +61,24 @@ func ReadShortfall(p *state.Plan, nodes []*plan.Node) (Shortfall, error) {
 		tasks = append(tasks, *t)
 	}
 	return shortfallOf(tasks), nil
+}
+
+// Paragraph returns what the merge of a backlog task appends to its message, as a plan's does. It is "" if nothing was
+// deferred.
+func (s Shortfall) Paragraph() string { return describeDeferrals(s.Deferred) }
+
+// describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
+func describeDeferrals(deferred []Deferral) string {
+	if len(deferred) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString("\n\nDeferred:\n")
+	for _, deferral := range deferred[:min(len(deferred), ops.MostInMessage)] {
+		text.WriteString("- " + deferral.String() + "\n")
+	}
+	if len(deferred) > ops.MostInMessage {
+		fmt.Fprintf(&text, "- and %d more\n", len(deferred)-ops.MostInMessage)
+	}
+	return text.String()
 }

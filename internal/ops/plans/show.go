@@ -199,3 +199,11 @@ func NextForPlan(c *ops.Call, p ops.PlanSummary) []ops.Next {
 	}
 	return nil
 }
+
+// lacksMerge explains a plan that is recorded as merged, and whose target lacks its work in this clone.
+func lacksMerge(c *ops.Call, p *plan.Plan, code ops.Code) *ops.Error {
+	return ops.Refuse(code, "plan %s was recorded as merged (%s), but %s lacks its work here: fetch it, with enough "+
+		"history if this clone is shallow; if it was never pushed, run merge --push or --pr in the clone that made it; "+
+		"if it was undone, see plan reopen", p.ID, phrase.Short(p.Life.Commit), p.Life.Target).
+		With(ops.Details{Commit: p.Life.Commit, State: plan.Complete}).Try(c.Command("plan.show", p.ID))
+}

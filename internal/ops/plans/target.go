@@ -28,9 +28,9 @@ type Target struct {
 	Upstream workspace.Upstream
 }
 
-// FindTarget reads what this clone knows of a target. The way to it is the one that was asked for, or else the
-// project's. A merge into another plan's branch is a step on that plan's way, and so is made here.
-func FindTarget(c *ops.Call, planID, branch string, req MergeRequest) (*Target, error) {
+// FindTarget reads what this clone knows of a target. The way to it is the one that was asked for, if any, or else
+// the project's. A merge into another plan's branch is a step on that plan's way, and so is made here.
+func FindTarget(c *ops.Call, planID, branch string, asked settings.Via) (*Target, error) {
 	config, err := c.State.Settings()
 	if err != nil {
 		return nil, err
@@ -38,12 +38,10 @@ func FindTarget(c *ops.Call, planID, branch string, req MergeRequest) (*Target, 
 	t := &Target{c: c, planID: planID, Branch: branch, Via: config.Effective().Merge.Via}
 	isPlanBranch := plan.OfBranch(branch) != ""
 	switch {
-	case req.Push && isPlanBranch:
+	case asked == settings.ViaPush && isPlanBranch:
 		return nil, ops.Refuse(ops.Usage, "%s is a plan's branch, which sync --code carries: merge without --push", branch)
-	case req.Push:
-		t.Via = settings.ViaPush
-	case req.PR:
-		t.Via = settings.ViaPR
+	case asked != "":
+		t.Via = asked
 	case isPlanBranch:
 		t.Via = settings.ViaLocal
 	}
@@ -171,7 +169,7 @@ func (t *Target) pull() ops.Next {
 
 // compareWithUpstream warns if a command is about to use a target that is behind its upstream.
 func compareWithUpstream(c *ops.Call, planID, branch, consequence string) error {
-	t, err := FindTarget(c, planID, branch, MergeRequest{})
+	t, err := FindTarget(c, planID, branch, "")
 	if err != nil {
 		return err
 	}

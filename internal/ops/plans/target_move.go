@@ -60,7 +60,7 @@ func (t *Target) Resume(move *plan.Move) (bool, error) {
 
 // ResumeMerge is Target.Resume for a command that has not looked at the target yet.
 func ResumeMerge(c *ops.Call, planID, branch string, move *plan.Move) (bool, error) {
-	t, err := FindTarget(c, planID, branch, MergeRequest{})
+	t, err := FindTarget(c, planID, branch, "")
 	if err == nil && move.Pushed {
 		err = t.fetch()
 	}

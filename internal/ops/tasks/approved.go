@@ -28,14 +28,6 @@ func RefuseChangedWork(c *ops.Call, ref ops.TaskRef, seen, now string) error {
 		With(ops.Details{Commit: now}).Try(c.Command("diff", ref.String()))
 }
 
-// requireApproved refuses a commit other than the one that a person has approved, if they named one.
-func (w *Work) requireApproved(c *ops.Call, commit string) error {
-	if w.Approved == "" || w.Approved == commit {
-		return nil
-	}
-	return RefuseChangedWork(c, w.Ref, w.Approved, commit)
-}
-
 // MayApprove reports whether the caller counts as a person, and so may approve work.
 func MayApprove(c *ops.Call) bool { return c.Env.Agent == "" && !c.Env.Served && !c.ActsUnderRun() }
 

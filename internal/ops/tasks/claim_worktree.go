@@ -209,3 +209,13 @@ func (k *claim) giveBack(ref ops.TaskRef) {
 		k.Warn("the lease on %s could not be given back, and will run out: %v", ref.Task, err)
 	}
 }
+
+// Sharers returns the other tasks with a live lease on the same branch in this clone.
+func Sharers(p *state.Plan, t *plan.Task, start *plan.Start) (tasks []string) {
+	for _, h := range p.LiveLeases() {
+		if start != nil && h.Task != t.ID && h.Branch == start.Branch && !p.Foreign(h.Lease.ID) {
+			tasks = append(tasks, h.Task)
+		}
+	}
+	return tasks
+}

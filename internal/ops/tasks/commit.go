@@ -13,12 +13,6 @@ import (
 	"lodestar/worktree"
 )
 
-// CommitReport says what task done --commit took, and what it did not.
-type CommitReport struct {
-	Committed []string `json:"committed,omitzero"`
-	LeftOut   []string `json:"left_out,omitzero"`
-}
-
 // commitWork commits the task's work in the worktree at dir.
 func commitWork(h *ops.Holder, w *Work, start *plan.Start, dir string) error {
 	// Committing everything would put another agent's half-done edits under this task's name.

@@ -22,22 +22,6 @@ type TaskDoneRequest struct {
 	ops.AllowRequest
 }
 
-// TaskDoneResult reports finishing or verifying a task.
-type TaskDoneResult struct {
-	TaskStatus
-	// Unblocked lists the tasks that can now be claimed.
-	Unblocked []string `json:"unblocked"`
-	Commit    string   `json:"commit,omitempty"`
-	// Landed is the commit that put the task's own branch on the plan's.
-	Landed string `json:"landed,omitempty"`
-	// Unchanged is true if the task changed no file.
-	Unchanged bool `json:"unchanged,omitempty"`
-	CommitReport
-	Cleanup *ops.Cleanup `json:"cleanup,omitempty"`
-	// Others describes the tasks after the first, where several were named.
-	Others []TaskStatus `json:"others,omitempty"`
-}
-
 // TaskDone finishes a task.
 var TaskDone = ops.Op[TaskDoneRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.done", Effect: ops.Destroys, Summary: "Finish a task",

@@ -53,3 +53,26 @@ func TryLanding(c *ops.Call, ref ops.TaskRef) error {
 	}
 	return checks.RequireFitForReview(c, &w.plan, &w.task, &candidate)
 }
+
+// leaveRejectedUnverified keeps a holder from verifying the very code that a reviewer sent back. The task still
+// becomes done, since the holder may have answered the review in words.
+func leaveRejectedUnverified(c *ops.Call, w *Work, code recordedCode) error {
+	if code.unchanged || code.commit == "" {
+		return nil
+	}
+	var rejected string
+	err := c.State.ViewPlan(w.Ref.Plan, func(p *state.Plan) (err error) {
+		rejected, err = rejectedTree(c, p, w.Ref.Task)
+		return err
+	})
+	if rejected == "" || err != nil {
+		return err
+	}
+	tree, err := c.Workspace().TreeOf(c.Ctx, code.commit)
+	if tree != rejected || err != nil {
+		return err
+	}
+	w.verify = false
+	c.Warn("nothing has changed since %s was rejected, so it waits for another review", w.Ref.Task)
+	return nil
+}

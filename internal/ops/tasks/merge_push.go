@@ -22,7 +22,7 @@ func findTarget(c *ops.Call, w *Work) (err error) {
 	if progress := w.task.Progress; progress.Landing() && progress.Move.Pushed {
 		m.req.Push = true
 	}
-	m.target, err = plans.FindTarget(c, w.plan.ID, w.landsOn(), m.req)
+	m.target, err = plans.FindTarget(c, w.plan.ID, w.landsOn(), m.req.Via())
 	if err != nil {
 		return err
 	}

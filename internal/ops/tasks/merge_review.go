@@ -38,7 +38,7 @@ func settleByReview(c *ops.Call, w *Work) error {
 	if w.merge.req.As != "" {
 		return l.adoptNamed(source)
 	}
-	review, err := w.merge.target.Review(source)
+	review, err := plans.ReadReview(c, w.merge.target, source)
 	switch {
 	case err != nil:
 		return err
@@ -66,7 +66,7 @@ func (l *landing) propose(source plans.Source, review plans.Review, message stri
 	if err := l.judgePush(merge.Candidate{Old: fork, Source: source.Tip, Commit: source.Tip}); err != nil {
 		return cannotLand(l.Call, l.Work, err)
 	}
-	if err := target.Propose(source, review, message, &l.merge.res); err != nil {
+	if err := plans.Propose(l.Call, target, source, review, message, &l.merge.res); err != nil {
 		return err
 	}
 	l.Suggest(landAgain(l.Call, l.Work))
@@ -74,7 +74,7 @@ func (l *landing) propose(source plans.Source, review plans.Review, message stri
 }
 
 func (l *landing) adoptNamed(source plans.Source) error {
-	commit, err := l.merge.target.NamedCommit(source, l.merge.req)
+	commit, err := plans.NamedCommit(l.Call, l.merge.target, source, l.merge.req)
 	if err != nil {
 		return err
 	}

@@ -184,3 +184,11 @@ func removeLandedBranch(c *ops.Call, w *Work) *ops.Cleanup {
 	}
 	return new(c.CleanUp(progress.Branch, progress.Move.Source))
 }
+
+// requireApproved refuses a commit other than the one that a person has approved, if they named one.
+func (w *Work) requireApproved(c *ops.Call, commit string) error {
+	if w.Approved == "" || w.Approved == commit {
+		return nil
+	}
+	return RefuseChangedWork(c, w.Ref, w.Approved, commit)
+}

@@ -83,13 +83,3 @@ func lockMovesFor(c *ops.Call, w *Work) (unlock func(), err error) {
 	_ = stop() // the fence that follows reports a lease that was lost
 	return unlock, err
 }
-
-// Sharers returns the other tasks with a live lease on the same branch in this clone.
-func Sharers(p *state.Plan, t *plan.Task, start *plan.Start) (tasks []string) {
-	for _, h := range p.LiveLeases() {
-		if start != nil && h.Task != t.ID && h.Branch == start.Branch && !p.Foreign(h.Lease.ID) {
-			tasks = append(tasks, h.Task)
-		}
-	}
-	return tasks
-}

@@ -24,9 +24,9 @@ type Review struct {
 	Merge string
 }
 
-// Review fetches the remote's copy of a branch, and looks for its work on the upstream.
-func (t *Target) Review(source Source) (review Review, err error) {
-	c, w := t.c, t.c.Workspace()
+// ReadReview fetches the remote's copy of a branch, and looks for its work on the upstream.
+func ReadReview(c *ops.Call, t *Target, source Source) (review Review, err error) {
+	w := c.Workspace()
 	remote, err := c.RemoteName("")
 	if err != nil {
 		return review, err
@@ -44,20 +44,20 @@ func (t *Target) Review(source Source) (review Review, err error) {
 		return review, err
 	}
 	review.Deleted = theirs.Tip == "" && review.Tip != ""
-	review.Merge, err = t.mergeOf(source.Tip)
+	review.Merge, err = mergeOf(c, t, source.Tip)
 	if err != nil || review.Merge != "" {
 		return review, err
 	}
 	extends, err := w.IsAncestor(c.Ctx, source.Tip, review.Tip)
 	if extends {
-		review.Merge, err = t.mergeOf(review.Tip)
+		review.Merge, err = mergeOf(c, t, review.Tip)
 	}
 	return review, err
 }
 
 // mergeOf returns the commit of the upstream that completed the changes of tip, or "" if it lacks them.
-func (t *Target) mergeOf(tip string) (string, error) {
-	commit, contained, err := t.c.Workspace().Merger().ContainsCommit(t.c.Ctx, tip, t.Upstream.Tip)
+func mergeOf(c *ops.Call, t *Target, tip string) (string, error) {
+	commit, contained, err := c.Workspace().Merger().ContainsCommit(c.Ctx, tip, t.Upstream.Tip)
 	if err != nil || !contained {
 		return "", err
 	}
@@ -65,8 +65,7 @@ func (t *Target) mergeOf(tip string) (string, error) {
 }
 
 // Propose pushes a branch and the state, and opens or updates a pull request with the text of a commit's message.
-func (t *Target) Propose(source Source, review Review, message string, res *MergeResult) error {
-	c := t.c
+func Propose(c *ops.Call, t *Target, source Source, review Review, message string, res *MergeResult) error {
 	remote, err := c.RemoteName("")
 	if err != nil {
 		return err
@@ -87,24 +86,24 @@ func (t *Target) Propose(source Source, review Review, message string, res *Merg
 	}
 	res.Pushed = source.Branch
 	title, body, _ := strings.Cut(message, "\n")
-	return t.openUnrecorded(host, forge.Proposal{
+	return openUnrecorded(c, host, forge.Proposal{
 		Head: source.Branch, Base: t.Branch, Title: fmt.Sprintf("%.*s", longestTitle, title), Body: section(body) + "\n",
 	}, res)
 }
 
 // openUnrecorded opens or updates a pull request. Without a client it says where a person can.
-func (t *Target) openUnrecorded(host forge.Forge, proposal forge.Proposal, res *MergeResult) error {
-	address, err := host.Propose(t.c.Ctx, proposal)
+func openUnrecorded(c *ops.Call, host forge.Forge, proposal forge.Proposal, res *MergeResult) error {
+	address, err := host.Propose(c.Ctx, proposal)
 	if noClient, is := errors.AsType[*forge.NoClientError](err); is {
 		res.OpenURL = host.ProposalPage(proposal)
-		t.c.Warn("no pull request was opened: %v", noClient)
+		c.Warn("no pull request was opened: %v", noClient)
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("%s was pushed, but has no up-to-date pull request: %w", proposal.Head, err)
 	}
 	res.PRURL, res.CIStatus = address, forge.UnknownCI
-	if pr, err := host.View(t.c.Ctx, address); err == nil {
+	if pr, err := host.View(c.Ctx, address); err == nil {
 		res.CIStatus = pr.CI()
 	}
 	return nil
