@@ -84,12 +84,31 @@ linters:
             - lodestar/internal/ops/messages
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        targets-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/targets/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
         plans-import-only-what-comes-before:
           files: ['${config-path}/internal/ops/plans/**', '!$test']
           list-mode: lax
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        merges-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/merges/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
+            - lodestar/internal/ops/plans
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
         tasks-import-only-what-comes-before:
@@ -98,7 +117,21 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
+          deny:
+            - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
+        landings-import-only-what-comes-before:
+          files: ['${config-path}/internal/ops/landings/**', '!$test']
+          list-mode: lax
+          allow:
+            - lodestar/internal/ops/messages
+            - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
+            - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
+            - lodestar/internal/ops/tasks
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
         agents-import-only-what-comes-before:
@@ -107,8 +140,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
         flows-import-only-what-comes-before:
@@ -117,8 +153,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
             - lodestar/internal/ops/agents
           deny:
             - {pkg: lodestar/internal/ops/, desc: see the order of the operations in docs/architecture.md}
@@ -128,8 +167,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
             - lodestar/internal/ops/agents
             - lodestar/internal/ops/flows
           deny:
@@ -140,8 +182,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
             - lodestar/internal/ops/agents
             - lodestar/internal/ops/flows
             - lodestar/internal/ops/report
@@ -153,8 +198,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
             - lodestar/internal/ops/agents
             - lodestar/internal/ops/flows
             - lodestar/internal/ops/report
@@ -166,8 +214,11 @@ linters:
           allow:
             - lodestar/internal/ops/messages
             - lodestar/internal/ops/checks
+            - lodestar/internal/ops/targets
             - lodestar/internal/ops/plans
+            - lodestar/internal/ops/merges
             - lodestar/internal/ops/tasks
+            - lodestar/internal/ops/landings
             - lodestar/internal/ops/agents
             - lodestar/internal/ops/flows
             - lodestar/internal/ops/report

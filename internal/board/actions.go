@@ -8,7 +8,8 @@ import (
 	"sync"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 )
@@ -115,8 +116,8 @@ func (a *actions) release(r release) ops.Reply[tasks.TaskStatus] {
 	return reply
 }
 
-func (a *actions) merge(s subject) ops.Reply[plans.MergeResult] {
-	return tasks.Merge.Do(a.ctx, a.env, plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.name()}})
+func (a *actions) merge(s subject) ops.Reply[merges.MergeResult] {
+	return landings.Merge.Do(a.ctx, a.env, merges.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.name()}})
 }
 
 // act serves an action. It takes a JSON body, and answers with the envelope that the command prints.

@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/history"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
@@ -64,8 +65,8 @@ func commands() []command {
 		bind(&ops.TaskRenew, renderTaskRenew),
 		bind(&tasks.TaskRelease, renderTaskStatus("Released")),
 		bind(&tasks.TaskTick, renderTaskTick),
-		bind(&tasks.TaskDone, renderTaskDone),
-		bind(&tasks.TaskVerify, renderTaskDone),
+		bind(&landings.TaskDone, renderTaskDone),
+		bind(&landings.TaskVerify, renderTaskDone),
 		bind(&review.Approve, renderApprove),
 		bind(&tasks.TaskSave, renderTaskSave),
 		bind(&tasks.TaskAsk, renderTaskAsk),
@@ -104,7 +105,7 @@ func commands() []command {
 		bind(&admin.WorktreeList, renderWorktreeList),
 		bind(&admin.WorktreePath, renderWorktreePath),
 		bind(&admin.WorktreePrune, renderWorktreePrune),
-		bind(&tasks.Merge, renderMerge),
+		bind(&landings.Merge, renderMerge),
 
 		diffCommand{},
 		reviewCommand{},

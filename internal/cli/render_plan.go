@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/term"
@@ -207,7 +208,7 @@ func describeCounts(c ops.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
-func renderMerge(p *printer, r *plans.MergeResult) {
+func renderMerge(p *printer, r *merges.MergeResult) {
 	name := r.PlanID
 	if r.TaskID != "" {
 		name += "/" + r.TaskID

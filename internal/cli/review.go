@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 )
@@ -105,7 +106,8 @@ func (w *reviewWalk) choices(item *review.Item) (choices []choice) {
 	})
 	add(item.QuestionID != "", "a", "answer", func() bool { return w.answer(item) })
 	add(item.CanMerge, "m", "merge", func() bool {
-		return perform(w, &tasks.Merge, plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: item.Subject()}}, renderMerge)
+		request := merges.MergeRequest{PlanRequest: ops.PlanRequest{Plan: item.Subject()}}
+		return perform(w, &landings.Merge, request, renderMerge)
 	})
 	add(item.CanReject, "r", "reject", func() bool { return w.reject(item) })
 	add(item.Intent == "task.reopen", "o", "reopen", func() bool {

@@ -18,6 +18,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/schema"
@@ -70,7 +71,7 @@ func (t offered[Req, Res]) register(s *Server, verbose bool) {
 	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool { return name == hidden })
 	known := slices.Sorted(maps.Keys(input.Properties))
 	input.Properties["agent"] = &jsonschema.Schema{Type: "string", Description: "the acting agent's name or id"}
-	needDir := []string{tasks.TaskClaim.Name, tasks.TaskDone.Name, checks.Check.Name, flows.FlowSubmit.Name}
+	needDir := []string{tasks.TaskClaim.Name, landings.TaskDone.Name, checks.Check.Name, flows.FlowSubmit.Name}
 	if verbose || slices.Contains(needDir, t.op.Name) {
 		input.Properties["dir"] = &jsonschema.Schema{Type: "string", Description: "the checkout that the agent works in"}
 	}

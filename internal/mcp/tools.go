@@ -7,6 +7,7 @@ import (
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
 	"lodestar/internal/ops/history"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/report"
@@ -35,8 +36,8 @@ func workerTools() []tool {
 		offer(&tasks.TaskTick, "Tick items, or set in_progress, open, deferred (with reason)"),
 		offer(&tasks.TaskSave, "Record progress"),
 		offer(&tasks.TaskAsk, "Ask a person, then stop"),
-		offer(&tasks.TaskDone, "Finish a task. commit: its edits; verify: accept it"),
-		offer(&tasks.TaskVerify, "Accept a done task"),
+		offer(&landings.TaskDone, "Finish a task. commit: its edits; verify: accept it"),
+		offer(&landings.TaskVerify, "Accept a done task"),
 		offer(&tasks.TaskReject, "Send back. comments: PATH:LINE:TEXT"),
 		offer(&messages.MsgSend, "Send text to agent:NAME or task:ID"),
 		offer(&messages.MsgInbox, "Unread messages"),
@@ -56,7 +57,7 @@ func leadTools() []tool {
 	return []tool{
 		offer(&admin.Init, ""), offer(&messages.Log, ""), offer(&plans.Import, ""),
 		offer(&history.Search, ""), offer(&history.Why, ""),
-		offer(&review.Diff, ""), offer(&admin.Sync, ""), offer(&tasks.Merge, ""),
+		offer(&review.Diff, ""), offer(&admin.Sync, ""), offer(&landings.Merge, ""),
 		offer(&agents.AgentList, ""), offer(&messages.HandoffList, ""), offer(&admin.ConfigGet, ""),
 		offer(&plans.PlanCreate, ""), offer(&plans.PlanAdd, ""), offer(&plans.PlanLint, ""), offer(&plans.PlanUpdate, ""),
 		offer(&plans.PlanValidate, ""), offer(&plans.PlanStart, ""), offer(&plans.PlanShow, ""), offer(&plans.PlanList, ""),

@@ -11,8 +11,8 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/agents"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/messages"
-	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/ops/team"
 	"lodestar/internal/phrase"
@@ -246,7 +246,7 @@ func (j *job) finish(ctx context.Context) (over bool, err error) {
 const waysOut = "Reopen it to try again, or cancel it. " +
 	"To accept it as it is, reopen it, claim it and finish it by hand."
 
-func (j *job) announceMerged(merged *plans.MergeResult) {
+func (j *job) announceMerged(merged *merges.MergeResult) {
 	j.announce(Event{Kind: Landed, Commit: merged.Commit, Text: "verified"})
 	text := "merged into " + merged.Target + " (" + phrase.Short(merged.Commit) + ")"
 	j.announce(Event{Kind: Merged, Commit: merged.Commit, Text: text})

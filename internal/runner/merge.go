@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/team"
 	"lodestar/internal/phrase"
 	"lodestar/plan"
@@ -56,8 +56,8 @@ func (r *run) awaitOthersMerge(ctx context.Context) error {
 
 // mergeHere merges the plan as the run last saw it.
 func (r *run) mergeHere(ctx context.Context, last *Event) error {
-	request := plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}, PR: r.mended}
-	merged, err := do(ctx, r.own(), withoutFetch(plans.Merge), request)
+	request := merges.MergeRequest{PlanRequest: ops.PlanRequest{Plan: r.plan}, PR: r.mended}
+	merged, err := do(ctx, r.own(), withoutFetch(merges.Merge), request)
 	last.Commit = merged.Commit
 	if merged.Commit != "" {
 		text := fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))

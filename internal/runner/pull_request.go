@@ -6,14 +6,14 @@ import (
 	"fmt"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/phrase"
 	"lodestar/plan"
 )
 
 // takeFeedback makes tasks of what is new on the plan's pull request, if it has one.
-func (r *run) takeFeedback(ctx context.Context) (plans.Feedback, error) {
-	taken, err := do(ctx, r.own(), &plans.TakeFeedback, ops.PlanRequest{Plan: r.plan})
+func (r *run) takeFeedback(ctx context.Context) (merges.Feedback, error) {
+	taken, err := do(ctx, r.own(), &merges.TakeFeedback, ops.PlanRequest{Plan: r.plan})
 	r.announceFeedback(taken.URL, taken.Added)
 	return taken, err
 }
@@ -43,7 +43,7 @@ func (r *run) implementWithFeedback(ctx context.Context) error {
 }
 
 // announceProposal reports the pull request that a merge has opened or updated, if it has, and the feedback on it.
-func (r *run) announceProposal(merged plans.MergeResult) {
+func (r *run) announceProposal(merged merges.MergeResult) {
 	if merged.State == plan.Merged || merged.PRURL == "" && merged.Pushed == "" {
 		return
 	}

@@ -9,7 +9,8 @@ import (
 
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
@@ -215,20 +216,20 @@ func (m *model) merge(s subject) tea.Cmd {
 	if s.plan != plan.BacklogID {
 		s.task = ""
 	}
-	doing, req := "Merging "+s.String(), plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.String()}}
+	doing, req := "Merging "+s.String(), merges.MergeRequest{PlanRequest: ops.PlanRequest{Plan: s.String()}}
 	dryRun := req
 	dryRun.DryRun = true
-	return act(m, doing, &tasks.Merge, dryRun, func(would *plans.MergeResult) string {
+	return act(m, doing, &landings.Merge, dryRun, func(would *merges.MergeResult) string {
 		title := accent.of(fmt.Sprintf("Merge %s into %s?", s, would.Target))
 		m.dialog = &dialog{title: title, about: describeMerge(would), confirm: func() tea.Cmd {
-			return act(m, doing, &tasks.Merge, req, func(did *plans.MergeResult) string { return mergeNotice(s, did) })
+			return act(m, doing, &landings.Merge, req, func(did *merges.MergeResult) string { return mergeNotice(s, did) })
 		}}
 		return ""
 	})
 }
 
 // mergeNotice tells a merge from a pull request that has only been opened.
-func mergeNotice(s subject, did *plans.MergeResult) string {
+func mergeNotice(s subject, did *merges.MergeResult) string {
 	if did.PRURL != "" && did.State != plan.Merged {
 		return fmt.Sprintf("Proposed %s for %s: %s", s, did.Target, did.PRURL)
 	}
@@ -238,7 +239,7 @@ func mergeNotice(s subject, did *plans.MergeResult) string {
 	return strings.TrimSpace(fmt.Sprintf("Merged %s into %s %s", s, did.Target, phrase.Short(did.Commit)))
 }
 
-func describeMerge(would *plans.MergeResult) []string {
+func describeMerge(would *merges.MergeResult) []string {
 	var added, deleted int
 	for _, file := range would.Files {
 		added += file.Added

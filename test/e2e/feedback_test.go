@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/giteatest"
@@ -55,7 +56,7 @@ func (r reviewedPlan) run(flags ...string) string {
 	return events
 }
 
-func (r reviewedPlan) merge(dir string) (reply ops.Reply[plans.MergeResult]) {
+func (r reviewedPlan) merge(dir string) (reply ops.Reply[merges.MergeResult]) {
 	r.Helper()
 	out := r.lodestar(dir, "merge", "p")
 	require.NoError(r, json.Unmarshal(out, &reply), "%s", out)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/testutil/apptest"
 )
 
@@ -40,7 +40,7 @@ func TestInterruptDuringASlowHook(t *testing.T) {
 			require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 			_ = cmd.Wait() // the reply says how it ended
 
-			var reply ops.Reply[plans.MergeResult]
+			var reply ops.Reply[merges.MergeResult]
 			require.NoError(t, json.Unmarshal(out.Bytes(), &reply))
 			if hook != "post-commit" {
 				require.NotNil(t, reply.Error)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
@@ -108,7 +109,7 @@ func (s startedPlan) assertMergedOnce(status string) {
 	assert.Equal(s, "Plan\nWrite other.txt\nWrite README", s.git("log", "--format=%s", "main"))
 	assert.FileExists(s, filepath.Join(s.main, "a.txt"))
 	assert.Equal(s, status, s.git("status", "--porcelain"))
-	again := apptest.Try[plans.MergeResult](s.main, "merge", "p")
+	again := apptest.Try[merges.MergeResult](s.main, "merge", "p")
 	require.NotNil(s, again.Error)
 	assert.Equal(s, ops.AlreadyMerged, again.Error.Code)
 	assert.Equal(s, s.git("rev-parse", "main"), again.Error.Details.Commit)
@@ -140,7 +141,7 @@ func TestAbortLooksAtTheBranch(t *testing.T) {
 		before := s.git("rev-parse", "main")
 		s.broken(failpoints, s.main, "merge", "p")
 		moved := s.git("rev-parse", "main") != before
-		if aborted := apptest.Run[plans.MergeResult](t, s.main, "merge", "p", "--abort"); !moved {
+		if aborted := apptest.Run[merges.MergeResult](t, s.main, "merge", "p", "--abort"); !moved {
 			assert.Equal(t, plan.Complete, aborted.State)
 			assert.Equal(t, before, s.git("rev-parse", "main"))
 			assert.Equal(t, status, s.git("status", "--porcelain"))
@@ -223,7 +224,7 @@ func TestParallelLandingsAndMerges(t *testing.T) {
 	codes := make([]ops.Code, 3)
 	for i := range codes {
 		group.Go(func() {
-			if reply := apptest.Try[plans.MergeResult](s.main, "merge", "p"); !reply.OK {
+			if reply := apptest.Try[merges.MergeResult](s.main, "merge", "p"); !reply.OK {
 				codes[i] = reply.Error.Code
 			}
 		})

@@ -11,7 +11,7 @@ import (
 
 	"lodestar/internal/forge"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/giteatest"
 	"lodestar/internal/testutil/gittest"
@@ -33,7 +33,7 @@ func newProposer(t *testing.T, user *giteatest.User, dir string) proposer {
 	return proposer{dir: dir, subject: "p", worktree: worktree, config: user.LogIn(t)}
 }
 
-func (p proposer) merge(t *testing.T, flags ...string) (reply ops.Reply[plans.MergeResult]) {
+func (p proposer) merge(t *testing.T, flags ...string) (reply ops.Reply[merges.MergeResult]) {
 	t.Helper()
 	cmd := apptest.Command(p.dir, append([]string{"merge", p.subject}, flags...)...)
 	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+p.config, "HOME="+p.config, "GITEA_TOKEN=")
@@ -42,7 +42,7 @@ func (p proposer) merge(t *testing.T, flags ...string) (reply ops.Reply[plans.Me
 	return reply
 }
 
-func (p proposer) propose(t *testing.T, flags ...string) plans.MergeResult {
+func (p proposer) propose(t *testing.T, flags ...string) merges.MergeResult {
 	t.Helper()
 	reply := p.merge(t, append(flags, "--pr")...)
 	require.True(t, reply.OK, "%v", reply.Error)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/runner"
@@ -95,7 +96,7 @@ func TestRunReportsDeferralsAndResearch(t *testing.T) {
 	}
 	assert.Equal(t, want, s.await(runner.Ended, "").Shortfall)
 	assert.Equal(t, want, p.plan().Shortfall)
-	assert.Equal(t, want, apptest.Run[plans.MergeResult](t, p.dir, "merge", "p", "--dry-run").Shortfall)
+	assert.Equal(t, want, apptest.Run[merges.MergeResult](t, p.dir, "merge", "p", "--dry-run").Shortfall)
 	p.do("merge", "p")
 	assert.Contains(t, p.git("log", "-1", "--format=%B", "main"), "Deferred:\n- some: Walk the dog (no leash)\n")
 }

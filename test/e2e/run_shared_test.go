@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/runner"
 	"lodestar/internal/testutil/gittest"
@@ -48,12 +49,12 @@ func (p project) finishLongAgo(task string) {
 	ada := opstest.Caller{T: p.T, Env: ops.Env{Dir: p.dir, Agent: "ada", Clock: then}}
 	dir := opstest.Do(ada, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: "p/" + task, Worktree: true}).Worktree
 	gittest.Write(p, dir, task, task)
-	done := tasks.TaskDoneRequest{Commit: true}
+	done := landings.TaskDoneRequest{Commit: true}
 	done.Task = "p/" + task
-	opstest.Do(ada.In(dir), &tasks.TaskDone, done)
+	opstest.Do(ada.In(dir), &landings.TaskDone, done)
 }
 
-func landings(runs ...*supervisor) (landed []string) {
+func reportedLandings(runs ...*supervisor) (landed []string) {
 	for _, run := range runs {
 		for _, e := range run.all(runner.Landed, "") {
 			landed = append(landed, e.TaskID)
@@ -85,7 +86,7 @@ func TestSharedRunTakesAnotherTaskAfterLosingOne(t *testing.T) {
 	run.await(runner.Landed, "b")
 	assert.Empty(t, run.all(runner.Started, "a"))
 	two.do("task", "release", "p/a")
-	assert.Equal(t, []string{"b", "a"}, landings(run.ends(runner.Finished)))
+	assert.Equal(t, []string{"b", "a"}, reportedLandings(run.ends(runner.Finished)))
 }
 
 func TestSharedRunsReportEachReviewedLandingOnce(t *testing.T) {
@@ -99,7 +100,7 @@ func TestSharedRunsReportEachReviewedLandingOnce(t *testing.T) {
 	one.do("task", "approve", "p/a")
 	one.do("task", "approve", "p/b")
 
-	assert.ElementsMatch(t, []string{"a", "b"}, landings(first.ends(runner.Finished), second.ends(runner.Finished)))
+	assert.ElementsMatch(t, []string{"a", "b"}, reportedLandings(first.ends(runner.Finished), second.ends(runner.Finished)))
 	assert.Equal(t, "a\nb", gittest.Git(t, hub, "diff", "--name-only", "main", one.plan().Branch))
 }
 
@@ -107,7 +108,7 @@ func TestSharedRunsMergeOnce(t *testing.T) {
 	one, two, _ := sharedProjects(t, "a", "b")
 	const script = `touch "$NOTES/$T"; await a; await b; echo $T >$T`
 	first, second := one.start(script, "--jobs", "1", "--merge"), two.start(script, "--jobs", "1", "--merge")
-	assert.ElementsMatch(t, []string{"a", "b"}, landings(first.ends(runner.Finished), second.ends(runner.Finished)))
+	assert.ElementsMatch(t, []string{"a", "b"}, reportedLandings(first.ends(runner.Finished), second.ends(runner.Finished)))
 
 	var merged []string
 	for _, run := range []*supervisor{first, second} {
@@ -133,6 +134,6 @@ func TestSharedRunsThatVerifyOneTaskReportItOnce(t *testing.T) {
 	two.configure(settings) // which trusts the check there
 	first, second := one.start("false"), two.start("false")
 
-	assert.Equal(t, []string{"a"}, landings(first.ends(runner.Finished), second.ends(runner.Finished)))
+	assert.Equal(t, []string{"a"}, reportedLandings(first.ends(runner.Finished), second.ends(runner.Finished)))
 	assert.Empty(t, append(first.all(runner.Waiting, "a"), second.all(runner.Waiting, "a")...))
 }

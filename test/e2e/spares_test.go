@@ -11,7 +11,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/admin"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/testutil/apptest"
 	"lodestar/internal/testutil/gittest"
 )
@@ -41,7 +41,7 @@ func TestSetUpRunsWarmAndTheMergeIsJudgedClean(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, cold, 1)
 
-	refused := apptest.Try[plans.MergeResult](s.main, "merge", "p")
+	refused := apptest.Try[merges.MergeResult](s.main, "merge", "p")
 	require.NotNil(t, refused.Error)
 	require.Equal(t, ops.CheckFailed, refused.Error.Code)
 }
@@ -73,7 +73,7 @@ func TestAPassAmongReusedFilesDoesNotCountOnceReuseIsOff(t *testing.T) {
 	apptest.Do(t, s.work("b", "--worktree"), doneAndVerify("b")...)
 
 	apptest.Do(t, s.main, "config", "set", "worktree.reuse", "false")
-	refused := apptest.Try[plans.MergeResult](s.main, "merge", "p")
+	refused := apptest.Try[merges.MergeResult](s.main, "merge", "p")
 	require.NotNil(t, refused.Error)
 	require.Equal(t, ops.CheckFailed, refused.Error.Code)
 }

@@ -13,6 +13,7 @@ import (
 	"lodestar/gitstore"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/admin"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
@@ -106,7 +107,7 @@ func (f *fleet) step(m *member) {
 		try(f, m, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: task.ID})
 	case 4, 5:
 		try(f, m, &tasks.TaskClaim, tasks.TaskClaimRequest{Task: task.ID})
-		if try(f, m, &tasks.TaskDone, tasks.TaskDoneRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Verify: kind == 5}) != nil {
+		if try(f, m, &landings.TaskDone, landings.TaskDoneRequest{HolderRequest: ops.HolderRequest{TaskRequest: named}, Verify: kind == 5}) != nil {
 			f.finished[mark] = true
 		}
 	case 6:

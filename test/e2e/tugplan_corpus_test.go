@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/apptest"
@@ -52,7 +53,7 @@ func TestRealTugplansReachMain(t *testing.T) {
 
 			files := workThrough(t, worktree)
 			assert.Equal(t, base, gittest.Git(t, dir, "rev-parse", "main"))
-			squash := apptest.Run[plans.MergeResult](t, dir, "merge", "real").Commit
+			squash := apptest.Run[merges.MergeResult](t, dir, "merge", "real").Commit
 
 			assert.Equal(t, squash+" "+base, gittest.Git(t, dir, "rev-list", "--parents", base+"..main"))
 			assert.ElementsMatch(t, files, strings.Fields(gittest.Git(t, dir, "diff", "--name-only", base, "main")))

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/state/exchange"
@@ -59,7 +59,7 @@ func runSync(c *ops.Call, req SyncRequest) (res ops.SyncResult, err error) {
 		err = ops.LeftOut(remote)
 	}
 	if err == nil && req.Code && !req.Pull {
-		plans.RemoveMergedFromRemote(c, remote.Name)
+		merges.RemoveMergedFromRemote(c, remote.Name)
 	}
 	if _, openErr := c.Open(); err == nil && errors.Is(openErr, state.ErrNotInitialized) {
 		c.Warn("neither this clone nor %s has any state yet", remote.Name)

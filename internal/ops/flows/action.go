@@ -7,6 +7,7 @@ import (
 	"lodestar/internal/flow"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
@@ -89,10 +90,10 @@ func (s *submission) finishTask(c *ops.Call) error {
 	env := c.Env
 	env.Agent = ""
 	env.Elsewhere = env.Elsewhere || !s.Plan.IsBacklog() || progress.Unlanded()
-	request := tasks.TaskDoneRequest{Commit: true, Message: s.answer.Message}
+	request := landings.TaskDoneRequest{Commit: true, Message: s.answer.Message}
 	request.Task = s.Ref.String()
 	request.Lease = progress.Lease.ID
-	_, err := tasks.RunTaskDone(c.ForFlow(env), request)
+	_, err := landings.RunTaskDone(c.ForFlow(env), request)
 	return err
 }
 

@@ -26,7 +26,7 @@ func chooseAfter(c *ops.Call, p *state.Plan, asked *string) (*plan.Plan, error) 
 	case id == plan.BacklogID:
 		return nil, ops.Refuse(ops.InvalidInput, "the backlog is never merged, so no plan can start after it")
 	}
-	first, err := readPlan(c, id)
+	first, err := ReadPlan(c, id)
 	if err != nil {
 		return nil, fmt.Errorf("plan %s cannot start after %s: %w", p.ID, id, err)
 	}
@@ -45,7 +45,7 @@ func requireNoCycle(c *ops.Call, id string, next plan.Plan) error {
 			return nil
 		}
 		var err error
-		next, err = readPlan(c, next.Life.After)
+		next, err = ReadPlan(c, next.Life.After)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func Waiting(c *ops.Call, p *plan.Plan) (*ops.Error, error) {
 	if p.Life.State != plan.Validated || p.Life.After == "" {
 		return nil, nil
 	}
-	first, err := readPlan(c, p.Life.After)
+	first, err := ReadPlan(c, p.Life.After)
 	if ops.HasCode(err, ops.NotFound, ops.CorruptState, ops.NewerFormat) {
 		return ops.Refuse(ops.WrongState, "plan %s waits for %s, which cannot be read here: %v", p.ID, p.Life.After, err).
 			Try(stopWaiting(c, p.ID)), nil
@@ -157,7 +157,7 @@ func takeBase(c *ops.Call, p *plan.Plan) error {
 
 // settleBase does what has to come before the start of a validated plan that rests on another.
 func settleBase(c *ops.Call, id string) error {
-	p, err := readPlan(c, id)
+	p, err := ReadPlan(c, id)
 	if err != nil || p.Life.State != plan.Validated {
 		return err
 	}
@@ -166,10 +166,10 @@ func settleBase(c *ops.Call, id string) error {
 		return err
 	}
 	defer unlock()
-	if err := followMergedTarget(c, id); err != nil {
+	if err := FollowMergedTarget(c, id); err != nil {
 		return err
 	}
-	p, err = readPlan(c, id)
+	p, err = ReadPlan(c, id)
 	if err != nil || p.Life.After == "" {
 		return err
 	}
@@ -178,7 +178,7 @@ func settleBase(c *ops.Call, id string) error {
 
 // nextForWaiting is NextForPlan for a plan that starts after another.
 func nextForWaiting(c *ops.Call, id string) []ops.Next {
-	p, err := readPlan(c, id)
+	p, err := ReadPlan(c, id)
 	if err != nil {
 		c.Warn("could not read plan %s: %v", id, err)
 		return nil

@@ -105,8 +105,8 @@ func sourcePath(c *ops.Call, name string) string {
 	return filepath.Base(name)
 }
 
-// storedDocument reads the plan's document again. A plan without one gives an empty document.
-func storedDocument(p *state.Plan) (*format.Document, error) {
+// StoredDocument reads the plan's document again. A plan without one gives an empty document.
+func StoredDocument(p *state.Plan) (*format.Document, error) {
 	data, err := p.Document()
 	if err != nil || p.Source == nil {
 		return &format.Document{}, err

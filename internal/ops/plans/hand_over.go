@@ -24,7 +24,8 @@ func Targeting(c *ops.Call, branch string) (ids []string, err error) {
 	return ids, err
 }
 
-func readPlan(c *ops.Call, id string) (found plan.Plan, err error) {
+// ReadPlan returns a plan without its tasks.
+func ReadPlan(c *ops.Call, id string) (found plan.Plan, err error) {
 	err = c.State.ViewPlan(id, func(p *state.Plan) error {
 		found = p.Plan
 		return nil
@@ -32,26 +33,27 @@ func readPlan(c *ops.Call, id string) (found plan.Plan, err error) {
 	return found, err
 }
 
-func lockAndHandOver(c *ops.Call, id string, merged *plan.Plan) error {
+// LockAndHandOver gives a plan the target of a merged one, if it still targets that one's branch.
+func LockAndHandOver(c *ops.Call, id string, merged *plan.Plan) error {
 	unlock, err := c.Workspace().LockMoves(c.Ctx, id)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	p, err := readPlan(c, id)
+	p, err := ReadPlan(c, id)
 	if err != nil || p.Life.Target != merged.Branch() {
 		return err
 	}
 	return handOver(c, &p, merged)
 }
 
-// mergedTarget returns the merged plan whose branch is the target of p, or nil. A plan that is frozen has none.
-func mergedTarget(c *ops.Call, p *plan.Plan) (*plan.Plan, error) {
+// MergedTarget returns the merged plan whose branch is the target of p, or nil. A plan that is frozen has none.
+func MergedTarget(c *ops.Call, p *plan.Plan) (*plan.Plan, error) {
 	id, isPlanBranch := strings.CutPrefix(p.Life.Target, plan.BranchPrefix)
 	if !isPlanBranch || p.Life.State == plan.Merging || p.Life.State.Over() {
 		return nil, nil
 	}
-	owner, err := readPlan(c, id)
+	owner, err := ReadPlan(c, id)
 	if ops.IsError[*state.NotFoundError](err) {
 		return nil, nil
 	}
@@ -61,16 +63,16 @@ func mergedTarget(c *ops.Call, p *plan.Plan) (*plan.Plan, error) {
 	return &owner, nil
 }
 
-// followMergedTarget hands a plan over if the merge of its target could not, or was made in another clone. The caller
+// FollowMergedTarget hands a plan over if the merge of its target could not, or was made in another clone. The caller
 // holds LockMoves.
-func followMergedTarget(c *ops.Call, id string) error {
+func FollowMergedTarget(c *ops.Call, id string) error {
 	var followed []string
 	for {
-		p, err := readPlan(c, id)
+		p, err := ReadPlan(c, id)
 		if err != nil {
 			return err
 		}
-		merged, err := mergedTarget(c, &p)
+		merged, err := MergedTarget(c, &p)
 		if err != nil || merged == nil || slices.Contains(followed, merged.ID) {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/targets"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
 	"lodestar/merge"
@@ -49,15 +50,16 @@ func runPlanRefresh(c *ops.Call, req ops.PlanRequest) (res PlanRefreshResult, er
 	if err := c.Workspace().FollowMoves(c.Ctx, req.Plan); err != nil {
 		return res, err
 	}
-	if err := followMergedTarget(c, req.Plan); err != nil {
+	if err := FollowMergedTarget(c, req.Plan); err != nil {
 		return res, err
 	}
-	running, err = readPlan(c, req.Plan)
+	running, err = ReadPlan(c, req.Plan)
 	if err != nil {
 		return res, err
 	}
 	target := running.Life.Target
-	if err := compareWithUpstream(c, running.ID, target, "so the refresh does not bring all that is new"); err != nil {
+	const consequence = "so the refresh does not bring all that is new"
+	if err := targets.CompareWithUpstream(c, running.ID, target, consequence); err != nil {
 		return res, err
 	}
 	if err := c.DropSetUpEdits(&running, target); err != nil {

@@ -37,7 +37,7 @@ func runPlanReopen(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err e
 			return res, err
 		}
 	}
-	res, err = changeState(c, req.Plan, "reopen", func(p *state.Plan) error { return reopen(c, p, &ended, origin) })
+	res, err = changeState(c, req.Plan, "reopen", func(p *state.Plan) error { return Reopen(c, p, &ended, origin) })
 	if err != nil || res.Already || res.State == plan.Draft || res.State == plan.Validated {
 		return res, err
 	}
@@ -51,8 +51,8 @@ func runPlanReopen(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err e
 	return res, nil
 }
 
-// reopen changes the state of a plan that has ended as it was seen to.
-func reopen(c *ops.Call, p *state.Plan, seen *plan.Plan, origin string) error {
+// Reopen changes the state of a plan that has ended as it was seen to.
+func Reopen(c *ops.Call, p *state.Plan, seen *plan.Plan, origin string) error {
 	if !p.Life.State.Over() {
 		return nil
 	}

@@ -101,7 +101,7 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 			continue
 		}
 		res.Removed = append(res.Removed, t.ID)
-		if p.LiveLease(t.ID) != nil || isFinished(t.Progress.Status) || t.Progress.Unlanded() {
+		if p.LiveLease(t.ID) != nil || IsFinished(t.Progress.Status) || t.Progress.Unlanded() {
 			workedOn = append(workedOn, t.ID)
 		}
 	}
@@ -183,7 +183,7 @@ func reviseTasks(c *ops.Call, stored []plan.Task, d *Document) ([]plan.Task, Rev
 			res.Changed = append(res.Changed, TaskChange{ID: t.ID, Fields: fields})
 		}
 		gainedItems := len(revised.Checklist.Unfinished()) > len(old.Checklist.Unfinished())
-		if gainedItems && isFinished(old.Progress.Status) {
+		if gainedItems && IsFinished(old.Progress.Status) {
 			c.Warn("%s is %s, and now has open checklist items; to have them done: lodestar task reopen %s",
 				t.ID, old.Progress.Status, t.ID)
 		}

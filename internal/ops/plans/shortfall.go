@@ -30,11 +30,13 @@ func (d Deferral) String() string {
 	return d.TaskID + ": " + phrase.PlainLine(d.Text) + " (" + phrase.PlainLine(d.Reason) + ")"
 }
 
-func isFinished(status plan.Status) bool { return status == plan.Done || status == plan.Verified }
+// IsFinished reports whether a task of this status has handed in its work.
+func IsFinished(status plan.Status) bool { return status == plan.Done || status == plan.Verified }
 
-func shortfallOf(tasks []plan.Task) (s Shortfall) {
+// ShortfallOf returns what the finished ones among the tasks have left undone.
+func ShortfallOf(tasks []plan.Task) (s Shortfall) {
 	for _, t := range tasks {
-		if !isFinished(t.Progress.Status) {
+		if !IsFinished(t.Progress.Status) {
 			continue
 		}
 		for _, item := range t.Checklist.Deferred() {
@@ -51,7 +53,7 @@ func shortfallOf(tasks []plan.Task) (s Shortfall) {
 func ReadShortfall(p *state.Plan, nodes []*plan.Node) (Shortfall, error) {
 	var tasks []plan.Task
 	for _, n := range nodes {
-		if !isFinished(n.Stored) {
+		if !IsFinished(n.Stored) {
 			continue
 		}
 		t, err := p.Task(n.ID)
@@ -60,15 +62,15 @@ func ReadShortfall(p *state.Plan, nodes []*plan.Node) (Shortfall, error) {
 		}
 		tasks = append(tasks, *t)
 	}
-	return shortfallOf(tasks), nil
+	return ShortfallOf(tasks), nil
 }
 
 // Paragraph returns what the merge of a backlog task appends to its message, as a plan's does. It is "" if nothing was
 // deferred.
-func (s Shortfall) Paragraph() string { return describeDeferrals(s.Deferred) }
+func (s Shortfall) Paragraph() string { return DescribeDeferrals(s.Deferred) }
 
-// describeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
-func describeDeferrals(deferred []Deferral) string {
+// DescribeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
+func DescribeDeferrals(deferred []Deferral) string {
 	if len(deferred) == 0 {
 		return ""
 	}

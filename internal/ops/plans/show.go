@@ -6,7 +6,6 @@ import (
 	"lodestar/internal/state"
 	"lodestar/internal/textfile"
 	"lodestar/plan"
-	"lodestar/plan/format"
 )
 
 // PlanShowRequest asks for one plan.
@@ -91,9 +90,6 @@ func documentText(c *ops.Call, p *state.Plan) (string, error) {
 	return textfile.Decode(data)
 }
 
-// StoredDocument returns what the plan's document says. A plan without one gives an empty document.
-func StoredDocument(p *state.Plan) (*format.Document, error) { return storedDocument(p) }
-
 // requireReached refuses a plan that has not come as far as a state. The empty state asks for nothing.
 func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {
 	now := p.State()
@@ -103,7 +99,7 @@ func requireReached(c *ops.Call, p *state.Plan, required plan.State) error {
 		if has || err != nil {
 			return err
 		}
-		return lacksMerge(c, &p.Plan, ops.PlanIncomplete)
+		return LacksMerge(c, &p.Plan, ops.PlanIncomplete)
 	}
 	if required == "" || reached {
 		return nil
@@ -200,8 +196,8 @@ func NextForPlan(c *ops.Call, p ops.PlanSummary) []ops.Next {
 	return nil
 }
 
-// lacksMerge explains a plan that is recorded as merged, and whose target lacks its work in this clone.
-func lacksMerge(c *ops.Call, p *plan.Plan, code ops.Code) *ops.Error {
+// LacksMerge explains a plan that is recorded as merged, and whose target lacks its work in this clone.
+func LacksMerge(c *ops.Call, p *plan.Plan, code ops.Code) *ops.Error {
 	return ops.Refuse(code, "plan %s was recorded as merged (%s), but %s lacks its work here: fetch it, with enough "+
 		"history if this clone is shallow; if it was never pushed, run merge --push or --pr in the clone that made it; "+
 		"if it was undone, see plan reopen", p.ID, phrase.Short(p.Life.Commit), p.Life.Target).

@@ -2,6 +2,7 @@ package plans
 
 import (
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/targets"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -70,7 +71,7 @@ func runPlanAbandon(c *ops.Call, req ops.PlanRequest) (res PlanStateResult, err 
 	}
 	defer unlock()
 	if life.State == plan.Merging && life.Move != nil {
-		moved, err := ResumeMerge(c, req.Plan, life.Target, life.Move)
+		moved, err := targets.ResumeMerge(c, req.Plan, life.Target, life.Move)
 		if moved {
 			return res, ops.Refuse(ops.WrongState, "the squash of %s is already on %s, so the merge has to be finished",
 				req.Plan, life.Target).Try(c.Command("merge", req.Plan, "--continue"))

@@ -6,6 +6,7 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/messages"
+	"lodestar/internal/ops/targets"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/internal/workspace"
@@ -63,7 +64,7 @@ func RunPlanValidate(c *ops.Call, req PlanValidateRequest) (res PlanValidateResu
 		return res, err
 	}
 	if res.After == "" && !started {
-		if err := compareWithUpstream(c, res.PlanID, res.Target, "so the plan's base is out of date"); err != nil {
+		if err := targets.CompareWithUpstream(c, res.PlanID, res.Target, "so the plan's base is out of date"); err != nil {
 			return res, err
 		}
 	}
@@ -132,7 +133,7 @@ func validate(c *ops.Call, p *state.Plan, req PlanValidateRequest) (res PlanVali
 	if err := messages.RequireApproval(c, p, ""); err != nil {
 		return res, err
 	}
-	doc, err := storedDocument(p)
+	doc, err := StoredDocument(p)
 	if err != nil {
 		return res, err
 	}

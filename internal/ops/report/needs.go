@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
@@ -132,7 +133,7 @@ func finishedNeeds(c *ops.Call, p *state.Plan, limit int) (needs []ops.Need, err
 			if len(found) == limit {
 				break
 			}
-			reserved, err := tasks.IsReserved(c, ops.TaskRef{Plan: p.ID, Task: n.ID})
+			reserved, err := landings.IsReserved(c, ops.TaskRef{Plan: p.ID, Task: n.ID})
 			if err != nil {
 				return nil, err
 			}

@@ -5,9 +5,9 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/plans"
-	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -36,7 +36,7 @@ func planNeeds(c *ops.Call, p *state.Plan) ([]ops.Need, error) {
 	case now != plan.Complete && now != plan.Merging:
 		return nil, nil
 	}
-	reserved, err := tasks.IsReserved(c, ops.TaskRef{Plan: p.ID})
+	reserved, err := landings.IsReserved(c, ops.TaskRef{Plan: p.ID})
 	if reserved || err != nil {
 		return nil, err
 	}

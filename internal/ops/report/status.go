@@ -9,6 +9,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/agents"
 	"lodestar/internal/ops/flows"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
@@ -41,7 +42,7 @@ type StatusResult struct {
 	Held       []ops.TaskSummary `json:"held"`
 	Unverified []ops.TaskSummary `json:"unverified"`
 	// Landings is the queue of landings in this clone, from its head.
-	Landings []tasks.QueuedTask `json:"landings,omitempty"`
+	Landings []landings.QueuedTask `json:"landings,omitempty"`
 	// Needs is the first of what waits for a person.
 	Needs []ops.Need `json:"needs"`
 	// Flows are those that are running or held.
@@ -137,7 +138,7 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 	}
 	res.Counts.Add(summary.Counts)
 	res.Holding = append(res.Holding, c.LeasesIn(p)...)
-	queue := tasks.LandingQueue(c, p)
+	queue := landings.LandingQueue(c, p)
 	res.Landings = append(res.Landings, queue...)
 	for _, h := range p.LiveLeases() {
 		if len(res.Claims) < StatusClaims {
@@ -152,7 +153,7 @@ func addPlan(c *ops.Call, res *StatusResult, p *state.Plan) error {
 	if room := statusNeeds - len(res.Needs); room > 0 {
 		needs, err := Needs(c, p, statusTasks)
 		needs = slices.DeleteFunc(needs, func(need ops.Need) bool {
-			return slices.ContainsFunc(queue, func(t tasks.QueuedTask) bool { return t.TaskID == need.TaskID })
+			return slices.ContainsFunc(queue, func(t landings.QueuedTask) bool { return t.TaskID == need.TaskID })
 		})
 		res.Needs = append(res.Needs, lists.UpTo(needs, room)...)
 		if err != nil {

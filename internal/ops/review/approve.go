@@ -6,6 +6,7 @@ import (
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/messages"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
@@ -52,7 +53,7 @@ func runApprove(c *ops.Call, req ApproveRequest) (res ApproveResult, err error) 
 	if err != nil {
 		return res, err
 	}
-	work := tasks.Work{Ref: ref}
+	work := landings.Work{Ref: ref}
 	// Verifying says why any other task cannot be approved.
 	if progress := subject.Task.Progress; progress.Done != nil {
 		work.Approved, err = tasks.FinishedCommit(c, subject.Task)
@@ -75,7 +76,7 @@ func runApprove(c *ops.Call, req ApproveRequest) (res ApproveResult, err error) 
 		work.Approved = req.Commit
 	}
 	res.SignedOff = lists.OrEmpty(res.SignedOff)
-	res.TaskDoneResult, err = tasks.VerifyTask(c, work)
+	res.TaskDoneResult, err = landings.VerifyTask(c, work)
 	return res, err
 }
 

@@ -13,7 +13,8 @@ import (
 
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/admin"
-	"lodestar/internal/ops/plans"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/review"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/gittest"
@@ -53,15 +54,15 @@ func (r diffRepo) claim(task string, ownWorktree bool) string {
 }
 
 func (r diffRepo) done(task, dir string, commit bool) {
-	var req tasks.TaskDoneRequest
+	var req landings.TaskDoneRequest
 	req.Task, req.Commit = task, commit
-	opstest.Do(r.As("ada").In(dir), &tasks.TaskDone, req)
+	opstest.Do(r.As("ada").In(dir), &landings.TaskDone, req)
 }
 
 func (r diffRepo) verify(task string) {
-	var req tasks.TaskVerifyRequest
+	var req landings.TaskVerifyRequest
 	req.Task = task
-	opstest.Do(r.Caller, &tasks.TaskVerify, req)
+	opstest.Do(r.Caller, &landings.TaskVerify, req)
 }
 
 func (r diffRepo) reject(task string) {
@@ -77,9 +78,9 @@ func (r diffRepo) land(task, file, content string) {
 }
 
 func (r diffRepo) merge(name string) {
-	var req plans.MergeRequest
+	var req merges.MergeRequest
 	req.Plan = name
-	opstest.Do(r.Caller, &tasks.Merge, req)
+	opstest.Do(r.Caller, &landings.Merge, req)
 }
 
 func (r diffRepo) diff(of string) review.DiffResult {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/testutil/opstest"
 )
@@ -27,8 +28,8 @@ func TestALeaseIsTakenOverOnlyOnceItHasRunOut(t *testing.T) {
 	second := opstest.Do(bob, &tasks.TaskClaim, claim)
 	assert.Equal(t, first.ExpiresAt.Add(11*time.Minute), second.ExpiresAt)
 
-	var late tasks.TaskDoneRequest
+	var late landings.TaskDoneRequest
 	late.Task, late.Lease = "step-1", first.LeaseID
-	lost := opstest.Refused(ada, ops.LeaseLost, &tasks.TaskDone, late)
+	lost := opstest.Refused(ada, ops.LeaseLost, &landings.TaskDone, late)
 	assert.Equal(t, "bob", lost.Details.Holder)
 }

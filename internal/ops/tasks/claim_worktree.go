@@ -124,7 +124,7 @@ func (k *claim) begin() (TaskClaimResult, error) {
 		k.Warn("the earlier holder's branch %s and its worktree are kept; "+
 			"edits that were not %s there are not here", k.before.Branch, k.howWorkIsPassedOn())
 	}
-	k.Suggest(nextForHolder(k.Call, ref, t, res.Worktree, len(k.sharers) > 0))
+	k.Suggest(NextForHolder(k.Call, ref, t, res.Worktree, len(k.sharers) > 0))
 	return res, nil
 }
 

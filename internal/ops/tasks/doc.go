@@ -1,2 +1,2 @@
-// Package tasks holds the operations on tasks, from creating and claiming them to landing them.
+// Package tasks holds the operations on tasks, from creating and claiming them until their work is handed in.
 package tasks

@@ -20,8 +20,8 @@ import (
 // a file in that worktree's git directory from its claim until its edits are committed. The file lists the edits that
 // were there at the claim.
 
-// tasksWithEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
-func tasksWithEdits(dir string, but ...string) ([]string, error) {
+// TasksWithEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
+func TasksWithEdits(dir string, but ...string) ([]string, error) {
 	entries, err := os.ReadDir(workspace.EditRecordsDir(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -35,8 +35,8 @@ func tasksWithEdits(dir string, but ...string) ([]string, error) {
 	return tasks, err
 }
 
-// removeEditRecords notes that some tasks have no edits in the worktree at dir.
-func removeEditRecords(dir string, tasks ...string) {
+// RemoveEditRecords notes that some tasks have no edits in the worktree at dir.
+func RemoveEditRecords(dir string, tasks ...string) {
 	for _, task := range tasks {
 		_ = os.Remove(filepath.Join(workspace.EditRecordsDir(dir), task)) // one that stays costs a needless warning
 	}
@@ -45,7 +45,7 @@ func removeEditRecords(dir string, tasks ...string) {
 // recordEarlierEdits notes that a task is worked on in the worktree at dir, and which edits other tasks left
 // there. live are the tasks that have live leases there.
 func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
-	earlier, err := tasksWithEdits(dir, append(live, task)...)
+	earlier, err := TasksWithEdits(dir, append(live, task)...)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
 		}
 	}
 	if len(edits) == 0 {
-		removeEditRecords(dir, earlier...)
+		RemoveEditRecords(dir, earlier...)
 	} else {
 		files := slices.Sorted(maps.Keys(edits))
 		c.Warn("%s has edits that %s left uncommitted: %s", dir, phrase.Few(earlier), phrase.Few(files))

@@ -9,8 +9,8 @@ import (
 	"lodestar/plan"
 )
 
-// requireNoFlow keeps a task from being finished past the gates of its flow.
-func requireNoFlow(c *ops.Call, p *state.Plan, t *plan.Task) error {
+// RequireNoFlow keeps a task from being finished past the gates of its flow.
+func RequireNoFlow(c *ops.Call, p *state.Plan, t *plan.Task) error {
 	history, err := p.FlowHistory(t.ID, 1)
 	if last := history.Last(); last.Status.Active() && !c.InFlow {
 		const message = "%s is at stage %s of flow %s: go through the flow, or stop it"

@@ -48,7 +48,7 @@ func runTaskReject(c *ops.Call, req TaskRejectRequest) (TaskDoneResult, error) {
 
 // IsAsRejected reports whether the work on a task, committed or not, is what a reviewer last sent back.
 func IsAsRejected(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
-	rejected, err := rejectedTree(c, p, t.ID)
+	rejected, err := RejectedTree(c, p, t.ID)
 	if rejected == "" || err != nil {
 		return false, err
 	}
@@ -67,8 +67,8 @@ func IsAsRejected(c *ops.Call, p *state.Plan, t *plan.Task) (bool, error) {
 	return tree == rejected, err
 }
 
-// rejectedTree returns the files that a reviewer last sent back, or "" if there are none or this clone lacks them.
-func rejectedTree(c *ops.Call, p *state.Plan, task string) (string, error) {
+// RejectedTree returns the files that a reviewer last sent back, or "" if there are none or this clone lacks them.
+func RejectedTree(c *ops.Call, p *state.Plan, task string) (string, error) {
 	rejection, err := messages.LastRejection(c, p, task)
 	if rejection == nil || err != nil {
 		return "", err

@@ -106,7 +106,7 @@ func changeStatus(c *ops.Call, given, verb string, change statusChange) (res Tas
 	if err != nil {
 		return res, err
 	}
-	return describeStatus(c, ref, unblocked, already)
+	return DescribeStatus(c, ref, unblocked, already)
 }
 
 // TaskCancel closes a task that will not be done.
@@ -208,8 +208,8 @@ func runTaskReopen(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	})
 }
 
-// describeStatus describes a task whose status was changed, and says what comes next.
-func describeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
+// DescribeStatus describes a task whose status was changed, and says what comes next.
+func DescribeStatus(c *ops.Call, ref ops.TaskRef, unblocked []string, already bool) (res TaskDoneResult, err error) {
 	err = c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
 		res = TaskDoneResult{
 			TaskStatus: TaskStatus{TaskID: t.ID, Plan: p.ID, Status: p.Status(p.Node(t.ID)), Already: already},

@@ -78,7 +78,7 @@ func runTaskTick(c *ops.Call, req TaskTickRequest) (res TaskTickResult, err erro
 	if start := after.Progress.Start; res.Open == 0 && start != nil && res.Plan != plan.BacklogID {
 		dir = c.WorktreeForHint(start.Branch)
 	}
-	c.Suggest(nextForHolder(c, h.Ref, &after, dir, shared))
+	c.Suggest(NextForHolder(c, h.Ref, &after, dir, shared))
 	return res, nil
 }
 
@@ -107,8 +107,8 @@ func chooseItems(h *ops.Holder, t *plan.Task, req TaskTickRequest, wanted plan.I
 	return chosen, nil
 }
 
-// nextForHolder returns the holder's next report: the first unfinished item, or that the task is done.
-func nextForHolder(c *ops.Call, ref ops.TaskRef, t *plan.Task, dir string, shared bool) ops.Next {
+// NextForHolder returns the holder's next report: the first unfinished item, or that the task is done.
+func NextForHolder(c *ops.Call, ref ops.TaskRef, t *plan.Task, dir string, shared bool) ops.Next {
 	fence := []string{"--lease", t.Progress.Lease.ID}
 	if open := t.Checklist.Unfinished(); len(open) > 0 {
 		return c.Command("task.tick", append([]string{ref.String(), open[0].ID}, fence...)...)

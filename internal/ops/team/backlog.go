@@ -7,8 +7,8 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/plans"
-	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -72,8 +72,8 @@ func leftInBacklog(p *state.Plan, req SnapshotRequest) []string {
 // mergeVerified puts a verified backlog task on its target. What a worker can put right goes back to one, and anything
 // else waits for a person, with the task still verified.
 func mergeVerified(c *ops.Call, ref ops.TaskRef, res Finishing) (Finishing, error) {
-	request := plans.MergeRequest{PlanRequest: ops.PlanRequest{Plan: ref.String()}}
-	merged, err := tasks.MergeTask(c.Named("merge"), request)
+	request := merges.MergeRequest{PlanRequest: ops.PlanRequest{Plan: ref.String()}}
+	merged, err := landings.MergeTask(c.Named("merge"), request)
 	if err == nil && merged.State != plan.Merged {
 		where := cmp.Or(merged.PRURL, merged.OpenURL, merged.Pushed)
 		return Finishing{Waits: "it is proposed, and waits to be merged on the forge: " + where}, nil

@@ -7,8 +7,9 @@ import (
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/checks"
+	"lodestar/internal/ops/landings"
+	"lodestar/internal/ops/merges"
 	"lodestar/internal/ops/messages"
-	"lodestar/internal/ops/plans"
 	"lodestar/internal/ops/tasks"
 	"lodestar/internal/phrase"
 	"lodestar/internal/settings"
@@ -23,7 +24,7 @@ import (
 type Finishing struct {
 	Verified *tasks.TaskDoneResult
 	// Merged is set besides Verified if the task was put on its target.
-	Merged *plans.MergeResult
+	Merged *merges.MergeResult
 	// Problem says in a line why the work goes back to a worker, and Feedback says it in full. LeaseEnded is set if the
 	// task has to be claimed again for that.
 	Problem, Feedback string
@@ -75,7 +76,7 @@ func finish(c *ops.Call, req FinishRequest) (Finishing, error) {
 		}
 		return Finishing{}, refusal
 	case ops.StopsRun(refusal):
-		tasks.RememberFinished(c, ref)
+		landings.RememberFinished(c, ref)
 		return Finishing{}, refusal
 	}
 	return sendBack(c, ref, refusal)
@@ -86,13 +87,13 @@ func markDone(c *ops.Call, req ops.HolderRequest) error {
 	if req.Lease == "" {
 		return nil
 	}
-	_, err := tasks.RunTaskDone(c.Named("task.done"), tasks.TaskDoneRequest{HolderRequest: req})
+	_, err := landings.RunTaskDone(c.Named("task.done"), landings.TaskDoneRequest{HolderRequest: req})
 	return err
 }
 
 func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing, error) {
 	h := &ops.Holder{Call: c, Ref: ref, AgentID: c.ActorID(), LeaseID: req.Lease}
-	reason, err := tasks.HoldIfUndone(h, req.LastMessage, req.Note)
+	reason, err := landings.HoldIfUndone(h, req.LastMessage, req.Note)
 	if reason != "" || err != nil {
 		return Finishing{Held: reason}, err
 	}
@@ -110,17 +111,17 @@ func finishForWorker(c *ops.Call, ref ops.TaskRef, req FinishRequest) (Finishing
 	var done tasks.TaskDoneResult
 	if req.Lease != "" {
 		h.Call = c.Named("task.done")
-		request := tasks.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true, Verify: true}
-		done, err = tasks.RunTaskDone(h.Call, request)
+		request := landings.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true, Verify: true}
+		done, err = landings.RunTaskDone(h.Call, request)
 	} else {
 		h.Call = c.Named("task.verify")
-		done, err = tasks.VerifyTask(h.Call, tasks.Work{Ref: ref})
+		done, err = landings.VerifyTask(h.Call, landings.Work{Ref: ref})
 	}
 	if err != nil {
 		return Finishing{}, err
 	}
 	if done.Status == plan.Done { // committing left no change, as when a formatting hook takes the edits back
-		reason, err = tasks.HoldIfUndone(h, req.LastMessage, req.Note)
+		reason, err = landings.HoldIfUndone(h, req.LastMessage, req.Note)
 		return Finishing{Held: reason}, err
 	}
 	return Finishing{Verified: &done}, nil

@@ -2,7 +2,7 @@ package team
 
 import (
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/runlog"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -13,7 +13,7 @@ var TrimLogs = teamOp(ops.Reads, trimLogs)
 
 func trimLogs(c *ops.Call, _ struct{}) (struct{}, error) {
 	judge := func(all []*runlog.Task) error { return judgeLogs(c, all) }
-	return struct{}{}, runlog.Trim(tasks.RunDir(c, ""), runlog.MostInAll, judge)
+	return struct{}{}, runlog.Trim(landings.RunDir(c, ""), runlog.MostInAll, judge)
 }
 
 // judgeLogs says how much each task's files are needed. Where a plan cannot be read, only its logs may go.

@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"lodestar/internal/ops"
-	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
@@ -26,7 +26,7 @@ func prepareRetry(c *ops.Call, req ops.HolderRequest) (undone bool, err error) {
 		if len(past) == 0 {
 			return nil
 		}
-		outcome, err := tasks.OutcomeToHold(c, p, t)
+		outcome, err := landings.OutcomeToHold(c, p, t)
 		if err != nil {
 			return err
 		}
@@ -60,16 +60,16 @@ func finishedEarlier(c *ops.Call, req ops.TaskRequest) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	finished, err := os.ReadFile(tasks.FinishedFile(c, ref))
+	finished, err := os.ReadFile(landings.FinishedFile(c, ref))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	if err := os.Remove(tasks.FinishedFile(c, ref)); err != nil {
+	if err := os.Remove(landings.FinishedFile(c, ref)); err != nil {
 		return false, err
 	}
-	now, err := tasks.WorkID(c, ref)
+	now, err := landings.WorkID(c, ref)
 	return now != "" && now == string(finished), err
 }

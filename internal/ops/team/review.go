@@ -4,15 +4,15 @@ import (
 	"fmt"
 
 	"lodestar/internal/ops"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/ops/report"
-	"lodestar/internal/ops/tasks"
 	"lodestar/internal/state"
 	"lodestar/plan"
 )
 
 // TeamReserve says that the run will verify a task, or merge the plan if the task is empty. It returns the function
 // that takes this back.
-var TeamReserve = teamOp(ops.Reads, tasks.Reserve)
+var TeamReserve = teamOp(ops.Reads, landings.Reserve)
 
 // TeamRequireReview marks an unfinished task as one that only a person may verify. The mark outlasts the run.
 var TeamRequireReview = teamOp(ops.Writes, requireReview)
@@ -33,11 +33,11 @@ func awaitsReview(t *plan.Task) bool { return t.Progress.Review && !t.Progress.L
 // finishForReview takes a task as far as a supervisor may: it is done, and would land if it were approved now.
 func finishForReview(h *ops.Holder, req FinishRequest) (res Finishing, err error) {
 	if req.Lease != "" {
-		request := tasks.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true}
-		if _, err := tasks.RunTaskDone(h.Named("task.done"), request); err != nil {
+		request := landings.TaskDoneRequest{HolderRequest: req.HolderRequest, Commit: true}
+		if _, err := landings.RunTaskDone(h.Named("task.done"), request); err != nil {
 			return res, err
 		}
-		res.Held, err = tasks.HoldIfUndone(h, req.LastMessage, req.Note) // committing may have left no change
+		res.Held, err = landings.HoldIfUndone(h, req.LastMessage, req.Note) // committing may have left no change
 		if res.Held != "" || err != nil {
 			return res, err
 		}
@@ -46,7 +46,7 @@ func finishForReview(h *ops.Holder, req FinishRequest) (res Finishing, err error
 	if err != nil {
 		return res, err
 	}
-	refusal := tasks.TryLanding(h.Named("check"), h.Ref)
+	refusal := landings.TryLanding(h.Named("check"), h.Ref)
 	after, err := doneStamp(h.Call, h.Ref)
 	if err != nil {
 		return res, err

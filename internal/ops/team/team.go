@@ -10,7 +10,7 @@ import (
 	"lodestar/internal/judge"
 	"lodestar/internal/ops"
 	"lodestar/internal/ops/flows"
-	"lodestar/internal/ops/tasks"
+	"lodestar/internal/ops/landings"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
 	"lodestar/plan"
@@ -85,7 +85,9 @@ func form(c *ops.Call, req FormRequest) (Team, error) {
 	if err := c.State.ViewPlan(req.Plan, requireRunnable); err != nil {
 		return Team{}, err
 	}
-	team := Team{Dir: tasks.RunDir(c, req.Plan), Attempts: config.Flow.Attempts, Shared: c.State.Shared(), plan: req.Plan}
+	team := Team{
+		Dir: landings.RunDir(c, req.Plan), Attempts: config.Flow.Attempts, Shared: c.State.Shared(), plan: req.Plan,
+	}
 	if err := c.State.ViewPlan(req.Plan, func(p *state.Plan) error { return team.noteMerge(c, p) }); err != nil {
 		return Team{}, err
 	}

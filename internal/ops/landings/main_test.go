@@ -1,0 +1,9 @@
+package landings_test
+
+import (
+	"testing"
+
+	"lodestar/internal/testutil/opstest"
+)
+
+func TestMain(m *testing.M) { opstest.Main(m) }

@@ -1,0 +1,2 @@
+// Package targets follows and moves the branch that work is merged into, in this clone and on its remote.
+package targets
