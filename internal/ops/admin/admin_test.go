@@ -48,7 +48,7 @@ func TestUpkeepEmptiesTheTrash(t *testing.T) {
 
 func TestUpkeepLeavesNothingAfterAnUninstallWhileItDeletes(t *testing.T) {
 	person := opstest.New(t)
-	local := filepath.Join(person.Env.Dir, ".git", "lodestar")
+	local := filepath.Join(person.Dir, ".git", "lodestar")
 	defer failpoint.Set("worktree.emptying-trash", func() error { return os.RemoveAll(local) })()
 	opstest.Do(person, &admin.GC, admin.GCRequest{Auto: true})
 	assert.NoDirExists(t, local)

@@ -32,7 +32,7 @@ func (l leftovers) toLeave() worktree.Edits {
 }
 
 func leftoversFor(c *ops.Call, w *Work, dir string) (l leftovers, err error) {
-	l.tasks, err = tasks.TasksWithEdits(dir, w.task.ID)
+	l.tasks, err = tasks.ThatMayHaveEdits(dir, w.task.ID)
 	if err != nil || len(l.tasks) == 0 {
 		return l, err
 	}

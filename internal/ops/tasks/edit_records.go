@@ -20,8 +20,8 @@ import (
 // a file in that worktree's git directory from its claim until its edits are committed. The file lists the edits that
 // were there at the claim.
 
-// TasksWithEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
-func TasksWithEdits(dir string, but ...string) ([]string, error) {
+// ThatMayHaveEdits returns the tasks, but for the given ones, that may have edits in the worktree at dir.
+func ThatMayHaveEdits(dir string, but ...string) ([]string, error) {
 	entries, err := os.ReadDir(workspace.EditRecordsDir(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -45,7 +45,7 @@ func RemoveEditRecords(dir string, tasks ...string) {
 // recordEarlierEdits notes that a task is worked on in the worktree at dir, and which edits other tasks left
 // there. live are the tasks that have live leases there.
 func recordEarlierEdits(c *ops.Call, dir, task string, live []string) error {
-	earlier, err := TasksWithEdits(dir, append(live, task)...)
+	earlier, err := ThatMayHaveEdits(dir, append(live, task)...)
 	if err != nil {
 		return err
 	}
