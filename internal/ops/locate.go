@@ -145,8 +145,12 @@ func (c *Call) UpdateTask(ref TaskRef, verb string, fn func(*state.Plan, *plan.T
 			return err
 		}
 		p.Describe(c.Event(t.ID, "%s %s", verb, t.ID))
+		before := t.Progress
 		if err := work.change(p, t, fn); err != nil {
 			return err
+		}
+		if t.Progress.Lease == nil && t.Progress.Done == nil {
+			c.PinEndOfClaim(p, before)
 		}
 		ready, err := p.Save(t)
 		unblocked = NodeIDs(ready)

@@ -11,7 +11,7 @@ import (
 	"lodestar/internal/workspace/admission"
 )
 
-// requireCode refuses to squash a branch that lacks some of the plan's work.
+// requireCode refuses to squash a branch that lacks some of the plan's work, or has work that was cancelled.
 func (m *merging) requireCode() error {
 	branch := m.plan.Branch()
 	tip, err := m.Workspace().Tip(branch)
@@ -57,33 +57,35 @@ func (m *merging) requireRecordedWork(tip, dir string) error {
 
 // refuseCancelledWork keeps the commits of cancelled tasks from going to the target with the rest.
 func (m *merging) refuseCancelledWork() error {
-	var left []workspace.CancelledWork
-	err := m.State.ViewPlan(m.plan.ID, func(p *state.Plan) error {
-		for i := range m.tasks {
-			found, err := m.Workspace().CancelledWorkOf(m.Ctx, p, &m.tasks[i])
-			if err != nil {
-				return err
-			}
-			left = append(left, found...)
-		}
-		return nil
+	var found []workspace.UnacceptedWork
+	err := m.State.ViewPlan(m.plan.ID, func(p *state.Plan) (err error) {
+		found, err = m.Workspace().CancelledWork(m.Ctx, p, p.Nodes())
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	left = slices.DeleteFunc(left, func(work workspace.CancelledWork) bool {
-		return !slices.ContainsFunc(work.Paths, func(path string) bool { return !m.allow.Cover(path) })
-	})
-	if len(left) == 0 {
-		return nil
-	}
+	var left []workspace.UnacceptedWork
+	var allowed []string
 	var details ops.Details
-	for _, work := range left {
-		details.Tasks = lists.Unique(append(details.Tasks, work.Task))
-		details.Files = lists.Unique(append(details.Files, work.Paths...))
+	for _, work := range found {
+		refused := slices.DeleteFunc(slices.Clone(work.Paths), m.allow.Cover)
+		if len(refused) == 0 {
+			allowed = append(allowed, work.Paths...)
+			continue
+		}
+		left = append(left, work)
+		details.Files = lists.Unique(append(details.Files, refused...))
 	}
-	const message = "cannot merge %s: its branch has the work of %s, which was cancelled; " +
-		"revert those commits, or keep their files with --allow"
-	return ops.Refuse(ops.NotAdmitted, message, m.plan.ID, phrase.Few(details.Tasks)).
-		With(details).Try(m.RevertHints(m.plan.Branch(), left)...)
+	if len(left) > 0 {
+		details.Tasks = workspace.TasksOf(left)
+		const message = "cannot merge %s: its branch has the work of %s, which was cancelled; " +
+			"revert those commits, or keep their files with --allow"
+		return ops.Refuse(ops.NotAdmitted, message, m.plan.ID, phrase.Few(details.Tasks)).
+			With(details).Try(m.RevertHints(&m.plan, left)...)
+	}
+	if len(allowed) > 0 {
+		m.Warn("let through by --allow: %s", phrase.Few(lists.Unique(allowed)))
+	}
+	return nil
 }

@@ -24,7 +24,8 @@ func (m *merging) handOverDependents(move *plan.Move) error {
 	return nil
 }
 
-// followTarget is followMergedTarget for a merge. A dry run cannot show what depends on a change that it may not make.
+// followTarget is plans.FollowMergedTarget for a merge. A dry run cannot show what depends on a change that it may
+// not make.
 func (m *merging) followTarget() error {
 	if m.req.Abort {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"lodestar/internal/ops"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 	"lodestar/plan/format"
 )
@@ -42,6 +43,9 @@ type Revision struct {
 
 	// renamed gives the new ids of stored tasks, by their old ones.
 	renamed map[string]string
+	// left is what removed tasks have committed on the plan's branch, and reverts are the commands that take it off.
+	left    []workspace.UnacceptedWork
+	reverts []ops.Next
 }
 
 // RevisionTotals counts what a file did to a plan's tasks.
@@ -91,6 +95,7 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 		inFile[tasks[i].ID] = true
 	}
 	var workedOn []string
+	var dropped []*plan.Task
 	for _, t := range stored {
 		if inFile[t.ID] {
 			continue
@@ -104,8 +109,21 @@ func revisePlan(c *ops.Call, p *state.Plan, d *Document, force bool) (Revision, 
 		if p.LiveLease(t.ID) != nil || IsFinished(t.Progress.Status) || t.Progress.Unlanded() {
 			workedOn = append(workedOn, t.ID)
 		}
+		t.ID = a.formerIDs([]string{t.ID})[0] // the history and the commits know it by that
+		dropped = append(dropped, &t)
 	}
+	res.left, err = c.Workspace().UnacceptedWorkOf(c.Ctx, p, dropped)
+	if err != nil {
+		return res, err
+	}
+	res.reverts = c.RevertHints(&p.Plan, res.left)
 	workedOn = a.formerIDs(workedOn)
+	if len(workedOn) == 0 && len(res.left) > 0 && !force {
+		ids := workspace.TasksOf(res.left)
+		return res, ops.Refuse(ops.NeedsForce,
+			"%s lacks %s, whose commits on %s nobody has accepted: revert them, or keep them with plan update --force",
+			d.name, phrase.Few(ids), p.Branch()).With(ops.Details{Tasks: ids}).Try(res.reverts...)
+	}
 	if len(workedOn) > 0 && !force {
 		return res, ops.Refuse(ops.NeedsForce,
 			"%s lacks %s, which someone has claimed or finished: put that back, or drop it with plan update --force",
@@ -252,9 +270,14 @@ func reportRevision(c *ops.Call, res *Revision) {
 	if len(res.Skipped) > 0 {
 		c.Warn("skipped %s: %s", phrase.Count(len(res.Skipped), "deleted record"), phrase.Few(res.Skipped))
 	}
+	if len(res.left) > 0 {
+		c.Warn("the commits of %s stay on the plan's branch, and are merged with the rest unless they are reverted",
+			phrase.Few(workspace.TasksOf(res.left)))
+	}
 	if res.DryRun {
 		return
 	}
+	c.Suggest(res.reverts...)
 	if res.State == plan.Draft && len(plan.Errors(res.Diagnostics)) == 0 {
 		c.Suggest(c.Command("plan.validate", res.PlanID))
 	}

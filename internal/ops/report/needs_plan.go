@@ -10,6 +10,7 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
 
@@ -67,6 +68,15 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 		reason := fmt.Sprintf("the latest %s verdict is %s: reopen tasks, or overrule that", h.Kind, h.Verdict)
 		return need(ops.NeedDecision, reason,
 			c.Command("handoff.put", "--plan", p.ID, "--kind", h.Kind, "--verdict", string(state.Approve)))
+	}
+	left, err := c.Workspace().CancelledWork(c.Ctx, p, p.Nodes())
+	if err != nil {
+		return ops.Need{}, err
+	}
+	if len(left) > 0 {
+		reason := "has the commits of " + phrase.Few(workspace.TasksOf(left)) +
+			", which was cancelled: revert them, or merge with --allow"
+		return need(ops.NeedDecision, reason, c.RevertHints(&p.Plan, left)[0])
 	}
 	missing, err := checks.MissingSignOffs(c, p, "", tip)
 	if err != nil {

@@ -219,6 +219,7 @@ func (k *claim) grant(p *state.Plan, t *plan.Task) error {
 	if err := progress.Grant(lease.New(id, k.ActorID(), p.Now(), k.ttl)); err != nil {
 		return err
 	}
+	k.PinEndOfClaim(p, k.before) // its lease may have run out
 	progress.Start, err = k.chooseBranch(p, t)
 	if err != nil {
 		return err

@@ -169,8 +169,15 @@ func (m *taskMove) checkMovable(p *state.Plan, t *plan.Task) error {
 	case len(n.Dependents) > 0:
 		return refuse(ops.WrongStatus, "it is needed by %s, and dependencies stay inside a plan; move those first, "+
 			"or change them with task update --depends-on", phrase.Few(n.Dependents)).With(ops.Details{Tasks: n.Dependents})
+	case p.Life.State == plan.Abandoned:
+		return nil
 	}
-	return nil
+	left, err := m.Workspace().UnacceptedWorkOf(m.Ctx, p, []*plan.Task{t})
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	return refuse(ops.WrongStatus, "it has commits on %s that nobody has accepted; revert them first", p.Branch()).
+		Try(m.RevertHints(&p.Plan, left)...)
 }
 
 // copyIn stores the task and its records in the new plan.

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"maps"
 	"slices"
 
 	"lodestar/internal/lists"
@@ -9,6 +10,7 @@ import (
 	"lodestar/internal/ops/plans"
 	"lodestar/internal/phrase"
 	"lodestar/internal/state"
+	"lodestar/internal/workspace"
 	"lodestar/plan"
 )
 
@@ -113,9 +115,24 @@ func changeStatus(c *ops.Call, given, verb string, change statusChange) (res Tas
 var TaskCancel = ops.Op[TaskReasonRequest, TaskDoneResult]{Info: ops.Info{
 	Name: "task.cancel", Effect: ops.Destroys, Summary: "Cancel a task that will not be done",
 	Explain: `Its unfinished children are cancelled with it, any lease ends, and tasks that depend on it may start. "task reopen" undoes it.`,
-}, Func: forEachTask(runTaskCancel)}
+}, Func: runTaskCancel}
 
 func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
+	res, err := forEachTask(cancelOne)(c, req)
+	if err != nil {
+		return res, err
+	}
+	byPlan := map[string][]string{res.Plan: {res.TaskID}}
+	for _, other := range res.Others {
+		byPlan[other.Plan] = append(byPlan[other.Plan], other.TaskID)
+	}
+	for _, planID := range slices.Sorted(maps.Keys(byPlan)) {
+		warnOfCancelledWork(c, planID, byPlan[planID])
+	}
+	return res, nil
+}
+
+func cancelOne(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 	// A parent closes with its last child, so it is a child's cancelling that frees the parent's dependents.
 	var freed []string
 	res, err := changeStatus(c, req.Task, "cancel", func(p *state.Plan, t *plan.Task) (bool, error) {
@@ -138,24 +155,29 @@ func runTaskCancel(c *ops.Call, req TaskReasonRequest) (TaskDoneResult, error) {
 		return false, nil
 	})
 	res.Unblocked = lists.OrEmpty(lists.Unique(append(freed, res.Unblocked...)))
-	if err == nil {
-		warnOfCancelledWork(c, ops.TaskRef{Plan: res.Plan, Task: res.TaskID})
-	}
 	return res, err
 }
 
-// warnOfCancelledWork says how to take a cancelled task's commits off the plan's branch, if it has left any there.
-func warnOfCancelledWork(c *ops.Call, ref ops.TaskRef) {
-	err := c.ViewTask(ref, func(p *state.Plan, t *plan.Task) error {
-		left, err := c.Workspace().CancelledWorkOf(c.Ctx, p, t)
+// warnOfCancelledWork says how to take off a plan's branch what these tasks, or their descendants, have left there.
+func warnOfCancelledWork(c *ops.Call, planID string, ids []string) {
+	err := c.State.ViewPlan(planID, func(p *state.Plan) error {
+		var family []*plan.Node
+		for i := 0; i < len(ids); i++ {
+			if n := p.Node(ids[i]); n != nil && !slices.Contains(family, n) {
+				family = append(family, n)
+				ids = append(ids, n.Children...)
+			}
+		}
+		left, err := c.Workspace().CancelledWork(c.Ctx, p, family)
 		if len(left) > 0 {
-			c.Warn("the commits of %s are still on %s, and merge refuses them until they are reverted", t.ID, p.Branch())
-			c.Next = append(c.RevertHints(p.Branch(), left), c.Next...)
+			c.Warn("the commits of %s are still on %s, and merge refuses them until they are reverted",
+				phrase.Few(workspace.TasksOf(left)), p.Branch())
+			c.Next = append(c.RevertHints(&p.Plan, left), c.Next...)
 		}
 		return err
 	})
 	if err != nil {
-		c.Warn("cannot tell whether %s has left commits on the plan's branch: %v", ref.Task, err)
+		c.Warn("cannot tell whether cancelled tasks have left commits on the branch of %s: %v", planID, err)
 	}
 }
 
@@ -177,6 +199,7 @@ func cancelWithChildren(c *ops.Call, p *state.Plan, t *plan.Task, reason string)
 		if p.Node(id).Status().Closed() || child.Progress.Status.Closed() || child.Progress.Landing() {
 			continue
 		}
+		c.PinEndOfClaim(p, child.Progress)
 		freedBelow, err := cancelWithChildren(c, p, child, reason)
 		if err != nil {
 			return nil, err
