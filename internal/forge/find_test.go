@@ -32,6 +32,9 @@ func TestProposalPageWithoutClients(t *testing.T) {
 		require.Equal(t, c.want, found.ProposalPage(proposal), c.remote)
 		_, err := found.Propose(t.Context(), proposal)
 		require.ErrorAs(t, err, new(*NoClientError), c.remote)
+		if c.want == "" {
+			require.EqualError(t, err, noHost)
+		}
 	}
 	fork := find(t, "https://github.com/o/r", "git@github.com:me/r", Settings{})
 	require.Equal(t, "https://github.com/o/r/compare/main...me:lodestar/impl/p", fork.ProposalPage(proposal))

@@ -18,6 +18,18 @@ func (e *NoClientError) Error() string { return e.Reason }
 
 func (e *NoClientError) Unwrap() error { return ErrUnavailable }
 
+// RefusedError says that the client has no login, or that the forge does not allow a request. It wraps ErrUnavailable.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+func (e *RefusedError) Unwrap() error { return ErrUnavailable }
+
+// NeedsPerson reports whether err is a failure that waiting will not mend.
+func NeedsPerson(err error) bool {
+	return errors.As(err, new(*RefusedError)) || errors.As(err, new(*NoClientError))
+}
+
 // Forge is the host of a repository. A pull request is named by the address of its page.
 type Forge interface {
 	// Propose opens a pull request for a branch that has been pushed, or updates the open one. If it found one and
@@ -50,7 +62,7 @@ const (
 type PullRequest struct {
 	URL   string
 	State State
-	// Head is the tip of its branch on the forge.
+	// Head is the tip of its branch on the forge. Once it is merged, Head is the tip that was merged, or "" if unknown.
 	Head string
 	// MergeCommit is what merging it put on the target, if the forge says.
 	MergeCommit struct{ ID string }
@@ -65,7 +77,7 @@ type Comment struct {
 	// ID is unique within the pull request, and stays when the comment is edited.
 	ID     string
 	Author string
-	// FromTeam is true if the author is a member or a collaborator. Anyone may comment in a public repository.
+	// FromTeam is true if the author is a member or a collaborator, and no bot. Anyone may comment in public.
 	FromTeam bool
 	Body     string
 	// Path and Line are set for a comment on code.

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -77,8 +78,8 @@ func (g gitea) call(ctx context.Context, path string, flags ...string) ([]byte, 
 	}
 	var refusal struct{ Message string }
 	_ = decode(out, &refusal) // a proxy's page has no message
-	return nil, fmt.Errorf("%w: %s answered %s: %s",
-		ErrUnavailable, g.Base.Host, strings.TrimSpace(string(status[1])), refusal.Message)
+	return nil, failure(fmt.Sprintf("%s answered HTTP %s: %s",
+		g.Base.Host, strings.TrimSpace(string(status[1])), refusal.Message))
 }
 
 func (g gitea) fetch(ctx context.Context, path string) ([]byte, error) { return g.call(ctx, path) }
@@ -176,9 +177,23 @@ func (g gitea) View(ctx context.Context, address string) (*PullRequest, error) {
 	case answer.Merged:
 		pr.State = Merged
 		pr.MergeCommit.ID = answer.MergeCommit
+		pr.Head = g.mergedHead(ctx, r)
 	case answer.State == "closed":
 		pr.State = Closed
 	}
-	pr.Checks, pr.ChecksErr = g.checks(ctx, r, pr.Head)
+	pr.Checks, pr.ChecksErr = g.checks(ctx, r, cmp.Or(pr.Head, answer.Head.Commit))
 	return pr, nil
+}
+
+// mergedHead returns the tip that was merged, or "" if it cannot be read. The head that Gitea reports follows the
+// branch even after the merge, so a commit that was pushed too late would pass for merged, and be deleted.
+func (g gitea) mergedHead(ctx context.Context, r request) string {
+	var refs []struct {
+		Object struct{ SHA string }
+	}
+	err := g.get(ctx, "repos/"+r.fullName()+"/git/refs/pull/"+r.number+"/head", &refs)
+	if err != nil || len(refs) != 1 {
+		return ""
+	}
+	return refs[0].Object.SHA
 }

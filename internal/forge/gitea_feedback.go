@@ -24,10 +24,12 @@ type giteaStatus struct {
 func (s giteaStatus) check() Check {
 	check := Check{Name: s.Context, Outcome: Failing, Summary: s.Description, URL: s.URL, started: s.Created}
 	switch s.Status {
-	case "success", "skipped":
+	case "success", "skipped", "warning":
 		check.Outcome = Passing
 	case "pending":
 		check.Outcome = Pending
+	default:
+		check.Cancelled = s.Description == "Has been cancelled" // Gitea Actions has no status for that
 	}
 	return check
 }

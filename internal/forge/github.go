@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -57,6 +58,9 @@ func (g gitHub) Propose(ctx context.Context, p Proposal) (string, error) {
 	if err != nil && g.guessed && ctx.Err() == nil {
 		return "", &NoClientError{Reason: "none of gh, glab and tea is logged in to " + g.Base.Host}
 	}
+	if err != nil && g.Base.Host == "" && ctx.Err() == nil {
+		return "", withoutHost(err)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -75,6 +79,14 @@ func (g gitHub) Propose(ctx context.Context, p Proposal) (string, error) {
 		return "", err
 	}
 	return address, nil
+}
+
+// withoutHost explains a failure of gh for a remote on no host, where gh is asked in case it knows the repository.
+func withoutHost(err error) error {
+	if errors.As(err, new(*NoClientError)) {
+		return &NoClientError{Reason: noHost}
+	}
+	return &RefusedError{Reason: noHost + "; " + err.Error()}
 }
 
 // findOpen returns the address of the branch's open pull request, or "" if it has none.
@@ -190,7 +202,7 @@ func (g gitHub) FailureText(ctx context.Context, address string, check Check) st
 	if err != nil || job == "" {
 		return failureText(check, nil)
 	}
-	log, _ := g.api(r.Host)(ctx, "repos/"+r.fullName()+"/actions/jobs/"+job+"/logs") // the summary must do without it
+	log := g.jobLog(ctx, r, job)
 	// The steps that clean up after the last error would push it out of the log's end.
 	text := string(log)
 	if last := strings.LastIndex(text, "##[error]"); last >= 0 {
@@ -198,4 +210,16 @@ func (g gitHub) FailureText(ctx context.Context, address string, check Check) st
 		log = log[:last+len(line)]
 	}
 	return failureText(check, log)
+}
+
+// jobLog returns the log of a job of GitHub Actions, or nil. Nearly every log has colours, which a recent gh prints
+// only with a flag that an older one does not know.
+func (g gitHub) jobLog(ctx context.Context, r request, job string) []byte {
+	gh := g.gh(r.Host)
+	args := []string{"api", "repos/" + r.fullName() + "/actions/jobs/" + job + "/logs", "--hostname", r.Host}
+	log, _, err := gh.run(ctx, "", append(args, "--allow-escape-sequences")...)
+	if err != nil {
+		log, _, _ = gh.run(ctx, "", args...) // the summary must do without it
+	}
+	return log
 }

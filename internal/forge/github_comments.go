@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -95,7 +97,27 @@ func (g gitHub) Comments(ctx context.Context, address string) ([]Comment, error)
 		comment.Resolved = resolved[cmp.Or(remark.ReplyTo, remark.ID)]
 		comments = append(comments, comment)
 	}
-	return oldestFirst(comments), nil
+	comments = oldestFirst(comments)
+	g.findPrivateMembers(ctx, r, comments)
+	return comments, nil
+}
+
+// findPrivateMembers counts to the team the authors who may push. GitHub calls a member whose membership is private a
+// mere contributor, unless the token may read the organization.
+func (g gitHub) findPrivateMembers(ctx context.Context, r request, comments []Comment) {
+	mayPush := map[string]bool{}
+	for i, c := range comments {
+		if c.FromTeam || c.Resolved || c.Author == "" || strings.HasSuffix(c.Author, "[bot]") {
+			continue
+		}
+		if _, asked := mayPush[c.Author]; !asked {
+			var answer struct{ Permission string }
+			query := "repos/" + r.fullName() + "/collaborators/" + url.PathEscape(c.Author) + "/permission"
+			_ = g.api(r.Host).get(ctx, query, &answer) // without an answer the author stays outside
+			mayPush[c.Author] = answer.Permission == "admin" || answer.Permission == "write"
+		}
+		comments[i].FromTeam = mayPush[c.Author]
+	}
 }
 
 const threadsQuery = `query($owner: String!, $name: String!, $number: Int!) {

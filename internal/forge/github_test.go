@@ -67,7 +67,8 @@ func TestGitHubChecks(t *testing.T) {
 	require.Equal(t, "passing", view(run("ci", "SUCCESS", 2), run("ci", "CANCELLED", 1)).CI())
 	pr := view(run("nightly", "FAILURE", 1), run("ci", "SUCCESS", 2))
 	require.Equal(t, "failing", pr.CI())
-	s.on("GET /repos/team/r/actions/jobs/1/logs", "want 2\n##[error]exit 1\n"+strings.Repeat("cleaning up\n", 1000))
+	const coloured = "\x1b[31mwant 2\x1b[0m\n##[error]exit 1\n"
+	s.on("GET /repos/team/r/actions/jobs/1/logs", coloured+strings.Repeat("cleaning up\n", 1000))
 	require.Equal(t, "failure\n\nwant 2\n##[error]exit 1", hub.FailureText(t.Context(), onGitHub, pr.Checks[0]))
 
 	s.on("statusCheckRollup", `{"errors":[{"type":"FORBIDDEN","message":"Resource not accessible"}]}`)
@@ -106,4 +107,30 @@ func TestGitHubTokenGoesOnlyToItsHost(t *testing.T) {
 	t.Setenv("GH_ENTERPRISE_TOKEN", "made-up")
 	_, _ = hub.View(t.Context(), onGitHub) // whether gh asks without a token depends on its version
 	require.NotContains(t, s.requests(), "made-up")
+}
+
+func TestGitHubKnowsPrivateMembers(t *testing.T) {
+	s, hub := gitHubStandIn(t)
+	s.on("/pulls/7/", "[]")
+	s.on("/issues/7/comments", `[{"id":1,"body":"No","user":{"login":"bob"},"author_association":"CONTRIBUTOR"},
+		{"id":2,"body":"No","user":{"login":"eve"},"author_association":"CONTRIBUTOR"},
+		{"id":3,"body":"No","user":{"login":"lint[bot]"},"author_association":"CONTRIBUTOR"}]`)
+	s.on("/permission", `{"permission":"write"}`)
+	s.on("/collaborators/eve/permission", `{"permission":"read"}`)
+	comments, err := hub.Comments(t.Context(), onGitHub)
+	require.NoError(t, err)
+	require.Len(t, comments, 3)
+	require.Equal(t, []bool{true, false, false}, []bool{comments[0].FromTeam, comments[1].FromTeam, comments[2].FromTeam})
+}
+
+func TestGitHubRefusalNeedsPerson(t *testing.T) {
+	s, hub := gitHubStandIn(t)
+	_, err := hub.Propose(t.Context(), proposal)
+	require.ErrorContains(t, err, "403")
+	require.True(t, NeedsPerson(err))
+
+	s.on("pullRequests(", "no JSON")
+	_, err = hub.Propose(t.Context(), proposal)
+	require.ErrorIs(t, err, ErrUnavailable)
+	require.False(t, NeedsPerson(err))
 }

@@ -42,7 +42,7 @@ func (g gitLab) loggedIn(ctx context.Context) bool {
 
 func (g gitLab) fetch(ctx context.Context, path string) ([]byte, error) {
 	if g.Base.Host == "" {
-		return nil, &NoClientError{Reason: "the remote's URL names no host"}
+		return nil, &NoClientError{Reason: noHost}
 	}
 	out, _, err := g.glab().run(ctx, "", "api", path)
 	return out, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -118,8 +119,10 @@ func (g gitLab) Comments(ctx context.Context, address string) ([]Comment, error)
 		return nil, err
 	}
 	team := map[string]bool{}
+	// An access token or a service account is a member too, under a name that GitLab gives it.
+	bot := regexp.MustCompile(`^((project|group)_\d+_bot|service_account_)`)
 	for _, member := range members {
-		team[member.Username] = member.Level >= developer
+		team[member.Username] = member.Level >= developer && !bot.MatchString(member.Username)
 	}
 	var comments []Comment
 	for _, thread := range threads {

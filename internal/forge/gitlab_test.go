@@ -84,3 +84,16 @@ func TestGitLabComments(t *testing.T) {
 	_, err = lab.Comments(t.Context(), "http://other.localhost/team/r/-/merge_requests/7")
 	require.ErrorContains(t, err, "this clone's forge")
 }
+
+func TestGitLabBotsAreNotOfTheTeam(t *testing.T) {
+	s, lab, address := gitLabStandIn(t)
+	_, err := lab.Comments(t.Context(), address)
+	require.True(t, NeedsPerson(err), "%v", err)
+
+	s.on(inTeam+"/members/all", `[{"username":"project_1_bot_4ffca2","access_level":40}]`)
+	s.on("/discussions", `[{"notes":[{"id":1,"body":"Coverage fell","author":{"username":"project_1_bot_4ffca2"}}]}]`)
+	comments, err := lab.Comments(t.Context(), address)
+	require.NoError(t, err)
+	require.Len(t, comments, 1)
+	require.False(t, comments[0].FromTeam)
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,23 @@ func (p program) run(ctx context.Context, input string, args ...string) (out, re
 		err = ctx.Err()
 	}
 	cause := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
-	return nil, nil, fmt.Errorf("%w: %s %s %s: %s", ErrUnavailable, p.name, args[0], args[1], cause)
+	reason := fmt.Sprintf("%s %s %s: %s", p.name, args[0], args[1], cause)
+	if p.name == "gh" && cmd.ProcessState.ExitCode() == ghLoggedOut {
+		return nil, nil, &RefusedError{Reason: reason}
+	}
+	return nil, nil, failure(reason)
+}
+
+// ghLoggedOut is the exit status with which gh asks for a login.
+const ghLoggedOut = 4
+
+// failure returns the error for a failed request. The clients tell the server's status only in their messages.
+func failure(reason string) error {
+	denied := regexp.MustCompile(`\bHTTP 40[134]\b`).MatchString(reason)
+	if denied && !strings.Contains(reason, "rate limit") {
+		return &RefusedError{Reason: reason}
+	}
+	return fmt.Errorf("%w: %s", ErrUnavailable, reason)
 }
 
 // decode runs the program, and reads its output as JSON.

@@ -18,6 +18,9 @@ type Repository struct {
 	bySSH bool
 }
 
+// noHost is why a remote that is only a directory gets no pull request.
+const noHost = "the remote's URL names no repository on a forge"
+
 // ParseRemote reads the URL of a git remote. It drops any user and password.
 func ParseRemote(remote string) Repository {
 	if host, rest, found := strings.Cut(remote, ":"); found && !strings.HasPrefix(rest, "//") {

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -80,6 +81,9 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(request, reply.text) {
 			answer = reply.body
 		}
+	}
+	if answer != "" && !json.Valid([]byte(answer)) {
+		w.Header().Set("Content-Type", "text/plain")
 	}
 	if answer == "" {
 		w.WriteHeader(http.StatusForbidden)

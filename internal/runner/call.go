@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"lodestar/internal/forge"
 	"lodestar/internal/ops"
 )
 
@@ -46,7 +47,10 @@ func withoutFetch[Req, Res any](op ops.Op[Req, Res]) *ops.Op[Req, Res] {
 	return &op
 }
 
-func isTemporary(err error) bool { return ops.HasCode(err, ops.Busy, ops.RemoteUnavailable) }
+// isTemporary reports whether waiting may help. A forge that wants a login has the same code as one that is down.
+func isTemporary(err error) bool {
+	return ops.HasCode(err, ops.Busy, ops.RemoteUnavailable) && !forge.NeedsPerson(ops.Classify(err).Cause)
+}
 
 // warnOf reports a failure that does not change what happens next.
 func (j *job) warnOf(failure *ops.Error) {

@@ -113,6 +113,26 @@ func TestPullRequestFromForkOnGitea(t *testing.T) {
 	require.Contains(t, gittest.Git(t, dir, "ls-remote", "upstream", "main"), closed.Data.Commit)
 }
 
+func TestACommitPushedAfterTheMergeOnGiteaIsKept(t *testing.T) {
+	t.Parallel()
+	user, repo, dir := protectedClone(t)
+	clone := newProposer(t, user, dir)
+	clone.propose(t)
+	user.Merge(t, repo, 1, "squash")
+	late := gittest.Commit(t, clone.worktree, "late.txt", "late\n")
+	gittest.Git(t, clone.worktree, "push", "-q", "origin", "HEAD")
+
+	refused := clone.merge(t)
+	require.False(t, refused.OK)
+	require.Equal(t, ops.NeedsForce, refused.Error.Code)
+
+	// Now only the remote has it, as if someone else had pushed it.
+	gittest.Git(t, clone.worktree, "reset", "-q", "--hard", "HEAD~")
+	closed := clone.merge(t)
+	require.True(t, closed.OK, "%v", closed.Error)
+	require.Contains(t, gittest.Git(t, dir, "ls-remote", "origin", "lodestar/impl/p"), late)
+}
+
 func TestReviewOnGitea(t *testing.T) {
 	server := giteatest.Start(t)
 	user, stranger := server.NewUser(t), server.NewUser(t)
@@ -136,6 +156,7 @@ func TestReviewOnGitea(t *testing.T) {
 	require.ErrorAs(t, err, new(*forge.NoClientError), "the login is for another port")
 	_, err = find(user.Remote(repo+"-missing")).Propose(t.Context(), proposal)
 	require.ErrorContains(t, err, "404")
+	require.True(t, forge.NeedsPerson(err))
 	host := find(user.Remote(repo))
 	address, err := host.Propose(t.Context(), proposal)
 	require.NoError(t, err)
@@ -160,4 +181,15 @@ func TestReviewOnGitea(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "failing", pr.CI())
 	require.Equal(t, "want 3", host.FailureText(t.Context(), address, pr.Checks[0]))
+
+	failure["description"] = "Has been cancelled"
+	user.API(t, "POST", "repos/"+repo+"/statuses/"+head, failure, nil)
+	pr, err = host.View(t.Context(), address)
+	require.NoError(t, err)
+	require.True(t, pr.Checks[0].Cancelled)
+
+	user.API(t, "POST", "repos/"+repo+"/statuses/"+head, giteatest.Fields{"context": "test", "state": "warning"}, nil)
+	pr, err = host.View(t.Context(), address)
+	require.NoError(t, err)
+	require.Equal(t, "passing", pr.CI())
 }
