@@ -162,9 +162,16 @@ func Provide(ctx context.Context, dir string, setUp func() error) error {
 		if err != nil {
 			return err
 		}
+		provided, err := ProvidedIn(dir)
+		if err != nil {
+			return err
+		}
 		var paths []string
 		for _, p := range before {
-			paths = append(paths, p.path)
+			// What an earlier set-up wrote stays set-up's, also if this one writes it differently.
+			if !provided.edits.untouched(dir, p.path) {
+				paths = append(paths, p.path)
+			}
 		}
 		if err := writeFields(gitDir, beforeSetUpFile, paths); err != nil {
 			return err

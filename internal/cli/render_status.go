@@ -90,7 +90,9 @@ func renderStatus(p *printer, r *report.StatusResult) {
 // renderNeeds gives each command whole, on a line of its own, so that it can be copied.
 func renderNeeds(p *printer, needs []ops.Need) {
 	for _, need := range needs {
-		p.hanging("  "+p.paint(yellow, need.Subject())+"  ", 4, need.Reason)
+		reason, evidence, _ := strings.Cut(need.Reason, "\n")
+		p.hanging("  "+p.paint(yellow, need.Subject())+"  ", 4, reason)
+		p.text("      ", evidence)
 		p.line("    %s", p.paint(dim, need.Cmd))
 	}
 }

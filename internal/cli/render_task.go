@@ -37,7 +37,8 @@ func note(t ops.TaskSummary) string {
 	case t.Reason == "" && len(t.BlockedBy) > 0:
 		return "waits for " + phrase.Few(t.BlockedBy)
 	}
-	return t.Reason
+	firstLine, _, _ := strings.Cut(t.Reason, "\n")
+	return firstLine
 }
 
 func taskRows(tasks []ops.TaskSummary, qualified bool) (rows [][]cell) {

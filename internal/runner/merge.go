@@ -61,6 +61,9 @@ func (r *run) mergeHere(ctx context.Context, last *Event) error {
 	last.Commit = merged.Commit
 	if merged.Commit != "" {
 		text := fmt.Sprintf("merged %s into %s (%s)", r.plan, merged.Target, phrase.Short(merged.Commit))
+		if merged.PushedTo != "" {
+			text += ", and pushed it to " + merged.PushedTo
+		}
 		r.emit(Event{Kind: Merged, Commit: merged.Commit, Text: text})
 	}
 	r.announceProposal(merged)

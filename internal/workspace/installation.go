@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"lodestar/internal/gitcmd"
+	"lodestar/internal/gitcmd/indexlock"
 )
 
 // GitVersion returns the version of the git on PATH, such as 2.39.5.
@@ -29,4 +31,9 @@ func (w *Workspace) DeleteStateRefs(ctx context.Context, tips map[string]string)
 		commands.WriteString(strings.TrimSpace("delete "+ref+" "+tips[ref]) + "\n")
 	}
 	return gitcmd.State(w.state.Git.CommonDir()).WithInput(commands.String()).Run(ctx, "update-ref", "--stdin")
+}
+
+// RemoveIndexQueue deletes the empty file on which commands have queued for the main checkout's index.
+func (w *Workspace) RemoveIndexQueue() {
+	_ = os.Remove(indexlock.QueueFile(w.state.Git.CommonDir())) // there is none before the first merge
 }

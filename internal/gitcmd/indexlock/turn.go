@@ -19,8 +19,11 @@ type Turn struct {
 	queue  *flock.Flock
 }
 
+// QueueFile names the empty file in gitDir on which processes wait for their turn.
+func QueueFile(gitDir string) string { return filepath.Join(gitDir, "lodestar-index-queue") }
+
 func newTurn(gitDir string) *Turn {
-	return &Turn{gitDir: gitDir, queue: gitfile.NewLock(filepath.Join(gitDir, "lodestar-index-queue"))}
+	return &Turn{gitDir: gitDir, queue: gitfile.NewLock(QueueFile(gitDir))}
 }
 
 // AwaitTurn waits for the turn at the index in gitDir.

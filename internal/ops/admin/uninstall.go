@@ -78,6 +78,7 @@ func runUninstall(c *ops.Call, req UninstallRequest) (res UninstallResult, err e
 			return res, err
 		}
 	}
+	c.Workspace().RemoveIndexQueue()
 	res.Removed = true
 	return res, nil
 }

@@ -41,7 +41,7 @@ func SupervisedSections(p *state.Plan, t *plan.Task) []brief.Section {
 func supervisedReport(p *state.Plan, t *plan.Task, where string) []brief.Section {
 	const ending = "Leave your edits uncommitted, and end with a short summary. " +
 		"They are then committed, checked and landed for you.\n" +
-		"If the task cannot be done, end with the reason."
+		"If the task cannot be done, give the reason with task ask before you end, so that a person sees it."
 	sections := []brief.Section{{Heading: "Where to work", Body: where}}
 	sections = append(sections, SupervisedSections(p, t)...)
 	return append(sections, brief.Section{Heading: "When it is finished", Body: ending})

@@ -34,5 +34,5 @@ func (v *RemoteView) Describe(now time.Time) string {
 	if v.FetchedAt.IsZero() {
 		return "This clone has not fetched from " + v.Name + " yet."
 	}
-	return "Last fetched from " + v.Name + " " + term.Span(max(0, now.Sub(v.FetchedAt))) + " ago."
+	return "State last fetched from " + v.Name + " " + term.Span(max(0, now.Sub(v.FetchedAt))) + " ago."
 }

@@ -39,11 +39,21 @@ func mergeIntoRejected(c *ops.Call, ref ops.TaskRef) (feedback string, err error
 	if dir == "" || err != nil {
 		return "", err
 	}
-	merging, err := worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+target)
+	merging, err := bringInOthersWork(c, dir, target)
 	if !merging || err != nil {
 		return "", err
 	}
 	return conflictFeedback(conflict.Files) + mergeFeedback(progress, target), nil
+}
+
+// bringInOthersWork begins the merge of a branch in a task's worktree, and reports whether there was anything to merge.
+// It then sets the worktree up again, since that work may need packages that were not installed.
+func bringInOthersWork(c *ops.Call, dir, branch string) (merging bool, err error) {
+	merging, err = worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+branch)
+	if !merging || err != nil {
+		return false, err
+	}
+	return true, c.SetUp(dir, true)
 }
 
 func conflictFeedback(files []string) string {

@@ -14,10 +14,8 @@ import (
 	"lodestar/internal/phrase"
 	"lodestar/internal/settings"
 	"lodestar/internal/state"
-	"lodestar/internal/workspace"
 	"lodestar/merge"
 	"lodestar/plan"
-	"lodestar/worktree"
 )
 
 // Finishing is how an attempt to finish a task came out. One of its parts is set.
@@ -184,7 +182,7 @@ func sendBack(c *ops.Call, ref ops.TaskRef, refusal *ops.Error) (Finishing, erro
 	conflicts := ops.IsError[*merge.ConflictError](refusal.Cause)
 	var merging bool
 	if dir != "" && (conflicts || refusal.Code == ops.CheckFailed) {
-		merging, err = worktree.BeginMerge(c.Ctx, dir, workspace.BranchRefs+target)
+		merging, err = bringInOthersWork(c, dir, target)
 		if err != nil {
 			return res, err
 		}
