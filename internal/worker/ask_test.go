@@ -122,6 +122,7 @@ func TestAnAskCallsTheNotifier(t *testing.T) {
 	t.Parallel()
 	dir := apptest.Repo(t)
 	gittest.Git(t, dir, "config", "lodestar.notify", "cat >.git/event.new && mv .git/event.new .git/event")
+	apptest.AwaitSenders(t, dir)
 	w := serve(t, openAI, shell("echo a >>log"), turn{text: "Done."}).work(dir, "Go")
 	id := w.awaits(event.PermissionAsked).AskID
 	var notice report.Notice

@@ -31,6 +31,7 @@ import (
 // notifyWith sets a notifier that adds each event to the notes, and then runs a script.
 func (p project) notifyWith(script string) {
 	p.git("config", "lodestar.notify", "cat >>"+phrase.ShellLine(p.write("notices", ""))+"; "+script)
+	apptest.AwaitSenders(p, p.dir)
 }
 
 // told waits for as many notices as it is given, and checks that they are those, in any order.

@@ -32,7 +32,7 @@ function command(text) {
 }
 
 const linkToNeed = need =>
-  need.kind === 'merge' && !need.task_id
+  ['merge', 'conflict'].includes(need.kind) && !need.task_id
     ? hashOf({plan: need.plan, view: 'changes'})
     : linkToTask(need.plan, need.task_id);
 

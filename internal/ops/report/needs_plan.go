@@ -78,6 +78,16 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 			", which was cancelled: revert them, or merge with --allow"
 		return need(ops.NeedDecision, reason, c.RevertHints(&p.Plan, left)[0])
 	}
+	conflicts, err := c.Workspace().ConflictsWithTarget(c.Ctx, &p.Plan)
+	if err != nil {
+		c.Warn("cannot tell whether %s conflicts with %s: %v", p.ID, p.Life.Target, err)
+	}
+	// A target that has taken a pull request with changes conflicts with it too, and merge tells the two apart.
+	if len(conflicts) > 0 && p.Life.PullRequest == nil {
+		reason := fmt.Sprintf("conflicts with %s in %s: merge that in its worktree, resolve and commit",
+			p.Life.Target, phrase.Few(conflicts))
+		return need(ops.NeedConflict, reason, mergeTargetHint(c, &p.Plan))
+	}
 	missing, err := checks.MissingSignOffs(c, p, "", tip)
 	if err != nil {
 		return ops.Need{}, err
@@ -86,5 +96,18 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 		reason := "waits for the sign-off " + phrase.Few(missing)
 		return need(ops.NeedSignOff, reason, c.Command("check", "--plan", p.ID, "--sign-off", missing[0]))
 	}
+	if pr := p.Life.PullRequest; pr != nil {
+		reason := "waits for " + pr.URL + ": once that is merged, close the plan"
+		return need(ops.NeedMerge, reason, c.Command("merge", p.ID))
+	}
 	return need(ops.NeedMerge, "waits to be merged", c.Command("merge", p.ID))
+}
+
+// mergeTargetHint returns the command that merges the target in a plan's worktree, or that first makes the worktree.
+func mergeTargetHint(c *ops.Call, p *plan.Plan) ops.Next {
+	dir := c.WorktreeForHint(p.Branch())
+	if dir == "" {
+		return c.Command("plan.start", p.ID)
+	}
+	return ops.GitCmd(dir, "merge", "--no-edit", p.Life.Target)
 }
