@@ -104,6 +104,8 @@ func (r *outlineReader) readSeries(s series) {
 			r.ticked[p.word+p.number] = true
 		}
 	}
+	r.statements = make([][]dependsLine, len(r.taken))
+	r.readRows()
 	for _, p := range r.taken {
 		r.readTask(p, r.newID(p, qualify))
 	}
@@ -165,21 +167,16 @@ func (r *outlineReader) newID(p *part, qualify bool) string {
 func (r *outlineReader) readTask(p *part, id string) {
 	first := &r.lines[p.from]
 	s := step{task: newTask(id, first.number), kind: plan.KindTask}
-	title, opening, body := p.title, first.text, r.lines[p.from+1:p.to]
-	for p.kind == itemPart && p.rest == "" && len(body) > 0 && continuesSentence(&body[0]) {
-		title += " " + body[0].text
-		opening += " " + body[0].text
-		body = body[1:]
+	lines, wrapped := r.lines[p.from:p.to], 0
+	if p.kind == itemPart && p.rest == "" {
+		wrapped = wrappedLines(lines)
 	}
-	title, rest := shortTitle(title)
+	title, rest := shortTitle(unwrapped(p.title, lines, wrapped))
 	s.task.Title, s.task.Anchored = cmp.Or(title, strings.TrimSpace(p.word+" "+p.number)), p.anchor != ""
 	s.describe(paragraphs(rest, p.rest), false)
-	var stated []dependsLine
-	for _, text := range dependenciesInOpening(opening) {
-		stated = append(stated, dependsLine{number: first.number, parts: []string{text}})
-	}
+	stated := dependenciesInOpening(lines)
 	state, margin := p.state, ""
-	for i, l := range body {
+	for i, l := range lines[1+wrapped:] {
 		if p.kind == itemPart {
 			if i == 0 {
 				margin = l.raw[:len(l.raw)-len(strings.TrimLeft(l.raw, " \t"))]
@@ -206,7 +203,7 @@ func (r *outlineReader) readTask(p *part, id string) {
 	}
 	t := s.finish(r.draft)
 	t.Progress.Status = r.status(p, state, t.Checklist)
-	r.statements = append(r.statements, append(stated, s.depends...))
+	r.statements[len(r.Tasks)] = slices.Concat(r.statements[len(r.Tasks)], stated, s.depends)
 	r.add(t)
 }
 
@@ -230,8 +227,7 @@ func (r *outlineReader) status(p *part, own plan.ItemState, items plan.Checklist
 	case plan.Open:
 		return plan.Ready
 	}
-	inDoneGroup := p.parent.state == plan.Completed ||
-		columnHeading().MatchString(p.parent.title) && stateNamed(p.parent.title) == plan.Completed
+	inDoneGroup := p.parent.state == plan.Completed || p.listedAsDone
 	allTicked := len(items) > 0 &&
 		!slices.ContainsFunc(items, func(item plan.Item) bool { return item.State != plan.Completed })
 	if r.ticked[p.word+p.number] || inDoneGroup || allTicked {
@@ -257,6 +253,7 @@ func (r *outlineReader) readContext(warn bool) {
 	}
 	if warn {
 		r.warnLeftOut()
+		r.warnOtherLists()
 	}
 	remaining := r.taken
 	for at := 0; at < len(r.lines); at++ {

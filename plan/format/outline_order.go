@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"lodestar/plan"
 )
 
 var (
 	dependencyLabel = pattern(`(?i)^[*_]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by|requires|prerequisites?|` +
-		`after)[*_]*:[*_]*|^[*_]*depends on\b`)
+		`after)[*_]*:[*_]*|^[*_]*(?:depends on|blocked by)\b`)
 	parallelWith = pattern(`(?i)\bparallel (?:with|to):?\** ([^;)]*)`)
 )
 
@@ -69,6 +71,10 @@ func (k *outlineLinker) markParallel(task int) {
 func (k *outlineLinker) linkLine(task int, statement dependsLine) bool {
 	t, text := &k.Tasks[task], strings.Join(statement.parts, ", ")
 	t.DependsLine = cmp.Or(t.DependsLine, statement.number)
+	if statement.inSentence && k.isVague(tokenize(text)) {
+		k.warnProse(t, statement.number, text)
+		return false
+	}
 	tokens, _ := splitRemarks(tokenize(text))
 	if !slices.ContainsFunc(tokens, func(t token) bool { return t.kind <= wordToken && !isNone(t.text) }) {
 		return strings.Trim(text, "*_ ") != ""
@@ -83,10 +89,29 @@ func (k *outlineLinker) linkLine(task int, statement dependsLine) bool {
 		t.Description = paragraphs("**Depends on:** "+text, t.Description)
 	}
 	if prose && (len(found) == 0 || len(unknown) > 0) {
-		k.warn(statement.number, t.ID, codeDependencyProse,
-			"%s depends on %.80q, which is not a task of this plan", t.ID, strings.TrimSpace(text))
+		k.warnProse(t, statement.number, text)
 	}
 	return len(found) > 0 || !prose && len(unknown) > 0
+}
+
+func (k *outlineLinker) warnProse(t *plan.Task, number int, text string) {
+	k.warn(number, t.ID, codeDependencyProse,
+		"%s depends on %.80q, which is not a task of this plan", t.ID, strings.TrimSpace(text))
+}
+
+// isVague reports whether tokens have other words and nothing that surely names a task, as in "2 things".
+func (k *outlineLinker) isVague(tokens []token) bool {
+	vague := false
+	for _, t := range tokens {
+		text := strings.ToLower(t.text)
+		_, isID := k.byID.find(text)
+		if isID || t.kind == anchorToken || k.words[strings.TrimSuffix(text, "s")] {
+			return false
+		}
+		isNumber := strings.ContainsAny(text, "0123456789") || len(k.numbered[text]) > 0
+		vague = vague || t.kind == wordToken && !t.remark && !isNumber && !isNone(text) && text != "and"
+	}
+	return vague
 }
 
 // references returns the other tasks that tokens name, the names that fit no task, and whether there are other words.

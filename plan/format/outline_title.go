@@ -27,17 +27,20 @@ var (
 	notWorkWord   = pattern(`^(option|approach|alternative|example|scenario|appendix|figure|table|question|risk|` +
 		`decision|requirement|version|case|test|note|goal|flow|layer|level|pattern|rule|top|error)$`)
 	doneMark = pattern(`(?i)[✅✔✓☑]\x{FE0F}?(?: *\**` + doneWords + `\b\**)?|[(\[]` + doneWords +
-		`(?:[ ,:]+[\d-]+)?[)\]]|[(（]已完成[)）]|` +
+		`(?:[ ,:]+[\d-]+)?[)\]]|\(merged\)|[(（]已完成[)）]|` +
 		` [-–—] +\**` + doneWords + `\**$|(?-i: \**(?:DONE|COMPLETED?)\**$)`)
 	// doneOpening is a mark before the title, as in "DONE: Add the route".
 	doneOpening = pattern(`^\**(?:DONE|COMPLETED)\**(?::\**| [-–—]) +`)
 	// doneMention is a mark that is part of a sentence, as in "Show a ✓ icon" or "Mark orders as DONE".
-	doneMention = pattern(`\pL [✅✔✓☑]\x{FE0F}? \p{Ll}|` +
+	doneMention = pattern(`[\pL"”'\x60] [✅✔✓☑]\x{FE0F}? \p{Ll}|` +
 		`\b(?:as|to|is|are|when|on|and|or|status) \**(?:DONE|COMPLETED?)\**$`)
 	tickedWord = pattern(`[✅✔✓☑]\x{FE0F}? (?:` + doneWords + `|merged|fixed|already)\b`)
-	doneStatus = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^[✅✔✓☑]`)
+	doneStatus = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^\**(?:[✅✔✓☑]|\[x\])`)
 	// notYetDone is a status that says when the work will be done, or that only some of it is.
-	notYetDone = pattern(`(?i)^\PL*` + doneWords + `\W+(?:when|once|if|except|partially|partly)\b|^[^\pL\d]*\d\d?%`)
+	notYetDone = pattern(`(?i)^\PL*` + doneWords + `\W+(?:when|once|if|except|partially|partly)\b|^[^\pL\d]*\d\d?%|` +
+		`[❌⏳🚧⬜🔄]|\b(?:pending|in progress)\b`)
+	// struckTitle is struck through from its start, or from its number, to its end.
+	struckTitle = pattern(`^(?:\P{L}*|\PL*\pL+[ -]?\pL?[\d.]*\**(?:[:.)]| [-–—])[ *]*|\PL*\pL+ ?\d[\d.]* )~~[^~]+~~$`)
 	// ordinalTitle is a Chinese or Japanese title such as "第3步：测试".
 	ordinalTitle = pattern(`^第 ?(\d{1,4}|[一二三四五六七八九十]) ?(步骤?|阶段|階段|段階)[ :：、.—–-]*(.*)$`)
 	parallelMark = pattern(`(?i)[(\[](?:p|(?:can run |runs? )?(?:in )?parallel(?:izable)?)[)\]]`)
@@ -97,7 +100,7 @@ func (c *caption) cutMarks(text string) string {
 		text = strings.TrimRight(strings.ReplaceAll(text, "()", ""), " -–—")
 	}
 	text = strings.TrimSpace(text)
-	if strings.HasSuffix(text, "~~") && strings.Count(text, "~~") == 2 && !c.boxed {
+	if strings.HasSuffix(text, "~~") && struckTitle().MatchString(text) && !c.boxed {
 		c.state, text = plan.Completed, strings.ReplaceAll(text, "~~", "")
 	}
 	return text
@@ -190,7 +193,9 @@ var (
 		`^(context|background|overview|summary|introduction|goals?|objectives?|purpose|problem( statement)?|scope|` +
 		`motivation|constraints|(\w+ )?notes|references|requirements|architecture|design|current \w+|root cause|contents|` +
 		`dependencies|questions|acceptance|usage|installation|licen[cs]e|features|(critical|key|relevant) files)$|` +
-		`\bnot (changing|doing)\b`)
+		`\bnot (changing|doing)\b|^user flows?$|\b(legend|principles)$`)
+	// presentWork is not background, though "Current behaviour" is.
+	presentWork  = pattern(`^current (sprint|iteration|tasks?|work|priorities|milestone|phase)$`)
 	checkHeading = pattern(`^(manual )?(tests?|checks|testing|verification|verify|validation|qa)\b`)
 	workHeading  = pattern(`\b(steps|tasks|to-? ?dos?|phases|milestones|backlog|checklist|work items|action items|` +
 		`changes)\b|\bplan$|^(the )?(fix|solution)$|` +
@@ -200,12 +205,15 @@ var (
 		`split|switch|update|upgrade|wire|write) \S`)
 	todoHeading   = pattern(`(?i)\b(to-? ?dos?|backlog)\b`)
 	columnHeading = pattern(`(?i)^(to-? ?do|backlog|doing|in progress|done|completed?)\PL*$`)
+	// doneHeading stands above finished work.
+	doneHeading    = pattern(`(?i)^\PL*(complete|(done|completed|finished|shipped)( tasks| features| items| work)?)\PL*$`)
+	versionHeading = pattern(`(?i)^\PL*?((v|version |release )\d|\d+\.\d)`)
 )
 
 func topicOf(title string) topic {
 	name := labelName(undecorated(title))
 	switch {
-	case backgroundHeading().MatchString(name):
+	case backgroundHeading().MatchString(name) && !presentWork().MatchString(name):
 		return backgroundTopic
 	case checkHeading().MatchString(name):
 		return checkTopic

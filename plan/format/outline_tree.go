@@ -25,6 +25,8 @@ type part struct {
 	level uint8
 	// counted is set if its number is a list's marker.
 	counted bool
+	// listedAsDone is set under a heading or a label such as "Done", and version on a roadmap's heading such as "v0.2".
+	listedAsDone, version bool
 	// topic is that of the nearest heading or label above it that has one.
 	topic    topic
 	parent   *part
@@ -45,6 +47,8 @@ type outline struct {
 	// parts are in file order. They leave out root, and title, which is the heading of the whole file or nil.
 	parts       []*part
 	root, title *part
+	// rows are those of the tables of work. They are not among the parts.
+	rows []row
 }
 
 // outlineBuilder makes an outline line by line.
@@ -53,6 +57,9 @@ type outlineBuilder struct {
 	// open is the innermost part around the current line, and topic that of a part that starts there.
 	open  *part
 	topic topic
+	// doneLabel is set in a list under a label such as "Done:", and table is the current table.
+	doneLabel bool
+	table     table
 }
 
 func newOutline(lines []line) *outline {
@@ -69,6 +76,7 @@ func newOutline(lines []line) *outline {
 		default:
 			b.text(at)
 		}
+		b.tableRow(at)
 	}
 	return &b.outline
 }
@@ -83,6 +91,8 @@ func (b *outlineBuilder) closeWhile(at int, ends func(*part) bool) {
 
 func (b *outlineBuilder) start(p *part) {
 	p.parent, p.to, p.topic = b.open, len(b.lines), b.topic
+	underDone := b.open.kind == headingPart && b.open.number == "" && doneHeading().MatchString(b.open.title)
+	p.listedAsDone = b.open.listedAsDone || underDone || b.doneLabel && p.kind == itemPart
 	b.open.children = append(b.open.children, p)
 	b.parts, b.open = append(b.parts, p), p
 }
@@ -101,11 +111,24 @@ func (b *outlineBuilder) heading(at int) {
 	b.topic = b.topicUnder(b.open)
 	first := len(b.parts) == 0 && b.title == nil
 	p := &part{caption: parseCaption(l.text), kind: headingPart, from: at, level: l.level}
+	b.doneLabel = false
+	if b.listsVersions() && b.open.number == "" && versionHeading().MatchString(l.text) {
+		p.version = true
+		if p.title == "" || p.title[0] == '(' {
+			p.title = strings.TrimSpace(p.number + " " + p.title)
+		}
+	}
 	b.start(p)
 	if first && b.isTitle(p) {
 		b.title, b.parts = p, nil
 	}
 	b.topic = b.topicUnder(p)
+}
+
+// listsVersions reports whether the file's title makes it a place for versions that are still to come.
+func (o *outline) listsVersions() bool {
+	return o.title != nil && (strings.Contains(strings.ToLower(o.title.title), "roadmap") ||
+		todoHeading().MatchString(o.title.title))
 }
 
 // isTitle reports whether the file's first heading names the whole file.
@@ -157,6 +180,9 @@ func (b *outlineBuilder) text(at int) {
 	}
 	name, labelled := parseLabel(l.text)
 	labelled = labelled && unlisted && name.value == ""
+	if labelled || unlisted && !l.wrapped {
+		b.doneLabel = labelled && doneHeading().MatchString(name.name)
+	}
 	b.closeWhile(at, func(p *part) bool {
 		inside := l.depth >= p.level || l.wrapped && p.level == 1 && !labelled
 		return p.kind == itemPart && !inside && (p.number == "" || p.level > 1 || !b.listGoesOn(at))

@@ -64,9 +64,7 @@ func (o *outline) wordedSeries() []series {
 		// A list that repeats the headings only sums them up.
 		for _, kind := range []partKind{headingPart, linePart, itemPart} {
 			parts := o.find(func(p *part) bool { return p.word == word && p.kind == kind })
-			if kind != headingPart {
-				parts = slices.DeleteFunc(parts, func(p *part) bool { return p.topic == backgroundTopic })
-			}
+			parts = withoutBackground(parts)
 			if len(parts) > 0 {
 				all = append(all, series{unit: word, parts: o.withPeers(parts)})
 				break
@@ -75,6 +73,18 @@ func (o *outline) wordedSeries() []series {
 	}
 	slices.SortStableFunc(all, func(a, b series) int { return int(a.parts[0].kind) - int(b.parts[0].kind) })
 	return all
+}
+
+// withoutBackground leaves out the parts under a heading such as "Success criteria". A heading there stays, unless it
+// only repeats the number of another.
+func withoutBackground(parts []*part) []*part {
+	numbers := map[string]bool{}
+	for _, p := range parts {
+		numbers[p.number] = numbers[p.number] || p.topic != backgroundTopic
+	}
+	return slices.DeleteFunc(parts, func(p *part) bool {
+		return p.topic == backgroundTopic && (p.kind != headingPart || numbers[p.number])
+	})
 }
 
 // withPeers adds the parts that stand among these under another word, as a "Task 3" among steps does.
@@ -96,7 +106,7 @@ func (o *outline) withPeers(parts []*part) []*part {
 func (o *outline) plainSeries() []series {
 	todoList := o.isTodoList()
 	numbered := o.find(func(p *part) bool {
-		return p.kind != itemPart && p.number != "" && p.word == "" && isWork(p) && !isChapter(p)
+		return p.kind != itemPart && p.number != "" && p.word == "" && !p.version && isWork(p) && !isChapter(p)
 	})
 	topics := o.find(func(p *part) bool {
 		if p.kind != headingPart || topicOf(p.title) == backgroundTopic || p.topic == backgroundTopic {
@@ -109,10 +119,18 @@ func (o *outline) plainSeries() []series {
 		topics = nil
 	}
 	listed := preferAnnounced(o.find(func(p *part) bool { return p.isTopItem() && p.number != "" && isWork(p) }))
-	boxes := o.find(func(p *part) bool { return p.kind == itemPart && p.boxed && p.topic != backgroundTopic })
+	boxes := o.find(func(p *part) bool {
+		// A to-do list has work under headings such as "Features" too.
+		isTodo := todoList && !strings.Contains(strings.ToLower(p.parent.title), "criteria")
+		return p.kind == itemPart && p.boxed && (p.topic != backgroundTopic || isTodo)
+	})
 	headings, list := series{unit: unitHeading, parts: topics}, series{unit: unitItem, parts: listed}
 	checklist, bullets := series{unit: unitItem, parts: boxes, unordered: todoList}, o.bullets(todoList)
 	all := []series{{unit: unitHeading, parts: preferAnnounced(numbered)}}
+	versions := o.find(func(p *part) bool { return p.version && !todoList })
+	if len(versions) > 1 {
+		all = append(all, series{unit: unitHeading, parts: versions})
+	}
 	switch {
 	case list.announced() && !todoList && holding(topics, listed) == 0, isPartlyBoxed(listed, boxes):
 		all = append(all, list, headings, checklist, bullets)
@@ -125,9 +143,14 @@ func (o *outline) plainSeries() []series {
 	default:
 		all = append(all, headings, checklist, list, bullets)
 	}
+	prose := series{unit: unitHeading, parts: o.proseHeadings()}
+	// Beside headings, a table only sums them up.
+	if len(numbered)+len(versions)+len(headings.parts)+len(prose.parts) == 0 {
+		all = append(all, o.tableSeries())
+	}
 	// Where nothing else looks like work, boxes are work wherever they stand.
 	all = append(all, series{unit: unitItem, parts: o.find(func(p *part) bool { return p.boxed })})
-	all = append(all, series{unit: unitHeading, parts: o.proseHeadings()})
+	all = append(all, prose)
 	return slices.DeleteFunc(all, func(s series) bool { return len(s.parts) == 0 })
 }
 

@@ -20,6 +20,7 @@ type kitEntry struct {
 	phase *phase
 	// level is that of the task's heading, or 0 if it is a checkbox.
 	level   uint8
+	boxed   bool
 	details passage
 	depends []dependsLine
 }
@@ -71,6 +72,9 @@ func readSpecKit(d *draft, doc *markdown) {
 	ix := indexTasks(d.Tasks)
 	for i, entry := range r.entries {
 		d.Tasks[i].Description = paragraphs(entry.details.String(), entry.phase.goal)
+		if !entry.boxed && saysDone(&d.Tasks[i]) {
+			d.Tasks[i].Progress.Status = plan.Verified
+		}
 		for _, stated := range entry.depends {
 			r.link(i, stated, ix)
 		}
@@ -146,7 +150,7 @@ func (r *specKitReader) start(l *line, found kitTask) {
 		r.imply(len(r.Tasks), r.before...)
 	}
 	r.add(t)
-	r.current = &kitEntry{phase: r.phase, level: l.level}
+	r.current = &kitEntry{phase: r.phase, level: l.level, boxed: found.state != ""}
 	r.entries = append(r.entries, r.current)
 	r.current.state(l, statedDependencies(found.title)...)
 }

@@ -29,7 +29,7 @@ func saysDone(t *plan.Task) bool {
 		if strings.HasPrefix(text, "```") {
 			break
 		}
-		if name, _ := parseLabel(strings.TrimPrefix(text, "- ")); name.name == "status" {
+		if name, _ := parseLabel(strings.TrimLeft(text, "-> ")); name.name == "status" {
 			return stateNamed(name.value) == plan.Completed
 		}
 	}

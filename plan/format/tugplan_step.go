@@ -80,6 +80,8 @@ type dependsLine struct {
 	parts  []string
 	// brackets is the number of round brackets left open.
 	brackets int
+	// inSentence is set if it was found among other words, where "depends on" may be about anything.
+	inSentence bool
 }
 
 func (s *step) read(l *line) {
