@@ -211,7 +211,7 @@ func (r *outlineReader) readTask(p *part, id string) {
 const linesOfFields = 12
 
 func stateNamed(status string) plan.ItemState {
-	if doneStatus().MatchString(status) && !notYetDone().MatchString(status) {
+	if doneStatus().MatchString(status) && !notYetDone().MatchString(status) && !partlyDone().MatchString(status) {
 		return plan.Completed
 	}
 	return ""

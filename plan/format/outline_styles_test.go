@@ -77,12 +77,14 @@ func TestTitlesStayWhole(t *testing.T) {
 
 func TestWhatCountsAsDone(t *testing.T) {
 	for text, want := range map[string]string{
-		"1. Show \"Saved\" ✓ at once\n2. Replace it with ~~that~~\n3. ~~C~~": "ready ready verified",
-		"## Task 1: A\nStatus: ✅ design, ❌ code\n## Task 2: B (merged)":      "ready verified",
-		"Done:\n- A\n- B\n\nNext:\n- C":                                      "verified verified ready",
-		"# TODO\n## Completed tasks\n### May\n- A\n## Soon\n- B":             "verified ready",
-		"### T1: A\n> **Status:** [x] done\n### T2: B\n- **Status:** todo":   "verified ready",
-		"### [ ] T1: A\n**Status:** done":                                    "ready",
+		"1. Show \"Saved\" ✓ at once\n2. Replace it with ~~that~~\n3. ~~C~~":   "ready ready verified",
+		"## Task 1: A\nStatus: ✅ design, ❌ code\n## Task 2: B (merged)":        "ready verified",
+		"1. A NEARLY COMPLETE\n2. B - NOT DONE\n3. C 80% DONE\n4. D 100% DONE": "ready ready ready verified",
+		"## Task 1: A\nStatus: ✅ Mostly done":                                  "ready",
+		"Done:\n- A\n- B\n\nNext:\n- C":                                        "verified verified ready",
+		"# TODO\n## Completed tasks\n### May\n- A\n## Soon\n- B":               "verified ready",
+		"### T1: A\n> **Status:** [x] done\n### T2: B\n- **Status:** todo":     "verified ready",
+		"### [ ] T1: A\n**Status:** done":                                      "ready",
 	} {
 		assert.Equal(t, want, statuses(read(t, text)), text)
 	}

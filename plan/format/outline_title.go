@@ -39,6 +39,8 @@ var (
 	// notYetDone is a status that says when the work will be done, or that only some of it is.
 	notYetDone = pattern(`(?i)^\PL*` + doneWords + `\W+(?:when|once|if|except|partially|partly)\b|^[^\pL\d]*\d\d?%|` +
 		`[❌⏳🚧⬜🔄]|\b(?:pending|in progress)\b`)
+	partlyDone = pattern(`(?i)(?:\b(?:not|not yet|nearly|almost|mostly|partly|partially|half)|\b\d\d?%) \**` +
+		doneWords + `\W*$`)
 	// struckTitle is struck through from its start, or from its number, to its end.
 	struckTitle = pattern(`^(?:\P{L}*|\PL*\pL+[ -]?\pL?[\d.]*\**(?:[:.)]| [-–—])[ *]*|\PL*\pL+ ?\d[\d.]* )~~[^~]+~~$`)
 	// ordinalTitle is a Chinese or Japanese title such as "第3步：测试".
@@ -110,7 +112,10 @@ func hasDoneMark(text string) bool {
 	if doneOpening().MatchString(text) {
 		return true
 	}
-	return doneMark().MatchString(text) && (!doneMention().MatchString(text) || tickedWord().MatchString(text))
+	if !doneMark().MatchString(text) || partlyDone().MatchString(text) {
+		return false
+	}
+	return !doneMention().MatchString(text) || tickedWord().MatchString(text)
 }
 
 // cutOrdinal reads a text such as "第三步：测试" as step 3, and reports whether it is one.
