@@ -54,3 +54,12 @@ func TestTheCallerOfAServerAdoptsNoCommands(t *testing.T) {
 	assert.False(t, res.Adopted)
 	assert.Empty(t, opstest.Do(c, &admin.ConfigGet, admin.ConfigGetRequest{Key: "checks"}).Value)
 }
+
+func TestLintTellsCancelledTasksFromFinishedOnes(t *testing.T) {
+	t.Parallel()
+	c := unseenRepository(t)
+	const todos = "---\ntodos:\n- {id: a, content: A, status: completed}\n- {id: b, content: B, status: cancelled}\n---\n"
+	gittest.Write(t, c.Dir, "PLAN.md", todos)
+	res := opstest.Do(c, &plans.PlanLint, plans.PlanFile{File: "PLAN.md"})
+	assert.Equal(t, []string{"  a  A  (finished)", "  b  B  (cancelled)"}, plans.DescribeSteps(res.Steps, res.Tasks))
+}

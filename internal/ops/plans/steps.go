@@ -5,6 +5,7 @@ import (
 
 	"lodestar/internal/lists"
 	"lodestar/internal/phrase"
+	"lodestar/plan"
 )
 
 // mostSteps bounds the steps that are listed for a person to check.
@@ -17,13 +18,18 @@ type Step struct {
 	Parent    string   `json:"parent,omitempty"`
 	DependsOn []string `json:"depends_on,omitempty"`
 	Finished  bool     `json:"finished,omitempty"`
+	// cancelled tells a task that was given up from the other finished ones.
+	cancelled bool
 }
 
 // firstSteps returns the first of a file's tasks.
 func (d *Document) firstSteps() []Step {
 	steps := []Step{}
 	for _, t := range lists.UpTo(d.Tasks, mostSteps) {
-		steps = append(steps, Step{t.ID, t.Title, t.Parent, t.DependsOn, t.Progress.Status.Closed()})
+		steps = append(steps, Step{
+			ID: t.ID, Title: t.Title, Parent: t.Parent, DependsOn: t.DependsOn,
+			Finished: t.Progress.Status.Closed(), cancelled: t.Progress.Status == plan.Cancelled,
+		})
 	}
 	return steps
 }
@@ -35,9 +41,12 @@ func DescribeSteps(steps []Step, total int) (lines []string) {
 		if step.Parent != "" {
 			line = "  " + line
 		}
-		if step.Finished {
+		switch {
+		case step.cancelled:
+			line += "  (cancelled)"
+		case step.Finished:
 			line += "  (finished)"
-		} else if len(step.DependsOn) > 0 {
+		case len(step.DependsOn) > 0:
 			line += "  (after " + phrase.Few(step.DependsOn) + ")"
 		}
 		lines = append(lines, line)
