@@ -56,6 +56,9 @@ type outlineReader struct {
 
 func readOutline(d *draft, src *source, opts Options) {
 	doc := parseMarkdown(withLongerFences(src.text))
+	if strings.Contains(src.text, "_Requirements:") {
+		openBegunBoxes(doc.lines)
+	}
 	r := outlineReader{draft: d, outline: newOutline(doc.lines), ids: map[string]int{}, ticked: map[string]bool{}}
 	front := parsePlanFront(src.text)
 	divisions := r.divisions()
@@ -74,6 +77,16 @@ func readOutline(d *draft, src *source, opts Options) {
 	r.readContext(chosen.unit != unitTodo)
 	readPlanFront(d, front)
 	doc.warnUnclosed(d)
+}
+
+// openBegunBoxes opens the boxes by which Kiro marks work in progress and queued work. Elsewhere they defer it.
+func openBegunBoxes(lines []line) {
+	for i := range lines {
+		if box, ok := lines[i].checkbox(); ok && box.state == plan.Deferred {
+			_, rest, _ := strings.Cut(lines[i].text, "]")
+			lines[i].text = "[ ]" + rest
+		}
+	}
 }
 
 // pick returns the series of the unit, or the best one if none is asked for, and records the choice.
@@ -99,10 +112,8 @@ func (r *outlineReader) pick(divisions []series, unit string) series {
 func (r *outlineReader) readSeries(s series) {
 	r.taken = withoutRepeats(s.parts)
 	qualify := repeatsNumbers(r.taken)
-	for _, p := range r.parts {
-		if p.word != "" && p.state == plan.Completed && !qualify && r.taskAround(p) < 0 {
-			r.ticked[p.word+p.number] = true
-		}
+	if !qualify {
+		r.readSummaries()
 	}
 	r.statements = make([][]dependsLine, len(r.taken))
 	r.readRows()
@@ -114,12 +125,31 @@ func (r *outlineReader) readSeries(s series) {
 	}
 }
 
-// withoutRepeats joins a heading that is written twice in a row into one part.
+// readSummaries notes the tasks that are shown as done elsewhere in the file, and nowhere as open.
+func (r *outlineReader) readSummaries() {
+	open := map[string]bool{}
+	for _, p := range r.parts {
+		if p.word == "" || r.taskAround(p) >= 0 {
+			continue
+		}
+		name := p.word + p.number
+		done := p.state == plan.Completed
+		open[name] = open[name] || p.boxed && !done
+		r.ticked[name] = (r.ticked[name] || done) && !open[name]
+	}
+}
+
+// withoutRepeats joins a heading that is written twice in a row into one part. It leaves out a bare "Milestone 1" that
+// only refers to an earlier one.
 func withoutRepeats(parts []*part) []*part {
 	var kept []*part
+	titled := map[string]bool{}
 	for i, p := range parts {
 		repeated := i+1 < len(parts) && p.kind == headingPart && p.to == p.from+1 && parts[i+1].caption == p.caption
-		if !repeated {
+		name := p.word + p.number
+		titled[name] = titled[name] || p.title != ""
+		isBare := p.word != "" && !isSmallWord(p.word) && p.title == "" && p.parent.number == "" && !p.hasBoxes()
+		if !repeated && (!isBare || !titled[name]) {
 			kept = append(kept, p)
 		}
 	}
@@ -174,7 +204,7 @@ func (r *outlineReader) readTask(p *part, id string) {
 	title, rest := shortTitle(unwrapped(p.title, lines, wrapped))
 	s.task.Title, s.task.Anchored = cmp.Or(title, strings.TrimSpace(p.word+" "+p.number)), p.anchor != ""
 	s.describe(paragraphs(rest, p.rest), false)
-	stated := dependenciesInOpening(lines)
+	stated := slices.Concat(dependenciesInOpening(lines), dependenciesInSentences(lines))
 	state, margin := p.state, ""
 	for i, l := range lines[1+wrapped:] {
 		if p.kind == itemPart {

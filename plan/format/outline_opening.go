@@ -77,7 +77,7 @@ func isPlainProse(l *line) bool {
 // dependencySentences returns the bounds of the words that begin each statement, outside code and brackets.
 func dependencySentences(text string) [][]int {
 	const most = 8
-	text = codeSpan().ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat("x", len(code)) })
+	text = withoutCode(text)
 	var found [][]int
 	for _, at := range dependencySentence().FindAllStringIndex(text, most) {
 		if strings.Count(text[:at[0]], "(") <= strings.Count(text[:at[0]], ")") {
@@ -87,12 +87,22 @@ func dependencySentences(text string) [][]int {
 	return found
 }
 
+// withoutCode blots out code spans, and keeps the positions of all else.
+func withoutCode(text string) string {
+	return codeSpan().ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat("x", len(code)) })
+}
+
 // shortTitle splits an opening into a title and the rest, which takes any statement of dependencies.
 func shortTitle(text string) (title, rest string) {
 	title, rest = cutLeadIn(text)
 	if found := dependencySentences(title); len(found) > 0 {
 		at := found[0][0]
-		return title[:at], paragraphs(strings.TrimLeft(title[at:], ".;, -–—"), rest)
+		title, rest = title[:at], paragraphs(strings.TrimLeft(title[at:], ".;, -–—"), rest)
+	}
+	for _, s := range firstSentences(title) {
+		if _, ok := s.dependencies(); s.from > 0 && (ok || partlyFreeSentence().MatchString(s.text)) {
+			return strings.TrimRight(title[:s.from], ". "), paragraphs(title[s.from:], rest)
+		}
 	}
 	return title, rest
 }

@@ -46,6 +46,9 @@ func (r *outlineReader) link(ordered bool) {
 			stated[i] = k.linkLine(i, statement) || stated[i]
 		}
 		k.markParallel(i)
+		if ordered && i > 0 && !stated[i] && !r.taken[i].parallel {
+			r.warnPartlyFree(i)
+		}
 	}
 	if ordered {
 		r.followFileOrder(stated)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"lodestar/plan"
 )
 
 // row is a line of a table of work. It is a task, or sums up a task that is written elsewhere.
@@ -12,11 +14,14 @@ type row struct {
 	// names is the word in the table's header that says what the rows are, such as "phase".
 	names     string
 	dependsOn string
+	// work is set if the row may be a task.
+	work bool
 }
 
 var (
-	tableRule = pattern(`^\|? *:?-+:? *(?:\| *:?-+:? *)+\|?$`)
-	rowNumber = pattern(`^(?:\pL{1,12}[ -]?)?\d{1,4}[a-z]?(?:\.\d{1,4})*$`)
+	tableRule   = pattern(`^\|? *:?-+:? *(?:\| *:?-+:? *)+\|?$`)
+	onlyNumbers = pattern(`(?i)^` + taskNumbers + `$`)
+	rowNumber   = pattern(`^(?:\pL{1,12}[ -]?)?\d{1,4}[a-z]?(?:\.\d{1,4})*$`)
 )
 
 func cellsOf(text string) []string {
@@ -36,17 +41,21 @@ func (b *outlineBuilder) tableRow(at int) {
 	case l.kind != proseLine || !l.wrapped || !strings.Contains(l.text, "|"):
 		b.table = table{}
 	case tableRule().MatchString(l.text):
-		b.table = newTable(b.lines[at-1].text)
+		b.table = newTable(b.lines[at-1].text, b.lines[min(at+1, len(b.lines)-1)].text)
 	case b.table.word != "":
-		r := b.table.row(cellsOf(l.text))
+		r, ok := b.table.row(cellsOf(l.text))
+		if !ok {
+			return
+		}
 		r.kind, r.from, r.to, r.parent, r.topic = itemPart, at, at+1, b.open, b.topic
 		// A table of stages may as well describe a program, unless it tracks them.
-		if r.topic == unknownTopic && (r.names == "task" || b.table.status >= 0 || b.table.dependsOn >= 0) {
+		tracked := b.table.status >= 0 || b.table.dependsOn >= 0
+		r.work = r.topic == workTopic || r.topic == unknownTopic && (r.names == "task" || tracked)
+		// Only a table that tracks or numbers tasks is likelier to be the work than a list beside it.
+		if r.work && r.names == "task" && (tracked || r.number != "") {
 			r.topic = workTopic
 		}
-		if r.title != "" || r.number != "" {
-			b.rows = append(b.rows, r)
-		}
+		b.rows = append(b.rows, r)
 	}
 }
 
@@ -59,25 +68,30 @@ type table struct {
 	title, status, dependsOn int
 }
 
-func newTable(header string) table {
+// newTable looks for the word in the header, and then at the start of the first row, as in "Task 1".
+func newTable(header, firstRow string) table {
 	t := table{header: cellsOf(strings.ReplaceAll(header, "*", ""))}
 	column := func(names ...string) int {
 		return slices.IndexFunc(t.header, func(name string) bool { return slices.Contains(names, strings.ToLower(name)) })
 	}
-	t.status = column("status", "state", "done")
+	t.status = column("status", "state", "done", "progress")
 	t.dependsOn = column("depends on", "depends", "dependencies", "deps", "blocked by")
 	for _, word := range workWords() {
 		t.title = column(word)
 		if t.title >= 0 {
 			t.word = word
-			break
+			return t
 		}
+	}
+	if first := parseCaption(cellsOf(firstRow)[0]); slices.Contains(workWords(), first.word) {
+		t.word, t.title = first.word, 0
 	}
 	return t
 }
 
 // row takes the number, the title, the status and the dependencies from their cells. The others describe the work.
-func (t table) row(cells []string) row {
+// It reports false for a row about something else, such as a file or a requirement, that only names its task or phase.
+func (t table) row(cells []string) (row, bool) {
 	r := row{part: &part{}, names: t.word}
 	var number, title, status string
 	var others []int
@@ -97,6 +111,10 @@ func (t table) row(cells []string) row {
 			others = append(others, i)
 		}
 	}
+	inGroup := number == "" && (t.word == "phase" || t.word == "stage")
+	if t.title > 0 && t.status != 0 && (inGroup || onlyNumbers().MatchString(strings.Trim(title, "*`. "))) {
+		return r, false
+	}
 	if title == "" && number != "" && len(others) > 0 {
 		title, others = cells[others[0]], others[1:]
 	}
@@ -112,14 +130,14 @@ func (t table) row(cells []string) row {
 	for _, i := range others {
 		r.rest = paragraphs(r.rest, t.header[i]+": "+cells[i])
 	}
-	return r
+	return r, r.title != "" || r.number != ""
 }
 
 // tableSeries returns the rows that may be tasks.
 func (o *outline) tableSeries() series {
 	s := series{unit: unitItem, unordered: o.isTodoList()}
 	for _, r := range o.rows {
-		if r.topic == workTopic && r.title != "" {
+		if r.work && r.title != "" {
 			s.parts = append(s.parts, r.part)
 		}
 	}
@@ -136,7 +154,8 @@ func (r *outlineReader) readRows() {
 			named[p.word+p.number] = append(named[p.word+p.number], i)
 		}
 	}
-	previous := 0
+	// done holds, for each task that has rows elsewhere, whether all of them say that it is done.
+	previous, done := 0, map[*part]bool{}
 	for _, row := range r.rows {
 		at := r.taskAround(row.part)
 		same := named[row.word+row.number]
@@ -151,9 +170,10 @@ func (r *outlineReader) readRows() {
 			continue
 		case len(same) == 1:
 			at = same[0]
-			r.taken[at].state = cmp.Or(r.taken[at].state, row.state)
+			soFar, seen := done[r.taken[at]]
+			done[r.taken[at]] = row.state == plan.Completed && (soFar || !seen)
 		default:
-			if row.names == "task" && row.topic == workTopic {
+			if row.names == "task" && row.work {
 				if row.from != previous+1 {
 					r.warnContext(l)
 				}
@@ -163,6 +183,11 @@ func (r *outlineReader) readRows() {
 		}
 		if row.dependsOn != "" {
 			r.statements[at] = append(r.statements[at], dependsLine{number: l.number, parts: []string{row.dependsOn}})
+		}
+	}
+	for p, isDone := range done {
+		if isDone {
+			p.state = cmp.Or(p.state, plan.Completed)
 		}
 	}
 	slices.SortStableFunc(r.parts, func(a, b *part) int { return a.from - b.from })

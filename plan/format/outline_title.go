@@ -8,6 +8,8 @@ import (
 	"sync"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"lodestar/plan"
 )
 
@@ -36,15 +38,18 @@ var (
 		`\b(?:as|to|is|are|when|on|and|or|status) \**(?:DONE|COMPLETED?)\**$`)
 	tickedWord = pattern(`[✅✔✓☑]\x{FE0F}? (?:` + doneWords + `|merged|fixed|already)\b`)
 	doneStatus = pattern(`(?i)^[\P{L}]*` + doneWords + `\b|^\**(?:[✅✔✓☑]|\[x\])`)
-	// notYetDone is a status that says when the work will be done, or that only some of it is.
+	// notYetDone is a status that says when the work will be done, that only some of it is, or that it may start.
 	notYetDone = pattern(`(?i)^\PL*` + doneWords + `\W+(?:when|once|if|except|partially|partly)\b|^[^\pL\d]*\d\d?%|` +
-		`[❌⏳🚧⬜🔄]|\b(?:pending|in progress)\b`)
+		`[❌⏳🚧⬜🔄]|\b(?:pending|in progress)\b|` +
+		`^\PL*(?:ready|planned|approved|accepted|unblocked|designed|specified|covered|mitigated)\b`)
 	partlyDone = pattern(`(?i)(?:\b(?:not|not yet|nearly|almost|mostly|partly|partially|half)|\b\d\d?%) \**` +
 		doneWords + `\W*$`)
 	// struckTitle is struck through from its start, or from its number, to its end.
 	struckTitle = pattern(`^(?:\P{L}*|\PL*\pL+[ -]?\pL?[\d.]*\**(?:[:.)]| [-–—])[ *]*|\PL*\pL+ ?\d[\d.]* )~~[^~]+~~$`)
 	// ordinalTitle is a Chinese or Japanese title such as "第3步：测试".
 	ordinalTitle = pattern(`^第 ?(\d{1,4}|[一二三四五六七八九十]) ?(步骤?|阶段|階段|段階)[ :：、.—–-]*(.*)$`)
+	// timeStamp says when a box was ticked, as in "(2026-03-01 12:00Z) Add the route".
+	timeStamp    = pattern(`^\(\d{4}-\d\d-\d\d[\dTZ :.+-]*[A-Z]{0,4}\) +`)
 	parallelMark = pattern(`(?i)[(\[](?:p|(?:can run |runs? )?(?:in )?parallel(?:izable)?)[)\]]`)
 )
 
@@ -62,11 +67,13 @@ type caption struct {
 
 func parseCaption(text string) caption {
 	var c caption
-	text, c.anchor = cutAnchor(withoutComments(text))
+	// An accented letter has two encodings, which must give the same word and the same id.
+	text, c.anchor = cutAnchor(withoutComments(norm.NFC.String(text)))
 	if box, ok := parseCheckbox(text); ok && (text[0] == '[' || !isDigit(text[0])) {
 		c.state, c.boxed, text = box.state, true, box.text
 		// Kiro marks an optional task with a star after its box.
 		text = strings.TrimPrefix(strings.TrimPrefix(text, `\* `), "* ")
+		text = strings.TrimPrefix(text, timeStamp().FindString(text))
 	}
 	text = c.cutMarks(text)
 	c.title = text
@@ -145,6 +152,10 @@ func (c *caption) cutNumber(text string) bool {
 		return false
 	}
 	word, number, rest := strings.ToLower(match[1]), match[2]+match[3], match[4]
+	// The star of an optional task may also follow its number.
+	if strings.HasPrefix(rest, "* ") {
+		rest = rest[1:]
+	}
 	title, separated := cutSeparator(rest)
 	if !separated {
 		title = strings.TrimSpace(strings.TrimLeft(rest, ".)、"))
@@ -212,6 +223,7 @@ var (
 	columnHeading = pattern(`(?i)^(to-? ?do|backlog|doing|in progress|done|completed?)\PL*$`)
 	// doneHeading stands above finished work.
 	doneHeading    = pattern(`(?i)^\PL*(complete|(done|completed|finished|shipped)( tasks| features| items| work)?)\PL*$`)
+	filesHeading   = pattern(`^(files to (create|add|modify|change|edit|update|delete)\b.*|(new|modified) files)$`)
 	versionHeading = pattern(`(?i)^\PL*?((v|version |release )\d|\d+\.\d)`)
 )
 

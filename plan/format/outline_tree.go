@@ -171,7 +171,8 @@ func (b *outlineBuilder) text(at int) {
 	var c caption
 	unlisted := l.kind == proseLine && !l.nested()
 	bold := strings.HasPrefix(l.text, "**")
-	if unlisted && (bold || startsWithWorkWord(l.text)) {
+	inTable := strings.HasPrefix(l.text, "|")
+	if unlisted && !inTable && (bold || startsWithWorkWord(l.text)) {
 		c = parseCaption(l.text)
 	}
 	if c.number != "" && (bold || slices.Contains(workWords(), c.word) && !startsLower(l.text)) {

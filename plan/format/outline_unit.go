@@ -127,14 +127,22 @@ func (o *outline) plainSeries() []series {
 	headings, list := series{unit: unitHeading, parts: topics}, series{unit: unitItem, parts: listed}
 	checklist, bullets := series{unit: unitItem, parts: boxes, unordered: todoList}, o.bullets(todoList)
 	all := []series{{unit: unitHeading, parts: preferAnnounced(numbered)}}
+	prose := series{unit: unitHeading, parts: o.proseHeadings()}
+	onlyChecks := !slices.ContainsFunc(boxes, func(p *part) bool { return p.topic != checkTopic })
+	if len(numbered) > 0 || onlyChecks && len(prose.parts) == 0 {
+		all[0].parts = o.withFileHeadings(all[0].parts)
+	}
 	versions := o.find(func(p *part) bool { return p.version && !todoList })
 	if len(versions) > 1 {
 		all = append(all, series{unit: unitHeading, parts: versions})
 	}
+	progress := o.progress()
 	switch {
+	case len(progress) > 1:
+		all = append(all, series{unit: unitItem, parts: progress}, headings)
 	case list.announced() && !todoList && holding(topics, listed) == 0, isPartlyBoxed(listed, boxes):
 		all = append(all, list, headings, checklist, bullets)
-	case len(boxes) > 0 && !slices.ContainsFunc(boxes, func(p *part) bool { return p.topic != checkTopic }):
+	case len(boxes) > 0 && onlyChecks:
 		// The boxes only test work that is listed elsewhere.
 		headings.parts = slices.DeleteFunc(topics, func(p *part) bool { return p.topic != workTopic })
 		all = append(all, headings, list, bullets, checklist)
@@ -143,7 +151,6 @@ func (o *outline) plainSeries() []series {
 	default:
 		all = append(all, headings, checklist, list, bullets)
 	}
-	prose := series{unit: unitHeading, parts: o.proseHeadings()}
 	// Beside headings, a table only sums them up.
 	if len(numbered)+len(versions)+len(headings.parts)+len(prose.parts) == 0 {
 		all = append(all, o.tableSeries())
@@ -152,6 +159,27 @@ func (o *outline) plainSeries() []series {
 	all = append(all, series{unit: unitItem, parts: o.find(func(p *part) bool { return p.boxed })})
 	all = append(all, prose)
 	return slices.DeleteFunc(all, func(s series) bool { return len(s.parts) == 0 })
+}
+
+// withFileHeadings returns the headings under those such as "Files to modify", unless some of the numbered parts
+// stand elsewhere. Then it returns those parts.
+func (o *outline) withFileHeadings(numbered []*part) []*part {
+	isFile := func(p *part) bool {
+		return p.kind == headingPart && isWork(p) && filesHeading().MatchString(labelName(p.parent.title))
+	}
+	if slices.ContainsFunc(numbered, func(p *part) bool { return !isFile(p) }) {
+		return numbered
+	}
+	return o.find(isFile)
+}
+
+// progress returns the boxes under Progress in a plan that also keeps a decision log, as Codex's do. They track all
+// the work there, which the other lists only retell.
+func (o *outline) progress() []*part {
+	if !slices.ContainsFunc(o.parts, func(p *part) bool { return strings.EqualFold(p.title, "decision log") }) {
+		return nil
+	}
+	return o.find(func(p *part) bool { return p.boxed && strings.EqualFold(p.parent.title, "progress") })
 }
 
 // isPartlyBoxed reports whether the only boxes are those of some items of a numbered list.
