@@ -29,10 +29,7 @@ func readLine(elem ...string) string {
 
 // replaceFile writes a file so that a kill leaves the old content or the new.
 func replaceFile(path, content string) error {
-	if err := gitfile.WriteFile(path+".new", []byte(content), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return gitfile.Replace(path, []byte(content))
 }
 
 // removeTree deletes a directory without following links, also where a tool has made parts of it read-only.

@@ -62,8 +62,5 @@ func store(file string, told Told) error {
 	if err := gitfile.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	if err := gitfile.WriteFile(file+".new", data, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return gitfile.Replace(file, data)
 }

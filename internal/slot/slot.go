@@ -66,8 +66,5 @@ func writeJSON[T Slot | Record](path string, value T) error {
 	if err := gitfile.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := gitfile.WriteFile(path+".new", data, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return gitfile.Replace(path, data)
 }

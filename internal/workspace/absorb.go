@@ -2,16 +2,13 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"lodestar/gitstore"
-	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/internal/phrase"
 	"lodestar/merge"
 	"lodestar/plan"
@@ -89,27 +86,16 @@ func (w *Workspace) mergeIncoming(ctx context.Context, branch, commit string) er
 func (w *Workspace) absorbingFile() string { return filepath.Join(w.state.Git.LocalDir(), "absorbing") }
 
 func (w *Workspace) recordAbsorbing(_ context.Context, move merge.Move) error {
-	data, err := json.Marshal(move)
-	if err != nil {
-		return err
-	}
-	return gitfile.WriteFile(w.absorbingFile(), data, 0o666)
+	return writeMoveRecord(w.absorbingFile(), move)
 }
 
 // resumeAbsorbing brings along a checkout that an interrupted exchange left behind its branch.
 func (w *Workspace) resumeAbsorbing(ctx context.Context) error {
-	data, err := os.ReadFile(w.absorbingFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
+	move, err := readMoveRecord(w.absorbingFile())
+	if move == nil || err != nil {
 		return err
 	}
-	var move merge.Move
-	if json.Unmarshal(data, &move) != nil {
-		return nil //nolint:nilerr // the record was cut short, so the branch did not move
-	}
-	_, err = w.Merger().Resume(ctx, move)
+	_, err = w.Merger().Resume(ctx, *move)
 	if err != nil && !errors.Is(err, merge.ErrNoBranch) {
 		return err
 	}

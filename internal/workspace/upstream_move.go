@@ -2,13 +2,10 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
-	"lodestar/internal/gitcmd/gitfile"
 	"lodestar/merge"
 	"lodestar/plan"
 )
@@ -84,27 +81,16 @@ func recordFastForward(record string, move merge.Move) error {
 	if move.New != move.Source { // someone has just committed on the branch
 		return ErrDiverged
 	}
-	data, err := json.Marshal(move)
-	if err != nil {
-		return err
-	}
-	return gitfile.WriteFile(record, data, 0o666)
+	return writeMoveRecord(record, move)
 }
 
 // resumeFastForward brings along a checkout that an interrupted fast-forward left behind its branch.
 func (w *Workspace) resumeFastForward(ctx context.Context, record string) error {
-	data, err := os.ReadFile(record)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
+	move, err := readMoveRecord(record)
+	if move == nil || err != nil {
 		return err
 	}
-	var move merge.Move
-	if json.Unmarshal(data, &move) != nil {
-		return nil //nolint:nilerr // the record was cut short, so the branch did not move
-	}
-	if _, err := w.Merger().Resume(ctx, move); err != nil {
+	if _, err := w.Merger().Resume(ctx, *move); err != nil {
 		return err
 	}
 	return os.Remove(record)

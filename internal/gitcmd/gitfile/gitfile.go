@@ -38,6 +38,15 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	return Share(path)
 }
 
+// Replace writes a file under another name and renames it, so that a reader finds all of the old content or all of the
+// new. The caller keeps other writers out.
+func Replace(path string, data []byte) error {
+	if err := WriteFile(path+".new", data, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
 // OpenFile is os.OpenFile.
 func OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(path, flag, perm)

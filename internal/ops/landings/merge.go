@@ -135,7 +135,7 @@ func loadMerge(c *ops.Call, w *Work, p *state.Plan, t *plan.Task) (err error) {
 	res := &w.merge.res
 	*res = merges.MergeResult{PlanID: p.ID, TaskID: t.ID, State: p.State(), Target: w.landsOn(), Cleanup: []ops.Cleanup{}}
 	res.Shortfall, err = plans.ReadShortfall(p, []*plan.Node{n})
-	w.merge.deferrals = res.Paragraph()
+	w.merge.deferrals = plans.DescribeDeferrals(res.Deferred)
 	return err
 }
 

@@ -65,10 +65,6 @@ func ReadShortfall(p *state.Plan, nodes []*plan.Node) (Shortfall, error) {
 	return ShortfallOf(tasks), nil
 }
 
-// Paragraph returns what the merge of a backlog task appends to its message, as a plan's does. It is "" if nothing was
-// deferred.
-func (s Shortfall) Paragraph() string { return DescribeDeferrals(s.Deferred) }
-
 // DescribeDeferrals returns a paragraph to append to a message, or "" if nothing was deferred.
 func DescribeDeferrals(deferred []Deferral) string {
 	if len(deferred) == 0 {

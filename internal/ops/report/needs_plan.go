@@ -78,15 +78,10 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 			", which was cancelled: revert them, or merge with --allow"
 		return need(ops.NeedDecision, reason, c.RevertHints(&p.Plan, left)[0])
 	}
-	conflicts, err := c.Workspace().ConflictsWithTarget(c.Ctx, &p.Plan)
-	if err != nil {
-		c.Warn("cannot tell whether %s conflicts with %s: %v", p.ID, p.Life.Target, err)
-	}
-	// A target that has taken a pull request with changes conflicts with it too, and merge tells the two apart.
-	if len(conflicts) > 0 && p.Life.PullRequest == nil {
+	if conflicts := conflictsWithTarget(c, &p.Plan); len(conflicts) > 0 {
 		reason := fmt.Sprintf("conflicts with %s in %s: merge that in its worktree, resolve and commit",
 			p.Life.Target, phrase.Few(conflicts))
-		return need(ops.NeedConflict, reason, mergeTargetHint(c, &p.Plan))
+		return need(ops.NeedConflict, reason, c.ResolveHints(&p.Plan)[0])
 	}
 	missing, err := checks.MissingSignOffs(c, p, "", tip)
 	if err != nil {
@@ -103,11 +98,15 @@ func completeNeed(c *ops.Call, p *state.Plan) (ops.Need, error) {
 	return need(ops.NeedMerge, "waits to be merged", c.Command("merge", p.ID))
 }
 
-// mergeTargetHint returns the command that merges the target in a plan's worktree, or that first makes the worktree.
-func mergeTargetHint(c *ops.Call, p *plan.Plan) ops.Next {
-	dir := c.WorktreeForHint(p.Branch())
-	if dir == "" {
-		return c.Command("plan.start", p.ID)
+// conflictsWithTarget returns the files that keep a plan from being merged, as far as that can be told.
+func conflictsWithTarget(c *ops.Call, p *plan.Plan) []string {
+	// A target that has taken a pull request with changes conflicts with it too, and merge tells the two apart.
+	if p.Life.PullRequest != nil {
+		return nil
 	}
-	return ops.GitCmd(dir, "merge", "--no-edit", p.Life.Target)
+	conflicts, err := c.Workspace().ConflictsWithTarget(c.Ctx, p)
+	if err != nil {
+		c.Warn("cannot tell whether %s conflicts with %s: %v", p.ID, p.Life.Target, err)
+	}
+	return conflicts
 }
